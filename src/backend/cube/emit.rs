@@ -1,0 +1,134 @@
+//! Turns a program's steps into CubeCL's, one value a step. Keeping the values in an array instead
+//! makes shaders compile some fifty times more slowly.
+
+use super::instructions::Thread;
+use crate::program::{
+    Block, Constant, Id, Listing, Op, Step, Variable,
+    lanes::{self, Lanes},
+};
+use burn::tensor::DType;
+use cubecl::{
+    ir::{
+        dialect::{bitwise::*, cmp::*, general::*, math::*},
+        pliron::value::Value,
+    },
+    prelude::if_else_expand,
+};
+use std::collections::HashMap;
+
+pub struct Emitter {
+    values: HashMap<Id, Value>,
+}
+
+impl Emitter {
+    /// `inputs` has a value for each input that the listing reads.
+    pub fn emit(thread: Thread, listing: &Listing, inputs: Vec<Value>) -> Vec<Value> {
+        let constants = listing.constants.iter().map(|(id, constant)| {
+            let value = match *constant {
+                Constant::Float(bits) => thread.splat(f64::from_bits(bits)),
+                Constant::Flag(flag) => thread.flag(flag),
+                Constant::Word(word) => thread.word(word),
+            };
+            (*id, value)
+        });
+        let values = listing.inputs.iter().flatten().copied().zip(inputs).chain(constants).collect();
+        Self { values }.block(thread, &listing.body)
+    }
+
+    fn get(&self, ids: &[Id]) -> Vec<Value> {
+        ids.iter().map(|id| self.values[id]).collect()
+    }
+
+    fn block(&mut self, thread: Thread, block: &Block) -> Vec<Value> {
+        for step in &block.steps {
+            match step {
+                Step::Apply { out, op, args } => {
+                    self.values.insert(*out, apply(thread, *op, &self.get(args)));
+                }
+                Step::Polynomial { out, x, coefficients } => {
+                    let terms = self.get(coefficients).into_iter().rev();
+                    let sum = terms.reduce(|sum, coefficient| thread.bare_mul_add(sum, self.values[x], coefficient));
+                    self.values.insert(*out, thread.guarded(sum.expect("a polynomial has coefficients")));
+                }
+                Step::Branch { outs, condition, arms } => self.branch(thread, outs, *condition, arms),
+                Step::Loop { variables, body, limit } => self.repeat(thread, variables, body, *limit),
+            }
+        }
+        self.get(&block.results)
+    }
+
+    /// Every result is computed before any is stored, so all of them change at once.
+    fn block_into(&mut self, thread: Thread, block: &Block, variables: &[Value]) {
+        for (value, variable) in self.block(thread, block).into_iter().zip(variables) {
+            thread.store(*variable, value);
+        }
+    }
+
+    fn branch(&mut self, thread: Thread, outs: &[Id], condition: Id, [yes, no]: &[Block; 2]) {
+        let Thread { scope, context } = thread;
+        let variables: Vec<_> = outs.iter().map(|_| thread.variable(thread.splat(1.0))).collect();
+        if_else_expand(scope, self.values[&condition].into(), |scope| self.block_into(context.at(scope), yes, &variables))
+            .or_else(scope, |scope| self.block_into(context.at(scope), no, &variables));
+        self.values.extend(outs.iter().zip(variables).map(|(out, variable)| (*out, thread.load(variable))));
+    }
+
+    fn repeat(&mut self, thread: Thread, variables: &[Variable], body: &Block, limit: u32) {
+        let (again, done) = (thread.variable(thread.flag(true)), thread.variable(thread.word(0)));
+        let mut cells: Vec<_> = variables.iter().map(|variable| thread.variable(self.values[&variable.first])).collect();
+        cells.push(again);
+        thread.repeat_while(
+            |thread| thread.and(thread.load(again), thread.binary(ULessThanOp::new, thread.load(done), thread.word(limit))),
+            |thread| {
+                self.values.extend(variables.iter().zip(&cells).map(|(v, cell)| (v.current, thread.load(*cell))));
+                self.block_into(thread, body, &cells);
+                thread.store(done, thread.binary(IAddOp::new, thread.load(done), thread.word(1)));
+            },
+        );
+        self.values.extend(variables.iter().zip(cells).filter_map(|(v, cell)| Some((v.last?, thread.load(cell)))));
+    }
+}
+
+fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
+    let [a, b, c, d] = std::array::from_fn(|i| *args.get(i).unwrap_or(&args[0]));
+    let negated = |x| t.guarded(t.unary(FNegOp::new, x));
+    match op {
+        Op::Add => t.add(a, b),
+        Op::Sub => t.sub(a, b),
+        Op::Mul => t.mul(a, b),
+        Op::Div => t.div(a, b),
+        Op::Neg => negated(a),
+        Op::Abs => t.abs(a),
+        Op::Sqrt => t.guarded(t.unary(SqrtOp::new, a)),
+        Op::Floor => t.unary(FloorOp::new, a),
+        Op::Round => t.round(a),
+        Op::Ln => lanes::ln(t, a),
+        Op::Ln1p => lanes::ln_1p(t, a),
+        Op::Exp => lanes::exp(t, a),
+        Op::ExpM1 => lanes::exp_m1(t, a),
+        Op::Chain => lanes::chain(t, a, b),
+        Op::ProductError => t.product_error(a, b),
+        Op::Barrier => t.barrier(a),
+        Op::MulAdd => t.mul_add(a, b, c),
+        Op::MulSub => t.mul_add(a, b, negated(c)),
+        Op::NegMulAdd => t.mul_add(negated(a), b, c),
+        Op::Less => t.less(a, b),
+        Op::LessEqual => t.compare(FLessThanOrEqualOp::new, a, b),
+        Op::Equal => t.equal(a, b),
+        Op::IsNan => t.is_nan(a),
+        Op::And => t.and(a, b),
+        Op::Or => t.or(a, b),
+        Op::Not => t.unary(BoolNotOp::new, a),
+        Op::Select => t.select(a, b, c),
+        Op::SelectLess => t.select(t.less(a, b), c, d),
+        Op::SelectLessEqual => t.select(t.compare(FLessThanOrEqualOp::new, a, b), c, d),
+        Op::SelectEqual => t.select(t.equal(a, b), c, d),
+        Op::WordAdd => t.binary(IAddOp::new, a, b),
+        Op::WordMul => t.binary(IMulOp::new, a, b),
+        Op::WordMulHigh => t.binary(UMulHiOp::new, a, b),
+        Op::WordAnd => t.binary(BitwiseAndOp::new, a, b),
+        Op::WordXor => t.binary(BitwiseXorOp::new, a, b),
+        Op::WordShiftRight => t.binary(ShiftRightOp::new, a, b),
+        Op::ToWord => t.cast(a, DType::U32),
+        Op::ToFloat => t.to_float(a),
+    }
+}

@@ -1,0 +1,260 @@
+//! Single CubeCL instructions, made to behave as IEEE 754 says.
+//!
+//! Shader compilers rewrite float algebra: `(1 + x) − 1` becomes `x`, `x·0` becomes 0, and
+//! `!(a < b)` becomes `a ≥ b`, which differs for NaN. On those devices every result is passed
+//! through an XOR with a zero that is only known at run time, which no rewrite can see through.
+
+use crate::program::{Precision, lanes::Lanes};
+use burn::{backend::cubecl::dtype_to_storage_type, tensor::DType};
+use cubecl::{
+    ir::{
+        ConstantValue, ElemType, ExpandValue, Scope,
+        dialect::{bitwise::*, cmp::*, general::*, math::*, memory::*},
+        pliron::{self, builtin::op_interfaces::OneResultInterface, r#type::Typed, value::Value},
+    },
+    prelude::{WhileBuilder, cast_value, reinterpret_value},
+};
+
+/// What stays the same throughout a kernel.
+#[derive(Clone, Copy)]
+pub struct Context {
+    precision: Precision,
+    rewrites: bool,
+    /// As wide as a float.
+    hidden_zero: Value,
+    hidden_false: Value,
+}
+
+impl Context {
+    /// `zero` is a word that is 0 at run time.
+    pub fn new(scope: &Scope, precision: Precision, rewrites: bool, zero: Value) -> Self {
+        let thread = Self { precision, rewrites, hidden_zero: zero, hidden_false: zero }.at(scope);
+        Self {
+            hidden_zero: thread.cast(zero, thread.bits_dtype()),
+            hidden_false: thread.binary(INotEqualOp::new, zero, thread.word(0)),
+            ..thread.context
+        }
+    }
+
+    pub fn float(self) -> ElemType {
+        dtype_to_storage_type(self.precision.pick(DType::F32, DType::F64))
+    }
+
+    pub fn at(self, scope: &Scope) -> Thread<'_> {
+        Thread { scope, context: self }
+    }
+}
+
+/// One thread's code, at the end of a scope.
+#[derive(Clone, Copy)]
+pub struct Thread<'a> {
+    pub scope: &'a Scope,
+    pub context: Context,
+}
+
+type Ir = pliron::context::Context;
+
+impl Thread<'_> {
+    pub fn unary<O: OneResultInterface>(self, op: fn(&mut Ir, Value) -> O, a: Value) -> Value {
+        self.scope.register_with_result(&op(self.scope.ctx_mut(), a))
+    }
+
+    pub fn binary<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+        self.scope.register_with_result(&op(self.scope.ctx_mut(), a, b))
+    }
+
+    fn literal(self, value: ConstantValue, element: ElemType) -> Value {
+        ExpandValue::constant(value, element).value(self.scope)
+    }
+
+    pub fn word(self, word: u32) -> Value {
+        self.literal(ConstantValue::UInt(word.into()), dtype_to_storage_type(DType::U32))
+    }
+
+    pub fn flag(self, flag: bool) -> Value {
+        self.scope.const_bool(flag)
+    }
+
+    pub fn cast(self, value: Value, dtype: DType) -> Value {
+        cast_value(self.scope, value, dtype_to_storage_type(dtype).to_type(self.scope.ctx()))
+    }
+
+    pub fn to_float(self, value: Value) -> Value {
+        cast_value(self.scope, value, self.context.float().to_type(self.scope.ctx()))
+    }
+
+    pub fn variable(self, first: Value) -> Value {
+        let variable = self.scope.create_local_mut(first.get_type(self.scope.ctx()), None);
+        self.store(variable, first);
+        variable
+    }
+
+    pub fn load(self, pointer: Value) -> Value {
+        self.unary(LoadOp::new, pointer)
+    }
+
+    pub fn store(self, pointer: Value, value: Value) {
+        self.scope.register(&StoreOp::new(self.scope.ctx_mut(), pointer, value));
+    }
+
+    pub fn repeat_while(self, condition: impl Fn(Thread) -> Value, mut body: impl FnMut(Thread)) {
+        WhileBuilder::new(self.scope, |scope| condition(self.context.at(scope)).into())
+            .with_body(self.scope, |scope| body(self.context.at(scope)));
+    }
+
+    fn bits_dtype(self) -> DType {
+        self.precision().pick(DType::U32, DType::U64)
+    }
+
+    fn bits(self, bits: u64) -> Value {
+        self.literal(ConstantValue::UInt(bits), dtype_to_storage_type(self.bits_dtype()))
+    }
+
+    fn bits_of(self, value: f64) -> u64 {
+        self.precision().pick((value as f32).to_bits().into(), value.to_bits())
+    }
+
+    fn fraction_bits(self) -> u64 {
+        self.precision().pick(23, 52)
+    }
+
+    fn as_bits(self, value: Value) -> Value {
+        reinterpret_value(self.scope, value, dtype_to_storage_type(self.bits_dtype()).to_type(self.scope.ctx()))
+    }
+
+    fn as_float(self, bits: Value) -> Value {
+        reinterpret_value(self.scope, bits, self.context.float().to_type(self.scope.ctx()))
+    }
+
+    pub fn barrier(self, value: Value) -> Value {
+        self.as_float(self.binary(BitwiseXorOp::new, self.as_bits(value), self.context.hidden_zero))
+    }
+
+    pub fn guarded(self, value: Value) -> Value {
+        if self.context.rewrites { self.barrier(value) } else { value }
+    }
+
+    /// Hides from the compiler that both arguments are one value, as in `x − x`.
+    fn on_floats<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+        self.binary(op, a, if a == b { self.guarded(b) } else { b })
+    }
+
+    pub fn compare<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+        let flag = self.on_floats(op, a, b);
+        if self.context.rewrites { self.binary(BoolNotEqualOp::new, flag, self.context.hidden_false) } else { flag }
+    }
+
+    pub fn is_nan(self, a: Value) -> Value {
+        self.unary(IsNanOp::new, a)
+    }
+
+    pub fn bare_mul_add(self, a: Value, b: Value, c: Value) -> Value {
+        self.scope.register_with_result(&FmaOp::new(self.scope.ctx_mut(), a, b, c))
+    }
+
+    /// A shader's `fma` may round twice, so there the factors are cut into halves whose products
+    /// are exact (Dekker, 1971).
+    pub fn product_error(self, a: Value, b: Value) -> Value {
+        let negated = self.unary(FNegOp::new, self.mul(a, b));
+        if !self.context.rewrites {
+            return self.bare_mul_add(a, b, negated);
+        }
+        let mask = self.bits(self.precision().pick(0xffff_f000, u64::MAX << 27));
+        let [(a_high, a_low), (b_high, b_low)] = [a, b].map(|x| {
+            let high = self.as_float(self.binary(BitwiseAndOp::new, self.as_bits(x), mask));
+            (high, self.sub(x, high))
+        });
+        [(a_high, b_high), (a_high, b_low), (a_low, b_high), (a_low, b_low)]
+            .into_iter()
+            .fold(negated, |sum, (x, y)| self.mul_add(x, y, sum))
+    }
+}
+
+impl Lanes for Thread<'_> {
+    type Float = Value;
+    type Flag = Value;
+
+    fn precision(self) -> Precision {
+        self.context.precision
+    }
+
+    /// WGSL has no literal for NaN or ∞, and compilers take liberties with 0 and subnormals.
+    fn splat(self, value: f64) -> Value {
+        if value.is_finite() && value.abs() >= self.precision().min_positive() {
+            return self.literal(ConstantValue::Float(value), self.context.float());
+        }
+        self.as_float(self.binary(BitwiseXorOp::new, self.bits(self.bits_of(value)), self.context.hidden_zero))
+    }
+
+    fn add(self, a: Value, b: Value) -> Value {
+        self.guarded(self.binary(FAddOp::new, a, b))
+    }
+
+    fn sub(self, a: Value, b: Value) -> Value {
+        self.guarded(self.on_floats(FSubOp::new, a, b))
+    }
+
+    /// Every compiler would fuse a product into a sum. The program has done that where it may, and
+    /// a backward pass relies on recomputing the same bits.
+    fn mul(self, a: Value, b: Value) -> Value {
+        self.barrier(self.binary(FMulOp::new, a, b))
+    }
+
+    fn div(self, a: Value, b: Value) -> Value {
+        self.guarded(self.on_floats(FDivOp::new, a, b))
+    }
+
+    fn mul_add(self, a: Value, b: Value, c: Value) -> Value {
+        self.guarded(self.bare_mul_add(a, b, c))
+    }
+
+    fn abs(self, a: Value) -> Value {
+        self.unary(FAbsOp::new, a)
+    }
+
+    fn round(self, a: Value) -> Value {
+        self.unary(RoundOp::new, a)
+    }
+
+    fn less(self, a: Value, b: Value) -> Value {
+        self.compare(FLessThanOp::new, a, b)
+    }
+
+    fn equal(self, a: Value, b: Value) -> Value {
+        self.compare(FEqualOp::new, a, b)
+    }
+
+    fn and(self, a: Value, b: Value) -> Value {
+        self.binary(BoolAndOp::new, a, b)
+    }
+
+    fn or(self, a: Value, b: Value) -> Value {
+        self.binary(BoolOrOp::new, a, b)
+    }
+
+    fn select(self, flag: Value, yes: Value, no: Value) -> Value {
+        self.scope.register_with_result(&SelectOp::new(self.scope.ctx_mut(), flag, yes, no))
+    }
+
+    fn surely(self, _: Value) -> bool {
+        false
+    }
+
+    fn split_exponent(self, a: Value) -> (Value, Value) {
+        let (least, one) = (self.bits_of(std::f64::consts::FRAC_1_SQRT_2), self.bits_of(1.0));
+        let bits = self.binary(IAddOp::new, self.as_bits(a), self.bits(one - least));
+        let fraction = self.binary(BitwiseAndOp::new, bits, self.bits((1 << self.fraction_bits()) - 1));
+        let biased = self.cast(self.binary(ShiftRightOp::new, bits, self.bits(self.fraction_bits())), DType::U32);
+        (
+            self.as_float(self.binary(IAddOp::new, fraction, self.bits(least))),
+            self.sub(self.to_float(biased), self.splat((one >> self.fraction_bits()) as f64)),
+        )
+    }
+
+    fn power_of_two(self, n: Value) -> Value {
+        // The sum's low bits are the biased exponent.
+        let shifter = (1u64 << self.fraction_bits()) + (self.bits_of(1.0) >> self.fraction_bits());
+        let sum = self.binary(FAddOp::new, n, self.splat(shifter as f64));
+        self.as_float(self.binary(ShiftLeftOp::new, self.as_bits(sum), self.bits(self.fraction_bits())))
+    }
+}

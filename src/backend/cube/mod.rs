@@ -1,0 +1,130 @@
+//! Runs a program as one CubeCL kernel, on any of its runtimes.
+
+mod emit;
+mod instructions;
+mod kernel;
+
+use super::{
+    Argument, Engine, Launch, MAX_ITERATIONS,
+    geometry::{Geometry, Strided},
+    hoist, primitive,
+};
+use crate::program::{Builder, Precision, Program};
+use burn::backend::{BackendTensor, TensorMetadata, ops::FloatTensorOps};
+use burn_cubecl::{CubeBackend, CubeDevice, kernel::untile, tensor::CubeTensor};
+use std::sync::{Arc, OnceLock};
+
+/// With fewer elements, a second launch costs more than the work that it could save.
+const HOIST_FROM: usize = 1 << 16;
+/// The elements that one thread of a fold combines, and so the length of one block of a sum.
+const FOLD_BLOCK: u64 = 64;
+
+impl Engine for CubeBackend {
+    fn launch(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &CubeDevice) -> Vec<CubeTensor> {
+        let tensors = tensors.into_iter().map(|tensor| untile(primitive(tensor)));
+        run(&launch, &tensors.collect::<Vec<_>>(), device)
+    }
+}
+
+fn strided(tensor: &CubeTensor) -> Strided {
+    Strided::new(tensor.meta.shape(), tensor.meta.strides().iter().map(|stride| *stride as isize))
+}
+
+fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<CubeTensor> {
+    if launch.elements() >= HOIST_FROM
+        && let Some((prelude, rest)) = hoist::plan(launch, &Vec::from_iter(tensors.iter().map(strided)))
+    {
+        let hoisted = run(&prelude, tensors, device);
+        return run(&rest, &Vec::from_iter(tensors.iter().cloned().chain(hoisted)), device);
+    }
+
+    // Inputs and outputs share a limited number of bindings: 7 at WebGPU's minimum.
+    let limit = device.client().properties().hardware.max_bindings as usize;
+    let mut bindings = Bindings::each_apart(launch, tensors);
+    if bindings.buffers.len() >= limit {
+        bindings = bindings.packed(launch, device);
+    }
+    let outputs: Vec<usize> = (0..launch.outputs.len()).collect();
+    (outputs.chunks(limit - bindings.buffers.len()))
+        .flat_map(|chosen| {
+            let outputs = chosen.iter().map(|output| launch.outputs[*output]).collect();
+            run_bound(&Launch { program: launch.program.select(chosen), outputs, ..launch.clone() }, &bindings, device)
+        })
+        .collect()
+}
+
+/// A fold leaves partial totals, a block of elements each, until one block holds a whole row.
+fn run_bound(launch: &Launch, bindings: &Bindings, device: &CubeDevice) -> Vec<CubeTensor> {
+    let geometry = Geometry::new(launch, &bindings.strided, 1);
+    let block = FOLD_BLOCK.min(2 * (MAX_ITERATIONS + 1) / (launch.program.iterations + 1));
+    let parts = geometry.folded.div_ceil(block as usize);
+    if parts == 1 {
+        return kernel::launch(launch, &geometry, bindings, parts, &launch.output_shape(), device);
+    }
+    let first_stage = Launch { outputs: vec![launch.working_dtype(); launch.outputs.len()], ..launch.clone() };
+    let shape = [geometry.outer, parts, geometry.inner];
+    let partials = kernel::launch(&first_stage, &geometry, bindings, parts, &shape, device);
+    (partials.into_iter().zip(&launch.outputs))
+        .map(|(partial, dtype)| {
+            let fold = launch.fold.map(|(combine, _)| (combine, 0b010));
+            let total = Launch { outputs: vec![*dtype], fold, ..copy_of(launch, &shape) };
+            let total = run(&total, &[partial], device).remove(0);
+            CubeBackend::float_reshape(total, launch.output_shape().into())
+        })
+        .collect()
+}
+
+/// Copies one tensor of this shape, in the working type of `like`.
+fn copy_of(like: &Launch, shape: &[usize]) -> Launch {
+    static COPIES: OnceLock<[Arc<Program>; 2]> = OnceLock::new();
+    let [single, double] = COPIES.get_or_init(|| {
+        [Precision::Single, Precision::Double].map(|precision| {
+            let builder = Builder::new(precision, 1);
+            builder.program(builder.float_inputs().collect())
+        })
+    });
+    Launch {
+        program: like.program.listing.precision.pick(single, double).clone(),
+        shape: shape.to_vec(),
+        arguments: vec![Argument::Index, Argument::Tensor(0)],
+        outputs: vec![like.working_dtype()],
+        fold: None,
+    }
+}
+
+/// The buffers that a kernel reads.
+struct Bindings {
+    buffers: Vec<CubeTensor>,
+    /// For each tensor that is read: its buffer, and where in it the tensor starts.
+    places: Vec<Option<(usize, usize)>>,
+    strided: Vec<Strided>,
+}
+
+impl Bindings {
+    fn each_apart(launch: &Launch, tensors: &[CubeTensor]) -> Self {
+        let (mut buffers, mut places) = (Vec::new(), vec![None; tensors.len()]);
+        for argument in launch.live_arguments() {
+            if let Argument::Tensor(tensor) | Argument::Entry { tensor, .. } = argument {
+                places[tensor].get_or_insert_with(|| {
+                    buffers.push(tensors[tensor].clone());
+                    (buffers.len() - 1, 0)
+                });
+            }
+        }
+        Self { buffers, places, strided: tensors.iter().map(strided).collect() }
+    }
+
+    /// Copies every tensor into one buffer.
+    fn packed(mut self, launch: &Launch, device: &CubeDevice) -> Self {
+        let (mut pieces, mut end) = (Vec::new(), 0);
+        for (place, strided) in self.places.iter_mut().zip(&mut self.strided) {
+            let Some((buffer, _)) = *place else { continue };
+            let (tensor, shape) = (self.buffers[buffer].clone(), self.buffers[buffer].shape());
+            let copy = run(&copy_of(launch, &shape), &[tensor], device).remove(0);
+            pieces.push(CubeBackend::float_reshape(copy, [shape.num_elements()].into()));
+            (*place, *strided) = (Some((0, end)), Strided::row_major(&shape));
+            end += shape.num_elements();
+        }
+        Self { buffers: vec![CubeBackend::float_cat(pieces, 0)], ..self }
+    }
+}

@@ -1,0 +1,148 @@
+//! The only place that names a backend, and the only `unsafe`.
+//!
+//! It offers two things: [`launch`] runs a program and records nothing, and [`attach`] makes a
+//! result one node of the autodiff graph. Everything else is built from them.
+#![allow(unsafe_code)]
+// Burn has deprecated `ndarray`, which is supported here for as long as Burn ships it.
+#![cfg_attr(feature = "ndarray", allow(deprecated))]
+
+#[cfg(feature = "autodiff")]
+mod autodiff;
+mod cpu;
+#[cfg(feature = "cube")]
+mod cube;
+#[cfg(feature = "cube")]
+mod fusion;
+mod geometry;
+mod hoist;
+mod launch;
+pub mod portable;
+
+#[cfg(feature = "autodiff")]
+pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
+pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK};
+
+use burn::backend::{
+    Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor, Flex,
+    TensorMetadata, ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+};
+use burn::tensor::{DType, Device};
+
+/// A tensor of any rank and kind, on any backend.
+pub type AnyTensor = DispatchTensor;
+
+/// From the gradient of a result, the gradient of each of its parents.
+pub type Pullback = Box<dyn FnOnce(AnyTensor) -> Vec<AnyTensor> + Send>;
+
+/// A backend that runs programs. A launch that reaches it has at least one element.
+trait Engine: Backend {
+    fn launch(
+        launch: Launch,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<Self::FloatTensorPrimitive>;
+}
+
+/// Runs a program on plain tensors, which are all on `device`: one that [`portable::is_native`].
+pub fn launch(launch: Launch, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
+    match device.clone().without_autodiff().as_dispatch() {
+        DispatchDevice::Flex(device) => launch_on::<Flex>(launch, tensors, device),
+        #[cfg(feature = "ndarray")]
+        DispatchDevice::NdArray(device) => launch_on::<burn::backend::NdArray>(launch, tensors, device),
+        #[cfg(feature = "cube")]
+        DispatchDevice::Cube(device) => launch_on::<burn::backend::Cube>(launch, tensors, device),
+        #[allow(unreachable_patterns)]
+        other => unreachable!("{other:?} takes the portable route"),
+    }
+}
+
+fn launch_on<B: Engine>(launch: Launch, tensors: Vec<AnyTensor>, device: &B::Device) -> Vec<AnyTensor>
+where
+    AnyTensor: DispatchKindConversion<B>,
+{
+    let outputs = if launch.elements() > 0 {
+        B::launch(launch, tensors.into_iter().map(unwrap).collect(), device)
+    } else {
+        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
+        let full = |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
+        launch.outputs.iter().map(full).collect()
+    };
+    outputs.into_iter().map(|output| AnyTensor::from_backend(BackendTensor::Float(output))).collect()
+}
+
+fn unwrap<B: Backend>(tensor: AnyTensor) -> BackendTensor<B>
+where
+    AnyTensor: DispatchKindConversion<B>,
+{
+    AnyTensor::try_into_backend(tensor).expect("the call has checked that its tensors share a device")
+}
+
+/// For the backends that have one type for tensors of every kind.
+fn primitive<T, B>(tensor: BackendTensor<B>) -> T
+where
+    B: Backend<FloatTensorPrimitive = T, IntTensorPrimitive = T, BoolTensorPrimitive = T>,
+{
+    match tensor {
+        BackendTensor::Int(tensor) | BackendTensor::Bool(tensor) => tensor,
+        float => float.float(),
+    }
+}
+
+pub fn device_of(tensor: &AnyTensor) -> Device {
+    Device::new(tensor.device())
+}
+
+pub fn reshape(tensor: AnyTensor, shape: &[usize]) -> AnyTensor {
+    match tensor.dtype() {
+        _ if tensor.shape()[..] == *shape => tensor,
+        dtype if dtype.is_float() => Dispatch::float_reshape(tensor, shape.to_vec().into()),
+        dtype if dtype.is_bool() => Dispatch::bool_reshape(tensor, shape.to_vec().into()),
+        _ => Dispatch::int_reshape(tensor, shape.to_vec().into()),
+    }
+}
+
+/// Converts an `Int` or `Bool` tensor to its device's float type.
+pub fn to_float(tensor: AnyTensor) -> AnyTensor {
+    let float = device_of(&tensor).settings().float_dtype;
+    match tensor.dtype() {
+        dtype if dtype.is_int() || dtype.is_uint() => Dispatch::int_into_float(tensor, float),
+        dtype if dtype.is_bool() => Dispatch::bool_into_float(tensor, float),
+        _ => tensor,
+    }
+}
+
+/// Leaves an `Int` or `Bool` tensor as it is.
+pub fn cast(tensor: AnyTensor, dtype: DType) -> AnyTensor {
+    let own = tensor.dtype();
+    if own.is_float() && own != dtype { Dispatch::float_cast(tensor, dtype.into()) } else { tensor }
+}
+
+/// Cuts a tensor from its graph. Burn's `detach` would leave a leaf asking for its gradient.
+pub fn detach(tensor: AnyTensor) -> AnyTensor {
+    if is_tracked(&tensor) { Dispatch::float_set_require_grad(tensor, false) } else { tensor }
+}
+
+#[cfg(not(feature = "autodiff"))]
+pub use plain::*;
+
+/// Without the `autodiff` feature, an autodiff device is refused before any of these is reached.
+#[cfg(not(feature = "autodiff"))]
+mod plain {
+    use super::{AnyTensor, Device, Pullback};
+
+    pub fn is_tracked(_: &AnyTensor) -> bool {
+        false
+    }
+
+    pub fn without_autodiff(tensor: AnyTensor) -> AnyTensor {
+        tensor
+    }
+
+    pub fn with_autodiff_of(value: AnyTensor, _: &Device) -> AnyTensor {
+        value
+    }
+
+    pub fn attach(value: AnyTensor, _: &[&AnyTensor], _: Pullback) -> AnyTensor {
+        value
+    }
+}

@@ -1,0 +1,132 @@
+use crate::{
+    distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
+    formula::{Call, Fold, Formula, Operand, Value},
+    random::Key,
+};
+use burn::prelude::*;
+
+/// Independent draws along the last axes, taken together as one event.
+///
+/// `log_prob`, `entropy` and KL are summed over those axes, which they keep with size 1. Make one
+/// with [`Distribution::to_event`].
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::prelude::*;
+///
+/// let q = Normal::new(Tensor::<2>::zeros([32, 8], &Device::flex()), 1.0).to_event(1);
+/// assert_eq!(q.log_prob(q.sample()).dims(), [32, 1]);
+/// ```
+#[derive(Clone, Debug)]
+pub struct Independent<P> {
+    base: P,
+    axes: usize,
+}
+
+impl<P> Independent<P> {
+    /// The same as `base.to_event(axes)`.
+    #[track_caller]
+    pub fn new<const D: usize>(base: P, axes: usize) -> Self
+    where
+        P: Distribution<D>,
+    {
+        assert!(axes <= D, "to_event: `axes` is {axes}, but the distribution's rank is {D}: `expand` it first");
+        Self { axes: axes.max(base.event_rank()), base }
+    }
+
+    /// The distribution of each element.
+    pub fn base(&self) -> &P {
+        &self.base
+    }
+
+    pub(crate) fn axes(&self) -> usize {
+        self.axes
+    }
+
+    pub(crate) fn sum_event<const E: usize>(&self, terms: Tensor<E>) -> Tensor<E> {
+        let terms: Operand<E> = terms.into();
+        let call = Call::new(&"Independent", &[terms.named("terms")]);
+        call.reduce(Formula::new((), |(), inputs| inputs[0]), E - self.axes..E, Fold::Sum).remove(0)
+    }
+}
+
+impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
+    type Kind = P::Kind;
+
+    fn dims(&self) -> [usize; D] {
+        self.base.dims()
+    }
+
+    fn device(&self) -> Device {
+        self.base.device()
+    }
+
+    fn support(&self) -> Support<D> {
+        self.base.support()
+    }
+
+    #[track_caller]
+    fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
+        self.sum_event(self.base.log_prob(value))
+    }
+
+    #[track_caller]
+    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E, P::Kind> {
+        self.base.sample_with(key, shape)
+    }
+
+    fn detach(&self) -> Self {
+        Self { base: self.base.detach(), ..*self }
+    }
+
+    fn to_device(&self, device: &Device) -> Self {
+        Self { base: self.base.to_device(device), ..*self }
+    }
+
+    fn event_rank(&self) -> usize {
+        self.axes
+    }
+
+    fn validate(&self) -> Result<(), InvalidParameter> {
+        self.base.validate()
+    }
+}
+
+impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Independent<P> {
+    #[track_caller]
+    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
+        self.base.rsample_with(key, shape)
+    }
+
+    #[track_caller]
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+        let (value, log_prob) = self.base.rsample_and_log_prob_with(key, shape);
+        (value, self.sum_event(log_prob))
+    }
+}
+
+impl<P: Entropy<D>, const D: usize> Entropy<D> for Independent<P> {
+    fn entropy(&self) -> Tensor<D> {
+        self.sum_event(self.base.entropy())
+    }
+}
+
+impl<P: Moments<D>, const D: usize> Moments<D> for Independent<P> {
+    fn mean(&self) -> Tensor<D> {
+        self.base.mean()
+    }
+
+    fn variance(&self) -> Tensor<D> {
+        self.base.variance()
+    }
+
+    fn stddev(&self) -> Tensor<D> {
+        self.base.stddev()
+    }
+}
+
+impl<P: Mode<D>, const D: usize> Mode<D> for Independent<P> {
+    fn mode(&self) -> Tensor<D, P::Kind> {
+        self.base.mode()
+    }
+}

@@ -1,0 +1,5 @@
+//! Distributions built from others.
+
+mod independent;
+
+pub use independent::Independent;

@@ -1,0 +1,96 @@
+use crate::{
+    distribution::{Family, Univariate, family::family},
+    formula::{Domain, Parameters, Real, branch, detached, epsilon},
+    random::Stream,
+    special::{Extended, Tail},
+};
+use burn::Tensor;
+use std::f64::consts::LN_2;
+
+family! {
+    /// The exponential distribution, with density λ exp(−λx) for x ≥ 0.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// assert_eq!(Exponential::new(2.0).log_sf(500.0).into_scalar::<f32>(), -1000.0);
+    /// ```
+    pub struct Exponential(Formulas, 1): Reparameterized, Entropy, Moments, Mode, Cdf;
+    support = Support::Positive;
+}
+
+impl<const D: usize> Exponential<D> {
+    /// With `rate` > 0, which is 1 over the mean.
+    #[track_caller]
+    pub fn new<A>(rate: A) -> Self
+    where
+        (A,): Parameters<D, 1>,
+    {
+        Self(Univariate::new("new", Formulas, (rate,).into_operands()))
+    }
+
+    /// The rate, λ.
+    pub fn rate(&self) -> Tensor<D> {
+        self.0.parameter(0)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Formulas;
+
+impl Family<1> for Formulas {
+    const NAME: &str = "Exponential";
+
+    fn parameters(self) -> [(&'static str, Domain); 1] {
+        [("rate", Domain::Positive)]
+    }
+}
+
+impl Formulas {
+    fn log_prob(self, x: Real, [rate]: [Real; 1]) -> Real {
+        let value = detached(|| x.less(0.0).select(f64::NEG_INFINITY, rate.ln() - rate * x));
+        value.with_partial(x, |_| -rate).with_partial(rate, |rate| -Extended::product(rate, x).minus(1.0.into()) / rate)
+    }
+
+    fn draw(self, stream: Stream, [rate]: [Real; 1]) -> [Real; 2] {
+        let standard = stream.uniform().exponential();
+        [(standard / rate).kept_finite(), rate.ln() - standard]
+    }
+
+    fn entropy(self, [rate]: [Real; 1]) -> Real {
+        1.0 - rate.ln()
+    }
+
+    fn mean(self, [rate]: [Real; 1]) -> Real {
+        rate.recip()
+    }
+
+    fn variance(self, [rate]: [Real; 1]) -> Real {
+        rate.recip().powi(2)
+    }
+
+    fn stddev(self, [rate]: [Real; 1]) -> Real {
+        rate.recip()
+    }
+
+    fn mode(self, _: [Real; 1]) -> Real {
+        0.0.into()
+    }
+
+    fn tail(self, x: Real, [rate]: [Real; 1], tail: Tail) -> Real {
+        let y = rate * x;
+        let inside = match tail {
+            Tail { upper: true, log: true } => -y,
+            Tail { upper: true, log: false } => (-y).exp(),
+            Tail { upper: false, log: false } => -(-y).exp_m1(),
+            Tail { upper: false, log: true } => {
+                let small = || y.less(epsilon()).select(rate.ln() + x.ln(), (-(-y).exp_m1()).ln());
+                branch(y.less(LN_2), small, || (-(-y).exp()).ln_1p())
+            }
+        };
+        x.less(0.0).select(tail.certain(false), inside)
+    }
+
+    fn icdf(self, p: Real, [rate]: [Real; 1]) -> Real {
+        -(-p).ln_1p() / rate
+    }
+}

@@ -1,0 +1,128 @@
+use crate::{
+    distribution::{Family, Univariate, family::family},
+    formula::{Domain, Parameters, Real, branch, detached, precision, when},
+    random::Stream,
+    special::{Extended, LN_SQRT_TAU, Point, Tail, gamma_log_density, gamma_quantile},
+};
+use burn::Tensor;
+
+family! {
+    /// The gamma distribution, with density βᵃ xᵃ⁻¹ exp(−βx)/Γ(a) for x ≥ 0.
+    ///
+    /// `rsample` has implicit gradients (Figurnov, Mohamed and Mnih, 2018): a draw moves with the
+    /// parameters as its quantile would. With a concentration far below 1, most draws underflow
+    /// and become the least positive float; `rsample_and_log_prob` still scores the true draw.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// // The textbook formula has no correct digit here in `f32`.
+    /// let log_prob: f32 = Gamma::new(1e8, 1.0).log_prob(1e8).into_scalar();
+    /// assert!((log_prob + 10.129_279).abs() < 1e-5);
+    /// ```
+    pub struct Gamma(Formulas, 2): Reparameterized, Entropy, Moments, Mode, Cdf;
+    support = Support::Positive;
+}
+
+impl<const D: usize> Gamma<D> {
+    /// With shape `concentration` > 0, and `rate` > 0, which is 1 over the scale.
+    #[track_caller]
+    pub fn new<A, B>(concentration: A, rate: B) -> Self
+    where
+        (A, B): Parameters<D, 2>,
+    {
+        Self(Univariate::new("new", Formulas, (concentration, rate).into_operands()))
+    }
+
+    /// The shape, a.
+    pub fn concentration(&self) -> Tensor<D> {
+        self.0.parameter(0)
+    }
+
+    /// The rate, β.
+    pub fn rate(&self) -> Tensor<D> {
+        self.0.parameter(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Formulas;
+
+impl Family<2> for Formulas {
+    const NAME: &str = "Gamma";
+
+    fn parameters(self) -> [(&'static str, Domain); 2] {
+        [("concentration", Domain::Positive), ("rate", Domain::Positive)]
+    }
+}
+
+/// y/rate, even where y underflows.
+fn unscaled(y: Extended, rate: Real) -> Real {
+    detached(|| when(y.value.less(precision().min_positive()), || (y.ln() - rate.ln()).exp(), y.value / rate))
+}
+
+impl Formulas {
+    fn log_prob(self, x: Real, [a, rate]: [Real; 2]) -> Real {
+        let y = Extended::product(rate.detach(), x.detach());
+        let excess = y.minus(a.detach());
+        let [standard, shape_slope] = gamma_log_density(a.detach(), y, excess);
+        let value = x.less(0.0).select(f64::NEG_INFINITY, standard + rate.detach().ln());
+        value.with_partials(&[a, rate, x], |i, _| match i {
+            0 => shape_slope,
+            1 => -excess / rate,
+            _ => a.equal(1.0).select(-rate, -y.minus(a - 1.0) / x),
+        })
+    }
+
+    fn draw(self, stream: Stream, [a, rate]: [Real; 2]) -> [Real; 2] {
+        let point = Point::new(a.detach(), stream.gamma(a));
+        let (x, ln_slope) = (unscaled(point.x, rate), point.ln_draw_slope());
+        let [standard, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
+        [
+            x.with_partial(a, |_| x.chain(ln_slope)).with_partial(rate, |rate| -(x / rate)).kept_positive(),
+            standard.with_partial(a, |_| shape_slope - (point.excess + 1.0) * ln_slope) + rate.ln(),
+        ]
+    }
+
+    fn entropy(self, [a, rate]: [Real; 2]) -> Real {
+        let small = || a + a.lgamma_positive() + (1.0 - a) * a.digamma_positive();
+        let large = || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - a.gamma_negentropy();
+        branch(a.less(1.0), small, large) - rate.ln()
+    }
+
+    fn mean(self, [a, rate]: [Real; 2]) -> Real {
+        a / rate
+    }
+
+    fn variance(self, [a, rate]: [Real; 2]) -> Real {
+        a / rate / rate
+    }
+
+    fn stddev(self, [a, rate]: [Real; 2]) -> Real {
+        a.sqrt() / rate
+    }
+
+    fn mode(self, [a, rate]: [Real; 2]) -> Real {
+        a.less(1.0).select(0.0, (a - 1.0) / rate)
+    }
+
+    fn tail(self, x: Real, [a, rate]: [Real; 2], tail: Tail) -> Real {
+        x.less(0.0).select(tail.certain(false), Point::new(a, Extended::product(rate, x)).tail(tail))
+    }
+
+    fn icdf(self, p: Real, [a, rate]: [Real; 2]) -> Real {
+        let point = Point::new(a.detach(), gamma_quantile(a, p));
+        let x = unscaled(point.x, rate);
+        x.with_partials(&[a, rate, p], |i, _| match i {
+            0 => x.chain(point.ln_draw_slope()),
+            1 => -(x / rate),
+            _ => (point.density() * rate).recip(),
+        })
+    }
+}
+
+impl Real {
+    /// How much less entropy Gamma(a, β) has than a normal of the same variance, for a ≥ 1.
+    pub(crate) fn gamma_negentropy(self) -> Self {
+        0.5 / self - self.stirling(0) + (self - 1.0) * self.stirling(1)
+    }
+}

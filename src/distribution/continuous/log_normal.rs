@@ -1,0 +1,97 @@
+use super::normal::Formulas as OfLn;
+use crate::{
+    distribution::{Family, Univariate, family::family},
+    formula::{Domain, Parameters, Real},
+    random::Stream,
+    special::Tail,
+};
+use burn::Tensor;
+
+family! {
+    /// The distribution of exp(Y), where Y is [`Normal`](super::Normal)(μ, σ).
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// let median: f32 = LogNormal::new(1.0, 0.5).icdf(0.5).into_scalar();
+    /// assert!((median - std::f32::consts::E).abs() < 1e-6);
+    /// ```
+    pub struct LogNormal(Formulas, 2): Reparameterized, Entropy, Moments, Mode, Cdf;
+    support = Support::Positive;
+}
+
+impl<const D: usize> LogNormal<D> {
+    /// With the finite mean `loc` and the standard deviation `scale` > 0 of its logarithm.
+    #[track_caller]
+    pub fn new<A, B>(loc: A, scale: B) -> Self
+    where
+        (A, B): Parameters<D, 2>,
+    {
+        Self(Univariate::new("new", Formulas, (loc, scale).into_operands()))
+    }
+
+    /// The mean of the logarithm, μ.
+    pub fn loc(&self) -> Tensor<D> {
+        self.0.parameter(0)
+    }
+
+    /// The standard deviation of the logarithm, σ.
+    pub fn scale(&self) -> Tensor<D> {
+        self.0.parameter(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Formulas;
+
+impl Family<2> for Formulas {
+    const NAME: &str = "LogNormal";
+
+    fn parameters(self) -> [(&'static str, Domain); 2] {
+        OfLn.parameters()
+    }
+}
+
+impl Formulas {
+    fn log_prob(self, x: Real, parameters: [Real; 2]) -> Real {
+        // One chain through ln x, so that two terms in 1/x cannot overflow against each other.
+        let ln = x.detach().ln();
+        let [loc, scale] = parameters;
+        let slope = |x: Real| -((ln - loc) / scale / scale + 1.0) / x;
+        x.greater(0.0).select((OfLn.log_prob(ln, parameters) - ln).with_partial(x, slope), f64::NEG_INFINITY)
+    }
+
+    fn draw(self, stream: Stream, parameters: [Real; 2]) -> [Real; 2] {
+        let [ln, log_prob] = OfLn.draw(stream, parameters);
+        [ln.exp().kept_positive(), log_prob - ln]
+    }
+
+    fn entropy(self, parameters @ [loc, _]: [Real; 2]) -> Real {
+        OfLn.entropy(parameters) + loc
+    }
+
+    fn mean(self, [loc, scale]: [Real; 2]) -> Real {
+        (loc + 0.5 * scale * scale).exp()
+    }
+
+    fn variance(self, parameters: [Real; 2]) -> Real {
+        self.stddev(parameters).powi(2)
+    }
+
+    /// exp(μ + σ²) √(1 − exp(−σ²)), in which neither factor overflows before the result.
+    fn stddev(self, [loc, scale]: [Real; 2]) -> Real {
+        let square = scale * scale;
+        (loc + square).exp() * square.less(crate::formula::epsilon()).select(scale, (-(-square).exp_m1()).sqrt())
+    }
+
+    fn mode(self, [loc, scale]: [Real; 2]) -> Real {
+        (loc - scale * scale).exp()
+    }
+
+    fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {
+        x.greater(0.0).select(OfLn.tail(x.ln(), parameters, tail), tail.certain(false))
+    }
+
+    fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
+        OfLn.icdf(p, parameters).exp()
+    }
+}

@@ -1,0 +1,100 @@
+use crate::{
+    distribution::{Family, Univariate, family::family},
+    formula::{Domain, Parameters, Real, detached},
+    random::Stream,
+    special::{LN_SQRT_TAU, Tail},
+};
+use burn::Tensor;
+
+family! {
+    /// The normal distribution, with density exp(−z²/2)/(σ √(2π)), where z = (x − μ)/σ.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// let peak: f32 = Normal::new(3.0, 2.0).prob(3.0).into_scalar();
+    /// assert!((peak - 0.199_471_14).abs() < 1e-7);
+    /// ```
+    #[doc(alias = "Gaussian")]
+    pub struct Normal(Formulas, 2): Reparameterized, Entropy, Moments, Mode, Cdf;
+    support = Support::Real;
+}
+
+impl<const D: usize> Normal<D> {
+    /// With a finite mean `loc`, and a standard deviation `scale` > 0.
+    #[track_caller]
+    pub fn new<A, B>(loc: A, scale: B) -> Self
+    where
+        (A, B): Parameters<D, 2>,
+    {
+        Self(Univariate::new("new", Formulas, (loc, scale).into_operands()))
+    }
+
+    /// The mean, μ.
+    pub fn loc(&self) -> Tensor<D> {
+        self.0.parameter(0)
+    }
+
+    /// The standard deviation, σ.
+    pub fn scale(&self) -> Tensor<D> {
+        self.0.parameter(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Formulas;
+
+impl Family<2> for Formulas {
+    const NAME: &str = "Normal";
+
+    fn parameters(self) -> [(&'static str, Domain); 2] {
+        [("loc", Domain::Finite), ("scale", Domain::Positive)]
+    }
+}
+
+fn log_density(z: Real, scale: Real) -> Real {
+    -0.5 * z * z - (scale.ln() + LN_SQRT_TAU)
+}
+
+impl Formulas {
+    pub(super) fn log_prob(self, x: Real, [loc, scale]: [Real; 2]) -> Real {
+        let z = (x - loc) / scale;
+        detached(|| log_density(z, scale)).with_partials(&[x, loc, scale], |i, _| match i {
+            0 => -(z / scale),
+            1 => z / scale,
+            _ => (z * z - 1.0) / scale,
+        })
+    }
+
+    pub(super) fn draw(self, stream: Stream, [loc, scale]: [Real; 2]) -> [Real; 2] {
+        let z = stream.uniform().normal();
+        [(loc + scale * z).kept_finite(), log_density(z, scale)]
+    }
+
+    pub(super) fn entropy(self, [_, scale]: [Real; 2]) -> Real {
+        scale.ln() + (LN_SQRT_TAU + 0.5)
+    }
+
+    fn mean(self, [loc, _]: [Real; 2]) -> Real {
+        loc
+    }
+
+    fn variance(self, [_, scale]: [Real; 2]) -> Real {
+        scale * scale
+    }
+
+    fn stddev(self, [_, scale]: [Real; 2]) -> Real {
+        scale
+    }
+
+    fn mode(self, [loc, _]: [Real; 2]) -> Real {
+        loc
+    }
+
+    pub(super) fn tail(self, x: Real, [loc, scale]: [Real; 2], tail: Tail) -> Real {
+        ((x - loc) / scale).normal_tail(tail)
+    }
+
+    pub(super) fn icdf(self, p: Real, [loc, scale]: [Real; 2]) -> Real {
+        loc + scale * p.normal_quantile()
+    }
+}

@@ -1,0 +1,5 @@
+//! Families on the whole numbers.
+
+pub(crate) mod poisson;
+
+pub use poisson::Poisson;

@@ -1,0 +1,149 @@
+use crate::{
+    distribution::{Family, Univariate, family::family},
+    formula::{Domain, Parameters, Real, detached, epsilon, repeat, when},
+    random::Stream,
+    special::{Extended, Front, Point, Ratio, Tail},
+};
+use burn::Tensor;
+
+family! {
+    /// The Poisson distribution, with mass λᵏ exp(−λ)/k! at k = 0, 1, 2, …
+    ///
+    /// Counts are floats, so they are exact up to 2²⁴ in `f32`. Any other value has `log_prob` −∞.
+    /// Nothing is differentiable in the count.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// assert_eq!(Poisson::new(3.0).log_prob(0).into_scalar::<f32>(), -3.0);
+    /// assert_eq!(Poisson::new(3.0).icdf(0.5).into_scalar::<f32>(), 3.0);
+    /// ```
+    pub struct Poisson(Formulas, 1): Moments, Mode, Cdf;
+    support = Support::Integers(0.into(), f64::INFINITY.into());
+}
+
+impl<const D: usize> Poisson<D> {
+    /// With mean `rate` ≥ 0.
+    #[track_caller]
+    pub fn new<A>(rate: A) -> Self
+    where
+        (A,): Parameters<D, 1>,
+    {
+        Self(Univariate::new("new", Formulas::Rate, (rate,).into_operands()))
+    }
+
+    /// With the logarithm of the mean. `log_prob` and its gradient stay right where the mean underflows.
+    #[track_caller]
+    pub fn from_log_rate<A>(log_rate: A) -> Self
+    where
+        (A,): Parameters<D, 1>,
+    {
+        Self(Univariate::new("from_log_rate", Formulas::LogRate, (log_rate,).into_operands()))
+    }
+
+    /// The mean, λ.
+    pub fn rate(&self) -> Tensor<D> {
+        match self.0.family {
+            Formulas::Rate => self.0.parameter(0),
+            Formulas::LogRate => self.0.statistic("rate", Formulas::mean),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Formulas {
+    Rate,
+    LogRate,
+}
+
+impl Family<1> for Formulas {
+    const NAME: &str = "Poisson";
+
+    fn parameters(self) -> [(&'static str, Domain); 1] {
+        match self {
+            Self::Rate => [("rate", Domain::NonNegative)],
+            Self::LogRate => [("log_rate", Domain::BelowInfinity)],
+        }
+    }
+}
+
+/// P(X ≤ k) = Q(k + 1, λ).
+fn point(k: Real, rate: Extended) -> Point {
+    Point { a: k + 1.0, x: rate, excess: rate.minus(k) - 1.0 }
+}
+
+impl Formulas {
+    /// With no derivatives.
+    pub(crate) fn rate(self, parameter: Real) -> Extended {
+        let parameter = parameter.detach();
+        match self {
+            Self::Rate => Extended::exact(parameter),
+            Self::LogRate => Extended::with_ln(parameter.exp(), parameter),
+        }
+    }
+
+    /// The derivative in the parameter of k ln λ − λ, where `excess` is λ − k.
+    pub(crate) fn score(self, k: Real, rate: Extended, excess: Real) -> Real {
+        match self {
+            Self::Rate => k.equal(0.0).select(-1.0, -excess / rate.value),
+            Self::LogRate => -excess,
+        }
+    }
+
+    fn log_prob(self, k: Real, [parameter]: [Real; 1]) -> Real {
+        let (k, rate) = (k.detach(), self.rate(parameter));
+        let ln_mass = Front::new(k, rate, Ratio::new(rate, k, rate.minus(k))).ln;
+        let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
+        value.with_partial(parameter, |_| self.score(k, rate, rate.minus(k)))
+    }
+
+    fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
+        let rate = self.rate(parameter).value;
+        rate.less(f64::INFINITY).select(stream.poisson(rate), rate)
+    }
+
+    fn mean(self, [parameter]: [Real; 1]) -> Real {
+        if self == Self::Rate { parameter } else { parameter.exp() }
+    }
+
+    fn variance(self, parameters: [Real; 1]) -> Real {
+        self.mean(parameters)
+    }
+
+    fn stddev(self, [parameter]: [Real; 1]) -> Real {
+        if self == Self::Rate { parameter.sqrt() } else { (0.5 * parameter).exp() }
+    }
+
+    fn mode(self, parameters: [Real; 1]) -> Real {
+        self.mean(parameters).floor()
+    }
+
+    fn tail(self, x: Real, [parameter]: [Real; 1], tail: Tail) -> Real {
+        let (point, side) = (point(x.floor(), self.rate(parameter)), Tail { upper: !tail.upper, ..tail });
+        let inside = point.tail(side).with_partial(parameter, |_| match (self, tail.log) {
+            (Self::Rate, _) => point.tail_x_slope(side),
+            (Self::LogRate, false) => point.x.value.chain(point.tail_x_slope(side)),
+            (Self::LogRate, true) => point.or_limit(point.ln_side(side.upper.into())[1], 0.0, 0.0),
+        });
+        x.less(0.0).select(tail.certain(false), inside)
+    }
+
+    /// Steps away from a normal guess by doubling strides until it has a bracket, then bisects.
+    fn icdf(self, p: Real, [parameter]: [Real; 1]) -> Real {
+        let (p, rate) = (p.detach(), self.rate(parameter));
+        let search = || {
+            let z = p.normal_quantile();
+            let guess = (rate.value + z * rate.value.sqrt() + (z * z - 1.0) / 6.0).round().max(0.0);
+            let first = [(-1.0).into(), f64::INFINITY.into(), guess, (guess * epsilon()).floor() + 1.0];
+            let [_, high, ..] = repeat(64, first, |[low, high, k, stride]| {
+                let reaches = point(k, rate).tail(Tail { upper: true, log: false }).greater_equal(p);
+                let (low, high) = (reaches.select(low, k), reaches.select(k, high));
+                let middle = (0.5 * low + 0.5 * high).floor();
+                let next = reaches.select((k - stride).max(middle), (k + stride).min(middle));
+                ([low, high, next, 2.0 * stride], next.greater(low) & next.less(high))
+            });
+            high
+        };
+        let end = (p.equal(0.0) | rate.ln().equal(f64::NEG_INFINITY)).select(0.0, f64::INFINITY);
+        detached(|| when(p.greater(0.0) & p.less(1.0) & rate.value.is_finite(), search, end))
+    }
+}

@@ -1,0 +1,117 @@
+//! Declares a univariate family from a type that holds its formulas.
+
+/// The formulas are the methods `log_prob` and `draw`, and those of the listed traits: `entropy`;
+/// `mean`, `variance` and `stddev`; `mode`; `tail` and `icdf`. For a `Reparameterized` family,
+/// `draw` also returns the log density of the draw.
+macro_rules! family {
+    (
+        $(#[$doc:meta])*
+        pub struct $name:ident($formulas:ident, $count:literal): $($trait:ident),*;
+        support = $support:expr;
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone)]
+        pub struct $name<const D: usize>(pub(crate) $crate::distribution::Univariate<$formulas, D, $count>);
+
+        const _: () = {
+            use burn::prelude::*;
+            use $crate::{distribution::*, formula::{Operand, Value}, random::Key};
+
+            impl<const D: usize> $name<D> {
+                /// The same distribution with draws of this shape, to which its parameters must
+                /// broadcast. Nothing is copied.
+                #[track_caller]
+                pub fn expand<const E: usize>(&self, shape: [usize; E]) -> $name<E> {
+                    $name(self.0.expand("expand", shape))
+                }
+            }
+
+            impl<const D: usize> std::fmt::Debug for $name<D> {
+                fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                    self.0.fmt(formatter)
+                }
+            }
+
+            impl<const D: usize> Distribution<D> for $name<D> {
+                type Kind = Float;
+
+                fn dims(&self) -> [usize; D] {
+                    self.0.dims()
+                }
+
+                fn device(&self) -> Device {
+                    self.0.device()
+                }
+
+                fn support(&self) -> Support<D> {
+                    $support
+                }
+
+                #[track_caller]
+                fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+                    self.0.log_prob(value.into_operand(), $formulas::log_prob)
+                }
+
+                #[track_caller]
+                fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
+                    let [draw] = self.detach().0.draw("sample", key, shape, $formulas::draw);
+                    draw
+                }
+
+                fn detach(&self) -> Self {
+                    Self(self.0.with_each(Operand::detach))
+                }
+
+                fn to_device(&self, device: &Device) -> Self {
+                    Self(self.0.with_each(|operand| operand.to_device(device)))
+                }
+
+                fn validate(&self) -> Result<(), InvalidParameter> {
+                    self.0.validate()
+                }
+            }
+
+            $(impl<const D: usize> $trait<D> for $name<D> {
+                family!(@$trait $formulas);
+            })*
+        };
+    };
+    (@Reparameterized $formulas:ident) => {
+        #[track_caller]
+        fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
+            let [draw] = self.0.draw("rsample", key, shape, $formulas::draw);
+            draw
+        }
+
+        #[track_caller]
+        fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+            self.0.draw::<2, E, _>("rsample_and_log_prob", key, shape, $formulas::draw).into()
+        }
+    };
+    (@Entropy $formulas:ident) => { family!(@statistics $formulas: entropy); };
+    (@Moments $formulas:ident) => { family!(@statistics $formulas: mean variance stddev); };
+    (@Mode $formulas:ident) => { family!(@statistics $formulas: mode); };
+    (@statistics $formulas:ident: $($method:ident)*) => {$(
+        #[track_caller]
+        fn $method(&self) -> Tensor<D> {
+            self.0.statistic(stringify!($method), $formulas::$method)
+        }
+    )*};
+    (@Cdf $formulas:ident) => {
+        family!(@tails $formulas: cdf false false, log_cdf false true, sf true false, log_sf true true);
+
+        #[track_caller]
+        fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+            self.0.icdf(probability.into_operand(), $formulas::icdf)
+        }
+    };
+    (@tails $formulas:ident: $($method:ident $upper:literal $log:literal),*) => {$(
+        #[track_caller]
+        fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+            let tail = $crate::special::Tail { upper: $upper, log: $log };
+            self.0.tail(stringify!($method), value.into_operand(), tail, $formulas::tail)
+        }
+    )*};
+}
+
+pub(super) use family;

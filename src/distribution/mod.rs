@@ -1,0 +1,39 @@
+//! Probability distributions, with the names and parameter order of `torch.distributions`.
+//!
+//! A parameter is a tensor, a reference to one, a `&Param` or a number. `D` is the rank that the
+//! tensors share; numbers alone give 1, and `expand` gives any other. Axes of size 1 broadcast.
+//!
+//! ```
+//! # use burn::prelude::*;
+//! use burn_prob::prelude::*;
+//!
+//! let device = Device::flex().autodiff();
+//! let concentration = Tensor::<2>::full([4, 10], 2.0, &device).require_grad();
+//! let q = Gamma::new(&concentration, 3.0);
+//!
+//! let z = q.rsample_shaped([64, 4, 10]); // carries gradients
+//! assert_eq!(q.log_prob(&z).dims(), [64, 4, 10]);
+//! assert!(concentration.grad(&z.sum().backward()).is_some());
+//! ```
+//!
+//! An element whose parameter is outside its domain gives NaN, and no other element does: checking
+//! would stall a GPU. [`Distribution::validate`] does check. A plain number outside its domain panics
+//! in the constructor, as do shapes, dtypes or devices that do not match.
+
+mod compound;
+pub(crate) mod continuous;
+pub(crate) mod discrete;
+mod family;
+mod support;
+mod traits;
+mod univariate;
+mod validation;
+
+pub use compound::Independent;
+pub use continuous::{Exponential, Gamma, LogNormal, Normal};
+pub use discrete::Poisson;
+pub use support::Support;
+pub use traits::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized};
+pub use validation::InvalidParameter;
+
+pub(crate) use univariate::{Family, Univariate};

@@ -1,0 +1,212 @@
+//! What a distribution can do. What a family cannot do is a compile error.
+
+use super::{Independent, InvalidParameter, Support};
+use crate::{formula::Value, random::Key};
+use burn::{prelude::*, tensor::kind::Basic};
+use std::fmt::Debug;
+
+/// A batch of distributions, whose single draw has rank `D`.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::prelude::*;
+///
+/// let counts = Poisson::new(Tensor::<1>::from_floats([0.5, 20.0], &Device::flex()));
+/// let draws = counts.sample_shaped([100, 2]);
+/// assert_eq!(counts.log_prob(draws).dims(), [100, 2]);
+/// ```
+///
+/// A value needs at least as many axes as the parameters:
+///
+/// ```compile_fail,E0080
+/// # use burn::prelude::*;
+/// # use burn_prob::prelude::*;
+/// let device = Device::flex();
+/// Normal::new(Tensor::<2>::zeros([4, 3], &device), 1.0).log_prob(Tensor::<1>::zeros([3], &device));
+/// ```
+pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
+    /// The kind of tensor that it draws. Counts are `Float`.
+    type Kind: Basic;
+
+    /// The shape of one draw.
+    fn dims(&self) -> [usize; D];
+
+    /// Where it draws: its tensors' device, else the one given to `to_device`, else the default.
+    fn device(&self) -> Device;
+
+    /// The values that it can give.
+    fn support(&self) -> Support<D>;
+
+    /// The logarithm of the density or mass at `value`, whose axes line up with the parameters'
+    /// from the right. Outside the support it is −∞, with gradient 0.
+    fn log_prob<const E: usize>(&self, value: impl Value<D, E, Self::Kind>) -> Tensor<E>;
+
+    /// Draws from `key`, without gradients. `shape` is the whole result's, and the parameters must
+    /// broadcast to it.
+    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E, Self::Kind>;
+
+    /// The same distribution, with no gradient flowing to its parameters.
+    #[must_use]
+    fn detach(&self) -> Self;
+
+    /// The same distribution on another device.
+    #[must_use]
+    fn to_device(&self, device: &Device) -> Self;
+
+    /// How many of the last axes make up one event. `log_prob` keeps them, with size 1.
+    fn event_rank(&self) -> usize {
+        0
+    }
+
+    /// Checks every parameter against its domain. This waits for the device.
+    fn validate(&self) -> Result<(), InvalidParameter> {
+        Ok(())
+    }
+
+    /// The density or mass at `value`.
+    #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E, Self::Kind>) -> Tensor<E> {
+        crate::formula::map(|[log_prob]| log_prob.exp(), [self.log_prob(value).into()])
+    }
+
+    /// One draw without gradients, from the stream that `Device::seed` sets.
+    #[track_caller]
+    fn sample(&self) -> Tensor<D, Self::Kind> {
+        self.sample_shaped(self.dims())
+    }
+
+    /// [`sample`](Self::sample), with the whole result's shape given.
+    #[track_caller]
+    fn sample_shaped<const E: usize>(&self, shape: [usize; E]) -> Tensor<E, Self::Kind> {
+        self.sample_with(Key::random(&self.device()), shape)
+    }
+
+    /// Treats the last `axes` axes as one event, over which `log_prob`, entropy and KL are summed.
+    ///
+    /// # Panics
+    /// If `axes` is more than `D`.
+    #[track_caller]
+    fn to_event(&self, axes: usize) -> Independent<Self> {
+        Independent::new(self.clone(), axes)
+    }
+}
+
+/// A distribution whose draws are differentiable in its parameters.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::prelude::*;
+///
+/// let loc = Tensor::<1>::zeros([1], &Device::flex().autodiff()).require_grad();
+/// let draws = Normal::new(&loc, 1.0).rsample_shaped([8]);
+/// assert_eq!(loc.grad(&draws.sum().backward()).unwrap().into_scalar::<f32>(), 8.0);
+/// ```
+///
+/// A discrete family has no such draws:
+///
+/// ```compile_fail,E0599
+/// # use burn_prob::prelude::*;
+/// Poisson::new(3.0).rsample();
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no differentiable draws",
+    note = "use `sample` with a score-function gradient, or a relaxed family"
+)]
+pub trait Reparameterized<const D: usize>: Distribution<D, Kind = Float> {
+    /// The draws of [`sample_with`](Distribution::sample_with), with gradients.
+    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E>;
+
+    /// One draw with gradients, from the stream that `Device::seed` sets.
+    #[track_caller]
+    fn rsample(&self) -> Tensor<D> {
+        self.rsample_shaped(self.dims())
+    }
+
+    /// [`rsample`](Self::rsample), with the whole result's shape given.
+    #[track_caller]
+    fn rsample_shaped<const E: usize>(&self, shape: [usize; E]) -> Tensor<E> {
+        self.rsample_with(Key::random(&self.device()), shape)
+    }
+
+    /// One draw, and its `log_prob` as it was before the draw was rounded. Prefer this to two
+    /// calls: it stays right when a draw underflows.
+    #[track_caller]
+    fn rsample_and_log_prob(&self) -> (Tensor<D>, Tensor<D>) {
+        self.rsample_and_log_prob_with(Key::random(&self.device()), self.dims())
+    }
+
+    /// [`rsample_and_log_prob`](Self::rsample_and_log_prob), from `key` and in this shape.
+    #[track_caller]
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+        let value = self.rsample_with(key, shape);
+        (value.clone(), self.log_prob(value))
+    }
+}
+
+/// A distribution whose entropy has a closed form.
+///
+/// ```
+/// # use burn_prob::prelude::*;
+/// assert_eq!(Exponential::new(1.0).entropy().into_scalar::<f32>(), 1.0);
+/// ```
+pub trait Entropy<const D: usize>: Distribution<D> {
+    /// −E[ln p(X)], in nats.
+    fn entropy(&self) -> Tensor<D>;
+}
+
+/// A distribution whose mean and variance have closed forms.
+///
+/// ```
+/// # use burn_prob::prelude::*;
+/// assert_eq!(Gamma::new(16.0, 2.0).stddev().into_scalar::<f32>(), 2.0);
+/// ```
+pub trait Moments<const D: usize>: Distribution<D> {
+    /// E\[X\].
+    fn mean(&self) -> Tensor<D>;
+
+    /// E[(X − mean)²].
+    fn variance(&self) -> Tensor<D>;
+
+    /// The square root of the variance.
+    fn stddev(&self) -> Tensor<D> {
+        self.variance().sqrt()
+    }
+}
+
+/// A distribution whose most likely value has a closed form.
+///
+/// ```
+/// # use burn_prob::prelude::*;
+/// assert_eq!(Gamma::new(9.0, 2.0).mode().into_scalar::<f32>(), 4.0);
+/// ```
+pub trait Mode<const D: usize>: Distribution<D> {
+    /// Where the density or mass is greatest.
+    fn mode(&self) -> Tensor<D, Self::Kind>;
+}
+
+/// A distribution on the line, with its distribution function. Each side keeps its relative
+/// accuracy where it is small, and each logarithm stays finite after its side underflows.
+///
+/// ```
+/// # use burn_prob::prelude::*;
+/// let unit = Normal::new(0.0, 1.0);
+/// assert!((unit.icdf(0.975).into_scalar::<f32>() - 1.959_964).abs() < 1e-6);
+/// assert!((unit.log_sf(40.0).into_scalar::<f32>() + 804.608_4).abs() < 1e-3);
+/// ```
+pub trait Cdf<const D: usize>: Distribution<D> {
+    /// P(X ≤ `value`).
+    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E>;
+
+    /// ln P(X ≤ `value`).
+    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E>;
+
+    /// P(X > `value`).
+    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E>;
+
+    /// ln P(X > `value`).
+    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E>;
+
+    /// The least value in the support whose `cdf` reaches `probability`, which lies in [0, 1].
+    #[doc(alias = "ppf", alias = "quantile")]
+    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E>;
+}

@@ -1,0 +1,189 @@
+//! What every univariate family shares: shapes, checks, devices, and running its formulas.
+//!
+//! A family's formulas may assume that the parameters are valid and that the value is not NaN.
+
+use super::InvalidParameter;
+use crate::{
+    formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals},
+    random::{Key, Stream},
+    special::Tail,
+};
+use burn::{prelude::*, tensor::DType};
+use std::{fmt, hash::Hash};
+
+/// The formulas of a family with `N` parameters. Its value says how it is parameterized.
+pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
+    const NAME: &'static str;
+
+    fn parameters(self) -> [(&'static str, Domain); N];
+
+    /// The first `N` inputs, and whether they are valid.
+    fn read(self, inputs: &[Real]) -> ([Real; N], Condition) {
+        let domains = self.parameters().map(|(_, domain)| domain);
+        let valid = domains.iter().zip(inputs).fold(true.into(), |valid: Condition, (domain, x)| valid & domain.holds(*x));
+        (std::array::from_fn(|i| inputs[i]), valid)
+    }
+}
+
+#[derive(Clone)]
+pub struct Univariate<F, const D: usize, const N: usize> {
+    pub family: F,
+    pub operands: [Operand<D>; N],
+    dims: [usize; D],
+}
+
+/// A method, as messages name it.
+struct Method(&'static str, &'static str);
+
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}::{}", self.0, self.1)
+    }
+}
+
+impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
+    #[track_caller]
+    pub fn new(constructor: &'static str, family: F, operands: [Operand<D>; N]) -> Self {
+        let method = Method(F::NAME, constructor);
+        for ((name, domain), operand) in family.parameters().into_iter().zip(&operands) {
+            domain.check(&method, name, operand.number());
+        }
+        let inputs = named(family, &operands);
+        Call::check_tensors(&method, &inputs);
+        let shape = Call::broadcast(&method, &inputs);
+        Self { family, dims: std::array::from_fn(|axis| shape[axis]), operands }
+    }
+
+    pub fn dims(&self) -> [usize; D] {
+        self.dims
+    }
+
+    pub fn device(&self) -> Device {
+        Call::placement(&F::NAME, &named(self.family, &self.operands)).0
+    }
+
+    pub fn with_each(&self, change: impl Fn(&Operand<D>) -> Operand<D>) -> Self {
+        Self { operands: self.operands.each_ref().map(change), ..*self }
+    }
+
+    #[track_caller]
+    pub fn expand<const E: usize>(&self, method: &'static str, shape: [usize; E]) -> Univariate<F, E, N> {
+        let mut operands = self.operands.each_ref().map(Operand::unsqueeze);
+        for ((operand, own), (name, _)) in operands.iter_mut().zip(&self.operands).zip(self.family.parameters()) {
+            *operand = own.expand_in(Method(F::NAME, method), format_args!("`{name}`"), shape);
+        }
+        Univariate { family: self.family, operands, dims: shape }
+    }
+
+    /// In the distribution's shape, dtype and device.
+    pub fn parameter(&self, position: usize) -> Tensor<D> {
+        let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
+        match self.operands[position].number() {
+            Some(number) => Tensor::full(self.dims, number, (&device, dtype)),
+            None => self.operands[position].expand(self.dims).into_tensor(&device),
+        }
+    }
+
+    pub fn validate(&self) -> Result<(), InvalidParameter> {
+        let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
+        for ((name, domain), operand) in self.family.parameters().into_iter().zip(&self.operands) {
+            // A number was valid as given, but may not be once it is rounded.
+            let data = match operand.number() {
+                Some(number) if dtype == DType::F64 => TensorData::from([number]),
+                Some(number) => TensorData::from([number as f32]),
+                None => operand.clone().into_tensor(&device).into_data(),
+            };
+            if let Some((mut position, value)) = data.iter::<f64>().enumerate().find(|(_, x)| !domain.contains(*x)) {
+                let mut index = operand.dims();
+                for place in index.iter_mut().rev() {
+                    (*place, position) = (position % (*place).max(1), position / (*place).max(1));
+                }
+                return Err(InvalidParameter::new(F::NAME, name, index.into(), value, domain.rule()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A function of the parameters alone.
+    #[track_caller]
+    pub fn statistic(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
+        let method = Method(F::NAME, method);
+        Call::new(&method, &named(self.family, &self.operands)).map_one(Formula::new(self.family, move |family, inputs| {
+            let (parameters, valid) = family.read(inputs);
+            formula(*family, parameters).settled(valid)
+        }))
+    }
+
+    #[track_caller]
+    fn at<const E: usize, O: Copy + Eq + Hash + Send + Sync + 'static>(
+        &self,
+        method: &'static str,
+        (name, domain, value): (&str, Domain, Operand<E>),
+        options: O,
+        formula: impl Fn(F, Real, [Real; N], O) -> Real,
+    ) -> Tensor<E> {
+        let (method, operands) = (Method(F::NAME, method), self.operands.each_ref().map(Operand::unsqueeze::<E>));
+        domain.check(&method, name, value.number());
+        let inputs = [&named(self.family, &operands)[..], &[value.named(name)]].concat();
+        let formula = Formula::new((self.family, domain, options), move |&(family, domain, options), inputs| {
+            let ((parameters, valid), x) = (family.read(inputs), inputs[N]);
+            formula(family, x, parameters, options).settled(valid & x.equal(x) & domain.holds(x))
+        });
+        Call::new(&method, &inputs).map_one(formula)
+    }
+
+    #[track_caller]
+    pub fn log_prob<const E: usize>(&self, value: Operand<E>, formula: impl Fn(F, Real, [Real; N]) -> Real) -> Tensor<E> {
+        self.at("log_prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| formula(family, x, p))
+    }
+
+    #[track_caller]
+    pub fn tail<const E: usize>(
+        &self,
+        method: &'static str,
+        value: Operand<E>,
+        tail: Tail,
+        formula: impl Fn(F, Real, [Real; N], Tail) -> Real,
+    ) -> Tensor<E> {
+        self.at(method, ("value", Domain::Anything, value), tail, formula)
+    }
+
+    #[track_caller]
+    pub fn icdf<const E: usize>(&self, p: Operand<E>, formula: impl Fn(F, Real, [Real; N]) -> Real) -> Tensor<E> {
+        self.at("icdf", ("probability", Domain::Probability, p), (), move |family, x, p, ()| formula(family, x, p))
+    }
+
+    /// The first `K` of what `formula` gives: a draw, then perhaps its log density.
+    #[track_caller]
+    pub fn draw<const K: usize, const E: usize, R: Reals>(
+        &self,
+        method: &'static str,
+        key: Key,
+        shape: [usize; E],
+        formula: impl Fn(F, Stream, [Real; N]) -> R,
+    ) -> [Tensor<E>; K] {
+        let (expanded, method) = (self.expand(method, shape), Method(F::NAME, method));
+        let mut call = Call::new(&method, &named(self.family, &expanded.operands));
+        key.pass_to(&mut call);
+        <[Real; K]>::from_tensors(call.map(Formula::new(self.family, move |family, inputs| -> [Real; K] {
+            let (parameters, valid) = family.read(inputs);
+            let outputs = formula(*family, Key::stream(&inputs[N..]), parameters).into_reals();
+            std::array::from_fn(|i| outputs[i].nan_unless(valid))
+        })))
+    }
+}
+
+fn named<F: Family<N>, const D: usize, const N: usize>(family: F, operands: &[Operand<D>; N]) -> [Input<'_>; N] {
+    let parameters = family.parameters();
+    std::array::from_fn(|i| operands[i].named(parameters[i].0))
+}
+
+impl<F: Family<N>, const D: usize, const N: usize> fmt::Debug for Univariate<F, D, N> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let mut fields = formatter.debug_struct(F::NAME);
+        for ((name, _), operand) in self.family.parameters().into_iter().zip(&self.operands) {
+            fields.field(name, operand);
+        }
+        fields.finish()
+    }
+}

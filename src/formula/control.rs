@@ -1,0 +1,186 @@
+//! Branches and loops, which each element takes on its own.
+
+use super::{
+    Condition, Real,
+    condition::join,
+    trace::{self, Parts, Path},
+};
+use crate::program::{Block, Constant, Id, Step, Variable};
+use burn::Tensor;
+use std::collections::BTreeSet;
+
+/// A [`Real`] or an array of them: what a formula or a branch returns, or a loop carries.
+pub trait Reals: sealed::Sealed {
+    /// A tensor, or an array of as many.
+    type Tensors<const D: usize>;
+
+    #[doc(hidden)]
+    fn into_reals(self) -> Vec<Real>;
+    #[doc(hidden)]
+    fn from_reals(reals: Vec<Real>) -> Self;
+    #[doc(hidden)]
+    fn from_tensors<const D: usize>(tensors: Vec<Tensor<D>>) -> Self::Tensors<D>;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Real {}
+    impl<const M: usize> Sealed for [super::Real; M] {}
+}
+
+impl Reals for Real {
+    type Tensors<const D: usize> = Tensor<D>;
+
+    fn into_reals(self) -> Vec<Real> {
+        vec![self]
+    }
+
+    fn from_reals(reals: Vec<Real>) -> Self {
+        reals[0]
+    }
+
+    fn from_tensors<const D: usize>(mut tensors: Vec<Tensor<D>>) -> Tensor<D> {
+        tensors.remove(0)
+    }
+}
+
+impl<const M: usize> Reals for [Real; M] {
+    type Tensors<const D: usize> = [Tensor<D>; M];
+
+    fn into_reals(self) -> Vec<Real> {
+        const { assert!(M > 0, "a formula, a branch or a loop needs at least one value") };
+        self.into()
+    }
+
+    fn from_reals(reals: Vec<Real>) -> Self {
+        std::array::from_fn(|i| reals[i])
+    }
+
+    fn from_tensors<const D: usize>(tensors: Vec<Tensor<D>>) -> [Tensor<D>; M] {
+        tensors.try_into().unwrap_or_else(|_| unreachable!("there is a tensor for each output"))
+    }
+}
+
+fn open() {
+    trace::with(|trace| trace.builder.open());
+}
+
+fn close(results: &[Parts]) -> Vec<Step> {
+    let ids: Vec<Id> = results.iter().flat_map(|parts| parts.values().copied()).collect();
+    trace::with(|trace| trace.builder.close(&ids))
+}
+
+fn fresh() -> Id {
+    trace::with(|trace| trace.builder.fresh())
+}
+
+fn parts_of(reals: impl Reals) -> Vec<Parts> {
+    reals.into_reals().into_iter().map(Real::parts).collect()
+}
+
+fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Parts>) {
+    open();
+    let results = parts_of(arm());
+    (Block { steps: close(&results), results: Vec::new() }, results)
+}
+
+/// Computes `yes` for the elements where `condition` holds, and `no` for the others.
+///
+/// The arm that an element does not take costs it nothing, and cannot affect its gradient.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula::{self, branch};
+/// let x = Tensor::<1>::from_floats([-2.0, 4.0], &Device::flex().autodiff()).require_grad();
+/// let y = formula::map(|[x]| branch(x.greater(0.0), || x.sqrt(), || x * x), [(&x).into()]);
+/// assert_eq!(x.grad(&y.sum().backward()).unwrap().into_data(), [-4.0f32, 0.25].into());
+/// ```
+pub fn branch<R: Reals>(condition: Condition, yes: impl FnOnce() -> R, no: impl FnOnce() -> R) -> R {
+    let condition = condition.id();
+    if let Some(Constant::Flag(holds)) = trace::with(|trace| trace.builder.as_constant(condition)) {
+        return if holds { yes() } else { no() };
+    }
+    let ((mut first, yes), (mut second, no)) = (record_arm(yes), record_arm(no));
+    let mut outs = Vec::new();
+    let joined = yes.into_iter().zip(no).map(|(yes, no)| {
+        join(yes, no, |yes, no| {
+            if yes == no {
+                return yes;
+            }
+            first.results.push(yes);
+            second.results.push(no);
+            outs.push(fresh());
+            outs[outs.len() - 1]
+        })
+    });
+    let joined = joined.collect();
+    trace::with(|trace| trace.builder.push(Step::Branch { outs, condition, arms: [first, second] }));
+    R::from_reals(joined)
+}
+
+/// A [`branch`] for a rare case: `then()` where `condition` holds, and `otherwise` elsewhere.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula::{self, when};
+/// let x = Tensor::<1>::from_floats([0.0, 4.0], &Device::flex());
+/// let y = formula::map(|[x]| when(x.equal(0.0), || x + 1.0, x.sqrt() / x), [x.into()]);
+/// assert_eq!(y.into_data(), [1.0f32, 0.5].into());
+/// ```
+pub fn when<R: Reals>(condition: Condition, then: impl FnOnce() -> R, otherwise: R) -> R {
+    branch(condition, then, || otherwise)
+}
+
+/// Applies `step` to each element's state until it answers false, or has run `limit` times.
+///
+/// `step` runs at least once, and returns the next state and whether to go on. The whole state
+/// changes at once. Derivatives follow the loop, so end a series with [`Real::still_changes`].
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula::{self, Real, repeat};
+/// fn exp_by_series(x: Real) -> Real {
+///     let [sum, ..] = repeat(50, [1.0, 1.0, 1.0].map(Real::from), |[sum, term, k]| {
+///         let term = term * x / k;
+///         ([sum + term, term, k + 1.0], term.still_changes(sum))
+///     });
+///     sum
+/// }
+/// let x = Tensor::<1>::from_floats([1.0], &Device::flex());
+/// let e: f32 = formula::map(|[x]| exp_by_series(x), [x.into()]).into_scalar();
+/// assert!((e - std::f32::consts::E).abs() < 1e-6);
+/// ```
+///
+/// # Panics
+/// If `limit` is 0.
+pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)) -> R {
+    assert!(limit > 0, "repeat: `limit` must be at least 1, found 0");
+    let (first, zero) = (parts_of(first), trace::float(0.0));
+    let mut paths: Vec<BTreeSet<Path>> = first.iter().map(|parts| parts.keys().cloned().collect()).collect();
+    let name = |paths: &[BTreeSet<Path>]| -> Vec<Parts> {
+        paths.iter().map(|paths| paths.iter().map(|path| (path.clone(), fresh())).collect()).collect()
+    };
+    let as_state = |state: &[Parts]| R::from_reals(state.iter().cloned().map(Real::from_parts).collect());
+    // Which derivatives the state carries shows only in the body, so it is recorded until no more appear.
+    loop {
+        open();
+        let current = name(&paths);
+        let (next, again) = step(as_state(&current));
+        let (next, again) = (parts_of(next), again.id());
+        trace::with(|trace| trace.builder.check_reach(&[again]));
+        let mut body = Block { steps: close(&next), results: Vec::new() };
+        if next.iter().zip(&paths).any(|(parts, known)| parts.keys().any(|path| !known.contains(path))) {
+            paths.iter_mut().zip(next).for_each(|(known, parts)| known.extend(parts.into_keys()));
+            continue;
+        }
+        let (last, mut variables) = (name(&paths), Vec::new());
+        for (i, path) in paths.iter().enumerate().flat_map(|(i, paths)| paths.iter().map(move |path| (i, path))) {
+            let part = |state: &[Parts]| *state[i].get(path).unwrap_or(&zero);
+            variables.push(Variable { first: part(&first), current: part(&current), last: Some(part(&last)) });
+            body.results.push(part(&next));
+        }
+        body.results.push(again);
+        trace::with(|trace| trace.builder.push(Step::Loop { variables, body, limit }));
+        return as_state(&last);
+    }
+}

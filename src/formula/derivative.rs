@@ -1,0 +1,126 @@
+//! Forward derivatives, nested to any depth.
+//!
+//! A derivative at one level is itself a [`Real`], which carries only the levels outside it. A rule
+//! runs with its own level switched off, so rules that name each other always come to an end.
+
+use super::{
+    Real, Reals,
+    trace::{self, Direction, Parts},
+};
+use std::collections::BTreeSet;
+
+fn with_levels<T>(levels: Vec<u32>, body: impl FnOnce() -> T) -> T {
+    let before = trace::with(|trace| std::mem::replace(&mut trace.levels, levels));
+    let result = body();
+    trace::with(|trace| trace.levels = before);
+    result
+}
+
+/// Computes a value alone, running no derivative rule on the way.
+pub fn detached(body: impl FnOnce() -> Real) -> Real {
+    with_levels(Vec::new(), body).detach()
+}
+
+fn slope(parts: &Parts, direction: Direction) -> Real {
+    let below = parts.iter().filter_map(|(path, id)| Some((path.strip_prefix(&[direction])?.to_vec(), *id)));
+    Real::from_parts(below.collect())
+}
+
+fn set_slope(parts: &mut Parts, direction: Direction, slope: Real) {
+    parts.retain(|path, _| path.first() != Some(&direction));
+    parts.extend(slope.parts().into_iter().map(|(path, id)| ([&[direction], &path[..]].concat(), id)));
+}
+
+fn directions(parts: &Parts, level: u32) -> BTreeSet<Direction> {
+    parts.keys().filter_map(|path| path.first().copied()).filter(|direction| direction.level == level).collect()
+}
+
+impl Real {
+    /// The same value, with no derivatives.
+    #[must_use]
+    pub fn detach(self) -> Self {
+        Self::plain(self.id())
+    }
+
+    /// Adds `partial(input)` as the derivative in `input`. Call it on a detached value, once for
+    /// each argument, to state a function's derivatives.
+    ///
+    /// The closure runs only if that derivative is wanted, so it may call the function that is
+    /// being defined.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// // Rounds, and lets the gradient straight through.
+    /// let x = Tensor::<1>::from_floats([0.7], &Device::flex().autodiff()).require_grad();
+    /// let y = burn_prob::formula::map(|[x]| x.round().with_partial(x, |_| 1.0.into()), [(&x).into()]);
+    /// assert_eq!(x.grad(&y.backward()).unwrap().into_scalar::<f32>(), 1.0);
+    /// ```
+    #[must_use]
+    pub fn with_partial(self, input: Real, partial: impl Fn(Real) -> Real) -> Self {
+        self.with_partials(&[input], |_, _| partial(input))
+    }
+
+    /// States every partial at once. The closure takes an input's position and the result itself,
+    /// with all the derivatives that the partial may need of it.
+    pub(crate) fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
+        let inputs: Vec<Parts> = inputs.iter().map(|input| input.parts()).collect();
+        if inputs.iter().all(|parts| parts.len() == 1) {
+            return self;
+        }
+        let (mut parts, levels) = (self.parts(), trace::with(|trace| trace.levels.clone()));
+        for (depth, level) in levels.iter().enumerate() {
+            with_levels(levels[..depth].to_vec(), || {
+                for (position, input) in inputs.iter().enumerate() {
+                    let mut known = None;
+                    for direction in directions(input, *level) {
+                        let partial = *known.get_or_insert_with(|| partial(position, Self::from_parts(parts.clone())));
+                        let mut term = partial.chain(slope(input, direction));
+                        if directions(&parts, *level).contains(&direction) {
+                            term = slope(&parts, direction) + term;
+                        }
+                        set_slope(&mut parts, direction, term);
+                    }
+                }
+            });
+        }
+        Self::from_parts(parts)
+    }
+}
+
+/// The value of `function` at `primals`, and its derivative in the direction `tangents`.
+///
+/// Both are differentiable in turn, so calls nest.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::formula::{self, Real, jvp};
+///
+/// fn derivative(f: impl FnOnce(Real) -> Real, x: Real) -> Real {
+///     jvp(|[x]| f(x), [x], [1.0.into()]).1
+/// }
+/// let x = Tensor::<1>::from_floats([5.0], &Device::flex());
+/// let second = formula::map(|[x]| derivative(|x| derivative(|x| x * x * x, x), x), [x.into()]);
+/// assert_eq!(second.into_scalar::<f32>(), 30.0);
+/// ```
+pub fn jvp<const N: usize, R: Reals>(
+    function: impl FnOnce([Real; N]) -> R,
+    primals: [Real; N],
+    tangents: [Real; N],
+) -> (R, R) {
+    let (level, mut levels) = trace::with(|trace| {
+        trace.levels_opened += 1;
+        (trace.levels_opened, trace.levels.clone())
+    });
+    levels.push(level);
+    let direction = Direction { level, input: 0 };
+    let seeds = std::array::from_fn(|i| {
+        let mut parts = primals[i].parts();
+        set_slope(&mut parts, direction, tangents[i]);
+        Real::from_parts(parts)
+    });
+    with_levels(levels, || {
+        let values = function(seeds).into_reals();
+        let slopes = values.iter().map(|value| slope(&value.parts(), direction)).collect();
+        (R::from_reals(values), R::from_reals(slopes))
+    })
+}

@@ -1,0 +1,129 @@
+//! A formula on every element. Its partials are computed beside its values, and kept for the
+//! backward pass.
+
+use super::{Call, Formula, Operand, Real, Reals, cache, call::Traced, trace};
+use crate::{
+    backend::{Argument, Launch},
+    program::{Builder, Id, Op, Program},
+};
+use burn::Tensor;
+use std::{hash::Hash, sync::Arc};
+
+/// Applies `formula` to each element of `inputs`, in one pass over memory.
+///
+/// Axes of size 1 broadcast. The result has the tensors' device and float type; with numbers alone,
+/// the default ones. A formula that returns an array gives an array of tensors.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let device = Device::flex();
+/// let x = Tensor::<2>::from_floats([[1.0], [2.0]], &device);
+/// let y = Tensor::<2>::from_floats([[10.0, 20.0]], &device);
+/// let [sum, product] = burn_prob::formula::map(|[x, y]| [x + y, x * y], [x.into(), y.into()]);
+/// assert_eq!(sum.into_data(), [[11.0f32, 21.0], [12.0, 22.0]].into());
+/// assert_eq!(product.into_data(), [[10.0f32, 20.0], [20.0, 40.0]].into());
+/// ```
+///
+/// # Panics
+/// If the shapes, float types or devices do not match, or the call passes a limit: rank 8,
+/// 2³¹ − 1 elements, 20,000 steps, or 30,000 loop iterations for one element.
+#[track_caller]
+pub fn map<const D: usize, const N: usize, R: Reals>(
+    formula: impl Fn([Real; N]) -> R,
+    inputs: [Operand<D>; N],
+) -> R::Tensors<D> {
+    map_with(move |inputs, ()| formula(inputs), inputs, ())
+}
+
+/// [`map`], for a formula whose structure depends on `options`.
+///
+/// Each distinct value is traced and compiled once, and kept for good. So a number that changes
+/// belongs among the inputs.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let x = Tensor::<1>::from_floats([2.0], &Device::flex());
+/// let cube = burn_prob::formula::map_with(|[x], power| x.powi(*power), [x.into()], 3);
+/// assert_eq!(cube.into_scalar::<f32>(), 8.0);
+/// ```
+#[track_caller]
+pub fn map_with<const D: usize, const N: usize, O, R: Reals>(
+    formula: impl Fn([Real; N], &O) -> R,
+    inputs: [Operand<D>; N],
+    options: O,
+) -> R::Tensors<D>
+where
+    O: Hash + Eq + Send + Sync + 'static,
+{
+    const { assert!(N > 0, "a formula needs at least one input") };
+    let call = Call::new(&"formula::map", &inputs.each_ref().map(|input| input.named("")));
+    R::from_tensors(call.map(Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options))))
+}
+
+struct Compiled {
+    /// Gives the values, then the partials that are not constant.
+    forward: Arc<Program>,
+    outputs: Vec<Output>,
+}
+
+struct Output {
+    /// The forward outputs that `backward` reads, before the upstream gradient.
+    saved: Vec<usize>,
+    backward: Arc<Program>,
+    gradients: Vec<(usize, usize)>,
+}
+
+impl Output {
+    /// Adds the partials that must be saved to `forward`, whose first `values` are the values.
+    fn new(traced: &Traced, forward: &mut Vec<Id>, values: usize) -> Self {
+        let constant = |id: Id| trace::with(|trace| trace.builder.as_float(id));
+        let mut saved = Vec::new();
+        for (_, partial) in traced.partials.iter().filter(|(_, partial)| constant(*partial).is_none()) {
+            if !forward[values..].contains(partial) {
+                forward.push(*partial);
+            }
+            saved.extend(forward.iter().rposition(|id| id == partial));
+        }
+        let mut builder = Builder::new(trace::precision(), saved.len() + 1);
+        let mut inputs = builder.float_inputs();
+        let upstream = inputs.next_back().expect("added just above");
+        let mut gradients = Vec::new();
+        for (_, partial) in &traced.partials {
+            let partial = constant(*partial).map(|value| builder.float(value)).or_else(|| inputs.next());
+            gradients.extend(partial.map(|partial| builder.apply(Op::Chain, &[upstream, partial])));
+        }
+        let backward = builder.program(gradients);
+        Self { saved, backward, gradients: traced.partials.iter().map(|(input, _)| *input).zip(0..).collect() }
+    }
+}
+
+impl Call<'_> {
+    /// A tensor for each of the formula's outputs.
+    pub fn map<const D: usize>(self, formula: Formula) -> Vec<Tensor<D>> {
+        let compiled = cache::get(&formula, None, self.dtype, self.tracked(), |tracked| {
+            self.trace(&formula, tracked, 0, |traced, _| {
+                let mut forward = traced.iter().map(|output| output.value).collect();
+                let outputs = traced.iter().map(|output| Output::new(output, &mut forward, traced.len())).collect();
+                Compiled { forward: self.program(forward), outputs }
+            })
+        });
+        let mut outputs = vec![self.dtype; compiled.outputs.len()];
+        outputs.resize(compiled.forward.output_count(), self.working_dtype());
+        let (program, shape, arguments) = (compiled.forward.clone(), self.shape.clone(), self.arguments.clone());
+        let results = self.launch(Launch { program, shape, arguments, outputs, fold: None }, self.plain_tensors());
+
+        let finish = |(output, value): (&Output, _)| {
+            self.finish(value, &output.gradients, || {
+                let arguments = [Argument::Index].into_iter().chain((0..=output.saved.len()).map(Argument::Tensor));
+                let saved = output.saved.iter().map(|saved| results[*saved].clone());
+                (output.backward.clone(), arguments.collect(), saved.collect())
+            })
+        };
+        compiled.outputs.iter().zip(results.iter().cloned()).map(finish).collect()
+    }
+
+    /// The formula's only output.
+    pub fn map_one<const D: usize>(self, formula: Formula) -> Tensor<D> {
+        self.map(formula).remove(0)
+    }
+}

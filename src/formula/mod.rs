@@ -1,0 +1,67 @@
+//! Write the mathematics for one element, and get a fused, differentiable tensor operation.
+//!
+//! Arithmetic on [`Real`] records a small program with its derivatives. [`map`] runs that program
+//! on every element, as vector loops on the CPU or as one kernel on a GPU, and adds one node to the
+//! autodiff graph. [`reduce`] also combines the results along an axis.
+//!
+//! ```
+//! use burn::prelude::*;
+//! use burn_prob::formula::{self, Real};
+//!
+//! fn softplus(x: Real) -> Real {
+//!     let value = x.max(0.0) + (-x.abs()).exp().ln_1p();
+//!     value.detach().with_partial(x, |x| x.expit())
+//! }
+//!
+//! let x = Tensor::<1>::from_floats([-100.0, 0.0, 1.5], &Device::flex().autodiff()).require_grad();
+//! let y = formula::map(|[x, b]| softplus(b * x) / b, [(&x).into(), 2.0.into()]);
+//! let slope = x.grad(&y.clone().sum().backward()).unwrap();
+//!
+//! // ln(1 + e^2x) / 2, and its derivative 1 / (1 + e^−2x).
+//! let close = burn::tensor::Tolerance::<f32>::absolute(2e-7).set_relative(0.0);
+//! y.into_data().assert_approx_eq(&[0.0f32, 0.34657359, 1.5242937].into(), close);
+//! slope.into_data().assert_approx_eq(&[0.0f32, 0.5, 0.95257413].into(), close);
+//! ```
+//!
+//! A formula runs once, to be recorded, and its program is cached. So it may capture nothing:
+//! pass numbers as inputs, and anything that changes its structure as options to [`map_with`].
+//!
+//! ```compile_fail,E0080
+//! # use burn::prelude::*;
+//! let scale = 2.0;
+//! let x = Tensor::<1>::ones([3], &Device::flex());
+//! burn_prob::formula::map(|[x]| x * scale, [x.into()]);
+//! ```
+
+mod cache;
+mod call;
+mod condition;
+mod control;
+mod derivative;
+mod domain;
+mod map;
+mod operand;
+mod parameters;
+mod pullback;
+mod real;
+mod reduce;
+mod trace;
+mod word;
+
+pub use condition::Condition;
+pub use control::{Reals, branch, repeat, when};
+pub use derivative::jvp;
+pub use map::{map, map_with};
+pub use operand::{Number, Operand, Value};
+pub use parameters::Parameters;
+pub use reduce::{Fold, reduce, reduce_with};
+pub use trace::{Real, element_index, epsilon};
+
+pub(crate) use {
+    cache::Formula,
+    call::{Call, Input},
+    derivative::detached,
+    domain::Domain,
+    trace::{precision, storage},
+    word::Word,
+};

@@ -1,0 +1,251 @@
+//! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
+
+use super::Input;
+use crate::backend::{self, AnyTensor, portable};
+use burn::{backend::TensorMetadata, module::Param, prelude::*, tensor::{DType, kind::Basic}};
+use std::{fmt, marker::PhantomData};
+
+/// A plain number of any common type.
+pub trait Number: Copy + sealed::Sealed {
+    #[doc(hidden)]
+    fn to_f64(self) -> f64;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+// Other impls cover all of these at once, so a literal's rank is known before its type is.
+macro_rules! numbers {
+    ($($type:ty),*) => {$(
+        impl sealed::Sealed for $type {}
+        impl Number for $type {
+            fn to_f64(self) -> f64 {
+                num_traits::AsPrimitive::as_(self)
+            }
+        }
+    )*};
+}
+numbers!(f64, f32, i32, i64, u32, u64, usize);
+
+#[derive(Clone)]
+pub enum Source {
+    /// The device is where it becomes a tensor, if it meets none.
+    Number(f64, Option<Device>),
+    /// It may have fewer axes than its operand, or sizes of 1 in place of larger ones.
+    Tensor(AnyTensor),
+}
+
+/// A tensor of rank `D`, or a number.
+///
+/// Make one with `.into()` from a `Tensor<D>`, a reference to one, a `&Param` or a number. A number
+/// stays a number until it meets a tensor, whose device and dtype it takes. An `Int` or `Bool`
+/// tensor also gives a float operand, and is converted as it is read.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::formula::Operand;
+///
+/// let half: Operand<1> = 0.5.into();
+/// let tensor = half.expand([2, 2]).into_tensor(&Device::flex());
+/// assert_eq!(tensor.into_data(), [[0.5f32; 2]; 2].into());
+/// ```
+#[derive(Clone)]
+pub struct Operand<const D: usize, K: Basic = Float> {
+    source: Source,
+    dims: [usize; D],
+    kind: PhantomData<K>,
+}
+
+impl<const D: usize, K: Basic> Operand<D, K> {
+    fn new(source: Source, dims: [usize; D]) -> Self {
+        Self { source, dims, kind: PhantomData }
+    }
+
+    fn of_number(number: impl Number) -> Self {
+        Self::new(Source::Number(number.to_f64(), None), [1; D])
+    }
+
+    fn of_tensor<T: Basic>(tensor: Tensor<D, T>) -> Self {
+        let dims = tensor.dims();
+        Self::new(Source::Tensor(tensor.into_dispatch()), dims)
+    }
+
+    /// The same operand, with leading axes of size 1 up to rank `E`.
+    pub fn unsqueeze<const E: usize>(&self) -> Operand<E, K> {
+        const {
+            assert!(E >= D, "this has fewer axes than the parameters that it meets: call `.unsqueeze()` on it");
+        }
+        Operand::new(self.source.clone(), std::array::from_fn(|i| (i + D).checked_sub(E).map_or(1, |i| self.dims[i])))
+    }
+
+    /// The same operand, broadcast to `shape` without a copy.
+    ///
+    /// # Panics
+    /// If an axis, lined up from the right, has neither size 1 nor the size asked for.
+    #[track_caller]
+    pub fn expand<const E: usize>(&self, shape: [usize; E]) -> Operand<E, K> {
+        self.expand_in("expand", "the operand", shape)
+    }
+
+    #[track_caller]
+    pub(crate) fn expand_in<const E: usize>(
+        &self,
+        function: impl fmt::Display,
+        what: impl fmt::Display,
+        shape: [usize; E],
+    ) -> Operand<E, K> {
+        let Operand { source, dims, .. } = self.unsqueeze::<E>();
+        assert!(
+            dims.iter().zip(shape).all(|(own, wanted)| *own == 1 || *own == wanted),
+            "{function}: {what} has shape {:?}, which does not broadcast to {shape:?}",
+            self.dims,
+        );
+        Operand::new(source, shape)
+    }
+
+    /// Its shape. A number has size 1 on every axis.
+    pub fn dims(&self) -> [usize; D] {
+        self.dims
+    }
+
+    /// A tensor's device. A number has none until it is given one by [`to_device`](Self::to_device).
+    pub fn device(&self) -> Option<Device> {
+        match &self.source {
+            Source::Number(_, device) => device.clone(),
+            Source::Tensor(tensor) => Some(backend::device_of(tensor)),
+        }
+    }
+
+    /// The same operand, through which no gradient flows.
+    #[must_use]
+    pub fn detach(&self) -> Self {
+        match &self.source {
+            Source::Number(..) => self.clone(),
+            Source::Tensor(tensor) => Self::new(Source::Tensor(backend::detach(tensor.clone())), self.dims),
+        }
+    }
+
+    /// Moves a tensor. A number will use this device if it meets no tensor.
+    #[must_use]
+    pub fn to_device(&self, device: &Device) -> Self {
+        let source = match &self.source {
+            Source::Number(number, _) => Source::Number(*number, Some(device.clone())),
+            Source::Tensor(tensor) => Source::Tensor(portable::to_device(tensor.clone(), device)),
+        };
+        Self::new(source, self.dims)
+    }
+
+    /// A tensor of the operand's shape. A number is placed on `device`; a tensor stays where it is.
+    pub fn into_tensor(self, device: &Device) -> Tensor<D, K> {
+        let tensor = match self.source {
+            Source::Number(number, _) => return Tensor::full(self.dims, number, device),
+            Source::Tensor(tensor) => tensor,
+        };
+        let (shape, tensor) = (tensor.shape(), if K::name() == "Float" { backend::to_float(tensor) } else { tensor });
+        let own = Vec::from_iter(std::iter::repeat_n(1, D - shape.len()).chain(shape.iter().copied()));
+        let tensor = Tensor::<D, K>::from_dispatch(backend::reshape(tensor, &own));
+        if own == self.dims { tensor } else { tensor.expand(self.dims) }
+    }
+
+    /// A float tensor in another float type. Anything else is converted when it is read.
+    pub(crate) fn cast(&self, dtype: DType) -> Self {
+        match &self.source {
+            Source::Tensor(tensor) => Self::new(Source::Tensor(backend::cast(tensor.clone(), dtype)), self.dims),
+            Source::Number(..) => self.clone(),
+        }
+    }
+
+    pub(crate) fn number(&self) -> Option<f64> {
+        match self.source {
+            Source::Number(number, _) => Some(number),
+            Source::Tensor(_) => None,
+        }
+    }
+
+    /// As an input of a call, under the name by which messages know it.
+    pub(crate) fn named<'a>(&'a self, name: &'a str) -> Input<'a> {
+        Input { name, source: &self.source, dims: &self.dims }
+    }
+}
+
+impl<const D: usize, K: Basic> fmt::Debug for Operand<D, K> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match &self.source {
+            Source::Number(number, _) if self.dims == [1; D] => write!(formatter, "{number:?}"),
+            Source::Number(number, _) => write!(formatter, "{number:?} in shape {:?}", self.dims),
+            Source::Tensor(tensor) => write!(formatter, "Tensor({:?}, {:?})", self.dims, tensor.dtype()),
+        }
+    }
+}
+
+impl<N: Number, const D: usize> From<N> for Operand<D> {
+    fn from(number: N) -> Self {
+        Self::of_number(number)
+    }
+}
+
+impl<const D: usize, K: Basic> From<Tensor<D, K>> for Operand<D> {
+    fn from(tensor: Tensor<D, K>) -> Self {
+        Self::of_tensor(tensor)
+    }
+}
+
+impl<const D: usize, K: Basic> From<&Tensor<D, K>> for Operand<D> {
+    fn from(tensor: &Tensor<D, K>) -> Self {
+        Self::of_tensor(tensor.clone())
+    }
+}
+
+/// Reads it with `val()`: a `Param`'s `Deref` would skip a LoRA or other reparameterization.
+impl<const D: usize> From<&Param<Tensor<D>>> for Operand<D> {
+    fn from(parameter: &Param<Tensor<D>>) -> Self {
+        Self::of_tensor(parameter.val())
+    }
+}
+
+impl<const D: usize, K: Basic> From<&Operand<D, K>> for Operand<D> {
+    fn from(operand: &Operand<D, K>) -> Self {
+        Self::new(operand.source.clone(), operand.dims)
+    }
+}
+
+/// A value given to a distribution of rank `D`. `E` is the tensor's rank, or `D` for a number.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a value of this distribution",
+    note = "pass a `{K}` tensor, a reference to one, or a number; counts and 0/1 labels need `.float()`"
+)]
+pub trait Value<const D: usize, const E: usize, K: Basic = Float> {
+    /// The value as an input of a formula.
+    fn into_operand(self) -> Operand<E, K>;
+}
+
+impl<N: Number, const D: usize, K: Basic> Value<D, D, K> for N {
+    fn into_operand(self) -> Operand<D, K> {
+        Operand::of_number(self)
+    }
+}
+
+impl<const D: usize, const E: usize, K: Basic> Value<D, E, K> for Operand<E, K> {
+    fn into_operand(self) -> Self {
+        self
+    }
+}
+
+impl<const D: usize, const E: usize, K: Basic> Value<D, E, K> for Tensor<E, K> {
+    fn into_operand(self) -> Operand<E, K> {
+        Operand::of_tensor(self)
+    }
+}
+
+impl<const D: usize, const E: usize, K: Basic> Value<D, E, K> for &Tensor<E, K> {
+    fn into_operand(self) -> Operand<E, K> {
+        Operand::of_tensor(self.clone())
+    }
+}
+
+impl<const D: usize, const E: usize> Value<D, E> for &Param<Tensor<E>> {
+    fn into_operand(self) -> Operand<E> {
+        self.into()
+    }
+}

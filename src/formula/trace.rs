@@ -1,0 +1,196 @@
+//! The recording in progress on this thread, and [`Real`], a handle into it.
+
+use super::Word;
+use crate::program::{Builder, Id, Op, Precision};
+use burn::tensor::{DType, bf16, f16};
+use std::{
+    cell::RefCell,
+    collections::BTreeMap,
+    sync::atomic::{AtomicU32, Ordering},
+};
+
+/// One element of a tensor, inside a formula.
+///
+/// It holds no number: arithmetic on it records steps of a program, with their derivatives. It is
+/// `f64` for `f64` tensors and `f32` for all others, and follows IEEE 754, except that a product
+/// may be fused into the sum that reads it. Plain numbers mix with it freely.
+///
+/// In the chain rule, zero times anything is zero. So an infinite or NaN derivative does no harm
+/// where it is not used.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let x = Tensor::<1>::from_floats([3.0, 4.0], &Device::flex());
+/// let y = burn_prob::formula::map(|[x]| 1.0 + x * x.sqrt().floor(), [x.into()]);
+/// assert_eq!(y.into_data(), [4.0f32, 9.0].into());
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Real {
+    recording: u32,
+    index: u32,
+}
+
+/// One direction of differentiation. Each `jvp` opens a level, as do a formula's inputs together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Direction {
+    pub level: u32,
+    pub input: usize,
+}
+
+/// Which derivative is meant, innermost level first. The empty path is the value.
+pub type Path = Vec<Direction>;
+
+/// A value and its derivatives. One that is missing is zero.
+pub type Parts = BTreeMap<Path, Id>;
+
+/// The limits of the type in which results are stored, which may be narrower than [`Real`].
+#[derive(Clone, Copy)]
+pub struct Storage {
+    /// The least positive number, which is subnormal.
+    pub least: f64,
+    pub least_normal: f64,
+    pub greatest: f64,
+}
+
+pub struct Trace {
+    pub builder: Builder,
+    /// The levels whose derivatives are wanted now, outermost first.
+    pub levels: Vec<u32>,
+    pub levels_opened: u32,
+    reals: Vec<Parts>,
+    recording: u32,
+    dtype: DType,
+}
+
+thread_local!(static TRACE: RefCell<Option<Trace>> = const { RefCell::new(None) });
+
+/// Records what `body` does with `inputs` values. Level 0 is open, for derivatives in them.
+pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -> T {
+    /// Runs even if the formula panics.
+    struct Restore(Option<Trace>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            TRACE.set(self.0.take());
+        }
+    }
+    static RECORDINGS: AtomicU32 = AtomicU32::new(0);
+    let builder = Builder::new(if dtype == DType::F64 { Precision::Double } else { Precision::Single }, inputs);
+    let inputs = builder.float_inputs().collect();
+    let recording = RECORDINGS.fetch_add(1, Ordering::Relaxed);
+    let trace = Trace { builder, levels: vec![0], levels_opened: 1, reals: Vec::new(), recording, dtype };
+    let _outer = Restore(TRACE.replace(Some(trace)));
+    body(inputs)
+}
+
+pub fn with<T>(action: impl FnOnce(&mut Trace) -> T) -> T {
+    TRACE.with_borrow_mut(|trace| {
+        action(trace.as_mut().expect("a `Real` exists only inside a formula given to `map` or `reduce`"))
+    })
+}
+
+pub fn apply(op: Op, args: &[Id]) -> Id {
+    with(|trace| trace.builder.apply(op, args))
+}
+
+pub fn float(value: f64) -> Id {
+    with(|trace| trace.builder.float(value))
+}
+
+pub fn precision() -> Precision {
+    with(|trace| trace.builder.precision())
+}
+
+pub fn storage() -> Storage {
+    macro_rules! of {
+        ($type:ident) => {
+            Storage {
+                least: $type::from_bits(1).into(),
+                least_normal: $type::MIN_POSITIVE.into(),
+                greatest: $type::MAX.into(),
+            }
+        };
+    }
+    match with(|trace| trace.dtype) {
+        DType::F64 => of!(f64),
+        DType::F16 => of!(f16),
+        DType::BF16 => of!(bf16),
+        _ => of!(f32),
+    }
+}
+
+/// The gap between 1 and the next [`Real`], for a formula's stopping rules.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula;
+/// let x = Tensor::<1>::ones([1], &Device::flex());
+/// let gap: f32 = formula::map(|[x]| x * formula::epsilon(), [x.into()]).into_scalar();
+/// assert_eq!(gap, f32::EPSILON);
+/// ```
+pub fn epsilon() -> f64 {
+    precision().epsilon()
+}
+
+/// The element's position in row-major order, after broadcasting. In `f32` it is exact up to 2²⁴.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula;
+/// let x = Tensor::<2>::ones([2, 2], &Device::flex());
+/// let y = formula::map(|[x]| x + formula::element_index(), [x.into()]);
+/// assert_eq!(y.into_data(), [[1.0f32, 2.0], [3.0, 4.0]].into());
+/// ```
+pub fn element_index() -> Real {
+    Word::index().to_real()
+}
+
+/// Panics unless a handle belongs to the recording in progress.
+pub fn check_recording(recording: u32) {
+    assert_eq!(recording, current_recording(), "a value was kept from one formula and used in another");
+}
+
+pub fn current_recording() -> u32 {
+    with(|trace| trace.recording)
+}
+
+impl Real {
+    pub(super) fn from_parts(mut parts: Parts) -> Self {
+        with(|trace| {
+            parts.retain(|path, id| path.is_empty() || trace.builder.as_float(*id) != Some(0.0));
+            parts.entry(Path::new()).or_insert_with(|| trace.builder.float(0.0));
+            trace.reals.push(parts);
+            Self { recording: trace.recording, index: trace.reals.len() as u32 - 1 }
+        })
+    }
+
+    /// The value, and the derivatives that are wanted now.
+    pub(super) fn parts(self) -> Parts {
+        check_recording(self.recording);
+        with(|trace| {
+            let wanted = |path: &Path| path.iter().all(|direction| trace.levels.contains(&direction.level));
+            let parts = trace.reals[self.index as usize].iter().filter(|(path, _)| wanted(path));
+            parts.map(|(path, id)| (path.clone(), *id)).collect()
+        })
+    }
+
+    /// A value with no derivatives.
+    pub(super) fn plain(id: Id) -> Self {
+        Self::from_parts(Parts::from([(Path::new(), id)]))
+    }
+
+    /// The formula's input with this number.
+    pub(super) fn input(id: Id, input: usize, tracked: bool) -> Self {
+        let slope = (vec![Direction { level: 0, input }], float(f64::from(u8::from(tracked))));
+        Self::from_parts(Parts::from([(Path::new(), id), slope]))
+    }
+
+    /// The derivative in the formula's input with this number, unless it is known to be zero.
+    pub(super) fn partial_in(self, input: usize) -> Option<Id> {
+        self.parts().get(&[Direction { level: 0, input }][..]).copied()
+    }
+
+    pub(super) fn id(self) -> Id {
+        check_recording(self.recording);
+        with(|trace| trace.reals[self.index as usize][&Path::new()])
+    }
+}

@@ -1,0 +1,53 @@
+//! 32-bit integers inside a formula, for the random generator.
+
+use super::{Real, trace};
+use crate::program::{Builder, Constant, Id, Op};
+use std::ops;
+
+/// Its arithmetic wraps.
+#[derive(Clone, Copy)]
+pub struct Word(Id);
+
+impl From<u32> for Word {
+    fn from(word: u32) -> Self {
+        Self(trace::with(|trace| trace.builder.constant(Constant::Word(word))))
+    }
+}
+
+impl Word {
+    /// The element's position in row-major order.
+    pub fn index() -> Self {
+        Self(Builder::INDEX)
+    }
+
+    /// From a whole number in [0, 2²³).
+    pub fn from_real(whole: Real) -> Self {
+        Self(trace::apply(Op::ToWord, &[whole.id()]))
+    }
+
+    /// For a word below 2³¹.
+    pub fn to_real(self) -> Real {
+        Real::plain(trace::apply(Op::ToFloat, &[self.0]))
+    }
+
+    /// The upper half of the 64-bit product.
+    pub fn mul_high(self, other: impl Into<Self>) -> Self {
+        self.apply(Op::WordMulHigh, other)
+    }
+
+    fn apply(self, op: Op, other: impl Into<Self>) -> Self {
+        Self(trace::apply(op, &[self.0, other.into().0]))
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $op:ident),*) => {$(
+        impl<T: Into<Word>> ops::$name<T> for Word {
+            type Output = Word;
+            fn $method(self, other: T) -> Word {
+                self.apply(Op::$op, other)
+            }
+        }
+    )*};
+}
+operators!(Add add WordAdd, Mul mul WordMul, BitAnd bitand WordAnd, BitXor bitxor WordXor, Shr shr WordShiftRight);

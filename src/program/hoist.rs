@@ -1,0 +1,63 @@
+//! Splits off the work that depends only on some inputs, so that it can run at their smaller size.
+
+use super::{Block, Id, Kind, Listing, Op, Program, Step};
+use std::{collections::BTreeSet, sync::Arc};
+
+#[derive(Clone, Debug)]
+pub struct Split {
+    /// Takes the same inputs as the whole, and reads only the chosen ones.
+    pub prelude: Arc<Program>,
+    /// Takes the same inputs, then the prelude's outputs.
+    pub rest: Arc<Program>,
+}
+
+struct Hoister {
+    /// What the prelude can compute.
+    known: BTreeSet<Id>,
+    prelude: Vec<Step>,
+    /// What the rest no longer computes.
+    moved: BTreeSet<Id>,
+    worthwhile: bool,
+}
+
+pub fn split(listing: &Listing, chosen: &[bool]) -> Option<Split> {
+    let inputs = listing.inputs.iter().zip(chosen).filter_map(|(id, chosen)| id.filter(|_| *chosen));
+    let known = inputs.chain(listing.constants.keys().copied()).collect();
+    let mut hoister = Hoister { known, prelude: Vec::new(), moved: BTreeSet::new(), worthwhile: false };
+    let mut rest = listing.clone();
+    hoister.visit(&mut rest.body, false);
+    if !hoister.worthwhile {
+        return None;
+    }
+    let passed: Vec<Id> = rest.body.reads().intersection(&hoister.moved).copied().collect();
+    rest.inputs.extend(passed.iter().copied().map(Some));
+    let prelude = Listing { body: Block { steps: hoister.prelude, results: passed }, ..listing.clone() };
+    Some(Split { prelude: Program::new(prelude), rest: Program::new(rest) })
+}
+
+impl Hoister {
+    fn visit(&mut self, block: &mut Block, nested: bool) {
+        block.steps.retain_mut(|step| {
+            if !step.reads().is_subset(&self.known) {
+                step.blocks_mut().iter_mut().for_each(|inner| self.visit(inner, true));
+                return true;
+            }
+            self.known.extend(step.outs());
+            self.prelude.push(step.clone());
+            let (is_float, costly) = match step {
+                Step::Apply { op, .. } => {
+                    (op.kind() == Kind::Float, matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt))
+                }
+                _ => (true, true),
+            };
+            self.worthwhile |= costly;
+            // Only floats pass between programs. Inside a branch, repeating a cheap step costs
+            // less than carrying its value there.
+            let moves = is_float && (costly || !nested);
+            if moves {
+                self.moved.extend(step.outs());
+            }
+            !moves
+        });
+    }
+}

@@ -1,0 +1,287 @@
+//! The program that a formula is traced into, and the passes over it. Knows nothing of Burn.
+//!
+//! A program is in single-assignment form, with nested branches and bounded loops. Every step is
+//! pure, so a pass may drop, repeat or move any step whose arguments are in reach.
+
+mod builder;
+mod coefficients;
+pub mod columns;
+mod fuse;
+mod hoist;
+pub mod lanes;
+mod op;
+mod prune;
+
+pub use builder::Builder;
+pub use hoist::Split;
+pub use op::{Constant, Kind, Op};
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fmt,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher},
+    sync::{Arc, Mutex, OnceLock},
+};
+
+/// Names one value of a program.
+pub type Id = usize;
+
+/// The type in which a program does its arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    pub fn pick<T>(self, single: T, double: T) -> T {
+        match self {
+            Self::Single => single,
+            Self::Double => double,
+        }
+    }
+
+    pub fn round(self, value: f64) -> f64 {
+        self.pick(f64::from(value as f32), value)
+    }
+
+    pub fn epsilon(self) -> f64 {
+        self.pick(f32::EPSILON.into(), f64::EPSILON)
+    }
+
+    pub fn min_positive(self) -> f64 {
+        self.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE)
+    }
+}
+
+/// Generated numbers, one set for each precision.
+pub struct Table {
+    pub single: &'static [f64],
+    pub double: &'static [f64],
+}
+
+impl Table {
+    pub fn of(&self, precision: Precision) -> &'static [f64] {
+        precision.pick(self.single, self.double)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Apply {
+        out: Id,
+        op: Op,
+        args: Vec<Id>,
+    },
+    /// Horner's rule. The coefficients are constants, from the lowest degree up.
+    Polynomial {
+        out: Id,
+        x: Id,
+        coefficients: Vec<Id>,
+    },
+    /// `outs` are the results of the first arm where the condition holds, and else of the second.
+    Branch {
+        outs: Vec<Id>,
+        condition: Id,
+        arms: [Block; 2],
+    },
+    /// The body runs from one to `limit` times. Its results are the next value of each variable,
+    /// then whether to go on.
+    Loop {
+        variables: Vec<Variable>,
+        body: Block,
+        limit: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    pub first: Id,
+    /// Its name inside the body.
+    pub current: Id,
+    /// Its name after the loop, if anything reads it there.
+    pub last: Option<Id>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Block {
+    pub steps: Vec<Step>,
+    pub results: Vec<Id>,
+}
+
+impl Step {
+    pub fn blocks(&self) -> &[Block] {
+        match self {
+            Self::Apply { .. } | Self::Polynomial { .. } => &[],
+            Self::Branch { arms, .. } => arms,
+            Self::Loop { body, .. } => std::slice::from_ref(body),
+        }
+    }
+
+    fn blocks_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Apply { .. } | Self::Polynomial { .. } => &mut [],
+            Self::Branch { arms, .. } => arms,
+            Self::Loop { body, .. } => std::slice::from_mut(body),
+        }
+    }
+
+    fn outs(&self) -> Vec<Id> {
+        match self {
+            Self::Apply { out, .. } | Self::Polynomial { out, .. } => vec![*out],
+            Self::Branch { outs, .. } => outs.clone(),
+            Self::Loop { variables, .. } => variables.iter().filter_map(|variable| variable.last).collect(),
+        }
+    }
+
+    /// What the step itself reads, leaving out its blocks.
+    fn args(&self) -> Vec<Id> {
+        match self {
+            Self::Apply { args, .. } => args.clone(),
+            Self::Polynomial { x, coefficients, .. } => [&[*x], &coefficients[..]].concat(),
+            Self::Branch { condition, .. } => vec![*condition],
+            Self::Loop { variables, .. } => variables.iter().map(|variable| variable.first).collect(),
+        }
+    }
+
+    /// Everything that the step, with its blocks, reads from outside itself.
+    fn reads(&self) -> BTreeSet<Id> {
+        let mut reads: BTreeSet<Id> = self.blocks().iter().flat_map(Block::reads).collect();
+        if let Self::Loop { variables, .. } = self {
+            reads.retain(|id| variables.iter().all(|variable| variable.current != *id));
+        }
+        reads.extend(self.args());
+        reads
+    }
+}
+
+impl Block {
+    /// Everything that the block reads and does not define.
+    fn reads(&self) -> BTreeSet<Id> {
+        let mut reads: BTreeSet<Id> = self.results.iter().copied().collect();
+        for step in self.steps.iter().rev() {
+            for out in step.outs() {
+                reads.remove(&out);
+            }
+            reads.extend(step.reads());
+        }
+        reads
+    }
+
+    fn size(&self) -> usize {
+        self.steps.iter().map(|step| 1 + step.blocks().iter().map(Self::size).sum::<usize>()).sum()
+    }
+
+    /// Both arms of a branch count, since a device may run both under a mask.
+    fn iterations(&self) -> u64 {
+        let of_step = |step: &Step| {
+            let inner = step.blocks().iter().map(Self::iterations).fold(0, u64::saturating_add);
+            match step {
+                Step::Loop { limit, .. } => inner.saturating_add(1).saturating_mul((*limit).into()),
+                _ => inner,
+            }
+        };
+        self.steps.iter().map(of_step).fold(0, u64::saturating_add)
+    }
+}
+
+/// What a program computes. Equal listings compile to the same kernel.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Listing {
+    pub precision: Precision,
+    /// The first input is the element's index, a word; the rest are floats. `None` is never read.
+    pub inputs: Vec<Option<Id>>,
+    pub constants: BTreeMap<Id, Constant>,
+    /// Its results are the outputs, all floats.
+    pub body: Block,
+}
+
+/// A listing, with what has been derived from it so far.
+pub struct Program {
+    pub listing: Listing,
+    /// The number of steps, nested ones included.
+    pub size: usize,
+    /// The most loop iterations that one element can cause.
+    pub iterations: u64,
+    /// Stands for the listing in a kernel's name and in its hash, which every launch takes.
+    fingerprint: u64,
+    layout: OnceLock<columns::Layout>,
+    selections: Mutex<HashMap<Vec<usize>, Arc<Program>>>,
+    splits: Mutex<HashMap<Vec<bool>, Option<Split>>>,
+}
+
+impl Program {
+    fn new(listing: Listing) -> Arc<Self> {
+        let listing = prune::prune(listing);
+        Arc::new(Self {
+            size: listing.body.size(),
+            iterations: listing.body.iterations(),
+            fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(&listing),
+            listing,
+            layout: OnceLock::new(),
+            selections: Mutex::default(),
+            splits: Mutex::default(),
+        })
+    }
+
+    pub fn output_count(&self) -> usize {
+        self.listing.body.results.len()
+    }
+
+    pub fn reads_input(&self, input: usize) -> bool {
+        self.listing.inputs[input].is_some()
+    }
+
+    pub fn layout(&self) -> &columns::Layout {
+        self.layout.get_or_init(|| columns::Layout::new(&self.listing))
+    }
+
+    /// The program for just these outputs.
+    pub fn select(self: &Arc<Self>, outputs: &[usize]) -> Arc<Self> {
+        if outputs.iter().copied().eq(0..self.output_count()) {
+            return self.clone();
+        }
+        remember(&self.selections, outputs, || {
+            let mut listing = self.listing.clone();
+            listing.body.results = outputs.iter().map(|output| listing.body.results[*output]).collect();
+            Self::new(listing)
+        })
+    }
+
+    /// Separates the costly work that depends only on the `chosen` inputs, if there is any.
+    pub fn split(&self, chosen: &[bool]) -> Option<Split> {
+        remember(&self.splits, chosen, || hoist::split(&self.listing, chosen))
+    }
+}
+
+impl PartialEq for Program {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.listing == other.listing
+    }
+}
+
+impl Eq for Program {}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fingerprint.hash(state);
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Program({:016x}, {} steps)", self.fingerprint, self.size)
+    }
+}
+
+fn remember<K, V>(memory: &Mutex<HashMap<Vec<K>, V>>, key: &[K], make: impl FnOnce() -> V) -> V
+where
+    K: Clone + Eq + Hash,
+    V: Clone,
+{
+    let mut memory = memory.lock().expect("no pass panics");
+    match memory.get(key) {
+        Some(known) => known.clone(),
+        None => memory.entry(key.to_vec()).or_insert(make()).clone(),
+    }
+}

@@ -1,0 +1,151 @@
+//! The operations, and their meaning on constants.
+
+use super::Precision;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Float,
+    Flag,
+    /// An unsigned 32-bit integer whose arithmetic wraps.
+    Word,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// The bits of an `f64` that the program's precision holds exactly.
+    Float(u64),
+    Flag(bool),
+    Word(u32),
+}
+
+impl Constant {
+    pub fn float(value: f64) -> Self {
+        Self::Float(value.to_bits())
+    }
+
+    pub fn as_float(self) -> Option<f64> {
+        match self {
+            Self::Float(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+}
+
+/// The arguments are called `a`, `b`, `c` and `d`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Neg,
+    Abs,
+    Sqrt,
+    Floor,
+    /// To the nearest whole number, ties to even.
+    Round,
+    Ln,
+    Ln1p,
+    Exp,
+    ExpM1,
+    /// The chain rule's product: zero if either factor is, whatever the other.
+    Chain,
+    /// The exact `a·b`, less its rounded value.
+    ProductError,
+    /// `a`, which no compiler may merge with the steps around it.
+    Barrier,
+    /// `a·b + c`. This and the next two may round once or twice.
+    MulAdd,
+    /// `a·b − c`.
+    MulSub,
+    /// `c − a·b`.
+    NegMulAdd,
+    Less,
+    LessEqual,
+    Equal,
+    IsNan,
+    And,
+    Or,
+    Not,
+    /// `b` where the flag `a` is set, else `c`.
+    Select,
+    /// `c` where `a < b`, else `d`; and so for the next two.
+    SelectLess,
+    SelectLessEqual,
+    SelectEqual,
+    WordAdd,
+    WordMul,
+    /// The upper half of the 64-bit product.
+    WordMulHigh,
+    WordAnd,
+    WordXor,
+    /// By `b < 32` bits.
+    WordShiftRight,
+    /// Of a whole number in [0, 2²³).
+    ToWord,
+    /// Of a word below 2³¹.
+    ToFloat,
+}
+
+impl Op {
+    pub fn kind(self) -> Kind {
+        use Op::*;
+        match self {
+            Less | LessEqual | Equal | IsNan | And | Or | Not => Kind::Flag,
+            WordAdd | WordMul | WordMulHigh | WordAnd | WordXor | WordShiftRight | ToWord => Kind::Word,
+            _ => Kind::Float,
+        }
+    }
+
+    pub(super) fn commutes(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::Chain | Self::Equal | Self::And | Self::Or)
+    }
+
+    /// The result on two words, for the operations that take them.
+    fn on_words(self, a: u32, b: u32) -> Option<u32> {
+        Some(match self {
+            Self::WordAdd => a.wrapping_add(b),
+            Self::WordMul => a.wrapping_mul(b),
+            Self::WordMulHigh => ((u64::from(a) * u64::from(b)) >> 32) as u32,
+            Self::WordAnd => a & b,
+            Self::WordXor => a ^ b,
+            Self::WordShiftRight => a.wrapping_shr(b),
+            _ => return None,
+        })
+    }
+
+    /// The result on constants, unless it has to wait until the program runs.
+    pub(super) fn fold(self, args: &[Constant], precision: Precision) -> Option<Constant> {
+        use {Constant::*, Op::*};
+        let float = |value: f64| Some(Constant::float(precision.round(value)));
+        match (self, args) {
+            (Not, [Flag(a)]) => return Some(Flag(!a)),
+            (ToFloat, [Word(a)]) => return float((*a).into()),
+            (_, [Word(a), Word(b)]) => return self.on_words(*a, *b).map(Word),
+            _ => {}
+        }
+        let (a, b) = (args[0].as_float()?, args[args.len() - 1].as_float()?);
+        match self {
+            Add => float(a + b),
+            Sub => float(a - b),
+            Mul => float(a * b),
+            Div => float(a / b),
+            Neg => float(-a),
+            Abs => float(a.abs()),
+            Sqrt => float(a.sqrt()),
+            Floor => float(a.floor()),
+            Round => float(a.round_ties_even()),
+            Ln => float(a.ln()),
+            Ln1p => float(a.ln_1p()),
+            Exp => float(a.exp()),
+            ExpM1 => float(a.exp_m1()),
+            ProductError => float(a.mul_add(b, -precision.round(a * b))),
+            Less => Some(Flag(a < b)),
+            LessEqual => Some(Flag(a <= b)),
+            Equal => Some(Flag(a == b)),
+            IsNan => Some(Flag(a.is_nan())),
+            ToWord => Some(Word(a as u32)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Keys, and how one reaches a formula.
+
+use super::{Stream, philox::philox};
+use crate::{
+    backend::portable,
+    formula::{Call, Real, Word},
+};
+use burn::{
+    prelude::*,
+    tensor::{DType, Distribution},
+};
+
+/// A key travels in 16-bit pieces: any float holds one exactly, and Burn draws no more than 24
+/// good bits at a time on CubeCL.
+const PIECES: usize = 4;
+
+/// The last word of the generator's counter, which keeps its uses apart. Draws take 0.
+const SPLIT: u32 = 1;
+const FOLD_IN: u32 = 2;
+
+/// The source of one reproducible draw.
+///
+/// The same key and shape give the same draws, to rounding, on every device and in every dtype.
+/// So use a key once, and make more with [`split`](Self::split) or [`fold_in`](Self::fold_in). It is
+/// not `Copy`, so that a second use is a visible `clone`.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::prelude::*;
+///
+/// let normal = Normal::new(0.0, 1.0).to_device(&Device::flex());
+/// let draw = |key| normal.sample_with(key, [3]).into_data();
+/// let [left, right] = Key::new(7).split();
+/// assert_eq!(draw(left.clone()), draw(left.clone()));
+/// assert_ne!(draw(left), draw(right.clone()));
+/// assert_ne!(draw(right.fold_in(0)), draw(right.fold_in(1)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct Key {
+    host: u64,
+    /// Pieces that are added to those of `host`, and that the host never waits to see.
+    device: Option<Tensor<1, Int>>,
+}
+
+impl Key {
+    /// The key for this seed. Different seeds give independent draws.
+    pub fn new(seed: u64) -> Self {
+        Self { host: seed, device: None }
+    }
+
+    /// The next key of the stream that `Device::seed` sets. It does not wait for a GPU.
+    pub fn random(device: &Device) -> Self {
+        let plain = device.clone().without_autodiff();
+        let pieces = Tensor::<1, Int>::random([PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
+        if portable::is_asynchronous(device) {
+            return Self { host: 0, device: Some(pieces) };
+        }
+        Self::new(pieces.into_data().iter::<u64>().fold(0, |seed, piece| seed << 16 | piece))
+    }
+
+    /// `N` keys that are independent of each other and of this one.
+    pub fn split<const N: usize>(self) -> [Key; N] {
+        std::array::from_fn(|position| self.derive(SPLIT, position as u64))
+    }
+
+    /// An independent key for each value of `data`, such as a step or a worker's number.
+    #[must_use]
+    pub fn fold_in(&self, data: u64) -> Key {
+        self.derive(FOLD_IN, data)
+    }
+
+    fn derive(&self, purpose: u32, data: u64) -> Self {
+        let words = |value: u64| [value as u32, (value >> 32) as u32];
+        let [data_low, data_high] = words(data);
+        let [low, high, ..] = philox([data_low, data_high, 0, purpose], words(self.host));
+        Self { host: u64::from(high) << 32 | u64::from(low), device: self.device.clone() }
+    }
+
+    /// Adds the key to a call's inputs, for [`Self::stream`] to read.
+    pub(crate) fn pass_to(self, call: &mut Call) {
+        for piece in 0..PIECES {
+            call.push_number(f64::from((self.host >> (16 * piece)) as u16));
+        }
+        match self.device {
+            Some(pieces) => call.push_entries(pieces),
+            None => (0..PIECES).for_each(|_| call.push_number(0.0)),
+        }
+    }
+
+    /// Reads the inputs that [`Self::pass_to`] added.
+    pub(crate) fn stream(inputs: &[Real]) -> Stream {
+        let piece = |i: usize| Word::from_real(inputs[i] + inputs[PIECES + i]);
+        Stream::new([0, 2].map(|i| piece(i) + piece(i + 1) * (1 << 16)))
+    }
+}

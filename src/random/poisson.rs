@@ -1,0 +1,74 @@
+//! Poisson draws.
+
+use super::{Stream, stream::Uniform};
+use crate::{
+    formula::{Real, branch, epsilon, repeat, when},
+    special::{Extended, Front, Ratio},
+};
+
+/// The least rate for which the rejection method's constants hold.
+const LARGE: f64 = 10.0;
+/// Below [`LARGE`], no uniform number is near enough to 1 to give a larger count.
+const LONGEST_SEARCH: u32 = 96;
+/// A round accepts at least 74% of the time, so no draw ever gets this far.
+const ROUNDS: u32 = 48;
+
+impl Stream {
+    /// For a finite rate ≥ 0.
+    pub fn poisson(self, rate: Real) -> Real {
+        let rate = rate.detach();
+        let small = || {
+            let Uniform { tail, upper } = self.uniform();
+            branch(upper, || search_down(rate, tail), || search_up(rate, tail))
+        };
+        branch(rate.greater_equal(LARGE), || transformed_rejection(self, rate), small)
+    }
+}
+
+/// The least k with P(X ≤ k) ≥ `tail`.
+fn search_up(rate: Real, tail: Real) -> Real {
+    let [next, ..] = repeat(LONGEST_SEARCH, [0.0.into(), (-rate).exp(), 0.0.into()], |[k, mass, below]| {
+        let (below, k) = (below + mass, k + 1.0);
+        ([k, mass * (rate / k), below], below.less(tail))
+    });
+    next - 1.0
+}
+
+/// The greatest k with P(X ≥ k) > `tail`. The masses are added from the far end, since 1 less a sum
+/// from 0 would lose the upper tail to rounding.
+fn search_down(rate: Real, tail: Real) -> Real {
+    let [far, mass] = repeat(LONGEST_SEARCH, [0.0.into(), (-rate).exp()], |[k, mass]| {
+        let next = mass * (rate / (k + 1.0));
+        let matters = next.greater(tail * epsilon());
+        ([matters.select(k + 1.0, k), matters.select(next, mass)], matters)
+    });
+    let [previous, ..] = repeat(LONGEST_SEARCH, [far, mass, 0.0.into()], |[k, mass, above]| {
+        let above = above + mass;
+        ([k - 1.0, mass * (k / rate), above], above.less_equal(tail) & k.greater(0.0))
+    });
+    previous + 1.0
+}
+
+/// PTRS, from Hörmann, "The transformed rejection method for generating Poisson random variables"
+/// (1993). It works with the count's offset from the rate, so that a huge rate loses no digits.
+fn transformed_rejection(stream: Stream, rate: Real) -> Real {
+    let b = 0.931 + 2.53 * rate.sqrt();
+    let a = -0.059 + 0.02483 * b;
+    let (inverse_alpha, squeeze) = (1.1239 + 1.1328 / (b - 3.4), 0.9277 - 3.6224 / (b - 2.0));
+    let (whole, fraction) = (rate.floor(), rate - rate.floor());
+    let [offset, _] = repeat(ROUNDS, [0.0, 0.0].map(Real::from), |[_, round]| {
+        let [Uniform { tail, upper }, test] = stream.attempt(round).uniforms();
+        let (u, v) = (upper.select(0.5 - tail, tail - 0.5), test.value());
+        let offset = ((2.0 * a / tail + b) * u + (fraction + 0.43)).floor();
+        let k = whole + offset;
+        let rejected = || {
+            let rate = Extended::exact(rate);
+            let ln_mass = Front::new(k, rate, Ratio::new(rate, k, fraction - offset)).ln;
+            let ln_height = (v * inverse_alpha / (a / (tail * tail) + b)).ln();
+            (k.greater_equal(0.0) & ln_height.less_equal(ln_mass) & ln_mass.is_finite()).select(0.0, 1.0)
+        };
+        let certain = tail.greater_equal(0.07) & v.less_equal(squeeze);
+        ([offset, round + 1.0], when(!certain, rejected, 0.0.into()).greater(0.0))
+    });
+    whole + offset
+}

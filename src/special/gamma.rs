@@ -1,0 +1,111 @@
+//! The logarithm of the gamma function, its first derivative, and Stirling's remainder.
+
+use super::{apply, coefficients as table};
+use crate::formula::{Domain, Operand, Real, branch, detached, precision};
+use burn::Tensor;
+
+/// Where the fits beside the roots give way to Stirling's form.
+const FAR: f64 = 8.0;
+
+/// ln |Γ(x)|, for any real `x`. It is +∞ at 0 and at the negative whole numbers.
+///
+/// It keeps its relative accuracy beside the roots at 1 and 2.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let x = Tensor::<1>::from_floats([5.0], &Device::flex());
+/// let y: f32 = burn_prob::special::lgamma(x).into_scalar();
+/// assert!((y - 24f32.ln()).abs() < 1e-6);
+/// ```
+#[doc(alias = "gammaln", alias = "ln_gamma")]
+#[track_caller]
+pub fn lgamma<const D: usize>(x: impl Into<Operand<D>>) -> Tensor<D> {
+    apply("lgamma", [("x", Domain::Anything, x.into())], |[x]| x.lgamma())
+}
+
+/// ψ(x), the derivative of ln Γ(x). It is ∓∞ at ±0, and NaN at the negative whole numbers.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let x = Tensor::<1>::from_floats([1.0], &Device::flex());
+/// let y: f32 = burn_prob::special::digamma(x).into_scalar();
+/// assert!((y + 0.577_215_7).abs() < 2e-7);
+/// ```
+#[doc(alias = "psi")]
+#[track_caller]
+pub fn digamma<const D: usize>(x: impl Into<Operand<D>>) -> Tensor<D> {
+    apply("digamma", [("x", Domain::Anything, x.into())], |[x]| x.digamma())
+}
+
+/// sin(πr)/π, for |r| ≤ 1/2.
+pub(super) fn sin_pi_over_pi(r: Real) -> Real {
+    r * (r * r).fitted(&table::SINC)
+}
+
+impl Real {
+    /// See [`lgamma`].
+    #[must_use]
+    pub fn lgamma(self) -> Self {
+        // Γ(x) Γ(1 − x) = π / sin(πx).
+        let reflected = || {
+            let sine = sin_pi_over_pi(self - self.round()).abs();
+            sine.greater(0.0).select(-sine.ln() - (1.0 - self).lgamma_positive(), f64::INFINITY)
+        };
+        detached(|| branch(self.less(0.0), reflected, || self.lgamma_positive())).with_partial(self, Self::digamma)
+    }
+
+    /// See [`digamma`].
+    #[must_use]
+    pub fn digamma(self) -> Self {
+        // ψ(1 − x) − ψ(x) = π cot(πx).
+        let reflected = || {
+            let r = self - self.round();
+            let cotangent = std::f64::consts::PI * sin_pi_over_pi(0.5 - r.abs()) / sin_pi_over_pi(r);
+            r.equal(0.0).select(f64::NAN, (1.0 - self).digamma_positive() - cotangent)
+        };
+        detached(|| branch(self.less(0.0), reflected, || self.digamma_positive())).with_partial(self, Self::trigamma)
+    }
+
+    /// For x ≥ 0. Both methods need the same logarithm, so computing both is faster than a branch.
+    pub(crate) fn lgamma_positive(self) -> Self {
+        let value = detached(|| {
+            let (ln, small) = (self.ln(), self.less(0.5));
+            let near = small.select(self, self - 1.0).lgamma_1p() - small.select(ln, 0.0);
+            let far = (self - 0.5) * (ln - 1.0) + self.recip().fitted(&table::LGAMMA_FAR);
+            self.less(FAR).select(near, far)
+        });
+        value.with_partial(self, Self::digamma_positive)
+    }
+
+    /// ln Γ(1 + u), for u in [−1/2, 7], with both roots factored out.
+    pub(crate) fn lgamma_1p(self) -> Self {
+        detached(|| self * (self - 1.0) * (self + 0.5).rational(&table::LGAMMA_NEAR))
+            .with_partial(self, |u| (u + 1.0).digamma_positive())
+    }
+
+    /// For x ≥ 0.
+    pub(crate) fn digamma_positive(self) -> Self {
+        let value = detached(|| {
+            let (root, [numerator, denominator]) = (table::DIGAMMA_ROOT.of(precision()), &table::DIGAMMA_NEAR);
+            let near = (self - root[0] - root[1]) * self.fitted(numerator) / (self * self.fitted(denominator));
+            self.less(FAR).select(near, self.ln() + self.recip().fitted(&table::DIGAMMA_FAR))
+        });
+        value.with_partial(self, Self::trigamma_positive)
+    }
+
+    /// ψ(x) − ln x, for x > 0, without the cancellation at large x.
+    pub(crate) fn digamma_minus_ln(self) -> Self {
+        branch(self.less(1.0), || self.digamma_positive() - self.ln(), || self.stirling(1) - 0.5 / self)
+    }
+
+    /// A derivative of Stirling's remainder, δ(x) = ln Γ(x) − (x − ½) ln x + x − ln √(2π), for x ≥ 1.
+    pub(crate) fn stirling(self, order: usize) -> Self {
+        let fits = [&table::STIRLING_0, &table::STIRLING_1, &table::STIRLING_2];
+        let Some(fit) = fits.get(order) else {
+            // No first derivative of a public function comes here, so some cancellation is allowed.
+            return self.polygamma(2) + (1.0 + self.recip()) / (self * self);
+        };
+        let value = detached(|| self.recip().powi(order as i32 + 1) * self.recip().rational(fit));
+        value.with_partial(self, |x| x.stirling(order + 1))
+    }
+}

@@ -1,0 +1,66 @@
+//! xᵏ e⁻ˣ/Γ(k + 1): the Poisson probability, the gamma density, and the front factor of P and Q.
+
+use crate::{
+    formula::{Real, branch},
+    special::{Extended, LN_SQRT_TAU, Ratio},
+};
+
+#[derive(Clone, Copy)]
+pub struct Front {
+    /// The factor is `scale · exp(exponent)`. Keeping them apart keeps the exponent small.
+    exponent: Real,
+    scale: Real,
+    pub ln: Real,
+    /// The derivative of `ln` in k: ln x − ψ(k + 1).
+    pub ln_slope: Real,
+}
+
+impl Front {
+    /// For k ≥ 0. `ratio` is that of x to k.
+    pub fn new(k: Real, x: Extended, ratio: Ratio) -> Self {
+        let small = || {
+            let exponent = power_times_decay(k, x) - k.lgamma_1p();
+            [exponent, 1.0.into(), exponent, x.ln() - (k + 1.0).digamma_positive()]
+        };
+        let large = || {
+            let Self { exponent, scale, ln, ln_slope } = Self::saddle_point(k, ratio);
+            [exponent, scale, ln, ln_slope]
+        };
+        let [exponent, scale, ln, ln_slope] = branch(k.less(1.0), small, large);
+        Self { exponent, scale, ln, ln_slope }
+    }
+
+    /// For k ≥ 1. In this form (Loader, 2000) no term is larger than the result.
+    fn saddle_point(k: Real, ratio: Ratio) -> Self {
+        let exponent = -ratio.deviance - k.stirling(0);
+        Self {
+            exponent,
+            scale: (-LN_SQRT_TAU).exp() / k.sqrt(),
+            ln: exponent - (0.5 * k.ln() + LN_SQRT_TAU),
+            ln_slope: ratio.ln - (k.stirling(1) + 0.5 / k),
+        }
+    }
+
+    /// Underflows only if the whole product does, for a `factor` that is at most about 1/`scale`.
+    pub fn times(self, factor: Real) -> Real {
+        self.exponent.exp().chain(self.scale * factor)
+    }
+}
+
+/// ln(xᵏ e⁻ˣ).
+fn power_times_decay(k: Real, x: Extended) -> Real {
+    x.value.equal(f64::INFINITY).select(f64::NEG_INFINITY, k.chain(x.ln()) - x.value)
+}
+
+/// The log density of Gamma(a, 1) at x, and its derivative in a. `excess` is x − a.
+pub fn gamma_log_density(a: Real, x: Extended, excess: Real) -> [Real; 2] {
+    let k = a - 1.0;
+    branch(
+        a.less(2.0),
+        || [power_times_decay(k, x) - a.lgamma_positive(), x.ln() - a.digamma_positive()],
+        || {
+            let front = Front::saddle_point(k, Ratio::new(x, k, excess + 1.0));
+            [front.ln, front.ln_slope]
+        },
+    )
+}

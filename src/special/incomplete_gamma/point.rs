@@ -1,0 +1,155 @@
+//! P and Q, their logarithms and their derivatives, from the front factor and the sum.
+
+use super::{Front, gamma_log_density, sum::Method};
+use crate::{
+    formula::{Condition, Real, detached, jvp},
+    special::{Extended, Ratio, Tail},
+};
+
+/// Arguments with a ≥ 0 and x ≥ 0.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub a: Real,
+    pub x: Extended,
+    /// x − a. For large a, the result depends on more of its digits than x and a hold.
+    pub excess: Real,
+}
+
+/// The side that is computed directly is `front · weight · sum`.
+struct Factors {
+    upper: Condition,
+    front: Front,
+    weight: Real,
+    sum: Real,
+}
+
+/// The derivatives in a of a side's `weight` and `sum`.
+struct Slopes {
+    weight: Real,
+    sum: Real,
+}
+
+impl Factors {
+    fn value(&self) -> Real {
+        self.front.times(self.weight * self.sum)
+    }
+
+    fn ln(&self) -> Real {
+        self.front.ln + self.sum.ln() + self.weight.ln()
+    }
+
+    fn is_side(&self, upper: bool) -> Condition {
+        if upper { self.upper } else { !self.upper }
+    }
+
+    /// ∂P/∂a, over the front factor.
+    fn scaled_slope(&self, slopes: &Slopes) -> Real {
+        let slope = self.weight * (self.sum * self.front.ln_slope + slopes.sum) + slopes.weight * self.sum;
+        self.upper.select(-slope, slope)
+    }
+}
+
+impl Point {
+    pub fn new(a: Real, x: Extended) -> Self {
+        Self { a, x, excess: x.minus(a) }
+    }
+
+    fn factors_with(self, sum: impl FnOnce(Method, Ratio) -> Real) -> Factors {
+        let (method, ratio) = (Method::choose(self), Ratio::new(self.x, self.a, self.excess));
+        Factors {
+            upper: method.upper,
+            front: Front::new(self.a, self.x, ratio),
+            weight: method.lacks_shape().select(self.a, 1.0),
+            sum: sum(method, ratio),
+        }
+    }
+
+    fn factors(self) -> Factors {
+        self.factors_with(|method, ratio| method.sum(self, ratio))
+    }
+
+    fn factors_and_slopes(self) -> (Factors, Slopes) {
+        let mut slopes = Slopes { weight: 0.0.into(), sum: 0.0.into() };
+        let factors = self.factors_with(|method, ratio| {
+            let of_shape = |[a, excess]: [Real; 2]| method.sum(Self { a, excess, ..self }, ratio);
+            let (sum, slope) = jvp(of_shape, [self.a, self.excess], [1.0, -1.0].map(Real::from));
+            slopes = Slopes { weight: method.lacks_shape().select(1.0, 0.0), sum: slope };
+            sum
+        });
+        (factors, slopes)
+    }
+
+    /// `finite`, or else the limit as x or a grows.
+    pub fn or_limit(self, finite: Real, at_infinite_x: f64, at_infinite_a: f64) -> Real {
+        self.x.value.equal(f64::INFINITY).select(at_infinite_x, self.a.equal(f64::INFINITY).select(at_infinite_a, finite))
+    }
+
+    /// ∂P/∂x.
+    pub fn density(self) -> Real {
+        self.or_limit(gamma_log_density(self.a, self.x, self.excess)[0].exp(), 0.0, 0.0)
+    }
+
+    /// ∂P/∂a.
+    pub fn shape_slope(self) -> Real {
+        let (factors, slopes) = self.factors_and_slopes();
+        self.or_limit(factors.front.times(factors.scaled_slope(&slopes)), 0.0, 0.0)
+    }
+
+    /// ∂(ln x)/∂a at fixed P. The front factor cancels, since the density is `front · a/x`.
+    pub fn ln_draw_slope(self) -> Real {
+        let (factors, slopes) = self.factors_and_slopes();
+        -factors.scaled_slope(&slopes) / self.a
+    }
+
+    /// ∂x/∂a at fixed P.
+    pub fn draw_slope(self) -> Real {
+        let (factors, slopes) = self.factors_and_slopes();
+        let (x, slope) = (self.x.value, -factors.scaled_slope(&slopes));
+        // Dividing by a first could overflow if a is tiny, and multiplying by x first if it is huge.
+        self.or_limit(self.a.less(1.0).select(x.chain(slope) / self.a, x.chain(slope / self.a)), f64::INFINITY, 0.0)
+    }
+
+    /// The logarithm of a side, and its derivative in ln x.
+    pub fn ln_side(self, upper: Condition) -> [Real; 2] {
+        let factors = self.factors();
+        let (direct, other) = ((upper & factors.upper) | (!upper & !factors.upper), factors.value());
+        let rate = direct.select(self.a / factors.weight / factors.sum, factors.front.times(self.a) / (1.0 - other));
+        [direct.select(factors.ln(), (-other).ln_1p()), upper.select(-rate, rate)]
+    }
+
+    pub fn tail(self, tail: Tail) -> Real {
+        let value = detached(|| {
+            let finite = if tail.log {
+                self.ln_side(tail.upper.into())[0]
+            } else {
+                let factors = self.factors();
+                factors.is_side(tail.upper).select(factors.value(), 1.0 - factors.value())
+            };
+            self.or_limit(finite, tail.certain(true), tail.certain(false))
+        });
+        value.with_partials(&[self.a, self.x.value], |argument, _| match argument {
+            0 => self.tail_shape_slope(tail),
+            _ => self.tail_x_slope(tail),
+        })
+    }
+
+    fn tail_shape_slope(self, tail: Tail) -> Real {
+        if !tail.log {
+            return tail.sign() * self.shape_slope();
+        }
+        let (factors, slopes) = self.factors_and_slopes();
+        let direct = factors.front.ln_slope + slopes.sum / factors.sum + slopes.weight / self.a;
+        let other = tail.sign() * factors.front.times(factors.scaled_slope(&slopes)) / (1.0 - factors.value());
+        self.or_limit(factors.is_side(tail.upper).select(direct, other), 0.0, 0.0)
+    }
+
+    pub fn tail_x_slope(self, tail: Tail) -> Real {
+        if !tail.log {
+            return tail.sign() * self.density();
+        }
+        let factors = self.factors();
+        let direct = self.a / factors.weight / (factors.sum * self.x.value);
+        let rate = factors.is_side(tail.upper).select(direct, self.density() / (1.0 - factors.value()));
+        self.or_limit(tail.sign() * rate, 0.0, 0.0)
+    }
+}
