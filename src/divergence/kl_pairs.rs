@@ -75,7 +75,7 @@ fn poisson_poisson((p_form, q_form): (poisson::Formulas, poisson::Formulas), p: 
     };
     let ratio = Ratio::new(other, own.value, excess);
     let absent = own.value.equal(0.0);
-    ratio.deviance.with_partial(q, |_| q_form.score(own.value, other, excess)).with_partial(p, |_| match p_form {
+    ratio.deviance.with_partial(q, |_| -q_form.score(own.value, other, excess)).with_partial(p, |_| match p_form {
         Rate => absent.select(0.0, -ratio.ln),
         LogRate => own.value.chain(-ratio.ln),
     })

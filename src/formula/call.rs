@@ -1,7 +1,7 @@
 //! Checks a call's operands, and brings them to the device that computes.
 
 use super::{
-    Formula, Real,
+    Formula, Operand, Real,
     operand::Source,
     pullback::{Backward, Target},
     trace,
@@ -13,8 +13,10 @@ use crate::{
 use burn::{backend::TensorMetadata, prelude::*, tensor::{AsIndex, DType}};
 use std::{fmt::Display, sync::Arc};
 
-/// Compile time grows faster than a kernel's length.
-const MAX_STEPS: usize = 20_000;
+/// Compile time grows faster than a kernel's length, so programs are kept short. The crate's own
+/// formulas have the lower limit, which every test that calls one holds them to.
+const MAX_OWN_STEPS: usize = 5_000;
+const MAX_USER_STEPS: usize = 20_000;
 
 /// An operand of any rank. If it has no name, messages give its position.
 #[derive(Clone, Copy)]
@@ -36,6 +38,7 @@ pub struct Call<'a> {
     /// Where the results belong.
     device: Device,
     worker: Device,
+    max_steps: usize,
 }
 
 fn label(inputs: &[Input], position: usize) -> String {
@@ -67,7 +70,8 @@ impl<'a> Call<'a> {
             dtype == DType::F32 || worker.supports_dtype(dtype),
             "{function}: {device:?} does not support {dtype:?}",
         );
-        let mut call = Self { function, shape, arguments: vec![Argument::Index], tensors: vec![], dtype, device, worker };
+        let (arguments, tensors) = (vec![Argument::Index], Vec::new());
+        let mut call = Self { function, shape, arguments, tensors, dtype, device, worker, max_steps: MAX_OWN_STEPS };
         for input in inputs {
             match input.source {
                 Source::Number(number, _) => call.push_number(*number),
@@ -78,6 +82,13 @@ impl<'a> Call<'a> {
             }
         }
         call
+    }
+
+    /// For a formula from outside the crate, whose inputs have no names.
+    #[track_caller]
+    pub(super) fn of_user<const D: usize, const N: usize>(function: &'a dyn Display, inputs: &[Operand<D>; N]) -> Self {
+        const { assert!(N > 0, "a formula needs at least one input") };
+        Self { max_steps: MAX_USER_STEPS, ..Self::new(function, &inputs.each_ref().map(|input| input.named(""))) }
     }
 
     /// The shape that the inputs give together.
@@ -228,10 +239,10 @@ impl<'a> Call<'a> {
     /// The program that is being traced, with these outputs.
     pub(super) fn program(&self, outputs: Vec<Id>) -> Arc<Program> {
         let (function, program) = (self.function, trace::with(|trace| trace.builder.program(outputs)));
-        let Program { size, iterations, .. } = *program;
-        assert!(size <= MAX_STEPS, "{function}: the formula has {size} steps, and the limit is {MAX_STEPS}");
+        let (Program { size, iterations, .. }, max_steps) = (&*program, self.max_steps);
+        assert!(*size <= max_steps, "{function}: the formula has {size} steps, and the limit is {max_steps}");
         assert!(
-            iterations <= MAX_ITERATIONS,
+            *iterations <= MAX_ITERATIONS,
             "{function}: the formula's loops may run {iterations} times in all, and the limit is {MAX_ITERATIONS}",
         );
         program

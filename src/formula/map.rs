@@ -55,8 +55,7 @@ pub fn map_with<const D: usize, const N: usize, O, R: Reals>(
 where
     O: Hash + Eq + Send + Sync + 'static,
 {
-    const { assert!(N > 0, "a formula needs at least one input") };
-    let call = Call::new(&"formula::map", &inputs.each_ref().map(|input| input.named("")));
+    let call = Call::of_user(&"formula::map", &inputs);
     R::from_tensors(call.map(Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options))))
 }
 

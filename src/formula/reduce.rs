@@ -69,8 +69,7 @@ pub fn reduce_with<const D: usize, const N: usize, O, R: Reals>(
 where
     O: Hash + Eq + Send + Sync + 'static,
 {
-    const { assert!(N > 0, "a formula needs at least one input") };
-    let call = Call::new(&"formula::reduce", &inputs.each_ref().map(|input| input.named("")));
+    let call = Call::of_user(&"formula::reduce", &inputs);
     let axis = call.axis(dim);
     let formula = Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options));
     R::from_tensors(call.reduce(formula, axis..axis + 1, fold))

@@ -7,7 +7,7 @@ use burn::Tensor;
 /// Where the fits beside the roots give way to Stirling's form.
 const FAR: f64 = 8.0;
 
-/// ln |Γ(x)|, for any real `x`. It is +∞ at 0 and at the negative whole numbers.
+/// ln |Γ(x)|, for any real `x`. It is +∞ at 0, at the negative whole numbers and at ±∞.
 ///
 /// It keeps its relative accuracy beside the roots at 1 and 2.
 ///

@@ -34,7 +34,10 @@ impl Real {
 
     pub(super) fn trigamma(self) -> Self {
         // ψ′(x) + ψ′(1 − x) = π² / sin²(πx).
-        let reflected = || sin_pi_over_pi(self - self.round()).recip().powi(2) - (1.0 - self).trigamma_positive();
+        let reflected = || {
+            let sine = sin_pi_over_pi(self - self.round()).abs();
+            sine.greater(0.0).select(sine.recip().powi(2) - (1.0 - self).trigamma_positive(), f64::INFINITY)
+        };
         detached(|| branch(self.less(0.0), reflected, || self.trigamma_positive())).with_partial(self, |x| x.polygamma(2))
     }
 

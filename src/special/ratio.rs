@@ -101,7 +101,9 @@ impl Ratio {
         });
         let ln = near.select(2.0 * t + rest, far).with_partials(&[y.value, k], |i, _| [1.0, -1.0][i] / [y.value, k][i]);
         let deviance = detached(|| {
-            let far = excess.less(f64::INFINITY).select(excess - k.chain(far), excess);
+            // It is NaN only as 0·∞ or ∞ − ∞, where the limit is y − k.
+            let far = excess - k * far;
+            let far = far.equal(far).select(far, excess);
             near.select(excess * t - k * rest, far)
         });
         Self { ln, deviance: deviance.with_partials(&[y.value, k], |i, _| if i == 0 { excess / y.value } else { -ln }) }

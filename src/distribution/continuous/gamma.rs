@@ -69,7 +69,8 @@ impl Formulas {
         value.with_partials(&[a, rate, x], |i, _| match i {
             0 => shape_slope,
             1 => -excess / rate,
-            _ => a.equal(1.0).select(-rate, -y.minus(a - 1.0) / x),
+            // For huge a, it is a − 1 that would round.
+            _ => a.equal(1.0).select(-rate, -a.less(1e6).select(y.minus(a - 1.0), excess + 1.0) / x),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Front, gamma_log_density, sum::Method};
 use crate::{
-    formula::{Condition, Real, detached, jvp},
+    formula::{Condition, Real, detached, epsilon, jvp, precision, when},
     special::{Extended, Ratio, Tail},
 };
 
@@ -86,7 +86,11 @@ impl Point {
 
     /// ∂P/∂x.
     pub fn density(self) -> Real {
-        self.or_limit(gamma_log_density(self.a, self.x, self.excess)[0].exp(), 0.0, 0.0)
+        let times_x = Front::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess)).times(self.a);
+        let least = precision().min_positive();
+        let underflows = times_x.less(least / epsilon()) | self.x.value.less(least);
+        let from_ln = || gamma_log_density(self.a, self.x, self.excess)[0].exp();
+        self.or_limit(when(underflows, from_ln, times_x / self.x.value), 0.0, 0.0)
     }
 
     /// ∂P/∂a.

@@ -28,7 +28,9 @@ impl Method {
         // These bounds keep |η| below 1.
         let near = excess.greater(-0.69 * a) & excess.less(1.35 * a);
         let uniform = a.greater_equal(precision().pick(8.0, 12.0)) & near;
-        Self { upper: mostly_below | (excess.greater_equal(0.0) & !small_x), uniform, small_x }
+        // Just above x = a, the first terms of the fraction cancel.
+        let above = excess.greater_equal(uniform.select(0.0, 0.2 * a));
+        Self { upper: mostly_below | (above & !small_x), uniform, small_x }
     }
 
     /// Whether the sum leaves out a factor of a, which could make it underflow.
