@@ -144,7 +144,7 @@ def normal_floor(loc: Any, scale: Any, x: Any) -> list[Any]:
 
 def log_normal_floor(loc: Any, scale: Any, x: Any) -> list[Any]:
     """The logarithm of the value is rounded once."""
-    return [1, 1 / scale**2, 1 / scale, (1 + 1 / scale**2) / x]
+    return [max(1, abs(mp.log(x))), 1 / scale**2, 1 / scale, (1 + 1 / scale**2) / x]
 
 
 def poisson_sides(rate: Any, k: Any) -> tuple[Any, Any]:

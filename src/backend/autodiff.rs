@@ -51,8 +51,9 @@ pub fn with_autodiff_of(value: AnyTensor, device: &Device) -> AnyTensor {
 
 /// Makes a plain `value` a node whose `pullback` gives the gradients of `parents`, all tracked.
 pub fn attach(value: AnyTensor, parents: &[&AnyTensor], pullback: Pullback) -> AnyTensor {
-    let autodiff =
-        parents.iter().fold(DispatchAutodiffContext::Disabled, |context, parent| context.merge(parent.autodiff));
+    let autodiff = parents
+        .iter()
+        .fold(DispatchAutodiffContext::Disabled, |context, parent| context.merge(parent.autodiff));
     macro_rules! on {
         ($variant:ident, $backend:ty) => {{
             let guards = parents.iter().map(|parent| match &parent.kind {
@@ -77,7 +78,11 @@ pub fn attach(value: AnyTensor, parents: &[&AnyTensor], pullback: Pullback) -> A
     AnyTensor { kind: DispatchTensorKind::Autodiff(Box::new(kind)), autodiff }
 }
 
-fn record<B: Backend>(value: FloatTensor<B>, mut guards: Vec<NodeGuard>, pullback: Pullback) -> FloatTensor<Autodiff<B>>
+fn record<B: Backend>(
+    value: FloatTensor<B>,
+    mut guards: Vec<NodeGuard>,
+    pullback: Pullback,
+) -> FloatTensor<Autodiff<B>>
 where
     AnyTensor: DispatchKindConversion<B>,
 {
@@ -109,7 +114,10 @@ where
 }
 
 enum Node {
-    Result { parents: Vec<NodeId>, pullback: Pullback },
+    Result {
+        parents: Vec<NodeId>,
+        pullback: Pullback,
+    },
     /// Only keeps its parents in the graph: their gradients come straight from the result.
     Relay,
 }

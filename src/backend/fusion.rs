@@ -37,7 +37,20 @@ impl<B: FusionBackend + Engine> Operation<B::FusionRuntime> for Deferred<B> {
 }
 
 impl<B: FusionBackend + Engine> Engine for Fusion<B> {
-    fn launch(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &Self::Device) -> Vec<FloatTensor<Self>> {
+    /// Even an empty launch is queued: Burn can lose a `full` that it fuses with an empty one.
+    fn launch(
+        launch: Launch,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<FloatTensor<Self>> {
+        Self::run(launch, tensors, device)
+    }
+
+    fn run(
+        launch: Launch,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<FloatTensor<Self>> {
         let client = get_client::<B>(device);
         let inputs: Vec<_> = tensors.into_iter().map(|tensor| primitive(tensor).into_ir()).collect();
         let outputs: Vec<_> = (launch.outputs.iter())

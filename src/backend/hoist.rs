@@ -18,7 +18,8 @@ pub fn plan(launch: &Launch, tensors: &[Strided]) -> Option<(Launch, Launch)> {
             }
         })
         .collect();
-    let shape_of = |axes: u32| (0..rank).map(move |axis| if axes >> axis & 1 == 1 { launch.shape[axis] } else { 1 });
+    let shape_of =
+        |axes: u32| (0..rank).map(move |axis| if axes >> axis & 1 == 1 { launch.shape[axis] } else { 1 });
     let is_small = |axes: &u32| shape_of(*axes).product::<usize>() <= launch.elements() / LEAST_SAVING;
 
     let each = varying.iter().copied().filter(is_small);

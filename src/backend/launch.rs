@@ -21,7 +21,10 @@ pub enum Argument {
     /// The tensor at this position, lined up with the launch's shape from the right.
     Tensor(usize),
     /// One entry of a vector, the same for every element.
-    Entry { tensor: usize, entry: usize },
+    Entry {
+        tensor: usize,
+        entry: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -24,7 +24,9 @@ pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RA
 
 use burn::backend::{
     Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor, Flex,
-    TensorMetadata, ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+    TensorMetadata,
+    ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+    tensor::FloatTensor,
 };
 use burn::tensor::{DType, Device};
 
@@ -34,13 +36,29 @@ pub type AnyTensor = DispatchTensor;
 /// From the gradient of a result, the gradient of each of its parents.
 pub type Pullback = Box<dyn FnOnce(AnyTensor) -> Vec<AnyTensor> + Send>;
 
-/// A backend that runs programs. A launch that reaches it has at least one element.
+/// A backend that runs programs.
 trait Engine: Backend {
+    fn run(
+        launch: Launch,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<FloatTensor<Self>>;
+
+    /// Spares `run` the launches that have no elements.
     fn launch(
         launch: Launch,
         tensors: Vec<BackendTensor<Self>>,
         device: &Self::Device,
-    ) -> Vec<Self::FloatTensorPrimitive>;
+    ) -> Vec<FloatTensor<Self>> {
+        if launch.elements() > 0 {
+            return Self::run(launch, tensors, device);
+        }
+        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
+        let full = |dtype: &DType| {
+            Self::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into())
+        };
+        launch.outputs.iter().map(full).collect()
+    }
 }
 
 /// Runs a program on plain tensors, which are all on `device`: one that [`portable::is_native`].
@@ -60,13 +78,7 @@ fn launch_on<B: Engine>(launch: Launch, tensors: Vec<AnyTensor>, device: &B::Dev
 where
     AnyTensor: DispatchKindConversion<B>,
 {
-    let outputs = if launch.elements() > 0 {
-        B::launch(launch, tensors.into_iter().map(unwrap).collect(), device)
-    } else {
-        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
-        let full = |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
-        launch.outputs.iter().map(full).collect()
-    };
+    let outputs = B::launch(launch, tensors.into_iter().map(unwrap).collect(), device);
     outputs.into_iter().map(|output| AnyTensor::from_backend(BackendTensor::Float(output))).collect()
 }
 
@@ -101,20 +113,14 @@ pub fn reshape(tensor: AnyTensor, shape: &[usize]) -> AnyTensor {
     }
 }
 
-/// Converts an `Int` or `Bool` tensor to its device's float type.
-pub fn to_float(tensor: AnyTensor) -> AnyTensor {
-    let float = device_of(&tensor).settings().float_dtype;
-    match tensor.dtype() {
-        dtype if dtype.is_int() || dtype.is_uint() => Dispatch::int_into_float(tensor, float),
-        dtype if dtype.is_bool() => Dispatch::bool_into_float(tensor, float),
-        _ => tensor,
-    }
-}
-
-/// Leaves an `Int` or `Bool` tensor as it is.
+/// Converts a tensor of any kind to a float type.
 pub fn cast(tensor: AnyTensor, dtype: DType) -> AnyTensor {
-    let own = tensor.dtype();
-    if own.is_float() && own != dtype { Dispatch::float_cast(tensor, dtype.into()) } else { tensor }
+    match tensor.dtype() {
+        own if own == dtype => tensor,
+        own if own.is_float() => Dispatch::float_cast(tensor, dtype.into()),
+        own if own.is_bool() => Dispatch::bool_into_float(tensor, dtype.into()),
+        _ => Dispatch::int_into_float(tensor, dtype.into()),
+    }
 }
 
 /// Cuts a tensor from its graph. Burn's `detach` would leave a leaf asking for its gradient.

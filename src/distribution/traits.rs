@@ -137,7 +137,11 @@ pub trait Reparameterized<const D: usize>: Distribution<D, Kind = Float> {
 
     /// [`rsample_and_log_prob`](Self::rsample_and_log_prob), from `key` and in this shape.
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(
+        &self,
+        key: Key,
+        shape: [usize; E],
+    ) -> (Tensor<E>, Tensor<E>) {
         let value = self.rsample_with(key, shape);
         (value.clone(), self.log_prob(value))
     }

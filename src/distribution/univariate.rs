@@ -4,11 +4,11 @@
 
 use super::InvalidParameter;
 use crate::{
-    formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals},
+    formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals, working_dtype},
     random::{Key, Stream},
     special::Tail,
 };
-use burn::{prelude::*, tensor::DType};
+use burn::prelude::*;
 use std::{fmt, hash::Hash};
 
 /// The formulas of a family with `N` parameters. Its value says how it is parameterized.
@@ -20,7 +20,10 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
     /// The first `N` inputs, and whether they are valid.
     fn read(self, inputs: &[Real]) -> ([Real; N], Condition) {
         let domains = self.parameters().map(|(_, domain)| domain);
-        let valid = domains.iter().zip(inputs).fold(true.into(), |valid: Condition, (domain, x)| valid & domain.holds(*x));
+        let valid = domains
+            .iter()
+            .zip(inputs)
+            .fold(true.into(), |valid: Condition, (domain, x)| valid & domain.holds(*x));
         (std::array::from_fn(|i| inputs[i]), valid)
     }
 }
@@ -69,7 +72,9 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     #[track_caller]
     pub fn expand<const E: usize>(&self, method: &'static str, shape: [usize; E]) -> Univariate<F, E, N> {
         let mut operands = self.operands.each_ref().map(Operand::unsqueeze);
-        for ((operand, own), (name, _)) in operands.iter_mut().zip(&self.operands).zip(self.family.parameters()) {
+        for ((operand, own), (name, _)) in
+            operands.iter_mut().zip(&self.operands).zip(self.family.parameters())
+        {
             *operand = own.expand_in(Method(F::NAME, method), format_args!("`{name}`"), shape);
         }
         Univariate { family: self.family, operands, dims: shape }
@@ -78,22 +83,17 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     /// In the distribution's shape, dtype and device.
     pub fn parameter(&self, position: usize) -> Tensor<D> {
         let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
-        match self.operands[position].number() {
-            Some(number) => Tensor::full(self.dims, number, (&device, dtype)),
-            None => self.operands[position].expand(self.dims).into_tensor(&device),
-        }
+        self.operands[position].cast(&device, dtype).expand(self.dims).into_tensor(&device)
     }
 
     pub fn validate(&self) -> Result<(), InvalidParameter> {
         let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
         for ((name, domain), operand) in self.family.parameters().into_iter().zip(&self.operands) {
             // A number was valid as given, but may not be once it is rounded.
-            let data = match operand.number() {
-                Some(number) if dtype == DType::F64 => TensorData::from([number]),
-                Some(number) => TensorData::from([number as f32]),
-                None => operand.clone().into_tensor(&device).into_data(),
-            };
-            if let Some((mut position, value)) = data.iter::<f64>().enumerate().find(|(_, x)| !domain.contains(*x)) {
+            let data = operand.cast(&device, working_dtype(dtype)).into_tensor(&device).into_data();
+            if let Some((mut position, value)) =
+                data.iter::<f64>().enumerate().find(|(_, x)| !domain.contains(*x))
+            {
                 let mut index = operand.dims();
                 for place in index.iter_mut().rev() {
                     (*place, position) = (position % (*place).max(1), position / (*place).max(1));
@@ -108,10 +108,13 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     #[track_caller]
     pub fn statistic(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
         let method = Method(F::NAME, method);
-        Call::new(&method, &named(self.family, &self.operands)).map_one(Formula::new(self.family, move |family, inputs| {
-            let (parameters, valid) = family.read(inputs);
-            formula(*family, parameters).settled(valid)
-        }))
+        Call::new(&method, &named(self.family, &self.operands)).map_one(Formula::new(
+            self.family,
+            move |family, inputs| {
+                let (parameters, valid) = family.read(inputs);
+                formula(*family, parameters).settled(valid)
+            },
+        ))
     }
 
     #[track_caller]
@@ -122,19 +125,27 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         options: O,
         formula: impl Fn(F, Real, [Real; N], O) -> Real,
     ) -> Tensor<E> {
-        let (method, operands) = (Method(F::NAME, method), self.operands.each_ref().map(Operand::unsqueeze::<E>));
+        let (method, operands) =
+            (Method(F::NAME, method), self.operands.each_ref().map(Operand::unsqueeze::<E>));
         domain.check(&method, name, value.number());
         let inputs = [&named(self.family, &operands)[..], &[value.named(name)]].concat();
-        let formula = Formula::new((self.family, domain, options), move |&(family, domain, options), inputs| {
-            let ((parameters, valid), x) = (family.read(inputs), inputs[N]);
-            formula(family, x, parameters, options).settled(valid & x.equal(x) & domain.holds(x))
-        });
+        let formula =
+            Formula::new((self.family, domain, options), move |&(family, domain, options), inputs| {
+                let ((parameters, valid), x) = (family.read(inputs), inputs[N]);
+                formula(family, x, parameters, options).settled(valid & x.equal(x) & domain.holds(x))
+            });
         Call::new(&method, &inputs).map_one(formula)
     }
 
     #[track_caller]
-    pub fn log_prob<const E: usize>(&self, value: Operand<E>, formula: impl Fn(F, Real, [Real; N]) -> Real) -> Tensor<E> {
-        self.at("log_prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| formula(family, x, p))
+    pub fn log_prob<const E: usize>(
+        &self,
+        value: Operand<E>,
+        formula: impl Fn(F, Real, [Real; N]) -> Real,
+    ) -> Tensor<E> {
+        self.at("log_prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| {
+            formula(family, x, p)
+        })
     }
 
     #[track_caller]
@@ -149,8 +160,14 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     }
 
     #[track_caller]
-    pub fn icdf<const E: usize>(&self, p: Operand<E>, formula: impl Fn(F, Real, [Real; N]) -> Real) -> Tensor<E> {
-        self.at("icdf", ("probability", Domain::Probability, p), (), move |family, x, p, ()| formula(family, x, p))
+    pub fn icdf<const E: usize>(
+        &self,
+        p: Operand<E>,
+        formula: impl Fn(F, Real, [Real; N]) -> Real,
+    ) -> Tensor<E> {
+        self.at("icdf", ("probability", Domain::Probability, p), (), move |family, x, p, ()| {
+            formula(family, x, p)
+        })
     }
 
     /// The first `K` of what `formula` gives: a draw, then perhaps its log density.
@@ -173,7 +190,10 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     }
 }
 
-fn named<F: Family<N>, const D: usize, const N: usize>(family: F, operands: &[Operand<D>; N]) -> [Input<'_>; N] {
+fn named<F: Family<N>, const D: usize, const N: usize>(
+    family: F,
+    operands: &[Operand<D>; N],
+) -> [Input<'_>; N] {
     let parameters = family.parameters();
     std::array::from_fn(|i| operands[i].named(parameters[i].0))
 }

@@ -29,7 +29,13 @@ pub struct InvalidParameter {
 
 impl InvalidParameter {
     /// For a family of your own.
-    pub fn new(distribution: &'static str, parameter: &'static str, index: Vec<usize>, value: f64, rule: &'static str) -> Self {
+    pub fn new(
+        distribution: &'static str,
+        parameter: &'static str,
+        index: Vec<usize>,
+        value: f64,
+        rule: &'static str,
+    ) -> Self {
         Self { distribution, parameter, index, value, rule }
     }
 }

@@ -67,9 +67,13 @@ where
     let names = (p.family.parameters().map(|(name, _)| ["p.", name].concat()).into_iter())
         .chain(q.family.parameters().map(|(name, _)| ["q.", name].concat()))
         .collect::<Vec<_>>();
-    let inputs: Vec<_> = p.operands.iter().chain(&others).zip(&names).map(|(operand, name)| operand.named(name)).collect();
-    Call::new(&"kl_divergence", &inputs).map_one(Formula::new((p.family, q.family), move |&(p, q), inputs| {
-        let ((own, own_valid), (other, other_valid)) = (p.read(inputs), q.read(&inputs[M..]));
-        formula((p, q), own, other).settled(own_valid & other_valid)
-    }))
+    let inputs: Vec<_> =
+        p.operands.iter().chain(&others).zip(&names).map(|(operand, name)| operand.named(name)).collect();
+    Call::new(&"kl_divergence", &inputs).map_one(Formula::new(
+        (p.family, q.family),
+        move |&(p, q), inputs| {
+            let ((own, own_valid), (other, other_valid)) = (p.read(inputs), q.read(&inputs[M..]));
+            formula((p, q), own, other).settled(own_valid & other_valid)
+        },
+    ))
 }

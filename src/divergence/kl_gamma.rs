@@ -14,7 +14,8 @@ pub fn gamma_gamma(p: [Real; 2], q: [Real; 2]) -> Real {
     let m = Extended::scaled_ratio(a, d, b);
     let excess = m.minus(c);
     let (means, gap) = (Ratio::new(m, c, excess), Ratio::of(c, a).ln);
-    let [shapes, slope_change] = branch(gap.abs().less(1.0), || by_quadrature(a, gap), || by_difference(a, c));
+    let [shapes, slope_change] =
+        branch(gap.abs().less(1.0), || by_quadrature(a, gap), || by_difference(a, c));
     (means.deviance + shapes).with_partials(&[p[0], p[1], q[0], q[1]], |i, _| match i {
         0 => ((a - c) / a * scaled_curvature(a) + excess) / a,
         1 => -excess / b,
@@ -36,7 +37,8 @@ fn scaled_curvature(x: Real) -> Real {
 fn by_quadrature(a: Real, gap: Real) -> [Real; 2] {
     let rule = GAUSS.of(precision());
     let pick = |k: Real, column: usize| {
-        (rule.chunks(2).zip(0..)).fold(Real::from(0.0), |other, (row, position)| k.equal(position).select(row[column], other))
+        (rule.chunks(2).zip(0..))
+            .fold(Real::from(0.0), |other, (row, position)| k.equal(position).select(row[column], other))
     };
     let count = rule.len() as u32 / 2;
     let [term, change, _] = repeat(count, [0.0; 3].map(Real::from), |[term, change, k]| {
@@ -51,7 +53,8 @@ fn by_quadrature(a: Real, gap: Real) -> [Real; 2] {
 /// The same two, for shapes far enough apart that little cancels. Here g(x) is taken as
 /// δ(x) − (ln x)/2 above 1, and its steeper logarithm below 1 is kept apart too.
 fn by_difference(a: Real, c: Real) -> [Real; 2] {
-    let bounded = |x: Real| branch(x.less(1.0), || x.lgamma_1p() - x * x.ln() + x - LN_SQRT_TAU, || x.stirling(0));
+    let bounded =
+        |x: Real| branch(x.less(1.0), || x.lgamma_1p() - x * x.ln() + x - LN_SQRT_TAU, || x.stirling(0));
     let slope = a.digamma_minus_ln();
     let remainder_slope = branch(a.less(1.0), || slope + 0.5 / a, || a.stirling(1));
     let steeper = 0.5 * Ratio::of(c.min(1.0), a.min(1.0)).ln;

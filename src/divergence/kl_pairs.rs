@@ -57,7 +57,8 @@ fn of_normals(offset: Real, p_scale: Real, q_scale: Real) -> Real {
 /// The divergence of the normal with the gamma's moments, plus the gamma's lack of entropy.
 fn gamma_normal([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
     let (mean, rest) = Extended::quotient(a, rate);
-    let small = || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - (a + a.lgamma_positive() + (1.0 - a) * a.digamma_positive());
+    let small =
+        || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - (a + a.lgamma_positive() + (1.0 - a) * a.digamma_positive());
     of_normals((mean - loc) + rest.is_finite().select(rest, 0.0), a.sqrt() / rate, scale)
         + branch(a.less(1.0), small, || a.gamma_negentropy())
 }
@@ -75,8 +76,10 @@ fn poisson_poisson((p_form, q_form): (poisson::Formulas, poisson::Formulas), p: 
     };
     let ratio = Ratio::new(other, own.value, excess);
     let absent = own.value.equal(0.0);
-    ratio.deviance.with_partial(q, |_| -q_form.score(own.value, other, excess)).with_partial(p, |_| match p_form {
-        Rate => absent.select(0.0, -ratio.ln),
-        LogRate => own.value.chain(-ratio.ln),
+    ratio.deviance.with_partial(q, |_| -q_form.score(own.value, other, excess)).with_partial(p, |_| {
+        match p_form {
+            Rate => absent.select(0.0, -ratio.ln),
+            LogRate => own.value.chain(-ratio.ln),
+        }
     })
 }

@@ -10,7 +10,11 @@ use crate::{
     backend::{self, AnyTensor, Argument, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, portable},
     program::{Id, Program},
 };
-use burn::{backend::TensorMetadata, prelude::*, tensor::{AsIndex, DType}};
+use burn::{
+    backend::TensorMetadata,
+    prelude::*,
+    tensor::{AsIndex, DType},
+};
 use std::{fmt::Display, sync::Arc};
 
 /// Compile time grows faster than a kernel's length, so programs are kept short. The crate's own
@@ -41,6 +45,11 @@ pub struct Call<'a> {
     max_steps: usize,
 }
 
+/// The type in which tensors of `dtype` are computed, and kept between the launches of one operation.
+pub fn working_dtype(dtype: DType) -> DType {
+    if dtype == DType::F64 { dtype } else { DType::F32 }
+}
+
 fn label(inputs: &[Input], position: usize) -> String {
     match inputs[position].name {
         "" => format!("input {position}"),
@@ -55,7 +64,11 @@ impl<'a> Call<'a> {
         let shape = Self::broadcast(function, inputs);
         let (device, dtype) = Self::placement(function, inputs);
         let elements = shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size));
-        assert!(shape.len() <= MAX_RANK, "{function}: the rank is {}, and the limit is {MAX_RANK}", shape.len());
+        assert!(
+            shape.len() <= MAX_RANK,
+            "{function}: the rank is {}, and the limit is {MAX_RANK}",
+            shape.len()
+        );
         assert!(
             elements.is_some_and(|elements| elements <= MAX_ELEMENTS),
             "{function}: the shape {shape:?} has more than the limit of {MAX_ELEMENTS} elements",
@@ -71,7 +84,8 @@ impl<'a> Call<'a> {
             "{function}: {device:?} does not support {dtype:?}",
         );
         let (arguments, tensors) = (vec![Argument::Index], Vec::new());
-        let mut call = Self { function, shape, arguments, tensors, dtype, device, worker, max_steps: MAX_OWN_STEPS };
+        let mut call =
+            Self { function, shape, arguments, tensors, dtype, device, worker, max_steps: MAX_OWN_STEPS };
         for input in inputs {
             match input.source {
                 Source::Number(number, _) => call.push_number(*number),
@@ -86,9 +100,15 @@ impl<'a> Call<'a> {
 
     /// For a formula from outside the crate, whose inputs have no names.
     #[track_caller]
-    pub(super) fn of_user<const D: usize, const N: usize>(function: &'a dyn Display, inputs: &[Operand<D>; N]) -> Self {
+    pub(super) fn of_user<const D: usize, const N: usize>(
+        function: &'a dyn Display,
+        inputs: &[Operand<D>; N],
+    ) -> Self {
         const { assert!(N > 0, "a formula needs at least one input") };
-        Self { max_steps: MAX_USER_STEPS, ..Self::new(function, &inputs.each_ref().map(|input| input.named(""))) }
+        Self {
+            max_steps: MAX_USER_STEPS,
+            ..Self::new(function, &inputs.each_ref().map(|input| input.named("")))
+        }
     }
 
     /// The shape that the inputs give together.
@@ -135,8 +155,13 @@ impl<'a> Call<'a> {
         let (mut device, mut dtype) = (None::<(usize, Device)>, None);
         for (position, input) in inputs.iter().enumerate() {
             let Source::Tensor(tensor) = input.source else { continue };
-            let (this, own_device, own_dtype) = (|| label(inputs, position), backend::device_of(tensor), tensor.dtype());
-            assert!(!matches!(own_dtype, DType::QFloat(_)), "{function}: {} is quantized: dequantize it", this());
+            let (this, own_device, own_dtype) =
+                (|| label(inputs, position), backend::device_of(tensor), tensor.dtype());
+            assert!(
+                !matches!(own_dtype, DType::QFloat(_)),
+                "{function}: {} is quantized: dequantize it",
+                this()
+            );
             if own_dtype.is_float() {
                 let (first, dtype) = *dtype.get_or_insert((position, own_dtype));
                 assert!(
@@ -178,6 +203,14 @@ impl<'a> Call<'a> {
         self.arguments.extend((0..length).map(|entry| Argument::Entry { tensor, entry }));
     }
 
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
     pub fn dtype(&self) -> DType {
         self.dtype
     }
@@ -190,11 +223,6 @@ impl<'a> Call<'a> {
         dim.rem_euclid(rank) as usize
     }
 
-    /// The type of what is kept between the launches of one operation.
-    pub(super) fn working_dtype(&self) -> DType {
-        if self.dtype == DType::F64 { DType::F64 } else { DType::F32 }
-    }
-
     fn tensor_of(&self, input: usize) -> Option<&AnyTensor> {
         match self.arguments[1 + input] {
             Argument::Tensor(tensor) => Some(&self.tensors[tensor]),
@@ -203,7 +231,9 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn tracked(&self) -> Vec<bool> {
-        (0..self.arguments.len() - 1).map(|input| self.tensor_of(input).is_some_and(backend::is_tracked)).collect()
+        (0..self.arguments.len() - 1)
+            .map(|input| self.tensor_of(input).is_some_and(backend::is_tracked))
+            .collect()
     }
 
     pub(super) fn plain_tensors(&self) -> Vec<AnyTensor> {
@@ -220,18 +250,13 @@ impl<'a> Call<'a> {
     ) -> T {
         trace::record(self.dtype, tracked.len() + extra, |ids| {
             let inputs: Vec<_> = (0..tracked.len()).map(|i| Real::input(ids[i], i, tracked[i])).collect();
-            let mut outputs: Vec<_> = (formula.trace(&inputs).into_iter())
-                .map(|output| Traced {
-                    value: output.id(),
-                    partials: (0..tracked.len()).filter_map(|input| Some((input, output.partial_in(input)?))).collect(),
-                })
+            let partials = |output: Real| {
+                (0..tracked.len()).filter(|i| tracked[*i]).map(move |i| (i, output.partial_in(i)))
+            };
+            let outputs = formula.trace(&inputs).into_iter();
+            let outputs = outputs
+                .map(|output| Traced { value: output.id(), partials: partials(output).collect() })
                 .collect();
-            // A tracked input that no output depends on still gets a gradient, of zeros.
-            for input in (0..tracked.len()).filter(|input| tracked[*input]) {
-                if outputs.iter().flat_map(|output| &output.partials).all(|(other, _)| *other != input) {
-                    outputs[0].partials.push((input, trace::float(0.0)));
-                }
-            }
             finish(outputs, &ids[tracked.len()..])
         })
     }
@@ -252,7 +277,7 @@ impl<'a> Call<'a> {
         backend::launch(launch, tensors, &self.worker)
     }
 
-    /// Makes a plain `value` a result. `gradients` pairs each input that it depends on with the
+    /// Makes a plain `value` a result. `gradients` pairs each tracked input with the
     /// output of the backward program that gives that input's gradient. `backward` returns the program,
     /// its arguments and its tensors; the upstream gradient will be the tensor after those.
     pub(super) fn finish<const D: usize>(
@@ -265,10 +290,13 @@ impl<'a> Call<'a> {
             backend::with_autodiff_of(value, &self.worker)
         } else {
             let parents: Vec<_> = gradients.iter().filter_map(|(input, _)| self.tensor_of(*input)).collect();
-            let targets = parents.iter().zip(gradients).map(|(parent, (_, output))| Target::new(parent, *output));
+            let targets =
+                parents.iter().zip(gradients).map(|(parent, (_, output))| Target::new(parent, *output));
             let (program, arguments, tensors) = backward();
-            let launch = Launch { program, shape: self.shape.clone(), arguments, outputs: vec![], fold: None };
-            let backward = Backward { launch, tensors, targets: targets.collect(), device: self.worker.clone() };
+            let launch =
+                Launch { program, shape: self.shape.clone(), arguments, outputs: vec![], fold: None };
+            let backward =
+                Backward { launch, tensors, targets: targets.collect(), device: self.worker.clone() };
             backend::attach(value, &parents, Box::new(move |upstream| backward.run(upstream)))
         };
         Tensor::from_dispatch(portable::to_device(value, &self.device))
@@ -278,6 +306,6 @@ impl<'a> Call<'a> {
 /// One output of a formula.
 pub(super) struct Traced {
     pub value: Id,
-    /// Each tracked input that it depends on, and the derivative in it.
+    /// Each tracked input, and the derivative in it.
     pub partials: Vec<(usize, Id)>,
 }

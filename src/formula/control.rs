@@ -174,9 +174,15 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
             continue;
         }
         let (last, mut variables) = (name(&paths), Vec::new());
-        for (i, path) in paths.iter().enumerate().flat_map(|(i, paths)| paths.iter().map(move |path| (i, path))) {
+        for (i, path) in
+            paths.iter().enumerate().flat_map(|(i, paths)| paths.iter().map(move |path| (i, path)))
+        {
             let part = |state: &[Parts]| *state[i].get(path).unwrap_or(&zero);
-            variables.push(Variable { first: part(&first), current: part(&current), last: Some(part(&last)) });
+            variables.push(Variable {
+                first: part(&first),
+                current: part(&current),
+                last: Some(part(&last)),
+            });
             body.results.push(part(&next));
         }
         body.results.push(again);

@@ -32,7 +32,11 @@ fn set_slope(parts: &mut Parts, direction: Direction, slope: Real) {
 }
 
 fn directions(parts: &Parts, level: u32) -> BTreeSet<Direction> {
-    parts.keys().filter_map(|path| path.first().copied()).filter(|direction| direction.level == level).collect()
+    parts
+        .keys()
+        .filter_map(|path| path.first().copied())
+        .filter(|direction| direction.level == level)
+        .collect()
 }
 
 impl Real {
@@ -73,7 +77,8 @@ impl Real {
                 for (position, input) in inputs.iter().enumerate() {
                     let mut known = None;
                     for direction in directions(input, *level) {
-                        let partial = *known.get_or_insert_with(|| partial(position, Self::from_parts(parts.clone())));
+                        let partial =
+                            *known.get_or_insert_with(|| partial(position, Self::from_parts(parts.clone())));
                         let mut term = partial.chain(slope(input, direction));
                         if directions(&parts, *level).contains(&direction) {
                             term = slope(&parts, direction) + term;

@@ -1,7 +1,7 @@
 //! A formula on every element. Its partials are computed beside its values, and kept for the
 //! backward pass.
 
-use super::{Call, Formula, Operand, Real, Reals, cache, call::Traced, trace};
+use super::{Call, Formula, Operand, Real, Reals, cache, call::Traced, trace, working_dtype};
 use crate::{
     backend::{Argument, Launch},
     program::{Builder, Id, Op, Program},
@@ -56,7 +56,9 @@ where
     O: Hash + Eq + Send + Sync + 'static,
 {
     let call = Call::of_user(&"formula::map", &inputs);
-    R::from_tensors(call.map(Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options))))
+    R::from_tensors(call.map(Formula::new(options, move |options, inputs| {
+        formula(Reals::from_reals(inputs.to_vec()), options)
+    })))
 }
 
 struct Compiled {
@@ -92,7 +94,11 @@ impl Output {
             gradients.extend(partial.map(|partial| builder.apply(Op::Chain, &[upstream, partial])));
         }
         let backward = builder.program(gradients);
-        Self { saved, backward, gradients: traced.partials.iter().map(|(input, _)| *input).zip(0..).collect() }
+        Self {
+            saved,
+            backward,
+            gradients: traced.partials.iter().map(|(input, _)| *input).zip(0..).collect(),
+        }
     }
 }
 
@@ -102,18 +108,22 @@ impl Call<'_> {
         let compiled = cache::get(&formula, None, self.dtype, self.tracked(), |tracked| {
             self.trace(&formula, tracked, 0, |traced, _| {
                 let mut forward = traced.iter().map(|output| output.value).collect();
-                let outputs = traced.iter().map(|output| Output::new(output, &mut forward, traced.len())).collect();
+                let outputs =
+                    traced.iter().map(|output| Output::new(output, &mut forward, traced.len())).collect();
                 Compiled { forward: self.program(forward), outputs }
             })
         });
         let mut outputs = vec![self.dtype; compiled.outputs.len()];
-        outputs.resize(compiled.forward.output_count(), self.working_dtype());
-        let (program, shape, arguments) = (compiled.forward.clone(), self.shape.clone(), self.arguments.clone());
-        let results = self.launch(Launch { program, shape, arguments, outputs, fold: None }, self.plain_tensors());
+        outputs.resize(compiled.forward.output_count(), working_dtype(self.dtype));
+        let (program, shape, arguments) =
+            (compiled.forward.clone(), self.shape.clone(), self.arguments.clone());
+        let results =
+            self.launch(Launch { program, shape, arguments, outputs, fold: None }, self.plain_tensors());
 
         let finish = |(output, value): (&Output, _)| {
             self.finish(value, &output.gradients, || {
-                let arguments = [Argument::Index].into_iter().chain((0..=output.saved.len()).map(Argument::Tensor));
+                let arguments =
+                    [Argument::Index].into_iter().chain((0..=output.saved.len()).map(Argument::Tensor));
                 let saved = output.saved.iter().map(|saved| results[*saved].clone());
                 (output.backward.clone(), arguments.collect(), saved.collect())
             })

@@ -59,7 +59,7 @@ pub use trace::{Real, element_index, epsilon};
 
 pub(crate) use {
     cache::Formula,
-    call::{Call, Input},
+    call::{Call, Input, working_dtype},
     derivative::detached,
     domain::Domain,
     trace::{precision, storage},

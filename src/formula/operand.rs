@@ -2,7 +2,12 @@
 
 use super::Input;
 use crate::backend::{self, AnyTensor, portable};
-use burn::{backend::TensorMetadata, module::Param, prelude::*, tensor::{DType, kind::Basic}};
+use burn::{
+    backend::TensorMetadata,
+    module::Param,
+    prelude::*,
+    tensor::{DType, kind::Basic},
+};
 use std::{fmt, marker::PhantomData};
 
 /// A plain number of any common type.
@@ -74,9 +79,15 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     /// The same operand, with leading axes of size 1 up to rank `E`.
     pub fn unsqueeze<const E: usize>(&self) -> Operand<E, K> {
         const {
-            assert!(E >= D, "this has fewer axes than the parameters that it meets: call `.unsqueeze()` on it");
+            assert!(
+                E >= D,
+                "this has fewer axes than the parameters that it meets: call `.unsqueeze()` on it"
+            );
         }
-        Operand::new(self.source.clone(), std::array::from_fn(|i| (i + D).checked_sub(E).map_or(1, |i| self.dims[i])))
+        Operand::new(
+            self.source.clone(),
+            std::array::from_fn(|i| (i + D).checked_sub(E).map_or(1, |i| self.dims[i])),
+        )
     }
 
     /// The same operand, broadcast to `shape` without a copy.
@@ -142,18 +153,21 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Number(number, _) => return Tensor::full(self.dims, number, device),
             Source::Tensor(tensor) => tensor,
         };
-        let (shape, tensor) = (tensor.shape(), if K::name() == "Float" { backend::to_float(tensor) } else { tensor });
+        let (shape, converts) = (tensor.shape(), K::name() == "Float" && !tensor.dtype().is_float());
+        let float = backend::device_of(&tensor).settings().float_dtype.into();
+        let tensor = if converts { backend::cast(tensor, float) } else { tensor };
         let own = Vec::from_iter(std::iter::repeat_n(1, D - shape.len()).chain(shape.iter().copied()));
         let tensor = Tensor::<D, K>::from_dispatch(backend::reshape(tensor, &own));
         if own == self.dims { tensor } else { tensor.expand(self.dims) }
     }
 
-    /// A float tensor in another float type. Anything else is converted when it is read.
-    pub(crate) fn cast(&self, dtype: DType) -> Self {
-        match &self.source {
-            Source::Tensor(tensor) => Self::new(Source::Tensor(backend::cast(tensor.clone(), dtype)), self.dims),
-            Source::Number(..) => self.clone(),
-        }
+    /// As a tensor of this float type, copied only if it is not one already.
+    pub(crate) fn cast(&self, device: &Device, dtype: DType) -> Self {
+        let tensor = match &self.source {
+            Source::Tensor(tensor) => backend::cast(tensor.clone(), dtype),
+            Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
+        };
+        Self::new(Source::Tensor(tensor), self.dims)
     }
 
     pub(crate) fn number(&self) -> Option<f64> {

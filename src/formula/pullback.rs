@@ -23,7 +23,9 @@ impl Target {
 
     /// A bit for each axis of `shape` along which the tensor was broadcast.
     fn broadcast_axes(&self, shape: &[usize]) -> u32 {
-        let own = |axis: usize| (axis + self.shape.len()).checked_sub(shape.len()).map_or(1, |axis| self.shape[axis]);
+        let own = |axis: usize| {
+            (axis + self.shape.len()).checked_sub(shape.len()).map_or(1, |axis| self.shape[axis])
+        };
         (0..shape.len()).filter(|axis| own(*axis) != shape[*axis]).map(|axis| 1 << axis).sum()
     }
 }
@@ -41,17 +43,23 @@ impl Backward {
     /// Targets that were broadcast alike share a launch.
     pub fn run(mut self, upstream: AnyTensor) -> Vec<AnyTensor> {
         self.tensors.push(upstream);
-        let axes: Vec<u32> = self.targets.iter().map(|target| target.broadcast_axes(&self.launch.shape)).collect();
+        let axes: Vec<u32> =
+            self.targets.iter().map(|target| target.broadcast_axes(&self.launch.shape)).collect();
         let mut gradients = vec![None; axes.len()];
         while let Some(first) = gradients.iter().position(Option::is_none) {
             let group: Vec<usize> = (first..axes.len()).filter(|i| axes[*i] == axes[first]).collect();
             let launch = Launch {
-                program: self.launch.program.select(&Vec::from_iter(group.iter().map(|i| self.targets[*i].output))),
+                program: self
+                    .launch
+                    .program
+                    .select(&Vec::from_iter(group.iter().map(|i| self.targets[*i].output))),
                 outputs: group.iter().map(|i| self.targets[*i].dtype).collect(),
                 fold: (axes[first] != 0).then_some((Combine::Sum, axes[first])),
                 ..self.launch.clone()
             };
-            for (i, gradient) in group.into_iter().zip(backend::launch(launch, self.tensors.clone(), &self.device)) {
+            for (i, gradient) in
+                group.into_iter().zip(backend::launch(launch, self.tensors.clone(), &self.device))
+            {
                 gradients[i] = Some(backend::reshape(gradient, &self.targets[i].shape));
             }
         }

@@ -1,7 +1,7 @@
 //! A formula combined along axes. Nothing of the inputs' size is stored: the backward pass
 //! recomputes the partials from the inputs and from a few numbers for each row.
 
-use super::{Call, Formula, Operand, Real, Reals, cache, call::Traced};
+use super::{Call, Formula, Operand, Real, Reals, cache, call::Traced, working_dtype};
 use crate::{
     backend::{AnyTensor, Argument, Combine, Launch},
     program::{Id, Program},
@@ -71,7 +71,8 @@ where
 {
     let call = Call::of_user(&"formula::reduce", &inputs);
     let axis = call.axis(dim);
-    let formula = Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options));
+    let formula =
+        Formula::new(options, move |options, inputs| formula(Reals::from_reals(inputs.to_vec()), options));
     R::from_tensors(call.reduce(formula, axis..axis + 1, fold))
 }
 
@@ -106,7 +107,8 @@ impl Output {
         let (weight, tie, other) = match fold {
             Fold::Sum => (upstream, 0.0.into(), 0.0.into()),
             Fold::Max | Fold::LogSumExp => {
-                let share = peak.equal(f64::NEG_INFINITY).select(0.0, at_peak.select(1.0, other) / (ties + rest));
+                let share =
+                    peak.equal(f64::NEG_INFINITY).select(0.0, at_peak.select(1.0, other) / (ties + rest));
                 (upstream.chain(share), at_peak.select(1.0, 0.0), at_peak.select(0.0, other))
             }
         };
@@ -118,7 +120,11 @@ impl Output {
             value: add(value),
             ties_and_rest: [add(tie), add(other)],
             result: add(result),
-            gradients: traced.partials.iter().map(|(input, id)| (*input, add(weight.chain(Real::plain(*id))))).collect(),
+            gradients: traced
+                .partials
+                .iter()
+                .map(|(input, id)| (*input, add(weight.chain(Real::plain(*id)))))
+                .collect(),
         }
     }
 }
@@ -135,7 +141,11 @@ impl Passes<'_> {
     fn arguments(&self, row: &[AnyTensor]) -> (Vec<Argument>, Vec<AnyTensor>) {
         let (mut arguments, mut tensors) = (self.call.arguments.clone(), self.call.plain_tensors());
         for position in 0..ROW_INPUTS - 1 {
-            arguments.push(if position < row.len() { Argument::Tensor(tensors.len()) } else { Argument::Number(0.0) });
+            arguments.push(if position < row.len() {
+                Argument::Tensor(tensors.len())
+            } else {
+                Argument::Number(0.0)
+            });
             tensors.extend(row.get(position).cloned());
         }
         arguments.push(Argument::Tensor(tensors.len()));
@@ -143,7 +153,13 @@ impl Passes<'_> {
     }
 
     /// With nothing to `combine`, it runs once for each row.
-    fn run(&self, outputs: &[usize], row: &[AnyTensor], combine: Option<Combine>, dtype: DType) -> Vec<AnyTensor> {
+    fn run(
+        &self,
+        outputs: &[usize],
+        row: &[AnyTensor],
+        combine: Option<Combine>,
+        dtype: DType,
+    ) -> Vec<AnyTensor> {
         let (mut arguments, tensors) = self.arguments(row);
         arguments.splice(arguments.len() - 1.., [Argument::Number(0.0)]);
         let mut launch = Launch {
@@ -167,7 +183,7 @@ impl Passes<'_> {
     }
 
     fn about_peak<const D: usize>(&self, output: &Output, fold: Fold) -> Tensor<D> {
-        let (dtype, working) = (self.call.dtype, self.call.working_dtype());
+        let (dtype, working) = (self.call.dtype, working_dtype(self.call.dtype));
         let mut row = self.run(&[output.value], &[], Some(Combine::Max), working);
         if fold == Fold::LogSumExp || !output.gradients.is_empty() {
             row.extend(self.run(&output.ties_and_rest, &row, Some(Combine::Sum), working));
@@ -178,7 +194,12 @@ impl Passes<'_> {
 
 impl Call<'_> {
     /// A tensor for each of the formula's outputs.
-    pub fn reduce<const D: usize>(self, formula: Formula, axes: std::ops::Range<usize>, fold: Fold) -> Vec<Tensor<D>> {
+    pub fn reduce<const D: usize>(
+        self,
+        formula: Formula,
+        axes: std::ops::Range<usize>,
+        fold: Fold,
+    ) -> Vec<Tensor<D>> {
         let compiled = cache::get(&formula, Some(fold), self.dtype, self.tracked(), |tracked| {
             self.trace(&formula, tracked, ROW_INPUTS, |traced, row| {
                 let mut ids = Vec::new();
@@ -186,7 +207,8 @@ impl Call<'_> {
                 Compiled { program: self.program(ids), outputs }
             })
         });
-        let passes = Passes { call: &self, program: &compiled.program, axes: axes.map(|axis| 1 << axis).sum() };
+        let passes =
+            Passes { call: &self, program: &compiled.program, axes: axes.map(|axis| 1 << axis).sum() };
         if fold != Fold::Sum {
             return compiled.outputs.iter().map(|output| passes.about_peak(output, fold)).collect();
         }

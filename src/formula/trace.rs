@@ -74,7 +74,8 @@ pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -
         }
     }
     static RECORDINGS: AtomicU32 = AtomicU32::new(0);
-    let builder = Builder::new(if dtype == DType::F64 { Precision::Double } else { Precision::Single }, inputs);
+    let builder =
+        Builder::new(if dtype == DType::F64 { Precision::Double } else { Precision::Single }, inputs);
     let inputs = builder.float_inputs().collect();
     let recording = RECORDINGS.fetch_add(1, Ordering::Relaxed);
     let trace = Trace { builder, levels: vec![0], levels_opened: 1, reals: Vec::new(), recording, dtype };
@@ -184,9 +185,9 @@ impl Real {
         Self::from_parts(Parts::from([(Path::new(), id), slope]))
     }
 
-    /// The derivative in the formula's input with this number, unless it is known to be zero.
-    pub(super) fn partial_in(self, input: usize) -> Option<Id> {
-        self.parts().get(&[Direction { level: 0, input }][..]).copied()
+    /// The derivative in the formula's input with this number.
+    pub(super) fn partial_in(self, input: usize) -> Id {
+        self.parts().get(&[Direction { level: 0, input }][..]).copied().unwrap_or_else(|| float(0.0))
     }
 
     pub(super) fn id(self) -> Id {

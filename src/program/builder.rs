@@ -97,7 +97,8 @@ impl Builder {
 
     pub fn polynomial(&mut self, x: Id, coefficients: &[f64]) -> Id {
         if let Some(x) = self.as_float(x) {
-            return self.float(coefficients.iter().copied().rev().reduce(|sum, c| sum * x + c).unwrap_or(0.0));
+            return self
+                .float(coefficients.iter().copied().rev().reduce(|sum, c| sum * x + c).unwrap_or(0.0));
         }
         if coefficients.len() < 2 {
             return self.float(coefficients.first().copied().unwrap_or(0.0));

@@ -23,10 +23,22 @@ pub enum Home {
 #[derive(Debug)]
 pub enum Instruction {
     /// Unused arguments repeat the first.
-    Apply { op: Op, out: Slot, args: [Slot; 4] },
+    Apply {
+        op: Op,
+        out: Slot,
+        args: [Slot; 4],
+    },
     /// The coefficients are a range of [`Layout::constants`], from the lowest degree up.
-    Polynomial { out: Slot, x: Slot, coefficients: Range<usize> },
-    Branch { outs: Vec<Slot>, condition: Slot, arms: Box<[Arm; 2]> },
+    Polynomial {
+        out: Slot,
+        x: Slot,
+        coefficients: Range<usize>,
+    },
+    Branch {
+        outs: Vec<Slot>,
+        condition: Slot,
+        arms: Box<[Arm; 2]>,
+    },
     Loop(Box<Loop>),
 }
 
@@ -34,7 +46,10 @@ pub enum Instruction {
 pub enum Arm {
     /// The arm has no steps, and these are its results.
     Ready(Vec<Slot>),
-    Run { captures: Vec<Slot>, frame: Frame },
+    Run {
+        captures: Vec<Slot>,
+        frame: Frame,
+    },
 }
 
 #[derive(Debug)]
@@ -126,7 +141,9 @@ impl Planner<'_> {
 
     fn store_constant(&mut self, id: Id) -> usize {
         let lane = match self.listing.constants[&id] {
-            Constant::Float(bits) => self.listing.precision.pick((f64::from_bits(bits) as f32).to_bits().into(), bits),
+            Constant::Float(bits) => {
+                self.listing.precision.pick((f64::from_bits(bits) as f32).to_bits().into(), bits)
+            }
             Constant::Flag(flag) => u64::MAX * u64::from(flag),
             Constant::Word(word) => word.into(),
         };
@@ -188,7 +205,8 @@ impl Planner<'_> {
     }
 
     fn instruction(&mut self, step: &Step, names: &Names) -> Instruction {
-        let captured = |block: &Block| Vec::from_iter(block.reads().into_iter().filter(|id| names.contains_key(id)));
+        let captured =
+            |block: &Block| Vec::from_iter(block.reads().into_iter().filter(|id| names.contains_key(id)));
         match step {
             Step::Apply { out, op, args } => {
                 let args = std::array::from_fn(|i| self.find(names, *args.get(i).unwrap_or(&args[0])));

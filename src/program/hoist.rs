@@ -45,9 +45,10 @@ impl Hoister {
             self.known.extend(step.outs());
             self.prelude.push(step.clone());
             let (is_float, costly) = match step {
-                Step::Apply { op, .. } => {
-                    (op.kind() == Kind::Float, matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt))
-                }
+                Step::Apply { op, .. } => (
+                    op.kind() == Kind::Float,
+                    matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt),
+                ),
                 _ => (true, true),
             };
             self.worthwhile |= costly;

@@ -55,8 +55,11 @@ fn narrow(step: &mut Step, live: &BTreeSet<Id>) {
                 let mut trial = body.clone();
                 keep(&mut trial.results, &wanted);
                 let reads = prune_block(&mut trial);
-                let grown: Vec<bool> =
-                    variables.iter().zip(&wanted).map(|(v, known)| *known || reads.contains(&v.current)).collect();
+                let grown: Vec<bool> = variables
+                    .iter()
+                    .zip(&wanted)
+                    .map(|(v, known)| *known || reads.contains(&v.current))
+                    .collect();
                 if grown == wanted {
                     keep(variables, &wanted);
                     *body = trial;

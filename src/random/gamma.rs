@@ -33,7 +33,8 @@ fn at_least_one(stream: Stream, a: Real) -> Real {
         let w = spread * proposal.normal();
         // The paper's z²/2 + d (1 − v + ln v) is 3d times what ln(1 + w) has beyond three terms.
         // Taken that way, it does not cancel for large d.
-        let series = w.powi(4) * w.polynomial(&[-1.0 / 4.0, 1.0 / 5.0, -1.0 / 6.0, 1.0 / 7.0, -1.0 / 8.0, 1.0 / 9.0]);
+        let series =
+            w.powi(4) * w.polynomial(&[-1.0 / 4.0, 1.0 / 5.0, -1.0 / 6.0, 1.0 / 7.0, -1.0 / 8.0, 1.0 / 9.0]);
         let direct = w.ln_1p() - w.polynomial(&[0.0, 1.0, -1.0 / 2.0, 1.0 / 3.0]);
         let ln_chance = 3.0 * (d * w.abs().less(0.02).select(series, direct));
         ([w, round + 1.0], w.less_equal(-1.0) | test.value().ln().greater(ln_chance))

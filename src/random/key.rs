@@ -51,7 +51,8 @@ impl Key {
     /// The next key of the stream that `Device::seed` sets. It does not wait for a GPU.
     pub fn random(device: &Device) -> Self {
         let plain = device.clone().without_autodiff();
-        let pieces = Tensor::<1, Int>::random([PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
+        let pieces =
+            Tensor::<1, Int>::random([PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
         if portable::is_asynchronous(device) {
             return Self { host: 0, device: Some(pieces) };
         }

@@ -51,7 +51,8 @@ impl Real {
             let sine = sin_pi_over_pi(self - self.round()).abs();
             sine.greater(0.0).select(-sine.ln() - (1.0 - self).lgamma_positive(), f64::INFINITY)
         };
-        detached(|| branch(self.less(0.0), reflected, || self.lgamma_positive())).with_partial(self, Self::digamma)
+        detached(|| branch(self.less(0.0), reflected, || self.lgamma_positive()))
+            .with_partial(self, Self::digamma)
     }
 
     /// See [`digamma`].
@@ -63,7 +64,8 @@ impl Real {
             let cotangent = std::f64::consts::PI * sin_pi_over_pi(0.5 - r.abs()) / sin_pi_over_pi(r);
             r.equal(0.0).select(f64::NAN, (1.0 - self).digamma_positive() - cotangent)
         };
-        detached(|| branch(self.less(0.0), reflected, || self.digamma_positive())).with_partial(self, Self::trigamma)
+        detached(|| branch(self.less(0.0), reflected, || self.digamma_positive()))
+            .with_partial(self, Self::trigamma)
     }
 
     /// For x ≥ 0. Both methods need the same logarithm, so computing both is faster than a branch.
@@ -86,8 +88,10 @@ impl Real {
     /// For x ≥ 0.
     pub(crate) fn digamma_positive(self) -> Self {
         let value = detached(|| {
-            let (root, [numerator, denominator]) = (table::DIGAMMA_ROOT.of(precision()), &table::DIGAMMA_NEAR);
-            let near = (self - root[0] - root[1]) * self.fitted(numerator) / (self * self.fitted(denominator));
+            let (root, [numerator, denominator]) =
+                (table::DIGAMMA_ROOT.of(precision()), &table::DIGAMMA_NEAR);
+            let near =
+                (self - root[0] - root[1]) * self.fitted(numerator) / (self * self.fitted(denominator));
             self.less(FAR).select(near, self.ln() + self.recip().fitted(&table::DIGAMMA_FAR))
         });
         value.with_partial(self, Self::trigamma_positive)

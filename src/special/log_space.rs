@@ -16,7 +16,9 @@ use burn::Tensor;
 /// ```
 #[track_caller]
 pub fn xlogy<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>) -> Tensor<D> {
-    apply("xlogy", [("x", Domain::Anything, x.into()), ("y", Domain::Anything, y.into())], |[x, y]| x.xlogy(y))
+    apply("xlogy", [("x", Domain::Anything, x.into()), ("y", Domain::Anything, y.into())], |[x, y]| {
+        x.xlogy(y)
+    })
 }
 
 /// x ln(x/y), one term of a relative entropy.
@@ -32,7 +34,9 @@ pub fn xlogy<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>)
 /// ```
 #[track_caller]
 pub fn rel_entr<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>) -> Tensor<D> {
-    apply("rel_entr", [("x", Domain::Anything, x.into()), ("y", Domain::Anything, y.into())], |[x, y]| x.rel_entr(y))
+    apply("rel_entr", [("x", Domain::Anything, x.into()), ("y", Domain::Anything, y.into())], |[x, y]| {
+        x.rel_entr(y)
+    })
 }
 
 impl Real {

@@ -23,11 +23,13 @@ impl Real {
         let beyond = |z: Real| (-0.5 * z * z).exp() * scaled(z);
         let left = z.less(0.0);
         if !tail.log {
-            return detached(|| left.select(beyond(z), 1.0 - beyond(z))).with_partial(z, Self::normal_density);
+            return detached(|| left.select(beyond(z), 1.0 - beyond(z)))
+                .with_partial(z, Self::normal_density);
         }
-        detached(|| branch(left, || scaled(z).ln() - 0.5 * z * z, || (-beyond(z)).ln_1p())).with_partial(z, |z| {
-            branch(left, || (-LN_SQRT_TAU).exp() / scaled(z), || z.normal_density() / (1.0 - beyond(z)))
-        })
+        detached(|| branch(left, || scaled(z).ln() - 0.5 * z * z, || (-beyond(z)).ln_1p()))
+            .with_partial(z, |z| {
+                branch(left, || (-LN_SQRT_TAU).exp() / scaled(z), || z.normal_density() / (1.0 - beyond(z)))
+            })
     }
 
     /// Φ⁻¹(p).

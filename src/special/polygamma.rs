@@ -19,7 +19,9 @@ use std::f64::consts::E;
 #[doc(alias = "trigamma")]
 #[track_caller]
 pub fn polygamma<const D: usize>(n: impl Into<Operand<D>>, x: impl Into<Operand<D>>) -> Tensor<D> {
-    apply("polygamma", [("n", Domain::Count, n.into()), ("x", Domain::Anything, x.into())], |[n, x]| x.polygamma(n))
+    apply("polygamma", [("n", Domain::Count, n.into()), ("x", Domain::Anything, x.into())], |[n, x]| {
+        x.polygamma(n)
+    })
 }
 
 impl Real {
@@ -38,7 +40,8 @@ impl Real {
             let sine = sin_pi_over_pi(self - self.round()).abs();
             sine.greater(0.0).select(sine.recip().powi(2) - (1.0 - self).trigamma_positive(), f64::INFINITY)
         };
-        detached(|| branch(self.less(0.0), reflected, || self.trigamma_positive())).with_partial(self, |x| x.polygamma(2))
+        detached(|| branch(self.less(0.0), reflected, || self.trigamma_positive()))
+            .with_partial(self, |x| x.polygamma(2))
     }
 
     /// For x ≥ 0.
@@ -87,9 +90,10 @@ fn scaled_zeta(n: Real, x: Real) -> Real {
     };
     let [sum, term, k] = when(!far_enough(x), summed, [0.0, 1.0, 0.0].map(Real::from));
     let r = (x + k).recip();
-    let corrections = table::BERNOULLI.of(precision()).iter().enumerate().rev().fold(Real::from(0.0), |sum, (j, b)| {
-        *b + sum * ((s + (2 * j + 1)) * r) * ((s + (2 * j + 2)) * r)
-    });
+    let corrections =
+        table::BERNOULLI.of(precision()).iter().enumerate().rev().fold(Real::from(0.0), |sum, (j, b)| {
+            *b + sum * ((s + (2 * j + 1)) * r) * ((s + (2 * j + 2)) * r)
+        });
     let tail = term * (1.0 + k / x) * (1.0 + n * r * (0.5 + s * r * corrections));
     factorial_over_power(n, x) * (n / x * sum + far_enough(x + k).select(tail, 0.0))
 }
@@ -98,7 +102,9 @@ fn scaled_zeta(n: Real, x: Real) -> Real {
 fn factorial_over_power(n: Real, x: Real) -> Real {
     const SHORT: u32 = 32;
     let product = || {
-        repeat(SHORT, [x.recip(), 1.0.into()], |[product, k]| ([product * (k / x), k + 1.0], (k + 1.0).less(n)))[0]
+        repeat(SHORT, [x.recip(), 1.0.into()], |[product, k]| {
+            ([product * (k / x), k + 1.0], (k + 1.0).less(n))
+        })[0]
     };
     // √(2π/n) exp(δ(n)) (n/(e x))ⁿ. The power multiplies any error in its base by n, so e x is taken
     // to twice the precision.

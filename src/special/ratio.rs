@@ -31,7 +31,11 @@ impl Extended {
 
     pub fn product(a: Real, b: Real) -> Self {
         let (value, error) = a.exact_product(b);
-        Self { value, error: Some(value.less(f64::INFINITY).select(error, 0.0)), origin: Origin::Product(a, b) }
+        Self {
+            value,
+            error: Some(value.less(f64::INFINITY).select(error, 0.0)),
+            origin: Origin::Product(a, b),
+        }
     }
 
     /// a·b/c.
@@ -40,7 +44,8 @@ impl Extended {
         let Self { value, error, .. } = Self::product(a, quotient);
         let ln = detached(|| a.ln() + b.ln() - c.ln());
         let [value, error] = [value, error.unwrap_or(0.0.into()) + a * rest];
-        let [value, error] = when(!(is_normal(quotient) & is_normal(value)), || [ln.exp(), 0.0.into()], [value, error]);
+        let [value, error] =
+            when(!(is_normal(quotient) & is_normal(value)), || [ln.exp(), 0.0.into()], [value, error]);
         Self { value, error: Some(error), origin: Origin::Logarithm(ln) }
     }
 
@@ -99,13 +104,19 @@ impl Ratio {
             };
             when(!usable, || y.ln() - k.ln(), quotient.ln())
         });
-        let ln = near.select(2.0 * t + rest, far).with_partials(&[y.value, k], |i, _| [1.0, -1.0][i] / [y.value, k][i]);
+        let ln = near
+            .select(2.0 * t + rest, far)
+            .with_partials(&[y.value, k], |i, _| [1.0, -1.0][i] / [y.value, k][i]);
         let deviance = detached(|| {
             // It is NaN only as 0·∞ or ∞ − ∞, where the limit is y − k.
             let far = excess - k * far;
             let far = far.equal(far).select(far, excess);
             near.select(excess * t - k * rest, far)
         });
-        Self { ln, deviance: deviance.with_partials(&[y.value, k], |i, _| if i == 0 { excess / y.value } else { -ln }) }
+        Self {
+            ln,
+            deviance: deviance
+                .with_partials(&[y.value, k], |i, _| if i == 0 { excess / y.value } else { -ln }),
+        }
     }
 }

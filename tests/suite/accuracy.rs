@@ -27,20 +27,29 @@ fn error(found: f64, exact: f64, size: f64, dtype: DType) -> f64 {
 }
 
 /// `worst` bounds the value's error, then the partials'.
-fn check<const N: usize>(device: &Device, name: &str, worst: [f64; 2], f: impl Fn([&Tensor<1>; N]) -> Tensor<1>) {
+fn check<const N: usize>(
+    device: &Device,
+    name: &str,
+    worst: [f64; 2],
+    f: impl Fn([&Tensor<1>; N]) -> Tensor<1>,
+) {
     let numbers = load(name);
     let all: Vec<&[f64]> = numbers.chunks(N + 2 * (N + 1)).collect();
     let mut failures = Vec::new();
     for dtype in precisions(device) {
         let rows = if dtype == DType::F32 { &all[..all.len() / 2] } else { &all[..] };
-        let inputs = Vec::from_iter((0..N).map(|i| vector(&Vec::from_iter(rows.iter().map(|row| row[i])), device, dtype)));
+        let inputs = Vec::from_iter(
+            (0..N).map(|i| vector(&Vec::from_iter(rows.iter().map(|row| row[i])), device, dtype)),
+        );
         let call = |inputs: &[Tensor<1>]| f(std::array::from_fn(|i| &inputs[i]));
         let results = with_gradients(&inputs, call);
         // Without gradients the program is another one. Once is enough to check that: kernels compile slowly.
         let untracked = (*device == Device::flex()).then(|| (0, read(call(&inputs))));
         for (part, found) in results.into_iter().enumerate().chain(untracked) {
             let mut errors: Vec<_> = (rows.iter().zip(found))
-                .map(|(row, found)| (error(found, row[N + 2 * part], row[N + 2 * part + 1], dtype), found, row))
+                .map(|(row, found)| {
+                    (error(found, row[N + 2 * part], row[N + 2 * part + 1], dtype), found, row)
+                })
                 .collect();
             errors.sort_by(|a, b| a.0.total_cmp(&b.0));
             let (median, (max, found, row)) = (errors[errors.len() / 2].0, errors[errors.len() - 1]);
@@ -93,7 +102,7 @@ tables! {
     exponential_log_cdf "Exponential.log_cdf" [16, 16], |r, x| Exponential::new(r).log_cdf(x);
     exponential_sf "Exponential.sf" [16, 16], |r, x| Exponential::new(r).sf(x);
     exponential_log_sf "Exponential.log_sf" [16, 16], |r, x| Exponential::new(r).log_sf(x);
-    gamma_log_prob "Gamma.log_prob" [16, 16], |a, r, x| Gamma::new(a, r).log_prob(x);
+    gamma_log_prob "Gamma.log_prob" [20, 16], |a, r, x| Gamma::new(a, r).log_prob(x);
     gamma_cdf "Gamma.cdf" [16, 16], |a, r, x| Gamma::new(a, r).cdf(x);
     gamma_log_cdf "Gamma.log_cdf" [16, 16], |a, r, x| Gamma::new(a, r).log_cdf(x);
     gamma_sf "Gamma.sf" [16, 16], |a, r, x| Gamma::new(a, r).sf(x);

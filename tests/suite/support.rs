@@ -5,7 +5,10 @@ use proptest::{
     strategy::{Strategy, ValueTree},
     test_runner::TestRunner,
 };
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Mutex,
+};
 
 pub const INF: f64 = f64::INFINITY;
 pub const NAN: f64 = f64::NAN;
@@ -44,7 +47,10 @@ pub fn read<const D: usize>(tensor: Tensor<D>) -> Vec<f64> {
 }
 
 /// The value, then the gradient of its sum in each input.
-pub fn with_gradients<const D: usize>(inputs: &[Tensor<D>], f: impl FnOnce(&[Tensor<D>]) -> Tensor<D>) -> Vec<Vec<f64>> {
+pub fn with_gradients<const D: usize>(
+    inputs: &[Tensor<D>],
+    f: impl FnOnce(&[Tensor<D>]) -> Tensor<D>,
+) -> Vec<Vec<f64>> {
     let inputs: Vec<_> = inputs.iter().cloned().map(tracked).collect();
     let value = f(&inputs);
     let gradients = value.backward();
@@ -60,7 +66,9 @@ pub fn check_cases<const N: usize>(
     cases: &[([f64; N], &[f64])],
 ) {
     for dtype in precisions(device) {
-        let inputs = Vec::from_iter((0..N).map(|i| vector(&Vec::from_iter(cases.iter().map(|c| c.0[i])), device, dtype)));
+        let inputs = Vec::from_iter(
+            (0..N).map(|i| vector(&Vec::from_iter(cases.iter().map(|c| c.0[i])), device, dtype)),
+        );
         let results = with_gradients(&inputs, |inputs| f(std::array::from_fn(|i| inputs[i].clone())));
         for (row, (arguments, expected)) in cases.iter().enumerate() {
             let found: Vec<f64> = results.iter().take(expected.len()).map(|column| column[row]).collect();
@@ -72,14 +80,18 @@ pub fn check_cases<const N: usize>(
 
 /// Within a relative tolerance. NaN equals NaN.
 pub fn is_close(found: f64, expected: f64, tolerance: f64) -> bool {
-    (found.is_nan() && expected.is_nan()) || approx::relative_eq!(found, expected, epsilon = 0.0, max_relative = tolerance)
+    (found.is_nan() && expected.is_nan())
+        || approx::relative_eq!(found, expected, epsilon = 0.0, max_relative = tolerance)
 }
 
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
     assert_eq!(found.len(), expected.len());
     for (i, (found, expected)) in found.iter().zip(expected).enumerate() {
-        assert!(is_close(*found, *expected, tolerance), "element {i}: found {found:e}, expected {expected:e}");
+        assert!(
+            is_close(*found, *expected, tolerance),
+            "element {i}: found {found:e}, expected {expected:e}"
+        );
     }
 }
 
@@ -90,13 +102,28 @@ pub fn assert_same(found: &[f64], expected: &[f64]) {
 
 #[track_caller]
 pub fn assert_panics<T>(expected: &str, action: impl FnOnce() -> T) {
-    let Err(payload) = catch_unwind(AssertUnwindSafe(action)) else { panic!("no panic; expected: {expected}") };
-    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    assert!(message.is_some_and(|message| message.contains(expected)), "found {message:?}, expected: {expected}");
+    let Err(payload) = catch_unwind(AssertUnwindSafe(action)) else {
+        panic!("no panic; expected: {expected}")
+    };
+    let message =
+        payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    assert!(
+        message.is_some_and(|message| message.contains(expected)),
+        "found {message:?}, expected: {expected}"
+    );
+}
+
+/// `Device::seed` sets one generator for the whole process, so whatever draws from it takes turns.
+pub fn with_seed_lock<T>(action: impl FnOnce() -> T) -> T {
+    static LOCK: Mutex<()> = Mutex::new(());
+    let _guard = LOCK.lock();
+    action()
 }
 
 /// The same values at every run.
 pub fn seeded<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).expect("the strategy never rejects").current()).collect()
+    (0..count)
+        .map(|_| strategy.new_tree(&mut runner).expect("the strategy never rejects").current())
+        .collect()
 }

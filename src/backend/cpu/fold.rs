@@ -18,7 +18,9 @@ struct Region {
 pub fn run<F: Scalar>(job: Job, combine: Combine) {
     match combine {
         Combine::Sum => run_with::<F>(job, combine.identity(), |a, b| a + b),
-        Combine::Max => run_with::<F>(job, combine.identity(), |a, b| if a < b || b.is_nan() { b } else { a }),
+        Combine::Max => {
+            run_with::<F>(job, combine.identity(), |a, b| if a < b || b.is_nan() { b } else { a })
+        }
     }
 }
 
@@ -31,8 +33,10 @@ fn run_with<F: Scalar>(job: Job, identity: f64, combine: impl Fn(f64, f64) -> f6
 
     for_each(outer.div_ceil(height) * across, |index| {
         let part = |index: usize, size: usize, end: usize| index * size..end.min((index + 1) * size);
-        let region = Region { outer: part(index / across, height, outer), inner: part(index % across, width, inner) };
-        let totals_of = |task| totals::<F>(job, &region, part(task, rows_per_task, folded), identity, combine);
+        let region =
+            Region { outer: part(index / across, height, outer), inner: part(index % across, width, inner) };
+        let totals_of =
+            |task| totals::<F>(job, &region, part(task, rows_per_task, folded), identity, combine);
         let mut parts = match folded.div_ceil(rows_per_task) {
             1 => vec![totals_of(0)],
             tasks => (0..tasks).into_par_iter().map(totals_of).collect(),
@@ -44,7 +48,9 @@ fn run_with<F: Scalar>(job: Job, identity: f64, combine: impl Fn(f64, f64) -> f6
                 *total = combine(*total, other);
             }
         }
-        for (output, totals) in job.outputs.iter().zip(parts[0].chunks(region.outer.len() * region.inner.len())) {
+        for (output, totals) in
+            job.outputs.iter().zip(parts[0].chunks(region.outer.len() * region.inner.len()))
+        {
             // SAFETY: the regions are disjoint, and within the outputs.
             unsafe { output.write(region.outer.start * inner + region.inner.start, totals) };
         }

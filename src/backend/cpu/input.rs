@@ -59,7 +59,9 @@ impl Input<'_> {
             Argument::Index => {
                 return self.for_each_run(start, column, |run, offset, stride| {
                     for (k, slot) in run.iter_mut().enumerate() {
-                        *slot = F::from_word((offset as u32).wrapping_add((k as u32).wrapping_mul(stride as u32)));
+                        *slot = F::from_word(
+                            (offset as u32).wrapping_add((k as u32).wrapping_mul(stride as u32)),
+                        );
                     }
                 });
             }
@@ -92,7 +94,12 @@ impl Input<'_> {
 
     /// Cuts `column` into runs along the last axis, each with its first offset and its stride.
     #[inline(always)]
-    fn for_each_run<F>(self, start: usize, mut column: &mut [F], mut visit: impl FnMut(&mut [F], isize, isize)) {
+    fn for_each_run<F>(
+        self,
+        start: usize,
+        mut column: &mut [F],
+        mut visit: impl FnMut(&mut [F], isize, isize),
+    ) {
         let Walk { access, mut offset, strides, .. } = *self.walk;
         match access {
             Access::Uniform => return visit(column, offset, 0),
@@ -125,7 +132,12 @@ impl Input<'_> {
 /// # Safety
 /// `run.len()` values, `stride` apart, can be read from `first`.
 #[inline(always)]
-unsafe fn copy_run<T: Copy, F: Copy>(first: *const T, stride: isize, run: &mut [F], convert: impl Fn(T) -> F) {
+unsafe fn copy_run<T: Copy, F: Copy>(
+    first: *const T,
+    stride: isize,
+    run: &mut [F],
+    convert: impl Fn(T) -> F,
+) {
     // SAFETY: `k` is below `run.len()`.
     let read = |k: usize, stride: isize| convert(unsafe { *first.offset(k as isize * stride) });
     match stride {

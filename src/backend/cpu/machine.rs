@@ -11,9 +11,7 @@ use super::{
 };
 use crate::{
     backend::geometry::Access,
-    program::{
-        columns::{Arm, Chunk, Frame, Home, Instruction, Layout, Loop, Slot},
-    },
+    program::columns::{Arm, Chunk, Frame, Home, Instruction, Layout, Loop, Slot},
 };
 use fearless_simd::{Level, Simd, dispatch};
 use std::{cell::Cell, slice};
@@ -47,7 +45,8 @@ impl<'a, F: Scalar> Machine<'a, F> {
         let layout = job.launch.program.layout();
         let mut scratch = SCRATCH.take();
         scratch.resize(scratch.len().max(layout.columns * Self::COLUMN / F::CHUNK), Chunk::default());
-        let mut machine = Self { job, layout, base: scratch.as_mut_ptr().cast(), scratch, cursors: Vec::new() };
+        let mut machine =
+            Self { job, layout, base: scratch.as_mut_ptr().cast(), scratch, cursors: Vec::new() };
         machine.cursors = (0..layout.homes.len()).map(|slot| machine.home(slot)).collect();
         for (slot, input) in machine.inputs().filter(|(_, input)| input.walk.access == Access::Uniform) {
             let chunk = machine.home(slot).first;
@@ -76,14 +75,19 @@ impl<'a, F: Scalar> Machine<'a, F> {
         self.send_home(&self.layout.frame.results);
         self.run_block(start, count);
         // SAFETY: the columns are scratch, which nothing writes while `self` is borrowed.
-        self.layout.frame.results.iter().map(move |slot| unsafe { slice::from_raw_parts(self.home(*slot).first, count) })
+        self.layout
+            .frame
+            .results
+            .iter()
+            .map(move |slot| unsafe { slice::from_raw_parts(self.home(*slot).first, count) })
     }
 
     /// # Safety
     /// The outputs have the job's shape, and no other thread writes these elements of them.
     pub unsafe fn run_into(&mut self, start: usize, count: usize, outputs: &[Output]) {
         let results = &self.layout.frame.results;
-        let in_place = |output: &Output| output.in_place::<F>(start).filter(|_| count.is_multiple_of(F::CHUNK));
+        let in_place =
+            |output: &Output| output.in_place::<F>(start).filter(|_| count.is_multiple_of(F::CHUNK));
         for (slot, output) in results.iter().zip(outputs) {
             self.cursors[*slot] = in_place(output).map_or(self.home(*slot), |first| Cursor::column(first));
         }
@@ -151,7 +155,14 @@ impl<'a, F: Scalar> Machine<'a, F> {
     }
 
     /// Keeps, in each slot's own column, the elements whose sign in `flags` is `sign`.
-    fn pack<S: Simd>(&mut self, unit: Unit<S, F>, slots: &[Slot], flags: Cursor<F>, sign: bool, count: usize) {
+    fn pack<S: Simd>(
+        &mut self,
+        unit: Unit<S, F>,
+        slots: &[Slot],
+        flags: Cursor<F>,
+        sign: bool,
+        count: usize,
+    ) {
         let pack = if sign { Unit::pack::<true> } else { Unit::pack::<false> };
         for slot in slots {
             let (home, from) = (self.home(*slot), self.cursors[*slot]);
@@ -163,7 +174,14 @@ impl<'a, F: Scalar> Machine<'a, F> {
         }
     }
 
-    fn run_branch<S: Simd>(&mut self, unit: Unit<S, F>, outs: &[Slot], flags: Cursor<F>, arms: &[Arm; 2], count: usize) {
+    fn run_branch<S: Simd>(
+        &mut self,
+        unit: Unit<S, F>,
+        outs: &[Slot],
+        flags: Cursor<F>,
+        arms: &[Arm; 2],
+        count: usize,
+    ) {
         // SAFETY: the machine's rule for cursors.
         let set = unsafe { unit.count_set(flags, count) };
         if set == 0 || set == count {
@@ -176,8 +194,8 @@ impl<'a, F: Scalar> Machine<'a, F> {
                 }
             };
         }
-        let [(yes, yes_packed), (no, no_packed)] =
-            [(&arms[0], true, set), (&arms[1], false, count - set)].map(|(arm, sign, taking)| match arm {
+        let [(yes, yes_packed), (no, no_packed)] = [(&arms[0], true, set), (&arms[1], false, count - set)]
+            .map(|(arm, sign, taking)| match arm {
                 Arm::Ready(results) => (results, false),
                 Arm::Run { captures, frame } => {
                     self.point(&frame.parameters, captures);

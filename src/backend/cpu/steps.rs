@@ -6,11 +6,7 @@
 //! leftovers, and never reach a lane before it.
 
 use super::vector::{Cursor, Scalar, Unit, Vector};
-use crate::program::{
-    Op,
-    columns::Chunk,
-    lanes,
-};
+use crate::program::{Op, columns::Chunk, lanes};
 use fearless_simd::{Simd, prelude::*};
 
 /// Runs `$body` for each vector, which is `$lane` elements into the chunk at `$chunk`.
@@ -134,7 +130,8 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
         let mut bits = 0;
         for k in 0..F::CHUNK / Self::LANES {
             // SAFETY: the vector lies within the chunk.
-            bits |= unsafe { self.load(chunk.add(k * Self::LANES)) }.is_sign_negative().to_bitmask() << (k * Self::LANES);
+            bits |= unsafe { self.load(chunk.add(k * Self::LANES)) }.is_sign_negative().to_bitmask()
+                << (k * Self::LANES);
         }
         bits
     }
@@ -155,7 +152,13 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
     }
 
     /// Moves the elements whose sign in `flags` is `SIGN` to the front of `to`, which may be `from`.
-    pub unsafe fn pack<const SIGN: bool>(self, to: Cursor<F>, from: Cursor<F>, flags: Cursor<F>, count: usize) {
+    pub unsafe fn pack<const SIGN: bool>(
+        self,
+        to: Cursor<F>,
+        from: Cursor<F>,
+        flags: Cursor<F>,
+        count: usize,
+    ) {
         let mut end = to.first;
         // SAFETY: the module's contract; `end` never passes the vector that was just read.
         each_vector!(self, count, |chunk, lane| unsafe {

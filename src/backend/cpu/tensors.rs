@@ -5,7 +5,7 @@ use crate::backend::{Engine, Launch, geometry::Strided, primitive};
 use burn::backend::{BackendTensor, Flex, flex::FlexTensor, tensor::FloatTensor};
 
 impl Engine for Flex {
-    fn launch(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
+    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
         let tensors: Vec<_> = tensors.into_iter().map(primitive).collect();
         let views = tensors.iter().map(|tensor| {
             let (layout, dtype) = (tensor.layout(), tensor.dtype());
@@ -19,7 +19,7 @@ impl Engine for Flex {
 
 #[cfg(feature = "ndarray")]
 impl Engine for burn::backend::NdArray {
-    fn launch(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
+    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
         use burn::backend::{TensorMetadata, ndarray::NdArrayTensor};
         let tensors: Vec<_> = tensors.into_iter().map(primitive).collect();
         let views = tensors.iter().map(|tensor| {

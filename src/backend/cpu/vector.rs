@@ -117,7 +117,9 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
     #[inline(always)]
     pub unsafe fn load(self, from: *const F) -> Vector<S, F> {
         // SAFETY: the caller's promise; a vector has the layout of its array.
-        Vector::<S, F>::load_array(self.0, unsafe { from.cast::<<Vector<S, F> as SimdBase<S>>::Array>().read() })
+        Vector::<S, F>::load_array(self.0, unsafe {
+            from.cast::<<Vector<S, F> as SimdBase<S>>::Array>().read()
+        })
     }
 
     /// # Safety
@@ -231,7 +233,8 @@ impl<S: Simd, F: Scalar> Lanes for Unit<S, F> {
         let least = F::of(std::f64::consts::FRAC_1_SQRT_2).bits();
         let bits = a.to_bits() + self.splat_bits(F::of(1.0).bits() - least);
         let mantissa = (bits & self.splat_bits((1 << F::FRACTION_BITS) - 1)) + self.splat_bits(least);
-        let shifted = Self::Float::from_bits((bits >> F::FRACTION_BITS) | self.splat(Self::SHIFTER).to_bits());
+        let shifted =
+            Self::Float::from_bits((bits >> F::FRACTION_BITS) | self.splat(Self::SHIFTER).to_bits());
         (Self::Float::from_bits(mantissa), shifted - F::of(Self::SHIFTER + F::EXPONENT_BIAS))
     }
 

@@ -47,7 +47,8 @@ impl Emitter {
                 }
                 Step::Polynomial { out, x, coefficients } => {
                     let terms = self.get(coefficients).into_iter().rev();
-                    let sum = terms.reduce(|sum, coefficient| thread.bare_mul_add(sum, self.values[x], coefficient));
+                    let sum = terms
+                        .reduce(|sum, coefficient| thread.bare_mul_add(sum, self.values[x], coefficient));
                     self.values.insert(*out, thread.guarded(sum.expect("a polynomial has coefficients")));
                 }
                 Step::Branch { outs, condition, arms } => self.branch(thread, outs, *condition, arms),
@@ -67,24 +68,34 @@ impl Emitter {
     fn branch(&mut self, thread: Thread, outs: &[Id], condition: Id, [yes, no]: &[Block; 2]) {
         let Thread { scope, context } = thread;
         let variables: Vec<_> = outs.iter().map(|_| thread.variable(thread.splat(1.0))).collect();
-        if_else_expand(scope, self.values[&condition].into(), |scope| self.block_into(context.at(scope), yes, &variables))
-            .or_else(scope, |scope| self.block_into(context.at(scope), no, &variables));
+        if_else_expand(scope, self.values[&condition].into(), |scope| {
+            self.block_into(context.at(scope), yes, &variables)
+        })
+        .or_else(scope, |scope| self.block_into(context.at(scope), no, &variables));
         self.values.extend(outs.iter().zip(variables).map(|(out, variable)| (*out, thread.load(variable))));
     }
 
     fn repeat(&mut self, thread: Thread, variables: &[Variable], body: &Block, limit: u32) {
         let (again, done) = (thread.variable(thread.flag(true)), thread.variable(thread.word(0)));
-        let mut cells: Vec<_> = variables.iter().map(|variable| thread.variable(self.values[&variable.first])).collect();
+        let mut cells: Vec<_> =
+            variables.iter().map(|variable| thread.variable(self.values[&variable.first])).collect();
         cells.push(again);
         thread.repeat_while(
-            |thread| thread.and(thread.load(again), thread.binary(ULessThanOp::new, thread.load(done), thread.word(limit))),
             |thread| {
-                self.values.extend(variables.iter().zip(&cells).map(|(v, cell)| (v.current, thread.load(*cell))));
+                thread.and(
+                    thread.load(again),
+                    thread.binary(ULessThanOp::new, thread.load(done), thread.word(limit)),
+                )
+            },
+            |thread| {
+                self.values
+                    .extend(variables.iter().zip(&cells).map(|(v, cell)| (v.current, thread.load(*cell))));
                 self.block_into(thread, body, &cells);
                 thread.store(done, thread.binary(IAddOp::new, thread.load(done), thread.word(1)));
             },
         );
-        self.values.extend(variables.iter().zip(cells).filter_map(|(v, cell)| Some((v.last?, thread.load(cell)))));
+        self.values
+            .extend(variables.iter().zip(cells).filter_map(|(v, cell)| Some((v.last?, thread.load(cell)))));
     }
 }
 

@@ -59,7 +59,12 @@ impl Thread<'_> {
         self.scope.register_with_result(&op(self.scope.ctx_mut(), a))
     }
 
-    pub fn binary<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+    pub fn binary<O: OneResultInterface>(
+        self,
+        op: fn(&mut Ir, Value, Value) -> O,
+        a: Value,
+        b: Value,
+    ) -> Value {
         self.scope.register_with_result(&op(self.scope.ctx_mut(), a, b))
     }
 
@@ -119,7 +124,11 @@ impl Thread<'_> {
     }
 
     fn as_bits(self, value: Value) -> Value {
-        reinterpret_value(self.scope, value, dtype_to_storage_type(self.bits_dtype()).to_type(self.scope.ctx()))
+        reinterpret_value(
+            self.scope,
+            value,
+            dtype_to_storage_type(self.bits_dtype()).to_type(self.scope.ctx()),
+        )
     }
 
     fn as_float(self, bits: Value) -> Value {
@@ -135,13 +144,27 @@ impl Thread<'_> {
     }
 
     /// Hides from the compiler that both arguments are one value, as in `x − x`.
-    fn on_floats<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+    fn on_floats<O: OneResultInterface>(
+        self,
+        op: fn(&mut Ir, Value, Value) -> O,
+        a: Value,
+        b: Value,
+    ) -> Value {
         self.binary(op, a, if a == b { self.guarded(b) } else { b })
     }
 
-    pub fn compare<O: OneResultInterface>(self, op: fn(&mut Ir, Value, Value) -> O, a: Value, b: Value) -> Value {
+    pub fn compare<O: OneResultInterface>(
+        self,
+        op: fn(&mut Ir, Value, Value) -> O,
+        a: Value,
+        b: Value,
+    ) -> Value {
         let flag = self.on_floats(op, a, b);
-        if self.context.rewrites { self.binary(BoolNotEqualOp::new, flag, self.context.hidden_false) } else { flag }
+        if self.context.rewrites {
+            self.binary(BoolNotEqualOp::new, flag, self.context.hidden_false)
+        } else {
+            flag
+        }
     }
 
     pub fn is_nan(self, a: Value) -> Value {
@@ -183,7 +206,11 @@ impl Lanes for Thread<'_> {
         if value.is_finite() && value.abs() >= self.precision().min_positive() {
             return self.literal(ConstantValue::Float(value), self.context.float());
         }
-        self.as_float(self.binary(BitwiseXorOp::new, self.bits(self.bits_of(value)), self.context.hidden_zero))
+        self.as_float(self.binary(
+            BitwiseXorOp::new,
+            self.bits(self.bits_of(value)),
+            self.context.hidden_zero,
+        ))
     }
 
     fn add(self, a: Value, b: Value) -> Value {
@@ -244,7 +271,8 @@ impl Lanes for Thread<'_> {
         let (least, one) = (self.bits_of(std::f64::consts::FRAC_1_SQRT_2), self.bits_of(1.0));
         let bits = self.binary(IAddOp::new, self.as_bits(a), self.bits(one - least));
         let fraction = self.binary(BitwiseAndOp::new, bits, self.bits((1 << self.fraction_bits()) - 1));
-        let biased = self.cast(self.binary(ShiftRightOp::new, bits, self.bits(self.fraction_bits())), DType::U32);
+        let biased =
+            self.cast(self.binary(ShiftRightOp::new, bits, self.bits(self.fraction_bits())), DType::U32);
         (
             self.as_float(self.binary(IAddOp::new, fraction, self.bits(least))),
             self.sub(self.to_float(biased), self.splat((one >> self.fraction_bits()) as f64)),

@@ -99,7 +99,9 @@ pub fn launch(
     }
     words.into_iter().for_each(|word| launcher.register_scalar(word as u32));
 
-    let allocate = |dtype: &DType| empty_device_contiguous_dtype(client.clone(), device.clone(), shape.to_vec().into(), *dtype);
+    let allocate = |dtype: &DType| {
+        empty_device_contiguous_dtype(client.clone(), device.clone(), shape.to_vec().into(), *dtype)
+    };
     let outputs: Vec<_> = launch.outputs.iter().map(allocate).collect();
     for (tensors, io) in [(&bindings.buffers, BufferIOAttr::ReadOnly), (&outputs, BufferIOAttr::WriteOnly)] {
         launcher.declare_io(io);
@@ -117,8 +119,12 @@ pub fn launch(
         fold: launch.fold.map(|(combine, _)| combine),
         rewrites: !matches!(device, CubeDevice::Cuda(_) | CubeDevice::Hip(_) | CubeDevice::Cpu(_)),
     };
-    let kernel =
-        FormulaKernel { signature, settings, device: client.properties_shared(), target: client.target_properties_shared() };
+    let kernel = FormulaKernel {
+        signature,
+        settings,
+        device: client.properties_shared(),
+        target: client.target_properties_shared(),
+    };
     // Unchecked indexing is sound: a thread stops at `threads`, and the walks stay in their tensors.
     launcher.launch(calculate_cube_count_elemwise(&client, threads, cube_dim), kernel, &client);
     outputs
@@ -127,7 +133,11 @@ pub fn launch(
 impl KernelMetadata for FormulaKernel {
     fn id(&self) -> KernelId {
         let KernelSettings { cube_dim, address_type, execution_mode, .. } = self.settings;
-        KernelId::new::<Self>().address_type(address_type).cube_dim(cube_dim).mode(execution_mode).info(self.signature.clone())
+        KernelId::new::<Self>()
+            .address_type(address_type)
+            .cube_dim(cube_dim)
+            .mode(execution_mode)
+            .info(self.signature.clone())
     }
 
     fn address_type(&self) -> ElemType {
@@ -137,7 +147,8 @@ impl KernelMetadata for FormulaKernel {
 
 impl CubeKernel for FormulaKernel {
     fn define(&self) -> KernelDefinition {
-        let mut builder = KernelBuilder::new(self.settings.clone().kernel_name(self.id().entrypoint_name("formula")));
+        let mut builder =
+            KernelBuilder::new(self.settings.clone().kernel_name(self.id().entrypoint_name("formula")));
         builder.runtime_properties(self.target.as_ref().clone());
         builder.device_properties(&self.device);
         Definition::new(&self.signature, &mut builder).emit(&builder.scope);
@@ -181,13 +192,16 @@ impl<'a> Definition<'a> {
     fn new(signature: &'a Signature, builder: &mut KernelBuilder) -> Self {
         const WORD: ElemType = ElemType::UInt(UIntKind::U32);
         let [zero, threads, folded, inner, parts] = std::array::from_fn(|_| scalars(builder, WORD, 1)[0]);
-        let context = Context::new(&builder.scope, signature.program.listing.precision, signature.rewrites, zero);
+        let context =
+            Context::new(&builder.scope, signature.program.listing.precision, signature.rewrites, zero);
         let sizes = scalars(builder, WORD, signature.rank);
         let readers = (signature.inputs.iter())
             .map(|&input| {
                 let (element, count) = match input {
                     Input::Number => (context.float(), 1),
-                    Input::Index(Access::Strided) | Input::Buffer(_, Access::Strided) => (WORD, 1 + signature.rank),
+                    Input::Index(Access::Strided) | Input::Buffer(_, Access::Strided) => {
+                        (WORD, 1 + signature.rank)
+                    }
                     _ => (WORD, 1),
                 };
                 Reader { input, scalars: scalars(builder, element, count) }
@@ -206,7 +220,8 @@ impl<'a> Definition<'a> {
                 Some(combine) => self.fold(thread, position, combine),
                 None => self.element(thread, position),
             };
-            for ((value, buffer), dtype) in values.into_iter().zip(&self.outputs).zip(&self.signature.outputs) {
+            for ((value, buffer), dtype) in values.into_iter().zip(&self.outputs).zip(&self.signature.outputs)
+            {
                 thread.store(pointer(thread, *buffer, position), thread.cast(value, *dtype));
             }
         });
@@ -216,7 +231,8 @@ impl<'a> Definition<'a> {
         let (slice, column) = div_rem(thread, position, self.inner);
         let (outer, part) = div_rem(thread, slice, self.parts);
         let row = thread.variable(part);
-        let totals: Vec<_> = self.outputs.iter().map(|_| thread.variable(thread.splat(combine.identity()))).collect();
+        let totals: Vec<_> =
+            self.outputs.iter().map(|_| thread.variable(thread.splat(combine.identity()))).collect();
         let more = |thread: Thread| thread.binary(ULessThanOp::new, thread.load(row), self.folded);
         thread.repeat_while(more, |thread| {
             let current = thread.load(row);
@@ -225,7 +241,11 @@ impl<'a> Definition<'a> {
                 let so_far = thread.load(*total);
                 let combined = match combine {
                     Combine::Sum => thread.add(so_far, value),
-                    Combine::Max => thread.select(thread.or(thread.less(so_far, value), thread.is_nan(value)), value, so_far),
+                    Combine::Max => thread.select(
+                        thread.or(thread.less(so_far, value), thread.is_nan(value)),
+                        value,
+                        so_far,
+                    ),
                 };
                 thread.store(*total, combined);
             }
@@ -244,9 +264,10 @@ impl<'a> Definition<'a> {
             let offset = |access| match access {
                 Access::Uniform => scalars[0],
                 Access::Dense => thread.binary(IAddOp::new, scalars[0], element),
-                Access::Strided => {
-                    place.iter().zip(&scalars[1..]).fold(scalars[0], |sum, (at, stride)| mul_add(thread, *at, *stride, sum))
-                }
+                Access::Strided => place
+                    .iter()
+                    .zip(&scalars[1..])
+                    .fold(scalars[0], |sum, (at, stride)| mul_add(thread, *at, *stride, sum)),
             };
             match *input {
                 Input::Number => scalars[0],

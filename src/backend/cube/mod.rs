@@ -20,7 +20,7 @@ const HOIST_FROM: usize = 1 << 16;
 const FOLD_BLOCK: u64 = 64;
 
 impl Engine for CubeBackend {
-    fn launch(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &CubeDevice) -> Vec<CubeTensor> {
+    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &CubeDevice) -> Vec<CubeTensor> {
         let tensors = tensors.into_iter().map(|tensor| untile(primitive(tensor)));
         run(&launch, &tensors.collect::<Vec<_>>(), device)
     }
@@ -48,7 +48,11 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
     (outputs.chunks(limit - bindings.buffers.len()))
         .flat_map(|chosen| {
             let outputs = chosen.iter().map(|output| launch.outputs[*output]).collect();
-            run_bound(&Launch { program: launch.program.select(chosen), outputs, ..launch.clone() }, &bindings, device)
+            run_bound(
+                &Launch { program: launch.program.select(chosen), outputs, ..launch.clone() },
+                &bindings,
+                device,
+            )
         })
         .collect()
 }
@@ -61,7 +65,8 @@ fn run_bound(launch: &Launch, bindings: &Bindings, device: &CubeDevice) -> Vec<C
     if parts == 1 {
         return kernel::launch(launch, &geometry, bindings, parts, &launch.output_shape(), device);
     }
-    let first_stage = Launch { outputs: vec![launch.working_dtype(); launch.outputs.len()], ..launch.clone() };
+    let first_stage =
+        Launch { outputs: vec![launch.working_dtype(); launch.outputs.len()], ..launch.clone() };
     let shape = [geometry.outer, parts, geometry.inner];
     let partials = kernel::launch(&first_stage, &geometry, bindings, parts, &shape, device);
     (partials.into_iter().zip(&launch.outputs))

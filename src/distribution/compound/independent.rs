@@ -30,7 +30,10 @@ impl<P> Independent<P> {
     where
         P: Distribution<D>,
     {
-        assert!(axes <= D, "to_event: `axes` is {axes}, but the distribution's rank is {D}: `expand` it first");
+        assert!(
+            axes <= D,
+            "to_event: `axes` is {axes}, but the distribution's rank is {D}: `expand` it first"
+        );
         Self { axes: axes.max(base.event_rank()), base }
     }
 
@@ -99,7 +102,11 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Independent<P
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(
+        &self,
+        key: Key,
+        shape: [usize; E],
+    ) -> (Tensor<E>, Tensor<E>) {
         let (value, log_prob) = self.base.rsample_and_log_prob_with(key, shape);
         (value, self.sum_event(log_prob))
     }

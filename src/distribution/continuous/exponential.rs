@@ -48,7 +48,9 @@ impl Family<1> for Formulas {
 impl Formulas {
     fn log_prob(self, x: Real, [rate]: [Real; 1]) -> Real {
         let value = detached(|| x.less(0.0).select(f64::NEG_INFINITY, rate.ln() - rate * x));
-        value.with_partial(x, |_| -rate).with_partial(rate, |rate| -Extended::product(rate, x).minus(1.0.into()) / rate)
+        value
+            .with_partial(x, |_| -rate)
+            .with_partial(rate, |rate| -Extended::product(rate, x).minus(1.0.into()) / rate)
     }
 
     fn draw(self, stream: Stream, [rate]: [Real; 1]) -> [Real; 2] {

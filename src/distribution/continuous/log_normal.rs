@@ -80,7 +80,8 @@ impl Formulas {
     /// exp(μ + σ²) √(1 − exp(−σ²)), in which neither factor overflows before the result.
     fn stddev(self, [loc, scale]: [Real; 2]) -> Real {
         let square = scale * scale;
-        (loc + square).exp() * square.less(crate::formula::epsilon()).select(scale, (-(-square).exp_m1()).sqrt())
+        (loc + square).exp()
+            * square.less(crate::formula::epsilon()).select(scale, (-(-square).exp_m1()).sqrt())
     }
 
     fn mode(self, [loc, scale]: [Real; 2]) -> Real {

@@ -19,6 +19,7 @@ impl Real {
         let keeps_subnormals = (Self::from(limits.least).rounded() * 2.0).greater(0.0);
         let least = keeps_subnormals.select(limits.least, precision().min_positive());
         let subnormal = self.less(least).select(least, self.detach());
-        self.less(limits.least_normal).select(subnormal, self.greater(limits.greatest).select(limits.greatest, self))
+        self.less(limits.least_normal)
+            .select(subnormal, self.greater(limits.greatest).select(limits.greatest, self))
     }
 }

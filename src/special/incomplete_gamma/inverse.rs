@@ -14,7 +14,11 @@ pub fn gamma_quantile(a: Real, p: Real) -> Extended {
     let ln_gamma = a.less(1.0).select(a.lgamma_1p(), (a + 1.0).lgamma_positive());
     let ln_bound = (p.ln() + ln_gamma) / a;
     let tiny = ln_bound.less((epsilon() / 4.0).ln());
-    let x = when(!tiny & p.less(1.0), || newton(a, p, ln_bound.exp()), p.less(1.0).select(ln_bound.exp(), f64::INFINITY));
+    let x = when(
+        !tiny & p.less(1.0),
+        || newton(a, p, ln_bound.exp()),
+        p.less(1.0).select(ln_bound.exp(), f64::INFINITY),
+    );
     Extended::with_ln(x, tiny.select(ln_bound, x.ln()))
 }
 

@@ -81,7 +81,10 @@ impl Point {
 
     /// `finite`, or else the limit as x or a grows.
     pub fn or_limit(self, finite: Real, at_infinite_x: f64, at_infinite_a: f64) -> Real {
-        self.x.value.equal(f64::INFINITY).select(at_infinite_x, self.a.equal(f64::INFINITY).select(at_infinite_a, finite))
+        self.x
+            .value
+            .equal(f64::INFINITY)
+            .select(at_infinite_x, self.a.equal(f64::INFINITY).select(at_infinite_a, finite))
     }
 
     /// ∂P/∂x.
@@ -110,14 +113,19 @@ impl Point {
         let (factors, slopes) = self.factors_and_slopes();
         let (x, slope) = (self.x.value, -factors.scaled_slope(&slopes));
         // Dividing by a first could overflow if a is tiny, and multiplying by x first if it is huge.
-        self.or_limit(self.a.less(1.0).select(x.chain(slope) / self.a, x.chain(slope / self.a)), f64::INFINITY, 0.0)
+        self.or_limit(
+            self.a.less(1.0).select(x.chain(slope) / self.a, x.chain(slope / self.a)),
+            f64::INFINITY,
+            0.0,
+        )
     }
 
     /// The logarithm of a side, and its derivative in ln x.
     pub fn ln_side(self, upper: Condition) -> [Real; 2] {
         let factors = self.factors();
         let (direct, other) = ((upper & factors.upper) | (!upper & !factors.upper), factors.value());
-        let rate = direct.select(self.a / factors.weight / factors.sum, factors.front.times(self.a) / (1.0 - other));
+        let rate =
+            direct.select(self.a / factors.weight / factors.sum, factors.front.times(self.a) / (1.0 - other));
         [direct.select(factors.ln(), (-other).ln_1p()), upper.select(-rate, rate)]
     }
 
@@ -143,7 +151,8 @@ impl Point {
         }
         let (factors, slopes) = self.factors_and_slopes();
         let direct = factors.front.ln_slope + slopes.sum / factors.sum + slopes.weight / self.a;
-        let other = tail.sign() * factors.front.times(factors.scaled_slope(&slopes)) / (1.0 - factors.value());
+        let other =
+            tail.sign() * factors.front.times(factors.scaled_slope(&slopes)) / (1.0 - factors.value());
         self.or_limit(factors.is_side(tail.upper).select(direct, other), 0.0, 0.0)
     }
 

@@ -20,7 +20,10 @@ fn graphs_work_with_and_without_checkpointing(device: &Device) {
         let x = single(&[1.0, 2.0], &graph).require_grad();
         let (untracked, plain) = (single(&[3.0, 4.0], &graph), single(&[5.0, 6.0], device));
         let y = x.clone() * 2.0 + 1.0;
-        let z = formula::map(|[a, b, c, d]| a * b * c + d, [(&y).into(), (&y).into(), untracked.into(), plain.into()]);
+        let z = formula::map(
+            |[a, b, c, d]| a * b * c + d,
+            [(&y).into(), (&y).into(), untracked.into(), plain.into()],
+        );
         assert_eq!(z.device().gradient_checkpointing_strategy(), graph.gradient_checkpointing_strategy());
         let total = formula::reduce(|[z]| z, [(z.clone() * z * y).into()], 0, Fold::Sum);
         // z = c y² + d is 32 and 106, and the gradient is 2 (z² + 4 z c y²).
@@ -32,7 +35,8 @@ fn each_output_has_its_own_gradient(device: &Device) {
     let inputs = [single(&[2.0], device), single(&[3.0], device), single(&[4.0], device)];
     let results = with_gradients(&inputs, |x| {
         let operands = [0, 1, 2].map(|i| (&x[i]).into());
-        let [product, _unused, square, constant] = formula::map(|[a, b, _]| [a * b, b.exp(), a * a, 7.0.into()], operands);
+        let [product, _unused, square, constant] =
+            formula::map(|[a, b, _]| [a * b, b.exp(), a * a, 7.0.into()], operands);
         product * 10.0 + square + constant
     });
     assert_eq!(results, [[71.0], [34.0], [20.0], [0.0]]);
@@ -40,9 +44,12 @@ fn each_output_has_its_own_gradient(device: &Device) {
 
 fn zero_times_infinity_is_zero(device: &Device) {
     let x = [single(&[0.0, 4.0], device)];
-    let masked = with_gradients(&x, |x| formula::map(|[x]| x.sqrt(), [(&x[0]).into()]) * single(&[0.0, 1.0], device).autodiff());
+    let masked = with_gradients(&x, |x| {
+        formula::map(|[x]| x.sqrt(), [(&x[0]).into()]) * single(&[0.0, 1.0], device).autodiff()
+    });
     assert_same(&masked[1], &[0.0, 0.25]);
-    let inside = with_gradients(&x, |x| formula::map(|[x]| x.less(1.0).select(0.0, x).ln(), [(&x[0]).into()]));
+    let inside =
+        with_gradients(&x, |x| formula::map(|[x]| x.less(1.0).select(0.0, x).ln(), [(&x[0]).into()]));
     assert_same(&inside[1], &[0.0, 0.25]);
 }
 
@@ -58,7 +65,10 @@ fn derivatives_nest_and_rules_may_name_each_other(device: &Device) {
     }
     let inputs = [single(&[0.5], device), single(&[1.5], device)];
     let results = with_gradients(&inputs, |x| {
-        formula::map(|[a, x]| derivative(|x| derivative(|x| cosh(a * x), x), x), [(&x[0]).into(), (&x[1]).into()])
+        formula::map(
+            |[a, x]| derivative(|x| derivative(|x| cosh(a * x), x), x),
+            [(&x[0]).into(), (&x[1]).into()],
+        )
     });
     let (cosh, sinh) = (0.75f64.cosh(), 0.75f64.sinh());
     assert_close(&results.concat(), &[0.25 * cosh, cosh + 0.375 * sinh, 0.125 * sinh], 3e-7);
@@ -92,7 +102,9 @@ fn threads_share_formulas(device: &Device) {
             scope.spawn(move || {
                 for round in 0..10 {
                     let x = f64::from(thread * round);
-                    let results = with_gradients(&[single(&[x; 3], device)], |x| formula::map(|[x]| x * x, [(&x[0]).into()]));
+                    let results = with_gradients(&[single(&[x; 3], device)], |x| {
+                        formula::map(|[x]| x * x, [(&x[0]).into()])
+                    });
                     assert_eq!(results, [[x * x; 3], [2.0 * x; 3]]);
                 }
             });

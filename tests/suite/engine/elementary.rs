@@ -11,18 +11,30 @@ fn ln_and_exp_are_accurate_everywhere(device: &Device) {
     for dtype in precisions(device) {
         let is_single = dtype == DType::F32;
         let round = move |x: f64| if is_single { f64::from(x as f32) } else { x };
-        let any_float = any::<u64>().prop_map(move |bits| if is_single { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) });
-        let (reach, least) = if is_single { (110.0, f32::from_bits(1).into()) } else { (760.0, f64::from_bits(1)) };
-        let mut xs = seeded(prop_oneof![any_float, -2.0..2.0, 0.99..1.01, -reach..reach].prop_map(round), 20_000);
+        let any_float = any::<u64>().prop_map(move |bits| {
+            if is_single { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+        });
+        let (reach, least) =
+            if is_single { (110.0, f32::from_bits(1).into()) } else { (760.0, f64::from_bits(1)) };
+        let mut xs =
+            seeded(prop_oneof![any_float, -2.0..2.0, 0.99..1.01, -reach..reach].prop_map(round), 20_000);
         xs.extend([0.0, 1.0, -1.0, INF, -INF, NAN, least, 1000.0 * least]);
-        let found = formula::map(|[x]| [x.ln(), x.ln_1p(), x.exp(), x.exp_m1()], [vector(&xs, device, dtype).into()]);
-        let functions: [(&str, fn(f64) -> f64, f64); 4] =
-            [("ln", f64::ln, 1.3), ("ln_1p", f64::ln_1p, 1.5), ("exp", f64::exp, 1.1), ("exp_m1", f64::exp_m1, 2.0)];
+        let found =
+            formula::map(|[x]| [x.ln(), x.ln_1p(), x.exp(), x.exp_m1()], [vector(&xs, device, dtype).into()]);
+        let functions: [(&str, fn(f64) -> f64, f64); 4] = [
+            ("ln", f64::ln, 1.3),
+            ("ln_1p", f64::ln_1p, 1.5),
+            ("exp", f64::exp, 1.1),
+            ("exp_m1", f64::exp_m1, 2.0),
+        ];
         for ((name, function, bound), found) in functions.into_iter().zip(found) {
             for (x, found) in xs.iter().zip(read(found)) {
                 let expected = function(*x);
                 let within = (found - expected).abs() <= bound * epsilon(dtype) * expected.abs() + least;
-                assert!(is_close(found, round(expected), 0.0) || within, "{name}({x:e}) in {dtype:?}: {found:e}, not {expected:e}");
+                assert!(
+                    is_close(found, round(expected), 0.0) || within,
+                    "{name}({x:e}) in {dtype:?}: {found:e}, not {expected:e}"
+                );
             }
         }
     }

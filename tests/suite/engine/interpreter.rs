@@ -52,14 +52,24 @@ pub enum Expr {
     Binary(Binary, Box<[Expr; 2]>),
     /// The second, with the first as one more variable.
     Let(Box<[Expr; 2]>),
-    Choose { lazy: bool, test: Box<Test>, arms: Box<[Expr; 2]> },
+    Choose {
+        lazy: bool,
+        test: Box<Test>,
+        arms: Box<[Expr; 2]>,
+    },
     /// Two more variables, of which the first is the result.
-    Loop { limit: u32, first: Box<[Expr; 2]>, next: Box<[Expr; 2]>, again: Box<Test> },
+    Loop {
+        limit: u32,
+        first: Box<[Expr; 2]>,
+        next: Box<[Expr; 2]>,
+        again: Box<Test>,
+    },
 }
 
 pub fn expressions() -> impl Strategy<Value = Expr> {
     use {Binary::*, Unary::*, prop::array::uniform2, prop::sample::select};
-    let leaf = prop_oneof![1 => (-8i8..9).prop_map(Expr::Quarters), 5 => (0..6usize).prop_map(Expr::Variable)];
+    let leaf =
+        prop_oneof![1 => (-8i8..9).prop_map(Expr::Quarters), 5 => (0..6usize).prop_map(Expr::Variable)];
     leaf.prop_recursive(6, 400, 2, |inner| {
         // Boxing each part keeps proptest's value trees off the stack.
         let two = uniform2(inner.clone()).prop_map(Box::new).boxed();
@@ -111,7 +121,9 @@ pub struct Interpreter {
 impl Interpreter {
     pub fn run(expr: &Expr, inputs: [f64; INPUTS], epsilon: f64) -> Option<Dual> {
         let interpreter = Self { epsilon, unsure: Cell::new(false) };
-        let seed = |i: usize| from_fn(|part| exact(if part == 0 { inputs[i] } else { f64::from(u8::from(part == i + 1)) }));
+        let seed = |i: usize| {
+            from_fn(|part| exact(if part == 0 { inputs[i] } else { f64::from(u8::from(part == i + 1)) }))
+        };
         let result = interpreter.evaluate(expr, &Vec::from_iter((0..INPUTS).map(seed)));
         (!interpreter.unsure.get()).then_some(result)
     }
@@ -126,7 +138,10 @@ impl Interpreter {
         }
         self.doubt_if(value.abs() > 1e30 || (value != 0.0 && value.abs() < 1e-30));
         self.doubt_if(inherited > 0.01 * value.abs().max(1.0));
-        Bounded { value, error: if inherited.is_nan() { 0.0 } else { inherited } + 2.0 * self.epsilon * value.abs() }
+        Bounded {
+            value,
+            error: if inherited.is_nan() { 0.0 } else { inherited } + 2.0 * self.epsilon * value.abs(),
+        }
     }
 
     fn apart(&self, a: Bounded, b: Bounded) {
@@ -169,7 +184,8 @@ impl Interpreter {
 
     /// The value and the derivative.
     fn unary(&self, op: Unary, x: Bounded) -> (Bounded, Bounded) {
-        let through = |value: f64, slope: Bounded| (self.rounded(value, 1.2 * slope.value.abs() * x.error), slope);
+        let through =
+            |value: f64, slope: Bounded| (self.rounded(value, 1.2 * slope.value.abs() * x.error), slope);
         match op {
             Unary::Neg => (Bounded { value: -x.value, ..x }, exact(-1.0)),
             Unary::Abs => {
@@ -238,7 +254,8 @@ impl Interpreter {
     }
 
     fn evaluate(&self, expr: &Expr, variables: &[Dual]) -> Dual {
-        let both = |exprs: &[Expr; 2], variables: &[Dual]| exprs.each_ref().map(|x| self.evaluate(x, variables));
+        let both =
+            |exprs: &[Expr; 2], variables: &[Dual]| exprs.each_ref().map(|x| self.evaluate(x, variables));
         match expr {
             Expr::Quarters(n) => from_fn(|part| exact(if part == 0 { f64::from(*n) / 4.0 } else { 0.0 })),
             Expr::Variable(age) => variables[variables.len() - 1 - age % variables.len()],
@@ -250,10 +267,16 @@ impl Interpreter {
             Expr::Binary(op, arguments) => {
                 let [a, b] = both(arguments, variables);
                 let (value, [da, db]) = self.binary(*op, a[0], b[0]);
-                from_fn(|part| if part == 0 { value } else { self.add(self.chain(da, a[part]), self.chain(db, b[part])) })
+                from_fn(|part| {
+                    if part == 0 { value } else { self.add(self.chain(da, a[part]), self.chain(db, b[part])) }
+                })
             }
-            Expr::Let(parts) => self.evaluate(&parts[1], &[variables, &[self.evaluate(&parts[0], variables)]].concat()),
-            Expr::Choose { test, arms, .. } => self.evaluate(&arms[usize::from(!self.holds(test, variables))], variables),
+            Expr::Let(parts) => {
+                self.evaluate(&parts[1], &[variables, &[self.evaluate(&parts[0], variables)]].concat())
+            }
+            Expr::Choose { test, arms, .. } => {
+                self.evaluate(&arms[usize::from(!self.holds(test, variables))], variables)
+            }
             Expr::Loop { limit, first, next, again } => {
                 let mut state = both(first, variables);
                 for _ in 0..*limit {

@@ -83,16 +83,23 @@ fn random_programs_agree_with_an_interpreter(device: &Device) {
     let numbers = seeded(number, INPUTS * LENGTH);
     let (mut answered, mut asked) = (0, 0);
     let long_enough = |expr: &Expr| (200..6000).contains(&format!("{expr:?}").len());
-    for (case, expr) in seeded(expressions().prop_filter("a modest size", long_enough), programs).into_iter().enumerate() {
+    for (case, expr) in
+        seeded(expressions().prop_filter("a modest size", long_enough), programs).into_iter().enumerate()
+    {
         let dtypes = precisions(device);
         let dtype = dtypes[case % dtypes.len()];
         let mut columns: Vec<&[f64]> = numbers.chunks(LENGTH).collect();
         if case % 3 == 0 {
             columns[0] = &columns[0][case..=case];
         }
-        let inputs: Vec<_> = columns.iter().map(|column| vector(column, device, dtype).expand([LENGTH])).collect();
+        let inputs: Vec<_> =
+            columns.iter().map(|column| vector(column, device, dtype).expand([LENGTH])).collect();
         let results = with_gradients(&inputs, |inputs| {
-            formula::map_with(|x: [Real; INPUTS], expr| trace(expr, &x), from_fn(|i| (&inputs[i]).into()), expr.clone())
+            formula::map_with(
+                |x: [Real; INPUTS], expr| trace(expr, &x),
+                from_fn(|i| (&inputs[i]).into()),
+                expr.clone(),
+            )
         });
         for element in 0..LENGTH {
             let at = from_fn(|i| columns[i][element % columns[i].len()]);
@@ -102,7 +109,8 @@ fn random_programs_agree_with_an_interpreter(device: &Device) {
             for (part, (column, expected)) in results.iter().zip(expected).enumerate() {
                 let found = column[element];
                 assert!(
-                    is_close(found, expected.value, 0.0) || (found - expected.value).abs() <= 2.0 * expected.error,
+                    is_close(found, expected.value, 0.0)
+                        || (found - expected.value).abs() <= 2.0 * expected.error,
                     "part {part} at {at:?} in {dtype:?}: found {found:e}, expected {expected:?}\n{expr:?}",
                 );
             }
@@ -139,8 +147,12 @@ fn branches_nest_to_any_depth(device: &Device) {
         if depth == 24 { x } else { branch(x.greater(depth), || nested(x, depth + 1) + 1.0, || x * depth) }
     }
     let xs = Vec::from_iter((0..700).map(|i| f64::from(i % 30)));
-    let results = with_gradients(&[single(&xs, device)], |x| formula::map(|[x]| nested(x, 0), [(&x[0]).into()]));
-    assert_same(&results[0], &Vec::from_iter(xs.iter().map(|x| if *x < 24.0 { x * x + x } else { x + 24.0 })));
+    let results =
+        with_gradients(&[single(&xs, device)], |x| formula::map(|[x]| nested(x, 0), [(&x[0]).into()]));
+    assert_same(
+        &results[0],
+        &Vec::from_iter(xs.iter().map(|x| if *x < 24.0 { x * x + x } else { x + 24.0 })),
+    );
     assert_same(&results[1], &Vec::from_iter(xs.iter().map(|x| if *x < 24.0 { *x } else { 1.0 })));
 }
 

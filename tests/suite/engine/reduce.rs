@@ -17,8 +17,11 @@ fn folds_match_burn_along_every_axis(device: &Device) {
     for [a, b, c] in [[3, 5, 2], [2, 70, 33], [2, 130, 600], [1, 40_000, 3], [3000, 2, 32]] {
         let ramp = Vec::from_iter((0..a * b * c).map(|i| (i * 7919 % 200_003) as f64 / 65536.0));
         let inputs = [shaped(&ramp, [a, b, c], device, DType::F32), counting([1, 1, c], device) / 16.0 + 1.0];
-        let wide = inputs.clone().map(|x| Tensor::<3>::from_data(x.into_data(), (&Device::flex(), DType::F64)));
-        for (dim, fold) in (0..3).flat_map(|dim| [Fold::Sum, Fold::Max, Fold::LogSumExp].map(|fold| (dim, fold))) {
+        let wide =
+            inputs.clone().map(|x| Tensor::<3>::from_data(x.into_data(), (&Device::flex(), DType::F64)));
+        for (dim, fold) in
+            (0..3).flat_map(|dim| [Fold::Sum, Fold::Max, Fold::LogSumExp].map(|fold| (dim, fold)))
+        {
             let found = with_gradients(&inputs, |x| {
                 formula::reduce(|[x, w]| x * w, [(&x[0]).into(), (&x[1]).into()], dim as isize - 3, fold)
             });
@@ -28,7 +31,11 @@ fn folds_match_burn_along_every_axis(device: &Device) {
                     Fold::Sum => y.sum_dim(dim),
                     Fold::LogSumExp => y.exp().sum_dim(dim).log(),
                     _ => {
-                        let peaks = y.clone().equal(y.clone().max_dim(dim).expand(y.shape())).float().cast(DType::F64);
+                        let peaks = y
+                            .clone()
+                            .equal(y.clone().max_dim(dim).expand(y.shape()))
+                            .float()
+                            .cast(DType::F64);
                         (y * peaks.clone()).sum_dim(dim) / peaks.sum_dim(dim)
                     }
                 }
@@ -39,7 +46,8 @@ fn folds_match_burn_along_every_axis(device: &Device) {
 }
 
 fn masked_tied_and_nan_rows(device: &Device) {
-    let rows = [[-INF, -INF], [-INF, 3.0], [2.0, 2.0], [0.0, -20.0], [1000.0, -1000.0], [INF, 1.0], [NAN, 1.0]];
+    let rows =
+        [[-INF, -INF], [-INF, 3.0], [2.0, 2.0], [0.0, -20.0], [1000.0, -1000.0], [INF, 1.0], [NAN, 1.0]];
     let x = [shaped(rows.as_flattened(), [rows.len(), 2], device, DType::F32)];
     let run = |fold| with_gradients(&x, |x| formula::reduce(|[x]| x, [(&x[0]).into()], 1, fold));
     let (max, soft, tiny) = (run(Fold::Max), run(Fold::LogSumExp), (-20f64).exp());
@@ -56,5 +64,8 @@ fn long_sums_keep_their_digits(device: &Device) {
 
 fn long_loops_are_not_cut_short_in_a_fold(device: &Device) {
     let count_up = |[x]: [formula::Real; 1]| repeat(30_000, x, |x| (x + 1.0, x.less(1e6)));
-    assert_same(&read(formula::reduce(count_up, [Tensor::<1>::zeros([9], device).into()], 0, Fold::Sum)), &[270_000.0]);
+    assert_same(
+        &read(formula::reduce(count_up, [Tensor::<1>::zeros([9], device).into()], 0, Fold::Sum)),
+        &[270_000.0],
+    );
 }

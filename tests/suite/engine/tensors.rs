@@ -40,8 +40,10 @@ fn views_and_broadcasts_match_burn(device: &Device) {
     let shape = prop::array::uniform3(prop::sample::select(&[1usize, 2, 3, 7, 40][..]));
     let operand = (0..6usize, prop::array::uniform3(prop::bool::weighted(0.7)));
     for (shape, operands) in seeded((shape, [operand.clone(), operand]), 40) {
-        let inputs = operands.map(|(kind, full)| view(kind, from_fn(|i| if full[i] { shape[i] } else { 1 }), device));
-        let found = with_gradients(&inputs, |x| formula::map(|[a, b]| a * b + a, [(&x[0]).into(), (&x[1]).into()]));
+        let inputs =
+            operands.map(|(kind, full)| view(kind, from_fn(|i| if full[i] { shape[i] } else { 1 }), device));
+        let found =
+            with_gradients(&inputs, |x| formula::map(|[a, b]| a * b + a, [(&x[0]).into(), (&x[1]).into()]));
         let plain = inputs.map(|input| Tensor::from_data(input.into_data(), &Device::flex()));
         let expected = with_gradients::<3>(&plain, |x| x[0].clone() * x[1].clone() + x[0].clone());
         assert_eq!(found, expected, "{shape:?} {operands:?}");
@@ -63,7 +65,8 @@ fn work_on_broadcast_inputs_gives_the_same_bits(device: &Device) {
 }
 
 fn empty_tensors_give_empty_results_and_zero_gradients(device: &Device) {
-    let (empty, row) = (tracked(Tensor::<2>::zeros([0, 3], device)), tracked(Tensor::<2>::ones([1, 3], device)));
+    let (empty, row) =
+        (tracked(Tensor::<2>::zeros([0, 3], device)), tracked(Tensor::<2>::ones([1, 3], device)));
     let inputs = || [(&empty).into(), (&row).into()];
     assert_eq!(formula::map(|[x, y]| x * y, inputs()).dims(), [0, 3]);
     assert_eq!(formula::reduce(|[x, y]| x * y, inputs(), 1, Fold::Max).dims(), [0, 1]);
@@ -79,7 +82,10 @@ fn int_and_bool_inputs_are_converted(device: &Device) {
     let mask = Tensor::<2, Bool>::from_data([[true, false]], device);
     let x = shaped(&[0.5, 2.0], [2, 1], device, DType::F32);
     let results = with_gradients(&[x], |x| {
-        formula::map(|[x, n, keep]| keep.greater(0.0).select(x * n, n), [(&x[0]).into(), (&counts).into(), (&mask).into()])
+        formula::map(
+            |[x, n, keep]| keep.greater(0.0).select(x * n, n),
+            [(&x[0]).into(), (&counts).into(), (&mask).into()],
+        )
     });
     assert_eq!(results, [vec![-1.5, 5.0, 8.0, 6.0], vec![-3.0, 4.0]]);
     assert_same(&read(formula::map(|[n]| n / 2.0, [counts.into()])), &[-1.5, 2.5, 2.0, 3.0]);
@@ -125,7 +131,10 @@ fn inputs_and_outputs_may_outnumber_the_bindings(device: &Device) {
     const COUNT: usize = 70;
     let inputs = Vec::from_iter((0..COUNT).map(|i| single(&[i as f64, 1.0][..1 + i % 2], device)));
     let results = with_gradients(&inputs, |inputs| {
-        formula::map(|x: [Real; COUNT]| x.into_iter().fold(Real::from(0.0), |sum, x| sum + x * x), from_fn(|i| (&inputs[i]).into()))
+        formula::map(
+            |x: [Real; COUNT]| x.into_iter().fold(Real::from(0.0), |sum, x| sum + x * x),
+            from_fn(|i| (&inputs[i]).into()),
+        )
     });
     let squares = |step| (0..COUNT).step_by(step).map(|i| (i * i) as f64).sum::<f64>();
     assert_same(&results[0], &[squares(1), squares(2) + (COUNT / 2) as f64]);
@@ -136,7 +145,9 @@ fn inputs_and_outputs_may_outnumber_the_bindings(device: &Device) {
 
 fn rank_eight_works(device: &Device) {
     let (a, b) = (counting([2, 1, 2, 1, 2, 1, 2, 1], device), counting([1, 2, 1, 2, 1, 2, 1, 2], device));
-    let found = with_gradients(&[a.clone(), b.clone()], |x| formula::map(|[a, b]| a * b, [(&x[0]).into(), (&x[1]).into()]));
+    let found = with_gradients(&[a.clone(), b.clone()], |x| {
+        formula::map(|[a, b]| a * b, [(&x[0]).into(), (&x[1]).into()])
+    });
     let plain = [a, b].map(|input| Tensor::from_data(input.into_data(), &Device::flex()));
     assert_eq!(found, with_gradients::<8>(&plain, |x| x[0].clone() * x[1].clone()));
 }
