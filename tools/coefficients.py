@@ -8,8 +8,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+import exact
 import mpmath as mp
-from fitting import Function, fit
+from fitting import Function, fit, fit_surface
 
 mp.mp.dps = 120
 SOURCE = Path(__file__).parent.parent / "src"
@@ -179,6 +180,18 @@ def gamma_family() -> list[str]:
     ]
 
 
+def draw_slope() -> str:
+    def scaled(v: Any, s: Any) -> Any:
+        a, ratio = 2 / (v + 1), mp.exp(s * 9 / 4 - mp.mpf(3) / 4)
+        return exact.random_gamma_grad(a, a * ratio) / ratio
+
+    rows = ", ".join(literals(row) for row in fit_surface(scaled, EPSILONS[0] / 30))
+    return (
+        "/// (a/x) ∂x/∂a for a gamma draw, to the precision of `f32`: for each power of 2/a − 1, a polynomial\n"
+        f"/// in (4 ln(x/a) + 3)/9. Both lie in [−1, 1].\npub const DRAW_SLOPE: &[&[f64]] = &[{rows}];\n"
+    )
+
+
 def normal_family() -> list[str]:
     return [
         fitted("ERFCX_NEAR", "exp(z²) erfc z, for z in [0, 8].", erfcx, 0, 8, rational=True),
@@ -228,4 +241,4 @@ def write(folder: str, items: list[str]) -> None:
 
 if __name__ == "__main__":
     write("program", elementary())
-    write("special", gamma_family() + normal_family() + logarithms())
+    write("special", [*gamma_family(), draw_slope(), *normal_family(), *logarithms()])

@@ -62,3 +62,20 @@ def fit(f: Function, low: Any, high: Any, tolerance: Any, rational: bool, scale:
             return found
         unknowns += 1 if found.error < tolerance * 10**4 else 2
     raise ValueError("no fit reaches the tolerance")
+
+
+def fit_surface(f: Callable[[Any, Any], Any], tolerance: Any) -> list[list[Any]]:
+    """A polynomial on [-1, 1]^2: for each power of the first variable, one in the second.
+
+    It is the Chebyshev interpolant without the coefficients that are below `tolerance`.
+    """
+    count = 20
+    angles = [mp.mpf(2 * k + 1) / (2 * count) for k in range(count)]
+    values = mp.matrix([[f(mp.cospi(s), mp.cospi(t)) for t in angles] for s in angles])
+    transform = mp.matrix([[mp.cospi(n * t) * (2 if n else 1) / count for t in angles] for n in range(count)])
+    kept = (transform * values * transform.T).apply(lambda c: c if abs(c) > tolerance else 0)
+    chebyshev = [[1] + [0] * (count - 1), [0, 1] + [0] * (count - 2)]
+    while len(chebyshev) < count:
+        chebyshev.append([2 * a - b for a, b in zip([0, *chebyshev[-1][:-1]], chebyshev[-2], strict=True)])
+    rows = (mp.matrix(chebyshev).T * kept * mp.matrix(chebyshev)).tolist()
+    return [row[: max(k for k, c in enumerate(row) if c) + 1] for row in rows if any(row)]

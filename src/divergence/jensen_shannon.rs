@@ -80,7 +80,7 @@ fn jensen_shannon<const D: usize>(
     let finish = Formula::new(root, |root, x| {
         // Rounded sums leave Σ (p − q) slightly off 0, which adds its square over 8 to the total.
         let value = (x[0] - x[3] * x[3] / 8.0).max(0.0).min(LN_2);
-        let total = value.detach().with_partial(x[0], |_| 1.0.into());
+        let total = x[0].with_value(value);
         let result = if *root { total.equal(0.0).select(0.0, total.sqrt()) } else { total };
         result.nan_unless(Domain::Positive.holds(x[1]) & Domain::Positive.holds(x[2]))
     });

@@ -2,7 +2,7 @@
 
 use super::{
     Real,
-    trace::{self, Parts, Path},
+    trace::{self, Parts},
 };
 use crate::program::{Id, Op};
 use std::ops;
@@ -128,21 +128,18 @@ impl Real {
 
     /// NaN, in the value and in the derivatives that it has, where `valid` does not hold.
     pub(crate) fn nan_unless(self, valid: Condition) -> Self {
-        valid.select(self, self.filled(f64::NAN.into(), f64::NAN.into()))
+        valid.select(self, self.filled(f64::NAN.into()))
     }
 
     /// [`nan_unless`](Self::nan_unless), and no derivatives where the value is infinite.
     pub(crate) fn settled(self, valid: Condition) -> Self {
         let value = valid.select(self.detach(), f64::NAN);
         let fill = value.equal(value).select(0.0, f64::NAN);
-        let mut parts = value.is_finite().select(self, self.filled(value, fill)).parts();
-        parts.extend(value.parts());
-        Self::from_parts(parts)
+        value.is_finite().select(self, self.filled(fill)).with_value(value)
     }
 
-    /// A value with the same derivatives present, each of them `slope`.
-    fn filled(self, value: Real, slope: Real) -> Self {
-        let part = |path: Path| if path.is_empty() { (path, value.id()) } else { (path, slope.id()) };
-        Self::from_parts(self.parts().into_keys().map(part).collect())
+    /// `filling` in the value and in each derivative that `self` has.
+    fn filled(self, filling: Real) -> Self {
+        Self::from_parts(self.parts().into_keys().map(|path| (path, filling.id())).collect())
     }
 }

@@ -46,6 +46,13 @@ impl Real {
         Self::plain(self.id())
     }
 
+    /// The same derivatives, with a value that was computed in another way.
+    pub(crate) fn with_value(self, value: Real) -> Self {
+        let mut parts = self.parts();
+        parts.extend(value.detach().parts());
+        Self::from_parts(parts)
+    }
+
     /// Adds `partial(input)` as the derivative in `input`. Call it on a detached value, once for
     /// each argument, to state a function's derivatives.
     ///

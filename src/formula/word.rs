@@ -1,7 +1,7 @@
 //! 32-bit integers inside a formula, for the random generator.
 
 use super::{Real, trace};
-use crate::program::{Builder, Constant, Id, Op};
+use crate::program::{Builder, Constant, Id, Op, Step};
 use std::ops;
 
 /// Its arithmetic wraps.
@@ -30,9 +30,14 @@ impl Word {
         Real::plain(trace::apply(Op::ToFloat, &[self.0]))
     }
 
-    /// The upper half of the 64-bit product.
-    pub fn mul_high(self, other: impl Into<Self>) -> Self {
-        self.apply(Op::WordMulHigh, other)
+    /// Four random words.
+    pub fn philox([a, b, c, d]: [Self; 4], [first, second]: [Self; 2]) -> [Self; 4] {
+        trace::with(|trace| {
+            let outs = std::array::from_fn(|_| trace.builder.fresh());
+            let args = [a, b, c, d, first, second].map(|word| word.0);
+            trace.builder.push(Step::Philox { outs: outs.map(Some), args });
+            outs.map(Self)
+        })
     }
 
     fn apply(self, op: Op, other: impl Into<Self>) -> Self {
@@ -50,4 +55,4 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add WordAdd, Mul mul WordMul, BitAnd bitand WordAnd, BitXor bitxor WordXor, Shr shr WordShiftRight);
+operators!(Add add WordAdd, Mul mul WordMul, BitAnd bitand WordAnd, Shr shr WordShiftRight);

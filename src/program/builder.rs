@@ -1,6 +1,8 @@
 //! Records steps, folding constants and sharing common subexpressions as they arrive.
 
-use super::{Block, Constant, Id, Listing, Op, Precision, Program, Step, fuse::fuse, prune::prune};
+use super::{
+    Block, Constant, Id, Listing, Op, Precision, Program, Step, fuse::fuse, prune::prune, sink::sink,
+};
 use std::{
     collections::{BTreeMap, HashMap},
     ops::Range,
@@ -120,7 +122,7 @@ impl Builder {
             (Op::And | Op::Or, _, Some(Constant::Flag(flag))) => {
                 return Some(if flag == (op == Op::And) { first } else { last });
             }
-            (Op::WordAdd | Op::WordXor, _, Some(Constant::Word(0))) => return Some(first),
+            (Op::WordAdd, _, Some(Constant::Word(0))) => return Some(first),
             (Op::Chain, Some(Constant::Float(0)), _) => return Some(first),
             _ => {}
         }
@@ -183,6 +185,7 @@ impl Builder {
             constants: self.constants.clone(),
             body: Block { steps: self.scopes[0].steps.clone(), results },
         });
+        sink(&mut listing.body);
         fuse(&mut listing.body);
         Program::new(listing)
     }

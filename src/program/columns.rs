@@ -34,6 +34,10 @@ pub enum Instruction {
         x: Slot,
         coefficients: Range<usize>,
     },
+    Philox {
+        outs: [Option<Slot>; 4],
+        args: Box<[Slot; 6]>,
+    },
     Branch {
         outs: Vec<Slot>,
         condition: Slot,
@@ -49,6 +53,8 @@ pub enum Arm {
     Run {
         captures: Vec<Slot>,
         frame: Frame,
+        /// The number of its steps, if it has no loop and so costs any element about the same.
+        size: Option<usize>,
     },
 }
 
@@ -220,6 +226,10 @@ impl Planner<'_> {
                 let coefficients = start..self.constants.len();
                 Instruction::Polynomial { out: names[out], x: self.find(names, *x), coefficients }
             }
+            Step::Philox { outs, args } => Instruction::Philox {
+                outs: outs.map(|out| out.map(|id| names[&id])),
+                args: Box::new(args.map(|id| self.find(names, id))),
+            },
             Step::Branch { outs, condition, arms } => {
                 let arms = arms.each_ref().map(|arm| {
                     if arm.steps.is_empty() {
@@ -228,7 +238,8 @@ impl Planner<'_> {
                     let captures = captured(arm);
                     let frame = self.frame(arm, &captures);
                     self.release(&frame.parameters);
-                    Arm::Run { captures: self.find_all(names, &captures), frame }
+                    let size = (arm.iterations() == 0).then(|| arm.size());
+                    Arm::Run { captures: self.find_all(names, &captures), frame, size }
                 });
                 for arm in &arms {
                     if let Arm::Run { frame, .. } = arm {

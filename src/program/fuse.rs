@@ -54,6 +54,10 @@ fn merge<'a>(
             (Op::SelectLessEqual, vec![a, b, c, d])
         }
         (Op::Select, &[_, c, d], Some((Op::Equal, &[a, b], _)), _) => (Op::SelectEqual, vec![a, b, c, d]),
+        (Op::And, &[c, _], _, Some((Op::Less, &[a, b], _))) => (Op::AndLess, vec![a, b, c]),
+        (Op::And, &[_, c], Some((Op::Less, &[a, b], _)), _) => (Op::AndLess, vec![a, b, c]),
+        (Op::And, &[c, _], _, Some((Op::LessEqual, &[a, b], _))) => (Op::AndLessEqual, vec![a, b, c]),
+        (Op::And, &[_, c], Some((Op::LessEqual, &[a, b], _)), _) => (Op::AndLessEqual, vec![a, b, c]),
         _ => return None,
     })
 }

@@ -49,6 +49,7 @@ impl Hoister {
                     op.kind() == Kind::Float,
                     matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt),
                 ),
+                Step::Philox { .. } => (false, false),
                 _ => (true, true),
             };
             self.worthwhile |= costly;

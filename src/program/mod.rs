@@ -10,7 +10,9 @@ mod fuse;
 mod hoist;
 pub mod lanes;
 mod op;
+pub mod philox;
 mod prune;
+mod sink;
 
 pub use builder::Builder;
 pub use hoist::Split;
@@ -79,6 +81,11 @@ pub enum Step {
         x: Id,
         coefficients: Vec<Id>,
     },
+    /// Random words from a counter and a key. `None` is never read.
+    Philox {
+        outs: [Option<Id>; 4],
+        args: [Id; 6],
+    },
     /// `outs` are the results of the first arm where the condition holds, and else of the second.
     Branch {
         outs: Vec<Id>,
@@ -112,7 +119,7 @@ pub struct Block {
 impl Step {
     pub fn blocks(&self) -> &[Block] {
         match self {
-            Self::Apply { .. } | Self::Polynomial { .. } => &[],
+            Self::Apply { .. } | Self::Polynomial { .. } | Self::Philox { .. } => &[],
             Self::Branch { arms, .. } => arms,
             Self::Loop { body, .. } => std::slice::from_ref(body),
         }
@@ -120,7 +127,7 @@ impl Step {
 
     fn blocks_mut(&mut self) -> &mut [Block] {
         match self {
-            Self::Apply { .. } | Self::Polynomial { .. } => &mut [],
+            Self::Apply { .. } | Self::Polynomial { .. } | Self::Philox { .. } => &mut [],
             Self::Branch { arms, .. } => arms,
             Self::Loop { body, .. } => std::slice::from_mut(body),
         }
@@ -129,6 +136,7 @@ impl Step {
     fn outs(&self) -> Vec<Id> {
         match self {
             Self::Apply { out, .. } | Self::Polynomial { out, .. } => vec![*out],
+            Self::Philox { outs, .. } => outs.iter().flatten().copied().collect(),
             Self::Branch { outs, .. } => outs.clone(),
             Self::Loop { variables, .. } => variables.iter().filter_map(|variable| variable.last).collect(),
         }
@@ -139,6 +147,7 @@ impl Step {
         match self {
             Self::Apply { args, .. } => args.clone(),
             Self::Polynomial { x, coefficients, .. } => [&[*x], &coefficients[..]].concat(),
+            Self::Philox { args, .. } => args.to_vec(),
             Self::Branch { condition, .. } => vec![*condition],
             Self::Loop { variables, .. } => variables.iter().map(|variable| variable.first).collect(),
         }

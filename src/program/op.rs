@@ -65,6 +65,9 @@ pub enum Op {
     Equal,
     IsNan,
     And,
+    /// `a < b`, and the flag `c`; and so for the next.
+    AndLess,
+    AndLessEqual,
     Or,
     Not,
     /// `b` where the flag `a` is set, else `c`.
@@ -75,10 +78,7 @@ pub enum Op {
     SelectEqual,
     WordAdd,
     WordMul,
-    /// The upper half of the 64-bit product.
-    WordMulHigh,
     WordAnd,
-    WordXor,
     /// By `b < 32` bits.
     WordShiftRight,
     /// Of a whole number in [0, 2²³).
@@ -91,8 +91,8 @@ impl Op {
     pub fn kind(self) -> Kind {
         use Op::*;
         match self {
-            Less | LessEqual | Equal | IsNan | And | Or | Not => Kind::Flag,
-            WordAdd | WordMul | WordMulHigh | WordAnd | WordXor | WordShiftRight | ToWord => Kind::Word,
+            Less | LessEqual | Equal | IsNan | And | AndLess | AndLessEqual | Or | Not => Kind::Flag,
+            WordAdd | WordMul | WordAnd | WordShiftRight | ToWord => Kind::Word,
             _ => Kind::Float,
         }
     }
@@ -106,9 +106,7 @@ impl Op {
         Some(match self {
             Self::WordAdd => a.wrapping_add(b),
             Self::WordMul => a.wrapping_mul(b),
-            Self::WordMulHigh => ((u64::from(a) * u64::from(b)) >> 32) as u32,
             Self::WordAnd => a & b,
-            Self::WordXor => a ^ b,
             Self::WordShiftRight => a.wrapping_shr(b),
             _ => return None,
         })

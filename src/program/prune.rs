@@ -37,6 +37,7 @@ fn prune_block(block: &mut Block) -> BTreeSet<Id> {
 fn narrow(step: &mut Step, live: &BTreeSet<Id>) {
     match step {
         Step::Apply { .. } | Step::Polynomial { .. } => {}
+        Step::Philox { outs, .. } => *outs = outs.map(|out| out.filter(|id| live.contains(id))),
         Step::Branch { outs, arms, .. } => {
             let wanted: Vec<bool> = outs.iter().map(|out| live.contains(out)).collect();
             keep(outs, &wanted);

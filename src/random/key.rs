@@ -1,9 +1,10 @@
 //! Keys, and how one reaches a formula.
 
-use super::{Stream, philox::philox};
+use super::Stream;
 use crate::{
     backend::portable,
     formula::{Call, Real, Word},
+    program::philox::{Host, philox},
 };
 use burn::{
     prelude::*,
@@ -72,8 +73,8 @@ impl Key {
 
     fn derive(&self, purpose: u32, data: u64) -> Self {
         let words = |value: u64| [value as u32, (value >> 32) as u32];
-        let [data_low, data_high] = words(data);
-        let [low, high, ..] = philox([data_low, data_high, 0, purpose], words(self.host));
+        let ([data_low, data_high], [key_low, key_high]) = (words(data), words(self.host));
+        let [low, high, ..] = philox(Host, [data_low, data_high, 0, purpose, key_low, key_high]);
         Self { host: u64::from(high) << 32 | u64::from(low), device: self.device.clone() }
     }
 

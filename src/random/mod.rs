@@ -5,7 +5,6 @@
 
 mod gamma;
 mod key;
-mod philox;
 mod poisson;
 mod stream;
 

@@ -1,6 +1,5 @@
 //! One element's random numbers, inside a formula.
 
-use super::philox::philox;
 use crate::formula::{Condition, Real, Word};
 
 #[derive(Clone, Copy)]
@@ -38,7 +37,7 @@ impl Stream {
 
     /// Two independent numbers. Asking again gives the same two.
     pub fn uniforms(self) -> [Uniform; 2] {
-        let words = philox([Word::index(), self.attempt, self.purpose.into(), 0.into()], self.key);
+        let words = Word::philox([Word::index(), self.attempt, self.purpose.into(), 0.into()], self.key);
         [0, 2].map(|i| {
             let [coarse, fine] = [words[i], words[i + 1]].map(|word| (word >> 1).to_real());
             Uniform {

@@ -17,7 +17,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use std::{cell::Cell, slice};
 
 /// The elements that go through the program together.
-pub const BLOCK: usize = 512;
+pub const BLOCK: usize = 1024;
 
 thread_local!(static SCRATCH: Cell<Vec<Chunk>> = const { Cell::new(Vec::new()) });
 
@@ -121,23 +121,37 @@ impl<'a, F: Scalar> Machine<'a, F> {
         }
     }
 
+    /// An optimized build inlines the vector loops here, so that a step costs no call.
     fn run_frame<S: Simd>(&mut self, unit: Unit<S, F>, frame: &Frame, count: usize) {
-        for instruction in &frame.instructions {
-            let at = &self.cursors;
-            match instruction {
-                // SAFETY: the machine's rule for cursors.
-                Instruction::Apply { op, out, args: [a, b, c, d] } => unsafe {
-                    unit.apply(*op, at[*out], [at[*a], at[*b], at[*c], at[*d]], count)
-                },
-                // SAFETY: the machine's rule for cursors.
-                Instruction::Polynomial { out, x, coefficients } => unsafe {
-                    unit.polynomial(at[*out], at[*x], &self.layout.constants[coefficients.clone()], count)
-                },
-                Instruction::Branch { outs, condition, arms } => {
-                    self.run_branch(unit, outs, at[*condition], arms, count);
+        unit.0.vectorize(
+            #[inline(always)]
+            || {
+                for instruction in &frame.instructions {
+                    self.run_instruction(unit, instruction, count);
                 }
-                Instruction::Loop(repeated) => self.run_loop(unit, repeated, count),
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn run_instruction<S: Simd>(&mut self, unit: Unit<S, F>, instruction: &Instruction, count: usize) {
+        // SAFETY: there is a cursor for each slot of the layout.
+        let at = |slot: &Slot| unsafe { *self.cursors.get_unchecked(*slot) };
+        match instruction {
+            // SAFETY: here and below, the machine's rule for cursors.
+            Instruction::Apply { op, out, args: [a, b, c, d] } => unsafe {
+                unit.apply(*op, at(out), [at(a), at(b), at(c), at(d)], count)
+            },
+            Instruction::Polynomial { out, x, coefficients } => unsafe {
+                unit.polynomial(at(out), at(x), &self.layout.constants[coefficients.clone()], count)
+            },
+            Instruction::Philox { outs, args } => unsafe {
+                unit.philox(outs.map(|out| out.as_ref().map(at)), args.each_ref().map(at), count)
+            },
+            Instruction::Branch { outs, condition, arms } => {
+                self.run_branch(unit, outs, at(condition), arms, count)
             }
+            Instruction::Loop(repeated) => self.run_loop(unit, repeated, count),
         }
     }
 
@@ -174,6 +188,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
         }
     }
 
+    #[inline(never)]
     fn run_branch<S: Simd>(
         &mut self,
         unit: Unit<S, F>,
@@ -187,7 +202,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
         if set == 0 || set == count {
             return match &arms[usize::from(set == 0)] {
                 Arm::Ready(results) => self.copy(unit, outs, results, count),
-                Arm::Run { captures, frame } => {
+                Arm::Run { captures, frame, .. } => {
                     self.point(&frame.parameters, captures);
                     self.point(&frame.results, outs);
                     self.run_frame(unit, frame, count);
@@ -197,12 +212,18 @@ impl<'a, F: Scalar> Machine<'a, F> {
         let [(yes, yes_packed), (no, no_packed)] = [(&arms[0], true, set), (&arms[1], false, count - set)]
             .map(|(arm, sign, taking)| match arm {
                 Arm::Ready(results) => (results, false),
-                Arm::Run { captures, frame } => {
+                Arm::Run { captures, frame, size } => {
+                    // Moving a column costs about three steps. If few elements leave the arm, it
+                    // is cheaper to run them too and discard their results.
+                    let moves = 3 * (captures.len() + outs.len());
+                    let packed = size.is_none_or(|size| (count - taking) * size > count * moves);
                     self.point(&frame.parameters, captures);
-                    self.pack(unit, &frame.parameters, flags, sign, count);
+                    if packed {
+                        self.pack(unit, &frame.parameters, flags, sign, count);
+                    }
                     self.send_home(&frame.results);
-                    self.run_frame(unit, frame, taking);
-                    (&frame.results, true)
+                    self.run_frame(unit, frame, if packed { taking } else { count });
+                    (&frame.results, packed)
                 }
             });
         let merge = match (yes_packed, no_packed) {
@@ -217,6 +238,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
         }
     }
 
+    #[inline(never)]
     fn run_loop<S: Simd>(&mut self, unit: Unit<S, F>, repeated: &Loop, mut count: usize) {
         static STOP: Chunk = Chunk([0; 16]);
         let Loop { first, last, captures, frame, origins, limit } = repeated;

@@ -3,6 +3,7 @@
 mod fold;
 mod input;
 mod machine;
+mod memory;
 mod output;
 mod steps;
 mod tensors;

@@ -5,8 +5,13 @@
 //! rounded up to a chunk, and the target of a packing for one chunk more. Lanes past `count` hold
 //! leftovers, and never reach a lane before it.
 
-use super::vector::{Cursor, Scalar, Unit, Vector};
-use crate::program::{Op, columns::Chunk, lanes};
+use super::vector::{Cursor, Scalar, Unit, Vector, WideWords};
+use crate::program::{
+    Op,
+    columns::Chunk,
+    lanes::{self, Lanes},
+    philox::philox,
+};
 use fearless_simd::{Simd, prelude::*};
 
 /// Runs `$body` for each vector, which is `$lane` elements into the chunk at `$chunk`.
@@ -30,6 +35,9 @@ macro_rules! each_vector {
 }
 
 impl<S: Simd, F: Scalar> Unit<S, F> {
+    /// The vectors that go through Horner's rule together, since each step waits for the last.
+    const TOGETHER: usize = if F::CHUNK / Self::LANES < 4 { 2 } else { 4 };
+
     #[inline(always)]
     pub unsafe fn apply(self, op: Op, out: Cursor<F>, [a, b, c, d]: [Cursor<F>; 4], count: usize) {
         macro_rules! map {
@@ -75,6 +83,8 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
             Op::Equal => map!(a, b => self.stored(a.simd_eq(b))),
             Op::IsNan => map!(a => self.stored(a.is_nan())),
             Op::And | Op::WordAnd => bitwise!(a, b => a & b),
+            Op::AndLess => map!(a, b, c => a.simd_lt(b).select(c, self.splat(0.0))),
+            Op::AndLessEqual => map!(a, b, c => a.simd_le(b).select(c, self.splat(0.0))),
             Op::Or => bitwise!(a, b => a | b),
             Op::Not => bitwise!(a => !a),
             Op::Select => map!(a, b, c => a.is_sign_negative().select(b, c)),
@@ -83,8 +93,6 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
             Op::SelectEqual => map!(a, b, c, d => a.simd_eq(b).select(c, d)),
             Op::WordAdd => bitwise!(a, b => self.low_word(a + b)),
             Op::WordMul => bitwise!(a, b => self.low_word(self.low_word(a) * self.low_word(b))),
-            Op::WordMulHigh => map!(a, b => self.mul_high(a, b)),
-            Op::WordXor => bitwise!(a, b => a ^ b),
             Op::WordShiftRight => bitwise!(a, b => a >> (b & self.splat_bits(31))),
             Op::ToWord => map!(a => self.to_word(a)),
             Op::ToFloat => map!(a => self.to_float(a)),
@@ -98,27 +106,46 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
         })
     }
 
-    /// Four vectors go together, since each step of Horner's rule waits for the one before it.
     #[inline(always)]
     pub unsafe fn polynomial(self, out: Cursor<F>, x: Cursor<F>, coefficients: &[Chunk], count: usize) {
-        let together = 4.min(F::CHUNK / Self::LANES);
         let (highest, lower) = coefficients.split_last().expect("a polynomial has coefficients");
         // SAFETY: the module's contract; a chunk holds at least one vector.
-        each_vector!(self, count, |chunk, lane| if lane % (together * Self::LANES) == 0 {
+        each_vector!(self, count, |chunk, lane| if lane % (Self::TOGETHER * Self::LANES) == 0 {
             unsafe {
                 let mut sums = [self.load(highest.0.as_ptr().cast()); 4];
                 let mut xs = sums;
-                for (k, slot) in xs.iter_mut().enumerate().take(together) {
+                for (k, slot) in xs.iter_mut().enumerate().take(Self::TOGETHER) {
                     *slot = self.load(x.at(chunk).add(lane + k * Self::LANES));
                 }
                 for coefficient in lower.iter().rev() {
                     let coefficient = self.load(coefficient.0.as_ptr().cast());
-                    for k in 0..together {
+                    for k in 0..Self::TOGETHER {
                         sums[k] = sums[k].mul_add(xs[k], coefficient);
                     }
                 }
-                for (k, sum) in sums.into_iter().enumerate().take(together) {
+                for (k, sum) in sums.into_iter().enumerate().take(Self::TOGETHER) {
                     self.store(out.first.add(chunk + lane + k * Self::LANES), sum);
+                }
+            }
+        })
+    }
+
+    /// A vector of `f32` lanes is split into its even and its odd words.
+    pub unsafe fn philox(self, outs: [Option<Cursor<F>>; 4], args: [Cursor<F>; 6], count: usize) {
+        type Array<S> = <<S as Simd>::u64s as SimdBase<S>>::Array;
+        // SAFETY: the module's contract; both kinds of vector fill a native register.
+        each_vector!(self, count, |chunk, lane| unsafe {
+            let mut words = [[S::u64s::splat(self.0, 0); 2]; 6];
+            for (word, arg) in words.iter_mut().zip(&args) {
+                let both =
+                    S::u64s::load_array(self.0, arg.at(chunk).add(lane).cast::<Array<S>>().read_unaligned());
+                *word = [both, both >> 32];
+            }
+            for (out, [even, odd]) in outs.iter().zip(philox(WideWords(self.0), words)) {
+                let even = even & u64::from(u32::MAX);
+                if let Some(out) = out {
+                    let both = F::PRECISION.pick(even | (odd << 32), even);
+                    out.first.add(chunk + lane).cast::<Array<S>>().write_unaligned(both.to_array());
                 }
             }
         })

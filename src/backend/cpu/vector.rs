@@ -1,6 +1,6 @@
 //! SIMD registers as [`Lanes`], and their loads and stores.
 
-use crate::program::{Precision, columns::Chunk, lanes::Lanes};
+use crate::program::{Precision, columns::Chunk, lanes::Lanes, philox::Words};
 use burn::tensor::DType;
 use fearless_simd::{Simd, SimdFloatElement, prelude::*};
 use std::marker::PhantomData;
@@ -159,17 +159,31 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
     pub fn low_word(self, bits: Bits<S, F>) -> Bits<S, F> {
         bits & self.splat_bits(u32::MAX.into())
     }
+}
+
+/// Words in the low halves of 64-bit lanes, which alone can hold a whole product. The high halves
+/// hold leftovers. It works on two registers, to hide the latency of the products.
+#[derive(Clone, Copy)]
+pub struct WideWords<S>(pub S);
+
+impl<S: Simd> Words for WideWords<S> {
+    type Word = [S::u64s; 2];
 
     #[inline(always)]
-    pub fn mul_high(self, a: Vector<S, F>, b: Vector<S, F>) -> Vector<S, F> {
-        // Only 64-bit lanes hold a whole product, so the even and the odd words take turns.
-        // SAFETY: both are plain bits, in a register of the native width.
-        let [a, b] = unsafe { std::mem::transmute_copy::<_, [S::u64s; 2]>(&[a, b]) };
+    fn xor(self, a: Self::Word, b: Self::Word) -> Self::Word {
+        [a[0] ^ b[0], a[1] ^ b[1]]
+    }
+
+    #[inline(always)]
+    fn plus(self, a: Self::Word, b: u32) -> Self::Word {
+        [a[0] + u64::from(b), a[1] + u64::from(b)]
+    }
+
+    #[inline(always)]
+    fn times(self, a: Self::Word, b: u32) -> (Self::Word, Self::Word) {
         let low = u64::from(u32::MAX);
-        let even = ((a & low) * (b & low)) >> 32;
-        let both = F::PRECISION.pick(even | (((a >> 32) * (b >> 32)) & !low), even);
-        // SAFETY: as above.
-        unsafe { std::mem::transmute_copy(&both) }
+        let products = [(a[0] & low) * u64::from(b), (a[1] & low) * u64::from(b)];
+        ([products[0] >> 32, products[1] >> 32], products)
     }
 }
 

@@ -5,6 +5,7 @@ use super::instructions::Thread;
 use crate::program::{
     Block, Constant, Id, Listing, Op, Step, Variable,
     lanes::{self, Lanes},
+    philox::philox,
 };
 use burn::tensor::DType;
 use cubecl::{
@@ -50,6 +51,11 @@ impl Emitter {
                     let sum = terms
                         .reduce(|sum, coefficient| thread.bare_mul_add(sum, self.values[x], coefficient));
                     self.values.insert(*out, thread.guarded(sum.expect("a polynomial has coefficients")));
+                }
+                Step::Philox { outs, args } => {
+                    let words = philox(thread, args.map(|id| self.values[&id]));
+                    self.values
+                        .extend(outs.iter().zip(words).filter_map(|(out, word)| Some(((*out)?, word))));
                 }
                 Step::Branch { outs, condition, arms } => self.branch(thread, outs, *condition, arms),
                 Step::Loop { variables, body, limit } => self.repeat(thread, variables, body, *limit),
@@ -127,6 +133,8 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::Equal => t.equal(a, b),
         Op::IsNan => t.is_nan(a),
         Op::And => t.and(a, b),
+        Op::AndLess => t.and(t.less(a, b), c),
+        Op::AndLessEqual => t.and(t.compare(FLessThanOrEqualOp::new, a, b), c),
         Op::Or => t.or(a, b),
         Op::Not => t.unary(BoolNotOp::new, a),
         Op::Select => t.select(a, b, c),
@@ -135,9 +143,7 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::SelectEqual => t.select(t.equal(a, b), c, d),
         Op::WordAdd => t.binary(IAddOp::new, a, b),
         Op::WordMul => t.binary(IMulOp::new, a, b),
-        Op::WordMulHigh => t.binary(UMulHiOp::new, a, b),
         Op::WordAnd => t.binary(BitwiseAndOp::new, a, b),
-        Op::WordXor => t.binary(BitwiseXorOp::new, a, b),
         Op::WordShiftRight => t.binary(ShiftRightOp::new, a, b),
         Op::ToWord => t.cast(a, DType::U32),
         Op::ToFloat => t.to_float(a),

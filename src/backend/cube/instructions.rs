@@ -4,7 +4,7 @@
 //! `!(a < b)` becomes `a ≥ b`, which differs for NaN. On those devices every result is passed
 //! through an XOR with a zero that is only known at run time, which no rewrite can see through.
 
-use crate::program::{Precision, lanes::Lanes};
+use crate::program::{Precision, lanes::Lanes, philox::Words};
 use burn::{backend::cubecl::dtype_to_storage_type, tensor::DType};
 use cubecl::{
     ir::{
@@ -190,6 +190,22 @@ impl Thread<'_> {
         [(a_high, b_high), (a_high, b_low), (a_low, b_high), (a_low, b_low)]
             .into_iter()
             .fold(negated, |sum, (x, y)| self.mul_add(x, y, sum))
+    }
+}
+
+impl Words for Thread<'_> {
+    type Word = Value;
+
+    fn xor(self, a: Value, b: Value) -> Value {
+        self.binary(BitwiseXorOp::new, a, b)
+    }
+
+    fn plus(self, a: Value, b: u32) -> Value {
+        self.binary(IAddOp::new, a, self.word(b))
+    }
+
+    fn times(self, a: Value, b: u32) -> (Value, Value) {
+        (self.binary(UMulHiOp::new, a, self.word(b)), self.binary(IMulOp::new, a, self.word(b)))
     }
 }
 

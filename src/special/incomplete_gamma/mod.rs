@@ -4,6 +4,7 @@
 //! other, both logarithms and all the derivatives come from those two factors, and so stay
 //! accurate after the value itself underflows.
 
+mod draw_slope;
 mod front;
 mod inverse;
 mod point;

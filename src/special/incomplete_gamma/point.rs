@@ -102,22 +102,10 @@ impl Point {
         self.or_limit(factors.front.times(factors.scaled_slope(&slopes)), 0.0, 0.0)
     }
 
-    /// ∂(ln x)/∂a at fixed P. The front factor cancels, since the density is `front · a/x`.
-    pub fn ln_draw_slope(self) -> Real {
+    /// a ∂(ln x)/∂a at fixed P, in which the front factor cancels: the density is `front · a/x`.
+    pub(super) fn draw_elasticity(self) -> Real {
         let (factors, slopes) = self.factors_and_slopes();
-        -factors.scaled_slope(&slopes) / self.a
-    }
-
-    /// ∂x/∂a at fixed P.
-    pub fn draw_slope(self) -> Real {
-        let (factors, slopes) = self.factors_and_slopes();
-        let (x, slope) = (self.x.value, -factors.scaled_slope(&slopes));
-        // Dividing by a first could overflow if a is tiny, and multiplying by x first if it is huge.
-        self.or_limit(
-            self.a.less(1.0).select(x.chain(slope) / self.a, x.chain(slope / self.a)),
-            f64::INFINITY,
-            0.0,
-        )
+        -factors.scaled_slope(&slopes)
     }
 
     /// The logarithm of a side, and its derivative in ln x.
