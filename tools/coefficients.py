@@ -151,6 +151,7 @@ def gamma_family() -> list[str]:
             0.125,
             scale=lambda _: 8,
         ),
+        fitted("LGAMMA_UNIT", "ln Γ(1 + x) + x, for x in [0, 1].", lambda x: mp.loggamma(1 + x) + x, 0, 1, scale=lambda _: 1),
         constant(
             "DIGAMMA_ROOT",
             "The positive root of ψ, and what rounding it leaves.",

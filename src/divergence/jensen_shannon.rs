@@ -2,7 +2,7 @@
 
 use crate::{
     formula::{Call, Domain, Fold, Formula, Operand, Real, branch, working_dtype},
-    special::{ATANH, Extended},
+    special::Extended,
 };
 use burn::{Tensor, tensor::AsIndex};
 use std::f64::consts::LN_2;
@@ -101,13 +101,13 @@ fn term(weights: [Real; 2], sums: [Real; 2]) -> [Real; 2] {
     let difference = (p - q) + (p_rest - q_rest);
     let (m, t) = (0.5 * (p + q), difference / (p + q));
     let near = || {
-        let (odd, even) = (t + 0.5 * t * (t * t) * (t * t).fitted(&ATANH), 0.5 * (-t * t).ln_1p());
+        let (odd, even) = (t + 0.5 * t * t.atanh_rest(), 0.5 * (-t * t).ln_1p());
         [m * (t * odd + even), even + odd, even - odd]
     };
     let far = || {
         let [ln_p, ln_q] = [p, q].map(|x| x.equal(0.0).select(0.0, (2.0 * x / (p + q)).ln()));
         [0.5 * (p * ln_p + q * ln_q), ln_p, ln_q]
     };
-    let [value, ln_p, ln_q] = branch(t.abs().less_equal(0.5), near, far);
+    let [value, ln_p, ln_q] = branch(t.is_near_zero(), near, far);
     [value.with_partial(p_tracked, |_| 0.5 * ln_p).with_partial(q_tracked, |_| 0.5 * ln_q), difference]
 }

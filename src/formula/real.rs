@@ -158,12 +158,14 @@ impl Real {
         })
     }
 
-    /// The rounded product, and what must be added to make it exact, barring overflow and underflow.
-    /// The first carries the derivatives.
+    /// x·`factor` − `subtrahend`, from the exact product, so that it keeps its digits however much
+    /// cancels. With the rounded product as `subtrahend`, it gives that product's error.
     #[must_use]
-    pub fn exact_product(self, other: impl Into<Real>) -> (Self, Self) {
-        let other = other.into();
-        ((self * other).rounded(), flat(Op::ProductError, &[self, other]))
+    pub fn mul_sub_exact(self, factor: impl Into<Real>, subtrahend: impl Into<Real>) -> Self {
+        let factor = factor.into();
+        primitive(Op::ExactMulSub, &[self, factor, subtrahend.into()], |arg, _| {
+            [factor, self, (-1.0).into()][arg]
+        })
     }
 
     /// The same value, rounded here: no compiler may fuse or fold it into the steps that read it.

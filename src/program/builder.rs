@@ -130,6 +130,7 @@ impl Builder {
             (Op::Mul | Op::Div, 1.0) => Some(first),
             (Op::Mul | Op::Div, -1.0) => Some(self.apply(Op::Neg, &[first])),
             (Op::Sub, zero) if zero.to_bits() == 0 => Some(first),
+            (Op::Add, zero) if zero.to_bits() == (-0f64).to_bits() => Some(first),
             (Op::Chain, 0.0) => Some(self.float(0.0)),
             (Op::Chain, factor) if factor.is_finite() => Some(self.apply(Op::Mul, args)),
             _ => None,

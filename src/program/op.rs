@@ -50,8 +50,8 @@ pub enum Op {
     ExpM1,
     /// The chain rule's product: zero if either factor is, whatever the other.
     Chain,
-    /// The exact `a·b`, less its rounded value.
-    ProductError,
+    /// `a·b − c` from the exact product, so that it is accurate however much cancels.
+    ExactMulSub,
     /// `a`, which no compiler may merge with the steps around it.
     Barrier,
     /// `a·b + c`. This and the next two may round once or twice.
@@ -137,7 +137,7 @@ impl Op {
             Ln1p => float(a.ln_1p()),
             Exp => float(a.exp()),
             ExpM1 => float(a.exp_m1()),
-            ProductError => float(a.mul_add(b, -precision.round(a * b))),
+            ExactMulSub => float(a.mul_add(args[1].as_float()?, -b)),
             Less => Some(Flag(a < b)),
             LessEqual => Some(Flag(a <= b)),
             Equal => Some(Flag(a == b)),

@@ -1,6 +1,6 @@
 //! The logarithm of the gamma function, its first derivative, and Stirling's remainder.
 
-use super::{apply, coefficients as table};
+use super::{LN_SQRT_TAU, apply, coefficients as table};
 use crate::formula::{Domain, Operand, Real, branch, detached, precision};
 use burn::Tensor;
 
@@ -95,6 +95,18 @@ impl Real {
             self.less(FAR).select(near, self.ln() + self.recip().fitted(&table::DIGAMMA_FAR))
         });
         value.with_partial(self, Self::trigamma_positive)
+    }
+
+    /// ln Γ(x) − (x − 1) ln x + x, for x > 0. It goes to 0 with x, and grows as (ln x)/2.
+    pub(crate) fn lgamma_reduced(self) -> Self {
+        let value = detached(|| {
+            let ln = self.ln();
+            self.less(1.0).select(
+                self.fitted(&table::LGAMMA_UNIT) - self * ln,
+                0.5 * ln + (self.stirling(0) + LN_SQRT_TAU),
+            )
+        });
+        value.with_partial(self, |x| x.digamma_minus_ln() + x.recip())
     }
 
     /// ψ(x) − ln x, for x > 0, without the cancellation at large x.

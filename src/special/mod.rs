@@ -7,6 +7,7 @@
 //! dtypes or devices that do not match.
 
 mod coefficients;
+mod extended;
 mod gamma;
 mod incomplete_gamma;
 mod log_space;
@@ -20,9 +21,10 @@ pub use log_space::{rel_entr, xlogy};
 pub use polygamma::polygamma;
 
 pub(crate) use {
-    coefficients::{ATANH, GAUSS},
+    coefficients::GAUSS,
+    extended::Extended,
     incomplete_gamma::{Front, Point, gamma_log_density, gamma_quantile},
-    ratio::{Extended, Ratio},
+    ratio::Ratio,
 };
 
 use crate::formula::{Call, Domain, Formula, Operand, Real, Reals};

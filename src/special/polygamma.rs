@@ -110,8 +110,7 @@ fn factorial_over_power(n: Real, x: Real) -> Real {
     // to twice the precision.
     let stirling = || {
         let e_low = precision().pick(E - f64::from(E as f32), 1.445_646_891_729_250_2e-16);
-        let (high, low) = x.exact_product(E);
-        let excess = ((n - high) - (low + x * e_low)) / high;
+        let excess = -(x.mul_sub_exact(E, n) + x * e_low) / (x * E);
         let ln_base = excess.abs().less(0.5).select(excess.ln_1p(), (n / x).ln() - 1.0);
         (n * ln_base + n.stirling(0) + LN_SQRT_TAU).exp() / n.sqrt()
     };

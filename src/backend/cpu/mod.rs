@@ -5,6 +5,7 @@ mod input;
 mod machine;
 mod memory;
 mod output;
+mod packing;
 mod steps;
 mod tensors;
 mod vector;

@@ -1,11 +1,11 @@
-//! The vector loops. Each is compiled apart, for each instruction set, by `Simd::vectorize`.
+//! The vector loop of each step, compiled for each instruction set by `Simd::vectorize`.
 //!
 //! # Safety
 //! Every function here works on whole chunks: its cursors must be valid for `count` elements
 //! rounded up to a chunk, and the target of a packing for one chunk more. Lanes past `count` hold
 //! leftovers, and never reach a lane before it.
 
-use super::vector::{Cursor, Scalar, Unit, Vector, WideWords};
+use super::vector::{Cursor, Pair, Scalar, Unit, Vector, WideWords};
 use crate::program::{
     Op,
     columns::Chunk,
@@ -33,6 +33,7 @@ macro_rules! each_vector {
         )
     };
 }
+pub(super) use each_vector;
 
 impl<S: Simd, F: Scalar> Unit<S, F> {
     /// The vectors that go through Horner's rule together, since each step waits for the last.
@@ -46,6 +47,20 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
                 each_vector!(self, count, |chunk, lane| unsafe {
                     $(let $arg = self.load($arg.at(chunk).add(lane));)*
                     self.store(out.first.add(chunk + lane), $value)
+                })
+            };
+        }
+        macro_rules! interleaved {
+            ($function:path) => {
+                // SAFETY: the module's contract; a chunk holds an even number of vectors.
+                each_vector!(self, count, |chunk, lane| if lane % (2 * Self::LANES) == 0 {
+                    unsafe {
+                        let (from, to) = (a.at(chunk).add(lane), out.first.add(chunk + lane));
+                        let [first, second] =
+                            $function(Pair(self), [self.load(from), self.load(from.add(Self::LANES))]);
+                        self.store(to, first);
+                        self.store(to.add(Self::LANES), second);
+                    }
                 })
             };
         }
@@ -67,12 +82,12 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
             Op::Sqrt => map!(a => a.sqrt()),
             Op::Floor => map!(a => a.floor()),
             Op::Round => map!(a => a.round_ties_even()),
-            Op::Ln => map!(a => lanes::ln(self, a)),
-            Op::Ln1p => map!(a => lanes::ln_1p(self, a)),
-            Op::Exp => map!(a => lanes::exp(self, a)),
-            Op::ExpM1 => map!(a => lanes::exp_m1(self, a)),
+            Op::Ln => interleaved!(lanes::ln),
+            Op::Ln1p => interleaved!(lanes::ln_1p),
+            Op::Exp => interleaved!(lanes::exp),
+            Op::ExpM1 => interleaved!(lanes::exp_m1),
             Op::Chain => map!(a, b => lanes::chain(self, a, b)),
-            Op::ProductError => map!(a, b => a.mul_sub_precise(b, a * b)),
+            Op::ExactMulSub => map!(a, b, c => a.mul_sub_precise(b, c)),
             // SAFETY: the module's contract.
             Op::Barrier => unsafe { self.copy(out, a, count) },
             Op::MulAdd => map!(a, b, c => a.mul_add(b, c)),
@@ -149,110 +164,5 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
                 }
             }
         })
-    }
-
-    /// The sign bits of one chunk, the first element's lowest.
-    #[inline(always)]
-    unsafe fn signs(self, chunk: *const F) -> u64 {
-        let mut bits = 0;
-        for k in 0..F::CHUNK / Self::LANES {
-            // SAFETY: the vector lies within the chunk.
-            bits |= unsafe { self.load(chunk.add(k * Self::LANES)) }.is_sign_negative().to_bitmask()
-                << (k * Self::LANES);
-        }
-        bits
-    }
-
-    pub unsafe fn count_set(self, flags: Cursor<F>, count: usize) -> usize {
-        self.0.vectorize(
-            #[inline(always)]
-            move || {
-                let mut set = 0;
-                for chunk in (0..count).step_by(F::CHUNK) {
-                    let wanted = (1 << F::CHUNK.min(count - chunk)) - 1;
-                    // SAFETY: the module's contract.
-                    set += (unsafe { self.signs(flags.at(chunk)) } & wanted).count_ones() as usize;
-                }
-                set
-            },
-        )
-    }
-
-    /// Moves the elements whose sign in `flags` is `SIGN` to the front of `to`, which may be `from`.
-    pub unsafe fn pack<const SIGN: bool>(
-        self,
-        to: Cursor<F>,
-        from: Cursor<F>,
-        flags: Cursor<F>,
-        count: usize,
-    ) {
-        let mut end = to.first;
-        // SAFETY: the module's contract; `end` never passes the vector that was just read.
-        each_vector!(self, count, |chunk, lane| unsafe {
-            let set = self.load(flags.at(chunk).add(lane)).is_sign_negative();
-            let chosen = if SIGN { set } else { !set };
-            self.store(end, self.load(from.at(chunk).add(lane)).compress(chosen));
-            end = end.add(chosen.to_bitmask().count_ones() as usize);
-        })
-    }
-
-    /// Takes `yes` where the flag is set and `no` elsewhere. A side that is packed is spread out.
-    pub unsafe fn merge<const YES_PACKED: bool, const NO_PACKED: bool>(
-        self,
-        out: Cursor<F>,
-        flags: Cursor<F>,
-        [yes, no]: [Cursor<F>; 2],
-        count: usize,
-    ) {
-        let mut taken = 0;
-        // SAFETY: the module's contract; a packed side is read no further on than `out` is written.
-        each_vector!(self, count, |chunk, lane| unsafe {
-            let set = self.load(flags.at(chunk).add(lane)).is_sign_negative();
-            let yes = match YES_PACKED {
-                true => self.load(yes.first.add(taken)).expand(set),
-                false => self.load(yes.at(chunk).add(lane)),
-            };
-            let no = match NO_PACKED {
-                true => self.load(no.first.add(chunk + lane - taken)).expand(!set),
-                false => self.load(no.at(chunk).add(lane)),
-            };
-            self.store(out.first.add(chunk + lane), set.select(yes, no));
-            taken += set.to_bitmask().count_ones() as usize;
-        })
-    }
-
-    /// Ends each running element whose flag in `again` is clear, and returns how many there were.
-    /// `origins` holds a running element's place in the block, as a word, and is negative for the
-    /// others. For each `(to, from)`, an ended element's value goes back to that place.
-    pub unsafe fn retire(
-        self,
-        origins: Cursor<F>,
-        again: Cursor<F>,
-        moves: &[(Cursor<F>, Cursor<F>)],
-        count: usize,
-    ) -> usize {
-        self.0.vectorize(
-            #[inline(always)]
-            move || {
-                let mut retired = 0;
-                for chunk in (0..count).step_by(F::CHUNK) {
-                    // SAFETY: the module's contract; an origin is a place in the block.
-                    unsafe {
-                        let idle = self.signs(origins.at(chunk)) | self.signs(again.at(chunk));
-                        let mut ended = !idle & ((1 << F::CHUNK) - 1);
-                        while ended != 0 {
-                            let element = chunk + ended.trailing_zeros() as usize;
-                            let origin = origins.first.add(element).replace(F::of(-1.0)).bits() as usize;
-                            for (to, from) in moves {
-                                to.first.add(origin).write(from.first.add(element).read());
-                            }
-                            ended &= ended - 1;
-                            retired += 1;
-                        }
-                    }
-                }
-                retired
-            },
-        )
     }
 }

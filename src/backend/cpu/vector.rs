@@ -257,3 +257,58 @@ impl<S: Simd, F: Scalar> Lanes for Unit<S, F> {
         Self::Float::from_bits((n + F::of(Self::SHIFTER + F::EXPONENT_BIAS)).to_bits() << F::FRACTION_BITS)
     }
 }
+
+/// Two registers at once. A long chain of dependent operations leaves one register's worth idle.
+#[derive(Clone, Copy)]
+pub struct Pair<L>(pub L);
+
+macro_rules! on_both {
+    ($($name:ident($($arg:ident: $type:ident),*) -> $out:ident;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($arg: Self::$type),*) -> Self::$out {
+            [self.0.$name($($arg[0]),*), self.0.$name($($arg[1]),*)]
+        }
+    )*};
+}
+
+impl<L: Lanes> Lanes for Pair<L> {
+    type Float = [L::Float; 2];
+    type Flag = [L::Flag; 2];
+
+    on_both! {
+        add(a: Float, b: Float) -> Float;
+        sub(a: Float, b: Float) -> Float;
+        mul(a: Float, b: Float) -> Float;
+        div(a: Float, b: Float) -> Float;
+        mul_add(a: Float, b: Float, c: Float) -> Float;
+        abs(a: Float) -> Float;
+        round(a: Float) -> Float;
+        less(a: Float, b: Float) -> Flag;
+        equal(a: Float, b: Float) -> Flag;
+        and(a: Flag, b: Flag) -> Flag;
+        or(a: Flag, b: Flag) -> Flag;
+        select(flag: Flag, yes: Float, no: Float) -> Float;
+        power_of_two(n: Float) -> Float;
+    }
+
+    #[inline(always)]
+    fn precision(self) -> Precision {
+        self.0.precision()
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f64) -> Self::Float {
+        [self.0.splat(value); 2]
+    }
+
+    #[inline(always)]
+    fn surely(self, [first, second]: Self::Flag) -> bool {
+        self.0.surely(self.0.and(first, second))
+    }
+
+    #[inline(always)]
+    fn split_exponent(self, a: Self::Float) -> (Self::Float, Self::Float) {
+        let (first, second) = (self.0.split_exponent(a[0]), self.0.split_exponent(a[1]));
+        ([first.0, second.0], [first.1, second.1])
+    }
+}

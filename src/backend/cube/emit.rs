@@ -123,7 +123,7 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::Exp => lanes::exp(t, a),
         Op::ExpM1 => lanes::exp_m1(t, a),
         Op::Chain => lanes::chain(t, a, b),
-        Op::ProductError => t.product_error(a, b),
+        Op::ExactMulSub => t.exact_mul_sub(a, b, c),
         Op::Barrier => t.barrier(a),
         Op::MulAdd => t.mul_add(a, b, c),
         Op::MulSub => t.mul_add(a, b, negated(c)),

@@ -177,19 +177,22 @@ impl Thread<'_> {
 
     /// A shader's `fma` may round twice, so there the factors are cut into halves whose products
     /// are exact (Dekker, 1971).
-    pub fn product_error(self, a: Value, b: Value) -> Value {
-        let negated = self.unary(FNegOp::new, self.mul(a, b));
+    pub fn exact_mul_sub(self, a: Value, b: Value, c: Value) -> Value {
         if !self.context.rewrites {
-            return self.bare_mul_add(a, b, negated);
+            return self.bare_mul_add(a, b, self.unary(FNegOp::new, c));
         }
+        let product = self.mul(a, b);
         let mask = self.bits(self.precision().pick(0xffff_f000, u64::MAX << 27));
         let [(a_high, a_low), (b_high, b_low)] = [a, b].map(|x| {
             let high = self.as_float(self.binary(BitwiseAndOp::new, self.as_bits(x), mask));
             (high, self.sub(x, high))
         });
-        [(a_high, b_high), (a_high, b_low), (a_low, b_high), (a_low, b_low)]
+        let error = [(a_high, b_high), (a_high, b_low), (a_low, b_high), (a_low, b_low)]
             .into_iter()
-            .fold(negated, |sum, (x, y)| self.mul_add(x, y, sum))
+            .fold(self.unary(FNegOp::new, product), |sum, (x, y)| self.mul_add(x, y, sum));
+        let (rounded, finite) =
+            (self.sub(product, c), self.less(self.abs(product), self.splat(f64::INFINITY)));
+        self.select(finite, self.add(rounded, error), rounded)
     }
 }
 

@@ -65,7 +65,7 @@ impl Formulas {
         let y = Extended::product(rate.detach(), x.detach());
         let excess = y.minus(a.detach());
         let [standard, shape_slope] = gamma_log_density(a.detach(), y, excess);
-        let value = x.less(0.0).select(f64::NEG_INFINITY, standard + rate.detach().ln());
+        let value = x.less(0.0).select(f64::NEG_INFINITY, rate.detach().ln() + standard);
         value.with_partials(&[a, rate, x], |i, _| match i {
             0 => shape_slope,
             1 => -excess / rate,

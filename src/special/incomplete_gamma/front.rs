@@ -19,26 +19,18 @@ impl Front {
     /// For k ≥ 0. `ratio` is that of x to k.
     pub fn new(k: Real, x: Extended, ratio: Ratio) -> Self {
         let small = || {
-            let exponent = power_times_decay(k, x) - k.lgamma_1p();
+            let exponent = k.chain(x.ln()) - x.value - k.lgamma_1p();
+            let exponent = x.value.equal(f64::INFINITY).select(f64::NEG_INFINITY, exponent);
             [exponent, 1.0.into(), exponent, x.ln() - (k + 1.0).digamma_positive()]
         };
+        // In this form (Loader, 2000) no term is larger than the result.
         let large = || {
-            let Self { exponent, scale, ln, ln_slope } = Self::saddle_point(k, ratio);
-            [exponent, scale, ln, ln_slope]
+            let exponent = -ratio.deviance - k.stirling(0);
+            let ln = exponent - (0.5 * k.ln() + LN_SQRT_TAU);
+            [exponent, (-LN_SQRT_TAU).exp() / k.sqrt(), ln, ratio.ln - (k.stirling(1) + 0.5 / k)]
         };
         let [exponent, scale, ln, ln_slope] = branch(k.less(1.0), small, large);
         Self { exponent, scale, ln, ln_slope }
-    }
-
-    /// For k ≥ 1. In this form (Loader, 2000) no term is larger than the result.
-    fn saddle_point(k: Real, ratio: Ratio) -> Self {
-        let exponent = -ratio.deviance - k.stirling(0);
-        Self {
-            exponent,
-            scale: (-LN_SQRT_TAU).exp() / k.sqrt(),
-            ln: exponent - (0.5 * k.ln() + LN_SQRT_TAU),
-            ln_slope: ratio.ln - (k.stirling(1) + 0.5 / k),
-        }
     }
 
     /// Underflows only if the whole product does, for a `factor` that is at most about 1/`scale`.
@@ -47,20 +39,8 @@ impl Front {
     }
 }
 
-/// ln(xᵏ e⁻ˣ).
-fn power_times_decay(k: Real, x: Extended) -> Real {
-    x.value.equal(f64::INFINITY).select(f64::NEG_INFINITY, k.chain(x.ln()) - x.value)
-}
-
 /// The log density of Gamma(a, 1) at x, and its derivative in a. `excess` is x − a.
 pub fn gamma_log_density(a: Real, x: Extended, excess: Real) -> [Real; 2] {
-    let k = a - 1.0;
-    branch(
-        a.less(2.0),
-        || [power_times_decay(k, x) - a.lgamma_positive(), x.ln() - a.digamma_positive()],
-        || {
-            let front = Front::saddle_point(k, Ratio::new(x, k, excess + 1.0));
-            [front.ln, front.ln_slope]
-        },
-    )
+    let ratio = Ratio::new(x, a, excess);
+    [-(ratio.deviance_plus_ln + a.lgamma_reduced()), ratio.ln - a.digamma_minus_ln()]
 }

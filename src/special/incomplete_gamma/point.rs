@@ -91,7 +91,7 @@ impl Point {
     pub fn density(self) -> Real {
         let times_x = Front::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess)).times(self.a);
         let least = precision().min_positive();
-        let underflows = times_x.less(least / epsilon()) | self.x.value.less(least);
+        let underflows = (times_x.less(least / epsilon()) | self.x.value.less(least)) & self.a.greater(0.0);
         let from_ln = || gamma_log_density(self.a, self.x, self.excess)[0].exp();
         self.or_limit(when(underflows, from_ln, times_x / self.x.value), 0.0, 0.0)
     }

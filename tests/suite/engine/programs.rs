@@ -163,7 +163,7 @@ fn compilers_do_not_rewrite_algebra(device: &Device) {
         let [absorbed, times_zero, minus_itself, round_trip, not_less, product_error] = formula::map(
             |[x]| {
                 let not_less = branch(x.less(1.0), || 0.0.into(), || x.is_nan().select(2.0, 1.0));
-                [(1.0 + x) - 1.0, x * 0.0, x - x, x.exp().ln(), not_less, x.exact_product(x).1]
+                [(1.0 + x) - 1.0, x * 0.0, x - x, x.exp().ln(), not_less, x.mul_sub_exact(x, x * x)]
             },
             [vector(&[tiny, INF, NAN, near_one], device, dtype).into()],
         )

@@ -1,7 +1,6 @@
-//! One thread's columns, and the control flow over them.
-//!
-//! The elements that take an arm of a branch, or are still in a loop, are packed together, so a
-//! rare hard element costs little and never changes another's result.
+//! One thread's columns, and the run of a block of elements through them.
+
+mod control;
 
 use super::{
     Job,
@@ -11,7 +10,7 @@ use super::{
 };
 use crate::{
     backend::geometry::Access,
-    program::columns::{Arm, Chunk, Frame, Home, Instruction, Layout, Loop, Slot},
+    program::columns::{Chunk, Frame, Home, Instruction, Layout, Slot},
 };
 use fearless_simd::{Level, Simd, dispatch};
 use std::{cell::Cell, slice};
@@ -152,137 +151,6 @@ impl<'a, F: Scalar> Machine<'a, F> {
                 self.run_branch(unit, outs, at(condition), arms, count)
             }
             Instruction::Loop(repeated) => self.run_loop(unit, repeated, count),
-        }
-    }
-
-    fn copy<S: Simd>(&self, unit: Unit<S, F>, to: &[Slot], from: &[Slot], count: usize) {
-        for (to, from) in to.iter().zip(from) {
-            // SAFETY: the machine's rule for cursors.
-            unsafe { unit.copy(self.cursors[*to], self.cursors[*from], count) };
-        }
-    }
-
-    fn point(&mut self, slots: &[Slot], targets: &[Slot]) {
-        for (slot, target) in slots.iter().zip(targets) {
-            self.cursors[*slot] = self.cursors[*target];
-        }
-    }
-
-    /// Keeps, in each slot's own column, the elements whose sign in `flags` is `sign`.
-    fn pack<S: Simd>(
-        &mut self,
-        unit: Unit<S, F>,
-        slots: &[Slot],
-        flags: Cursor<F>,
-        sign: bool,
-        count: usize,
-    ) {
-        let pack = if sign { Unit::pack::<true> } else { Unit::pack::<false> };
-        for slot in slots {
-            let (home, from) = (self.home(*slot), self.cursors[*slot]);
-            if !from.is_uniform() {
-                // SAFETY: the machine's rule for cursors; a home column has a spare chunk.
-                unsafe { pack(unit, home, from, flags, count) };
-                self.cursors[*slot] = home;
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn run_branch<S: Simd>(
-        &mut self,
-        unit: Unit<S, F>,
-        outs: &[Slot],
-        flags: Cursor<F>,
-        arms: &[Arm; 2],
-        count: usize,
-    ) {
-        // SAFETY: the machine's rule for cursors.
-        let set = unsafe { unit.count_set(flags, count) };
-        if set == 0 || set == count {
-            return match &arms[usize::from(set == 0)] {
-                Arm::Ready(results) => self.copy(unit, outs, results, count),
-                Arm::Run { captures, frame, .. } => {
-                    self.point(&frame.parameters, captures);
-                    self.point(&frame.results, outs);
-                    self.run_frame(unit, frame, count);
-                }
-            };
-        }
-        let [(yes, yes_packed), (no, no_packed)] = [(&arms[0], true, set), (&arms[1], false, count - set)]
-            .map(|(arm, sign, taking)| match arm {
-                Arm::Ready(results) => (results, false),
-                Arm::Run { captures, frame, size } => {
-                    // Moving a column costs about three steps. If few elements leave the arm, it
-                    // is cheaper to run them too and discard their results.
-                    let moves = 3 * (captures.len() + outs.len());
-                    let packed = size.is_none_or(|size| (count - taking) * size > count * moves);
-                    self.point(&frame.parameters, captures);
-                    if packed {
-                        self.pack(unit, &frame.parameters, flags, sign, count);
-                    }
-                    self.send_home(&frame.results);
-                    self.run_frame(unit, frame, if packed { taking } else { count });
-                    (&frame.results, packed)
-                }
-            });
-        let merge = match (yes_packed, no_packed) {
-            (true, true) => Unit::merge::<true, true>,
-            (true, false) => Unit::merge::<true, false>,
-            (false, true) => Unit::merge::<false, true>,
-            (false, false) => Unit::merge::<false, false>,
-        };
-        for ((out, yes), no) in outs.iter().zip(yes).zip(no) {
-            // SAFETY: the machine's rule for cursors; a packed side is a whole scratch column.
-            unsafe { merge(unit, self.cursors[*out], flags, [self.cursors[*yes], self.cursors[*no]], count) };
-        }
-    }
-
-    #[inline(never)]
-    fn run_loop<S: Simd>(&mut self, unit: Unit<S, F>, repeated: &Loop, mut count: usize) {
-        static STOP: Chunk = Chunk([0; 16]);
-        let Loop { first, last, captures, frame, origins, limit } = repeated;
-        let (variables, captured) = frame.parameters.split_at(first.len());
-        self.send_home(variables);
-        self.send_home(&frame.results);
-        self.copy(unit, variables, first, count);
-        self.point(captured, captures);
-
-        let origins = self.home(*origins);
-        // SAFETY: a scratch column, to which nothing else refers during the call.
-        let column = || unsafe { slice::from_raw_parts_mut(origins.first, Self::COLUMN) };
-        let end_at = |count: usize| column()[count..][..F::CHUNK].fill(F::of(-1.0));
-        column()[..count].iter_mut().zip(0..).for_each(|(origin, place)| *origin = F::from_word(place));
-        end_at(count);
-
-        let (mut running, mut moves) = (count, Vec::new());
-        for iteration in 1.. {
-            self.run_frame(unit, frame, count);
-            let again = match iteration < *limit {
-                true => self.cursors[frame.results[variables.len()]],
-                false => Cursor::uniform(STOP.0.as_ptr().cast()),
-            };
-            moves.clear();
-            for (last, next) in last.iter().zip(&frame.results) {
-                moves.extend(last.map(|last| (self.cursors[last], self.cursors[*next])));
-            }
-            // SAFETY: the machine's rule for cursors; `origins` is negative past `count`.
-            running -= unsafe { unit.retire(origins, again, &moves, count) };
-            if running == 0 {
-                return;
-            }
-            // Swapping columns updates every variable at once, and copies nothing.
-            for (variable, next) in variables.iter().zip(&frame.results) {
-                self.cursors.swap(*variable, *next);
-            }
-            if 2 * running <= count && count > F::CHUNK {
-                self.pack(unit, &frame.parameters, origins, false, count);
-                self.send_home(&frame.results);
-                // SAFETY: a scratch column, with its spare chunk.
-                unsafe { unit.pack::<false>(origins, origins, origins, count) };
-                count = running;
-                end_at(count);
-            }
         }
     }
 }
