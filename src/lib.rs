@@ -21,3 +21,15 @@ pub mod prelude {
     pub use crate::{Cdf, Distribution, Entropy, Key, Kl, Mode, Moments, Reparameterized, kl_divergence};
     pub use crate::{Exponential, Gamma, Independent, LogNormal, Normal, Poisson};
 }
+
+/// Runs the book's examples with the doc tests.
+#[cfg(doctest)]
+mod book {
+    macro_rules! chapters {
+        ($($name:ident $file:literal)*) => {$(
+            #[doc = include_str!(concat!("../book/src/", $file))]
+            struct $name;
+        )*};
+    }
+    chapters!(FirstModel "first-model.md" Distributions "distributions.md" Randomness "randomness.md" Formulas "formulas.md");
+}

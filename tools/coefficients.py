@@ -8,8 +8,9 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import exact
 import mpmath as mp
+
+import exact
 from fitting import Function, fit, fit_surface
 
 mp.mp.dps = 120
@@ -32,7 +33,13 @@ def constant(name: str, doc: str, single: list[Any], double: list[Any]) -> str:
 
 
 def fitted(
-    name: str, doc: str, f: Function, low: Any, high: Any, rational: bool = False, scale: Function | None = None
+    name: str,
+    doc: str,
+    f: Function,
+    low: Any,
+    high: Any,
+    rational: bool = False,
+    scale: Function | None = None,
 ) -> str:
     single, double = (fit(f, mp.mpf(low), mp.mpf(high), eps / 5, rational, scale) for eps in EPSILONS)
     errors = [float(found.error / eps) for found, eps in zip((single, double), EPSILONS, strict=True)]
@@ -151,7 +158,14 @@ def gamma_family() -> list[str]:
             0.125,
             scale=lambda _: 8,
         ),
-        fitted("LGAMMA_UNIT", "ln Γ(1 + x) + x, for x in [0, 1].", lambda x: mp.loggamma(1 + x) + x, 0, 1, scale=lambda _: 1),
+        fitted(
+            "LGAMMA_UNIT",
+            "ln Γ(1 + x) + x, for x in [0, 1].",
+            lambda x: mp.loggamma(1 + x) + x,
+            0,
+            1,
+            scale=lambda _: 1,
+        ),
         constant(
             "DIGAMMA_ROOT",
             "The positive root of ψ, and what rounding it leaves.",
@@ -188,8 +202,9 @@ def draw_slope() -> str:
 
     rows = ", ".join(literals(row) for row in fit_surface(scaled, EPSILONS[0] / 30))
     return (
-        "/// (a/x) ∂x/∂a for a gamma draw, to the precision of `f32`: for each power of 2/a − 1, a polynomial\n"
-        f"/// in (4 ln(x/a) + 3)/9. Both lie in [−1, 1].\npub const DRAW_SLOPE: &[&[f64]] = &[{rows}];\n"
+        "/// (a/x) ∂x/∂a for a gamma draw, to the precision of `f32`: for each power of 2/a − 1,\n"
+        "/// a polynomial in (4 ln(x/a) + 3)/9. Both lie in [−1, 1].\n"
+        f"pub const DRAW_SLOPE: &[&[f64]] = &[{rows}];\n"
     )
 
 
@@ -225,7 +240,9 @@ def normal_family() -> list[str]:
 def logarithms() -> list[str]:
     return [
         fitted("ATANH", "2 (atanh t − t)/t³ in t², for |t| ≤ 1/2.", atanh_rest, 0, 0.25, scale=lambda _: 2),
-        constant("GAUSS", "Gauss–Legendre on [0, 1]: each node, then its weight.", *map(gauss_legendre, (4, 8))),
+        constant(
+            "GAUSS", "Gauss–Legendre on [0, 1]: each node, then its weight.", *map(gauss_legendre, (4, 8))
+        ),
     ]
 
 

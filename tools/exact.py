@@ -144,7 +144,10 @@ def kl_poisson(p: Any, q: Any) -> Any:
 def jensen_shannon(*weights: Any) -> Any:
     half = len(weights) // 2
     p, q = ([w / mp.fsum(row) for w in row] for row in (weights[:half], weights[half:]))
-    return mp.fsum(x * mp.log(2 * x / (x + y)) + y * mp.log(2 * y / (x + y)) for x, y in zip(p, q, strict=True)) / 2
+    return (
+        mp.fsum(x * mp.log(2 * x / (x + y)) + y * mp.log(2 * y / (x + y)) for x, y in zip(p, q, strict=True))
+        / 2
+    )
 
 
 def check_closed_forms() -> None:

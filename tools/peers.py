@@ -1,7 +1,7 @@
 """Time burn-prob beside SciPy, torch and JAX on the CPU, in nanoseconds per element.
 
 Usage: python tools/peers.py [--elements N] [--dtype f32|f64] [OP ...]
-Needs: pip install scipy torch jax, and cargo.
+Needs: pip install -r tools/requirements.txt, and cargo.
 
 Every argument is a dense tensor. `value` is the forward pass; `grad` is the forward pass, a sum and
 the backward pass to every argument. JAX is compiled with jit first. A peer that lacks an operation
@@ -146,11 +146,16 @@ def main() -> None:
     print("| Operation | Work | burn-prob | SciPy | torch | JAX | Ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: |")
     for name in options.ops or OPS:
-        ours = subprocess.check_output([bench, name, str(options.elements), options.dtype], text=True).split()[1:]
+        ours = subprocess.check_output(
+            [bench, name, str(options.elements), options.dtype], text=True
+        ).split()[1:]
         peers = time_peers(OPS[name], options.elements, options.dtype)
         for mode, own in zip(MODES, map(float, ours), strict=True):
             cells = " | ".join(f"{peers[mode][peer]:.2f}" if peer in peers[mode] else "" for peer in PEERS)
-            print(f"| `{name}` | {mode} | {own:.2f} | {cells} | {min(peers[mode].values()) / own:.1f}× |", flush=True)
+            print(
+                f"| `{name}` | {mode} | {own:.2f} | {cells} | {min(peers[mode].values()) / own:.1f}× |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -40,7 +40,9 @@ class Points:
         return self.sign() * self.either(self.everyday(), self.power(-3, 3))
 
     def shape(self) -> float:
-        return self.either(self.parameter(), self.parameter(), self.beside(0.5, 1, 2, 8, 12), self.whole(1, 20))
+        return self.either(
+            self.parameter(), self.parameter(), self.beside(0.5, 1, 2, 8, 12), self.whole(1, 20)
+        )
 
     def whole(self, low: int, high: int) -> float:
         return self.random.randint(low, high)
@@ -50,7 +52,9 @@ class Points:
 
     def probability(self) -> float:
         near_one = 1 - self.power(-7 if self.single else -15, -0.5)
-        return self.either(self.between(0.01, 0.99), self.power(-self.decades, -1), near_one, self.beside(0.0625, 0.5))
+        return self.either(
+            self.between(0.01, 0.99), self.power(-self.decades, -1), near_one, self.beside(0.0625, 0.5)
+        )
 
     def gamma_argument(self) -> float:
         marks = self.beside(0.5, 1, 1.4616321449683623, 2, 8)

@@ -16,8 +16,9 @@ from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
 
-import exact
 import mpmath as mp
+
+import exact
 from exact import Function
 from points import Points
 
@@ -74,7 +75,9 @@ def ratio_point(p: Points) -> list[float]:
 
 GAMMA_EXPONENT = smaller_side(exact.gamma_sides)
 SPECIAL = {
-    "lgamma": Table(exact.lgamma, lambda p: [p.gamma_argument()], 2000, lambda x: [poles(-1, x), poles(0, x)]),
+    "lgamma": Table(
+        exact.lgamma, lambda p: [p.gamma_argument()], 2000, lambda x: [poles(-1, x), poles(0, x)]
+    ),
     "digamma": Table(mp.digamma, lambda p: [p.gamma_argument()], 2000, lambda x: [poles(0, x), 0]),
     "polygamma": Table(
         exact.polygamma,
@@ -89,7 +92,9 @@ SPECIAL = {
     "igamma_grad_a": Table(
         exact.igamma_grad_a, igamma_point, 1000, second_order(exact.igamma_grad_a), exponent=GAMMA_EXPONENT
     ),
-    "random_gamma_grad": Table(exact.random_gamma_grad, igamma_point, 1000, second_order(exact.random_gamma_grad)),
+    "random_gamma_grad": Table(
+        exact.random_gamma_grad, igamma_point, 1000, second_order(exact.random_gamma_grad)
+    ),
     "rel_entr": Table(lambda x, y: x * mp.log(x / y), ratio_point, 1000, lambda x, y: [0, 1, 0]),
     "xlogy": Table(lambda x, y: x * mp.log(y), lambda p: [p.location(), p.either(p.wide(), p.beside(1))]),
 }
@@ -105,7 +110,8 @@ def tails(family: str, sides: Function, point: Arguments, **options: Any) -> dic
 
     kinds = {"cdf": (0, False), "log_cdf": (0, True), "sf": (1, False), "log_sf": (1, True)}
     return {
-        f"{family}.{name}": Table(side(*kind), point, exponent=exponent(*kind), **options) for name, kind in kinds.items()
+        f"{family}.{name}": Table(side(*kind), point, exponent=exponent(*kind), **options)
+        for name, kind in kinds.items()
     }
 
 
@@ -190,16 +196,26 @@ DISTRIBUTIONS = {
     "Gamma.icdf": Table(
         gamma_icdf,
         lambda p: [p.shape(), p.parameter(), p.probability()],
-        exponent=lambda a, rate, p: max(abs(mp.log(exact.gamma_quantile(a, p))), -mp.log(min(p, 1 - p)), mp.sqrt(a)),
+        exponent=lambda a, rate, p: max(
+            abs(mp.log(exact.gamma_quantile(a, p))), -mp.log(min(p, 1 - p)), mp.sqrt(a)
+        ),
     ),
-    "Gamma.entropy": Table(exact.gamma_entropy, lambda p: [p.shape(), p.parameter()], floor=lambda *_: [1, 0, 0]),
+    "Gamma.entropy": Table(
+        exact.gamma_entropy, lambda p: [p.shape(), p.parameter()], floor=lambda *_: [1, 0, 0]
+    ),
     "Poisson.log_prob": Table(poisson_log_prob, poisson_point, whole=(1,)),
     **tails("Poisson", poisson_sides, poisson_point, whole=(1,)),
     "PoissonLogRate.log_prob": Table(
-        lambda ln, k: poisson_log_prob(mp.exp(ln), k), log_rate_point, floor=lambda ln, k: [0, k, 0], whole=(1,)
+        lambda ln, k: poisson_log_prob(mp.exp(ln), k),
+        log_rate_point,
+        floor=lambda ln, k: [0, k, 0],
+        whole=(1,),
     ),
     "PoissonLogRate.log_sf": Table(
-        lambda ln, k: mp.log(poisson_sides(mp.exp(ln), k)[1]), log_rate_point, whole=(1,), exponent=lambda ln, k: k
+        lambda ln, k: mp.log(poisson_sides(mp.exp(ln), k)[1]),
+        log_rate_point,
+        whole=(1,),
+        exponent=lambda ln, k: k,
     ),
 }
 
@@ -238,7 +254,10 @@ def js_floor(*weights: Any) -> list[Any]:
     """Normalizing a row subtracts its mean slope, whose terms are of the size of the distance."""
     distance = mp.sqrt(exact.jensen_shannon(*weights))
     gaps = [abs(mp.log(mp.fsum(weights[:3]) / mp.fsum(weights[3:]))) + distance] * 6
-    return [distance * min(1, gaps[0]), *(gap / mp.fsum(weights[i // 3 * 3 :][:3]) for i, gap in enumerate(gaps))]
+    return [
+        distance * min(1, gaps[0]),
+        *(gap / mp.fsum(weights[i // 3 * 3 :][:3]) for i, gap in enumerate(gaps)),
+    ]
 
 
 DIVERGENCES = {
@@ -252,7 +271,8 @@ DIVERGENCES = {
     "kl.Gamma.Normal": Table(exact.kl_gamma_normal, gamma_normal_point, floor=kl_gamma_normal_floor),
     "kl.Poisson.Poisson": Table(exact.kl_poisson, pair(Points.parameter)),
     "kl.PoissonLogRate.PoissonLogRate": Table(
-        lambda p, q: exact.kl_poisson(mp.exp(p), mp.exp(q)), lambda p: [ln := p.between(-20, 20), p.beside(ln)]
+        lambda p, q: exact.kl_poisson(mp.exp(p), mp.exp(q)),
+        lambda p: [ln := p.between(-20, 20), p.beside(ln)],
     ),
     "js_divergence": Table(exact.jensen_shannon, js_point, floor=js_floor),
 }

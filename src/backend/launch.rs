@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 /// CubeCL panics beyond this.
 pub const MAX_RANK: usize = 8;
-/// Kernels index with 32 bits, and an index must convert to a float as a signed integer.
-pub const MAX_ELEMENTS: usize = i32::MAX as usize;
+/// Kernels index with 32 bits, and an index must convert to a float as a signed integer. On a
+/// 32-bit host, the bytes of an `f64` output must also fit in an `isize`.
+pub const MAX_ELEMENTS: usize = i32::MAX as usize / if usize::BITS > 32 { 1 } else { 8 };
 /// Lavapipe silently ends a kernel's loops after 65,535 iterations in all. This leaves room for a
 /// reduction to run a program at least twice in one thread.
 pub const MAX_ITERATIONS: u64 = 30_000;

@@ -53,6 +53,11 @@ macro_rules! family {
                 }
 
                 #[track_caller]
+                fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+                    self.0.prob(value.into_operand(), $formulas::log_prob)
+                }
+
+                #[track_caller]
                 fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
                     let [draw] = self.detach().0.draw("sample", key, shape, $formulas::draw);
                     draw

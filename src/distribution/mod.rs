@@ -24,6 +24,7 @@ mod compound;
 pub(crate) mod continuous;
 pub(crate) mod discrete;
 mod family;
+mod rounding;
 mod support;
 mod traits;
 mod univariate;

@@ -148,6 +148,18 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         })
     }
 
+    /// In one formula, so that half precision is rounded after the exponential.
+    #[track_caller]
+    pub fn prob<const E: usize>(
+        &self,
+        value: Operand<E>,
+        log_prob: impl Fn(F, Real, [Real; N]) -> Real,
+    ) -> Tensor<E> {
+        self.at("prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| {
+            log_prob(family, x, p).exp()
+        })
+    }
+
     #[track_caller]
     pub fn tail<const E: usize>(
         &self,

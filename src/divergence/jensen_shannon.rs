@@ -11,7 +11,7 @@ use std::f64::consts::LN_2;
 ///
 /// Each row of `p` and `q` is first divided by its sum, so this is the square of SciPy's
 /// `jensenshannon`. It lies in [0, ln 2]. An entry that is 0 gets gradient 0. A row that is all zeros,
-/// or has a negative or infinite entry, gives NaN.
+/// or has a negative entry or an infinite sum, gives NaN.
 ///
 /// ```
 /// # use burn::prelude::*;

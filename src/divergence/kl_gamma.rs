@@ -55,9 +55,10 @@ fn by_quadrature(a: Real, gap: Real) -> [Real; 2] {
 fn by_difference(a: Real, c: Real) -> [Real; 2] {
     let bounded =
         |x: Real| branch(x.less(1.0), || x.lgamma_1p() - x * x.ln() + x - LN_SQRT_TAU, || x.stirling(0));
-    let slope = a.digamma_minus_ln();
-    let remainder_slope = branch(a.less(1.0), || slope + 0.5 / a, || a.stirling(1));
+    // (c − a) δ′(a), where δ′(a) alone may overflow.
+    let small = || (c - a) / a * (a * ((a + 1.0).digamma_positive() - a.ln()) - 0.5);
+    let tangent = branch(a.less(1.0), small, || (c - a) * a.stirling(1));
     let steeper = 0.5 * Ratio::of(c.min(1.0), a.min(1.0)).ln;
-    let term = 0.5 * mismatch(c, a) + ((bounded(c) - bounded(a) - steeper) - (c - a) * remainder_slope);
-    [term, c.digamma_minus_ln() - slope]
+    let term = 0.5 * mismatch(c, a) + ((bounded(c) - bounded(a) - steeper) - tangent);
+    [term, c.digamma_minus_ln() - a.digamma_minus_ln()]
 }

@@ -3,7 +3,7 @@
 use super::{Kl, kl::between, kl_gamma::gamma_gamma};
 use crate::{
     distribution::{Exponential, Gamma, LogNormal, Normal, Poisson, discrete::poisson},
-    formula::{Real, branch, detached},
+    formula::{Real, branch, detached, when},
     special::{Extended, LN_SQRT_TAU, Ratio},
 };
 use burn::Tensor;
@@ -41,7 +41,7 @@ pub(super) fn mismatch(y: Real, k: Real) -> Real {
         let one = Real::from(1.0);
         Ratio::new(Extended::scaled_ratio(one, y, k), one, excess).deviance
     });
-    value.with_partials(&[y, k], |i, _| if i == 0 { (y - k) / y / k } else { -excess / k })
+    value.with_partials(&[y, k], |i, _| if i == 0 { (y - k) / y.max(k) / y.min(k) } else { -excess / k })
 }
 
 fn normal_normal([p_loc, p_scale]: [Real; 2], [q_loc, q_scale]: [Real; 2]) -> Real {
@@ -67,19 +67,25 @@ fn gamma_normal([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
 fn poisson_poisson((p_form, q_form): (poisson::Formulas, poisson::Formulas), p: Real, q: Real) -> Real {
     use poisson::Formulas::{LogRate, Rate};
     let (own, other) = (p_form.rate(p), q_form.rate(q));
-    let ln_gap = other.ln() - own.ln();
+    let gap = other.ln() - own.ln();
     let rounded = other.value - own.value;
     // Logarithms that are given say more about the difference than the rounded rates do.
     let excess = match (p_form, q_form) {
-        (LogRate, LogRate) => ln_gap.abs().less(1.0).select(own.value * ln_gap.exp_m1(), rounded),
+        (LogRate, LogRate) => gap.abs().less(1.0).select(own.value.chain(gap.exp_m1()), rounded),
         _ => rounded,
     };
     let ratio = Ratio::new(other, own.value, excess);
-    let absent = own.value.equal(0.0);
-    ratio.deviance.with_partial(q, |_| -q_form.score(own.value, other, excess)).with_partial(p, |_| {
-        match p_form {
-            Rate => absent.select(0.0, -ratio.ln),
-            LogRate => own.value.chain(-ratio.ln),
+    let (value, slope) = match p_form {
+        Rate => (ratio.deviance, own.value.equal(0.0).select(0.0, -ratio.ln)),
+        LogRate => {
+            // λ (eᵍ − 1 − g) with g = ln(μ/λ), taken in logarithms where λ is out of range.
+            let in_logarithms = || {
+                let unit = Ratio::new(Extended::with_ln(gap.exp(), gap), 1.0.into(), gap.exp_m1()).deviance;
+                [gap.less(40.0).select((own.ln() + unit.ln()).exp(), other.value), gap]
+            };
+            let [value, gap] = when(!own.is_normal(), in_logarithms, [ratio.deviance, ratio.ln]);
+            (value, own.value.chain(-gap))
         }
-    })
+    };
+    value.with_partial(p, |_| slope).with_partial(q, |_| -q_form.score(own.value, other, excess))
 }

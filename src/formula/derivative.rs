@@ -71,9 +71,23 @@ impl Real {
         self.with_partials(&[input], |_, _| partial(input))
     }
 
-    /// States every partial at once. The closure takes an input's position and the result itself,
-    /// with all the derivatives that the partial may need of it.
-    pub(crate) fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
+    /// States every partial at once. The closure takes an input's position, and the result itself.
+    ///
+    /// Use that argument where a derivative is written in terms of the value. The detached value
+    /// would give the right first derivative, but not the second.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::formula::{self, Real, jvp};
+    /// fn exp(x: Real) -> Real {
+    ///     x.exp().detach().with_partials(&[x], |_, value| value)
+    /// }
+    /// let x = Tensor::<1>::zeros([1], &Device::flex().autodiff()).require_grad();
+    /// let slope = formula::map(|[x]| jvp(|[x]| exp(x), [x], [1.0.into()]).1, [(&x).into()]);
+    /// assert_eq!(x.grad(&slope.backward()).unwrap().into_scalar::<f32>(), 1.0);
+    /// ```
+    #[must_use]
+    pub fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
         let inputs: Vec<Parts> = inputs.iter().map(|input| input.parts()).collect();
         if inputs.iter().all(|parts| parts.len() == 1) {
             return self;

@@ -78,14 +78,16 @@ impl Real {
     /// xⁿ, by repeated squaring.
     #[must_use]
     pub fn powi(self, n: i32) -> Self {
-        let (mut power, mut square, mut rest) = (Self::from(1.0), self, n.unsigned_abs());
+        // Inverting last would overflow the derivative, which holds the power's square.
+        let base = if n < 0 { self.recip() } else { self };
+        let (mut power, mut square, mut rest) = (Self::from(1.0), base, n.unsigned_abs());
         while rest > 0 {
             if rest & 1 == 1 {
                 power *= square;
             }
             (square, rest) = (square * square, rest >> 1);
         }
-        if n < 0 { power.recip() } else { power }
+        power
     }
 
     /// The greatest whole number that is at most x. Its derivative is 0.

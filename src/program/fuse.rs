@@ -42,8 +42,8 @@ fn merge<'a>(
     source: impl Fn(Id) -> Option<(Op, &'a [Id], bool)>,
 ) -> Option<(Op, Vec<Id>)> {
     Some(match (op, args, source(args[0]), args.get(1).and_then(|id| source(*id))) {
-        (Op::Add, &[a, _], _, Some((Op::Neg, &[b], _))) => (Op::Sub, vec![a, b]),
-        (Op::Add, &[_, a], Some((Op::Neg, &[b], _)), _) => (Op::Sub, vec![a, b]),
+        (Op::Add, &[a, _], _, Some((Op::Neg, &[b], true))) => (Op::Sub, vec![a, b]),
+        (Op::Add, &[_, a], Some((Op::Neg, &[b], true)), _) => (Op::Sub, vec![a, b]),
         (Op::Add, &[_, c], Some((Op::Mul, &[a, b], true)), _) => (Op::MulAdd, vec![a, b, c]),
         (Op::Add, &[c, _], _, Some((Op::Mul, &[a, b], true))) => (Op::MulAdd, vec![a, b, c]),
         (Op::Sub, &[_, c], Some((Op::Mul, &[a, b], true)), _) => (Op::MulSub, vec![a, b, c]),

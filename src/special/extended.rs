@@ -52,6 +52,11 @@ impl Extended {
         (a / b, detached(|| -(a / b).mul_sub_exact(b, a) / b))
     }
 
+    /// Whether the value has neither underflowed nor overflowed.
+    pub fn is_normal(self) -> Condition {
+        is_normal(self.value)
+    }
+
     /// y − k.
     pub fn minus(self, k: Real) -> Real {
         match self.origin {

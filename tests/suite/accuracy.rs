@@ -1,7 +1,7 @@
 //! Values and partials against the mpmath tables that `tools/references.py` writes.
 //!
 //! Errors are in units of the dtype's ε, over the size that the table gives for each result.
-//! Run with `--nocapture` to see them.
+//! `tools/accuracy.py` prints them.
 
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
@@ -53,7 +53,7 @@ fn check<const N: usize>(
                 .collect();
             errors.sort_by(|a, b| a.0.total_cmp(&b.0));
             let (median, (max, found, row)) = (errors[errors.len() / 2].0, errors[errors.len() - 1]);
-            println!("accuracy\t{name}\t{device:?}\t{dtype:?}\t{part}\t{median:.2}\t{max:.1}");
+            println!("accuracy\t{name}\t{dtype:?}\t{part}\t{median:.2}\t{max:.1}");
             if median > MEDIAN || max > worst[part.min(1)] {
                 let (at, exact) = (&row[..N], row[N + 2 * part]);
                 failures.push(format!("{dtype:?} part {part}: median {median:.2}, worst {max:.1} at {at:?}: {found:e}, not {exact:e}"));

@@ -8,12 +8,15 @@ use std::f64::consts::{E, LN_2};
 on_devices!(
     log_prob_at_the_edges_of_the_support,
     tails_at_the_ends_of_the_line,
+    gradients_overflow_no_sooner_than_they_must,
     quantiles_at_the_ends,
     poisson_quantiles_invert_the_cdf,
     moments_modes_and_entropies,
     a_bad_parameter_spoils_only_its_element,
     shapes_line_up_from_the_right,
     events_are_summed,
+    an_event_outside_the_support_has_no_gradient,
+    half_precision_densities_are_rounded_once,
     validation_names_the_element,
 );
 
@@ -118,6 +121,22 @@ fn tails_at_the_ends_of_the_line(device: &Device) {
         |[r, k]| Poisson::new(r).cdf(k),
         &[([0.0, 0.0], &[1.0, -1.0]), ([1.0, 1.9], &[2.0 / E, -1.0 / E, 0.0])],
     );
+}
+
+/// The values are from mpmath.
+fn gradients_overflow_no_sooner_than_they_must(device: &Device) {
+    let near =
+        |found: Vec<Vec<f64>>, part: usize, expected: f64| assert_close(&found[part], &[expected], 3e-5);
+    let inputs = |values: [f64; 3]| values.map(|x| single(&[x], device));
+    let cdf = with_gradients(&inputs([0.01, 1.0, 2f64.powi(-149)]), |x| Gamma::new(&x[0], &x[1]).cdf(&x[2]));
+    near(cdf, 2, 3.5804414e-03);
+    let log_cdf = with_gradients(&inputs([2.0, 1e-3, 1e-36]), |x| Gamma::new(&x[0], &x[1]).log_cdf(&x[2]));
+    near(log_cdf.clone(), 2, 2000.0);
+    near(log_cdf, 3, 2e36);
+    let cdf =
+        with_gradients(&inputs([0.0, 20.0, 2f64.powi(-133)]), |x| LogNormal::new(&x[0], &x[1]).cdf(&x[2]));
+    near(cdf, 3, 5.2866218e33);
+    assert_close(&read(LogNormal::new(single(&[89.0], device), 1e-3).stddev()), &[4.489_616e35], 1e-5);
 }
 
 fn quantiles_at_the_ends(device: &Device) {
@@ -278,6 +297,23 @@ fn events_are_summed(device: &Device) {
         assert_close(&read(kl_divergence(&joint, &other.to_event(axes))), &each(1.0 - LN_2), 3e-7);
         let (draw, log_prob) = with_seed_lock(|| joint.rsample_and_log_prob());
         assert_close(&read(log_prob), &read(joint.log_prob(draw)), 1e-6);
+    }
+}
+
+fn an_event_outside_the_support_has_no_gradient(device: &Device) {
+    let values = shaped(&[1.0, -1.0, 0.0, -1.0, 0.0, 1.0, NAN, -1.0], [4, 2], device, DType::F32);
+    let results = with_gradients(&[values.full_like(2.0)], |rate| {
+        Gamma::new(0.5, &rate[0]).to_event(1).log_prob(&values)
+    });
+    assert_same(&results[0], &[-INF, -INF, INF, NAN]);
+    assert_same(&results[1][..6], &[0.0; 6]);
+}
+
+fn half_precision_densities_are_rounded_once(device: &Device) {
+    let density = |dtype| Normal::new(0.0, 1.0).prob(vector(&[3.0, 10.0], device, dtype));
+    assert_close(&read(density(DType::F32)), &[(-4.5 - C).exp(), (-50.0 - C).exp()], 4e-6);
+    for dtype in half_precisions(device) {
+        assert_same(&read(density(dtype)), &read(density(DType::F32).cast(dtype)));
     }
 }
 

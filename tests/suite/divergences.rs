@@ -13,6 +13,7 @@ on_devices!(
     kl_is_zero_for_equal_arguments_and_never_negative,
     kl_pairs_agree_with_the_families_that_contain_them,
     kl_is_infinite_where_supports_do_not_nest,
+    kl_survives_parameters_that_overflow,
     js_handles_zeros_and_bad_rows,
     js_keeps_its_digits_for_nearly_equal_rows,
     js_is_a_bounded_metric,
@@ -97,6 +98,28 @@ fn kl_is_infinite_where_supports_do_not_nest(device: &Device) {
         |[p, q]| kl_divergence(&Poisson::new(p), &Poisson::new(q)),
         &[([2.0, 0.0], &[INF, 0.0, 0.0]), ([0.0, 2.0], &[2.0, 0.0, 1.0]), ([0.0, 0.0], &[0.0, 0.0, 1.0])],
     );
+}
+
+fn kl_survives_parameters_that_overflow(device: &Device) {
+    check_cases(
+        device,
+        |[p, q]| Poisson::from_log_rate(p).kl(&Poisson::from_log_rate(q)),
+        &[
+            ([800.0, 1.0], &[INF, 0.0, 0.0]),
+            ([800.0, 800.0], &[0.0, 0.0, 0.0]),
+            ([-800.0, -INF], &[INF, 0.0, 0.0]),
+            ([-INF, -INF], &[0.0, 0.0, 0.0]),
+            ([-800.0, LN_2], &[2.0, 0.0, 2.0]),
+            ([1.0, 800.0], &[INF, 0.0, 0.0]),
+        ],
+    );
+    let tiny = |power| [single(&[2f64.powi(power)], device)];
+    assert_same(
+        &with_gradients(&tiny(-130), |a| Gamma::new(&a[0], 1).kl(&Gamma::new(1, 1))).concat(),
+        &[INF, 0.0],
+    );
+    let results = with_gradients(&tiny(-123), |scale| Normal::new(0, &scale[0]).kl(&Normal::new(0, 100)));
+    assert_close(&results[1], &[-(2f64.powi(123))], 2e-7);
 }
 
 fn js_handles_zeros_and_bad_rows(device: &Device) {

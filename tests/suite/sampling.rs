@@ -185,6 +185,15 @@ fn extreme_draws_stay_scorable(device: &Device) {
         let numbers = |parameters: [f64; 2]| parameters.map(|x| vector(&[x; 5000], device, dtype));
         check(numbers([0.01, 1.0]), true, |x| Gamma::new(&x[0], &x[1]));
         check(numbers([0.001, 1000.0]), dtype != DType::F16, |x| Gamma::new(&x[0], &x[1]));
+        let score = |x: &[Tensor<1>]| {
+            Gamma::new(1000, 1).log_prob(Gamma::new(&x[0], &x[1]).rsample_with(Key::new(2), [5000]))
+        };
+        assert!(
+            dtype == DType::F16
+                || with_gradients(&numbers([0.01, 1.0]), score).concat().iter().all(|x| x.is_finite())
+        );
+        let counts = Poisson::from_log_rate(vector(&[800.0], device, dtype)).sample_with(Key::new(2), [1]);
+        assert_same(&read(counts), &[dtype.finfo().expect("a float type").max]);
         let reach = dtype.finfo().expect("a float type").max.ln();
         check(numbers([-reach, reach / 5.0]), true, |x| LogNormal::new(&x[0], &x[1]));
         // Beside overflow, a draw's true derivative overflows too.

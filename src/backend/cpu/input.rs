@@ -22,14 +22,15 @@ unsafe impl Sync for View<'_> {}
 
 impl<'a> View<'a> {
     /// # Safety
-    /// Every element of the tensor, reached from `first` by its strides, is an aligned value of
-    /// `dtype` that nothing changes during `'a`.
+    /// Every element of the tensor, reached from `first` by its strides, is a value of `dtype`
+    /// that nothing changes during `'a`.
     pub unsafe fn new(first: *const u8, dtype: DType, strided: Strided) -> Self {
+        assert!(first.addr().is_multiple_of(dtype.size()), "a tensor's bytes are not aligned for {dtype:?}");
         Self { first, dtype, strided, borrow: PhantomData }
     }
 
     pub fn of_data(data: &'a TensorData) -> Self {
-        // SAFETY: tensor data is aligned and in row-major order, and stays borrowed.
+        // SAFETY: tensor data is in row-major order, and stays borrowed.
         unsafe { Self::new(data.as_bytes().as_ptr(), data.dtype(), Strided::row_major(data.shape())) }
     }
 }

@@ -117,7 +117,11 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::Abs => t.abs(a),
         Op::Sqrt => t.guarded(t.unary(SqrtOp::new, a)),
         Op::Floor => t.unary(FloorOp::new, a),
-        Op::Round => t.round(a),
+        // SPIR-V leaves the direction of a tie to the driver.
+        Op::Round => {
+            let is_tie = t.equal(t.abs(t.sub(t.round(a), a)), t.splat(0.5));
+            t.select(is_tie, t.mul(t.round(t.mul(a, t.splat(0.5))), t.splat(2.0)), t.round(a))
+        }
         Op::Ln => lanes::ln(t, a),
         Op::Ln1p => lanes::ln_1p(t, a),
         Op::Exp => lanes::exp(t, a),

@@ -11,7 +11,11 @@ use super::{
 };
 use crate::program::{Builder, Precision, Program};
 use burn::backend::{BackendTensor, TensorMetadata, ops::FloatTensorOps};
-use burn_cubecl::{CubeBackend, CubeDevice, kernel::untile, tensor::CubeTensor};
+use burn_cubecl::{
+    CubeBackend, CubeDevice,
+    kernel::{into_contiguous, untile},
+    tensor::CubeTensor,
+};
 use std::sync::{Arc, OnceLock};
 
 /// With fewer elements, a second launch costs more than the work that it could save.
@@ -21,9 +25,16 @@ const FOLD_BLOCK: u64 = 64;
 
 impl Engine for CubeBackend {
     fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &CubeDevice) -> Vec<CubeTensor> {
-        let tensors = tensors.into_iter().map(|tensor| untile(primitive(tensor)));
+        let tensors = tensors.into_iter().map(|tensor| within_reach(untile(primitive(tensor))));
         run(&launch, &tensors.collect::<Vec<_>>(), device)
     }
+}
+
+/// Kernels index with 32 bits, and a small view of a huge buffer may reach further.
+fn within_reach(tensor: CubeTensor) -> CubeTensor {
+    let steps = tensor.meta.shape().iter().zip(tensor.meta.strides().iter());
+    let reach: u64 = steps.map(|(size, stride)| size.saturating_sub(1) as u64 * *stride as u64).sum();
+    if reach > u32::MAX.into() { into_contiguous(tensor) } else { tensor }
 }
 
 fn strided(tensor: &CubeTensor) -> Strided {
@@ -42,7 +53,7 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
     let limit = device.client().properties().hardware.max_bindings as usize;
     let mut bindings = Bindings::each_apart(launch, tensors);
     if bindings.buffers.len() >= limit {
-        bindings = bindings.packed(launch, device);
+        bindings = bindings.packed(limit - launch.outputs.len().min(limit / 2), launch, device);
     }
     let outputs: Vec<usize> = (0..launch.outputs.len()).collect();
     (outputs.chunks(limit - bindings.buffers.len()))
@@ -119,17 +130,27 @@ impl Bindings {
         Self { buffers, places, strided: tensors.iter().map(strided).collect() }
     }
 
-    /// Copies every tensor into one buffer.
-    fn packed(mut self, launch: &Launch, device: &CubeDevice) -> Self {
-        let (mut pieces, mut end) = (Vec::new(), 0);
-        for (place, strided) in self.places.iter_mut().zip(&mut self.strided) {
-            let Some((buffer, _)) = *place else { continue };
-            let (tensor, shape) = (self.buffers[buffer].clone(), self.buffers[buffer].shape());
+    /// Copies the smallest tensors into one buffer, so that there are `wanted` buffers in all.
+    fn packed(mut self, wanted: usize, launch: &Launch, device: &CubeDevice) -> Self {
+        let mut tensors: Vec<(usize, CubeTensor)> = (self.places.iter().enumerate())
+            .filter_map(|(position, place)| Some((position, self.buffers[(*place)?.0].clone())))
+            .collect();
+        tensors.sort_by_key(|(_, tensor)| std::cmp::Reverse(tensor.shape().num_elements()));
+        let (mut buffers, mut pieces, mut end) = (Vec::new(), Vec::new(), 0);
+        for (position, tensor) in tensors {
+            self.places[position] = Some((buffers.len(), end));
+            if buffers.len() + 1 < wanted {
+                buffers.push(tensor);
+                continue;
+            }
+            let shape = tensor.shape();
             let copy = run(&copy_of(launch, &shape), &[tensor], device).remove(0);
             pieces.push(CubeBackend::float_reshape(copy, [shape.num_elements()].into()));
-            (*place, *strided) = (Some((0, end)), Strided::row_major(&shape));
+            self.strided[position] = Strided::row_major(&shape);
             end += shape.num_elements();
         }
-        Self { buffers: vec![CubeBackend::float_cat(pieces, 0)], ..self }
+        assert!(u32::try_from(end).is_ok(), "too many large inputs for the bindings of {device:?}");
+        buffers.push(CubeBackend::float_cat(pieces, 0));
+        Self { buffers, ..self }
     }
 }

@@ -46,10 +46,20 @@ impl<P> Independent<P> {
         self.axes
     }
 
+    /// One term of −∞ makes the sum −∞, even beside +∞. An infinite sum has gradient 0.
     pub(crate) fn sum_event<const E: usize>(&self, terms: Tensor<E>) -> Tensor<E> {
-        let terms: Operand<E> = terms.into();
-        let call = Call::new(&"Independent", &[terms.named("terms")]);
-        call.reduce(Formula::new((), |(), inputs| inputs[0]), E - self.axes..E, Fold::Sum).remove(0)
+        let apart = Formula::new((), |(), terms| {
+            let impossible = terms[0].equal(f64::NEG_INFINITY);
+            [impossible.select(0.0, terms[0]), impossible.select(1.0, 0.0)]
+        });
+        let call = Call::new(&"Independent", &[Operand::<E>::from(terms).named("terms")]);
+        let sums = call.reduce::<E>(apart, E - self.axes..E, Fold::Sum);
+        let [rest, impossible] = [0, 1].map(|i| Operand::from(&sums[i]));
+        let together = Formula::new((), |(), sums| {
+            (sums[1].greater(0.0) & !sums[0].is_nan()).select(f64::NEG_INFINITY, sums[0]).settled(true.into())
+        });
+        Call::new(&"Independent", &[rest.named("rest"), impossible.detach().named("impossible")])
+            .map_one(together)
     }
 }
 

@@ -5,13 +5,16 @@ use crate::{
     special::{Extended, LN_SQRT_TAU, Point, Tail, gamma_log_density, gamma_quantile},
 };
 use burn::Tensor;
+use std::cell::OnceCell;
 
 family! {
     /// The gamma distribution, with density βᵃ xᵃ⁻¹ exp(−βx)/Γ(a) for x ≥ 0.
     ///
     /// `rsample` has implicit gradients (Figurnov, Mohamed and Mnih, 2018): a draw moves with the
     /// parameters as its quantile would. With a concentration far below 1, most draws underflow
-    /// and become the least positive float; `rsample_and_log_prob` still scores the true draw.
+    /// and become the least positive float. A draw below about 10⁻³³ in `f32`, or 6·10⁻⁵ in `f16`, has
+    /// gradient 0, so that a later `log_prob` cannot make it infinite. `rsample_and_log_prob` still
+    /// scores the true draw, with its true gradient.
     ///
     /// ```
     /// # use burn_prob::prelude::*;
@@ -107,7 +110,19 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [a, rate]: [Real; 2], tail: Tail) -> Real {
-        x.less(0.0).select(tail.certain(false), Point::new(a, Extended::product(rate, x)).tail(tail))
+        let point = Point::new(a, Extended::product(rate.detach(), x.detach()));
+        let slopes = || {
+            let slope = point.tail_x_slope(tail);
+            let from_ln = || {
+                let slope = point.tail_ln_x_slope(tail);
+                [slope / rate, slope / x]
+            };
+            // The slope in the product can overflow where those in its factors do not.
+            when(!slope.is_finite() & x.greater(0.0), from_ln, [x.chain(slope), rate * slope])
+        };
+        let known = OnceCell::new();
+        let inside = point.tail(tail).with_partials(&[rate, x], |i, _| known.get_or_init(slopes)[i]);
+        x.less(0.0).select(tail.certain(false), inside)
     }
 
     fn icdf(self, p: Real, [a, rate]: [Real; 2]) -> Real {

@@ -1,7 +1,7 @@
 use super::normal::Formulas as OfLn;
 use crate::{
     distribution::{Family, Univariate, family::family},
-    formula::{Domain, Parameters, Real},
+    formula::{Domain, Parameters, Real, epsilon, jvp},
     random::Stream,
     special::Tail,
 };
@@ -9,6 +9,8 @@ use burn::Tensor;
 
 family! {
     /// The distribution of exp(Y), where Y is [`Normal`](super::Normal)(μ, σ).
+    ///
+    /// As with [`Gamma`](super::Gamma), a draw near underflow has gradient 0.
     ///
     /// ```
     /// # use burn_prob::prelude::*;
@@ -77,11 +79,11 @@ impl Formulas {
         self.stddev(parameters).powi(2)
     }
 
-    /// exp(μ + σ²) √(1 − exp(−σ²)), in which neither factor overflows before the result.
+    /// exp(μ + σ²) √(1 − exp(−σ²)), in an order that does not overflow before the result.
     fn stddev(self, [loc, scale]: [Real; 2]) -> Real {
         let square = scale * scale;
-        (loc + square).exp()
-            * square.less(crate::formula::epsilon()).select(scale, (-(-square).exp_m1()).sqrt())
+        let root = (0.5 * (loc + square)).exp();
+        root * square.less(epsilon()).select(scale, (-(-square).exp_m1()).sqrt()) * root
     }
 
     fn mode(self, [loc, scale]: [Real; 2]) -> Real {
@@ -89,7 +91,9 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {
-        x.greater(0.0).select(OfLn.tail(x.ln(), parameters, tail), tail.certain(false))
+        // Dividing by x comes last, since 1/x alone may overflow.
+        let (inside, slope) = jvp(|[ln]| OfLn.tail(ln, parameters, tail), [x.detach().ln()], [1.0.into()]);
+        x.greater(0.0).select(inside.with_partial(x, |x| slope / x), tail.certain(false))
     }
 
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {

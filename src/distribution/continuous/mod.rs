@@ -4,7 +4,6 @@ mod exponential;
 mod gamma;
 mod log_normal;
 mod normal;
-mod rounding;
 
 pub use exponential::Exponential;
 pub use gamma::Gamma;

@@ -98,7 +98,7 @@ impl Formulas {
 
     fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
         let rate = self.rate(parameter).value;
-        rate.less(f64::INFINITY).select(stream.poisson(rate), rate)
+        rate.less(f64::INFINITY).select(stream.poisson(rate), rate).kept_finite()
     }
 
     fn mean(self, [parameter]: [Real; 1]) -> Real {
@@ -119,10 +119,9 @@ impl Formulas {
 
     fn tail(self, x: Real, [parameter]: [Real; 1], tail: Tail) -> Real {
         let (point, side) = (point(x.floor(), self.rate(parameter)), Tail { upper: !tail.upper, ..tail });
-        let inside = point.tail(side).with_partial(parameter, |_| match (self, tail.log) {
-            (Self::Rate, _) => point.tail_x_slope(side),
-            (Self::LogRate, false) => point.x.value.chain(point.tail_x_slope(side)),
-            (Self::LogRate, true) => point.or_limit(point.ln_side(side.upper.into())[1], 0.0, 0.0),
+        let inside = point.tail(side).with_partial(parameter, |_| match self {
+            Self::Rate => point.tail_x_slope(side),
+            Self::LogRate => point.tail_ln_x_slope(side),
         });
         x.less(0.0).select(tail.certain(false), inside)
     }

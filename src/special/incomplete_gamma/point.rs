@@ -80,7 +80,7 @@ impl Point {
     }
 
     /// `finite`, or else the limit as x or a grows.
-    pub fn or_limit(self, finite: Real, at_infinite_x: f64, at_infinite_a: f64) -> Real {
+    pub(super) fn or_limit(self, finite: Real, at_infinite_x: f64, at_infinite_a: f64) -> Real {
         self.x
             .value
             .equal(f64::INFINITY)
@@ -142,6 +142,15 @@ impl Point {
         let other =
             tail.sign() * factors.front.times(factors.scaled_slope(&slopes)) / (1.0 - factors.value());
         self.or_limit(factors.is_side(tail.upper).select(direct, other), 0.0, 0.0)
+    }
+
+    /// x times [`Self::tail_x_slope`], which stays finite as x underflows.
+    pub fn tail_ln_x_slope(self, tail: Tail) -> Real {
+        let slope = match tail.log {
+            true => self.ln_side(tail.upper.into())[1],
+            false => tail.sign() * self.factors().front.times(self.a),
+        };
+        self.or_limit(slope, 0.0, 0.0)
     }
 
     pub fn tail_x_slope(self, tail: Tail) -> Real {

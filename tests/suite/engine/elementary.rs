@@ -5,7 +5,9 @@ use burn::{prelude::*, tensor::DType};
 use burn_prob::formula;
 use proptest::prelude::*;
 
-on_devices!(ln_and_exp_are_accurate_everywhere);
+on_devices!(ln_and_exp_are_accurate_everywhere, powers_rounding_and_the_logistic_function);
+
+type Function = fn(f64) -> f64;
 
 fn ln_and_exp_are_accurate_everywhere(device: &Device) {
     for dtype in precisions(device) {
@@ -21,7 +23,7 @@ fn ln_and_exp_are_accurate_everywhere(device: &Device) {
         xs.extend([0.0, 1.0, -1.0, INF, -INF, NAN, least, 1000.0 * least]);
         let found =
             formula::map(|[x]| [x.ln(), x.ln_1p(), x.exp(), x.exp_m1()], [vector(&xs, device, dtype).into()]);
-        let functions: [(&str, fn(f64) -> f64, f64); 4] = [
+        let functions: [(&str, Function, f64); 4] = [
             ("ln", f64::ln, 1.3),
             ("ln_1p", f64::ln_1p, 1.5),
             ("exp", f64::exp, 1.1),
@@ -38,4 +40,28 @@ fn ln_and_exp_are_accurate_everywhere(device: &Device) {
             }
         }
     }
+}
+
+fn powers_rounding_and_the_logistic_function(device: &Device) {
+    check_cases(
+        device,
+        |[x]| formula::map(|[x]| x.powi(-2), [x.into()]),
+        &[([1e-10], &[1e20, -2e30]), ([1e12], &[1e-24, -2e-36])],
+    );
+    check_cases(
+        device,
+        |[x]| formula::map(|[x]| x.round(), [x.into()]),
+        &[([2.5], &[2.0, 0.0]), ([-3.5], &[-4.0]), ([2.6], &[3.0])],
+    );
+    check_cases(
+        device,
+        |[x, y]| formula::map(|[x, y]| x.min(y), [x.into(), y.into()]),
+        &[([1.0, 2.0], &[1.0, 1.0, 0.0]), ([2.0, 2.0], &[2.0, 0.5, 0.5]), ([2.0, NAN], &[NAN])],
+    );
+    let tail = (-30f64).exp();
+    check_cases(
+        device,
+        |[x]| formula::map(|[x]| x.expit(), [x.into()]),
+        &[([0.0], &[0.5, 0.25]), ([-30.0], &[tail, tail]), ([30.0], &[1.0, tail])],
+    );
 }

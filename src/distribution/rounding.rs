@@ -11,15 +11,16 @@ impl Real {
 
     /// Also, a draw that would round to 0 becomes the least positive float.
     ///
-    /// A subnormal draw has no derivatives. They would meet the 1/x in the gradient of a log
+    /// A draw near underflow has no derivatives. They would meet the c/x in the gradient of a log
     /// density, which overflows there.
     pub(super) fn kept_positive(self) -> Self {
         let limits = storage();
         // Some GPUs flush subnormals to 0. This finds out as it runs.
         let keeps_subnormals = (Self::from(limits.least).rounded() * 2.0).greater(0.0);
         let least = keeps_subnormals.select(limits.least, precision().min_positive());
-        let subnormal = self.less(least).select(least, self.detach());
-        self.less(limits.least_normal)
-            .select(subnormal, self.greater(limits.greatest).select(limits.greatest, self))
+        let tiny = self.less(least).select(least, self.detach());
+        // This leaves room for c up to 2¹⁸. The range of `f16` has none to spare.
+        let cut = limits.least_normal * if limits.greatest > 1e30 { 65536.0 } else { 1.0 };
+        self.less(cut).select(tiny, self.greater(limits.greatest).select(limits.greatest, self))
     }
 }
