@@ -5,7 +5,7 @@
 //! instruction set of its caller.
 
 use super::{Precision, coefficients as table};
-use std::f64::consts::{LN_2, LOG2_E};
+use std::f64::consts::LOG2_E;
 
 /// Arithmetic on some number of elements at once: a SIMD register, or one thread of a kernel.
 /// Nothing may be reassociated, but a product may be fused into the sum that reads it.
@@ -59,7 +59,8 @@ fn ln_of_parts<L: Lanes>(l: L, mantissa: L::Float, exponent: L::Float) -> L::Flo
     let s = l.div(t, l.add(mantissa, l.splat(1.0)));
     let square = l.mul(s, s);
     let rest = l.mul_add(square, horner(l, square, table::LN.of(l.precision())), l.sub(l.splat(0.0), t));
-    l.mul_add(exponent, l.splat(LN_2), l.mul_add(s, rest, t))
+    let ln_2 = table::LN_2.of(l.precision());
+    l.mul_add(exponent, l.splat(ln_2[0]), l.mul_add(exponent, l.splat(ln_2[1]), l.mul_add(s, rest, t)))
 }
 
 #[inline(always)]

@@ -43,8 +43,8 @@ impl Ratio {
         let deviance_with = |power: Real, near_extra: Real| {
             detached(|| {
                 // It is NaN only as 0·∞ or ∞ − ∞, where the limit is y − k.
-                let far = excess - power * rough_ln;
-                near.select(t * (excess - k * rest) + near_extra, far.equal(far).select(far, excess))
+                let far = power.mul_sub_exact(rough_ln, excess);
+                near.select(t * (excess - k * rest) + near_extra, far.equal(far).select(-far, excess))
             })
         };
         let deviance = deviance_with(k, (-0.0).into())

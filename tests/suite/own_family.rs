@@ -86,5 +86,6 @@ fn a_family_of_ones_own_gets_every_provided_method(device: &Device) {
 
     let (p, q) = (Gamma::new(&scale[0], 1.0).to_event(1), Rayleigh::new(3.0).to_event(1));
     let draws = p.sample_with(Key::new(0), [200_000, 2]);
-    assert_close(&read(kl_divergence(&p, &q)), &read((p.log_prob(&draws) - q.log_prob(&draws)).mean()), 0.02);
+    let estimate = mean(&read(p.log_prob(&draws) - q.log_prob(&draws)));
+    assert_close(&read(kl_divergence(&p, &q)), &[estimate], 0.02);
 }

@@ -21,10 +21,6 @@ on_devices!(
 
 const DRAWS: usize = 100_000;
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// Within four standard errors.
 #[track_caller]
 fn assert_mean(values: &[f64], expected: f64) {

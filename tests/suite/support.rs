@@ -46,6 +46,11 @@ pub fn read<const D: usize>(tensor: Tensor<D>) -> Vec<f64> {
     tensor.into_data().iter().collect()
 }
 
+/// On the host, because lavapipe cuts Burn's own long reductions short.
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
 /// The value, then the gradient of its sum in each input.
 pub fn with_gradients<const D: usize>(
     inputs: &[Tensor<D>],
