@@ -54,10 +54,21 @@ fn merge<'a>(
             (Op::SelectLessEqual, vec![a, b, c, d])
         }
         (Op::Select, &[_, c, d], Some((Op::Equal, &[a, b], _)), _) => (Op::SelectEqual, vec![a, b, c, d]),
-        (Op::And, &[c, _], _, Some((Op::Less, &[a, b], _))) => (Op::AndLess, vec![a, b, c]),
-        (Op::And, &[_, c], Some((Op::Less, &[a, b], _)), _) => (Op::AndLess, vec![a, b, c]),
-        (Op::And, &[c, _], _, Some((Op::LessEqual, &[a, b], _))) => (Op::AndLessEqual, vec![a, b, c]),
-        (Op::And, &[_, c], Some((Op::LessEqual, &[a, b], _)), _) => (Op::AndLessEqual, vec![a, b, c]),
+        (Op::And, &[c, _], _, Some((test, &[a, b], _))) if let Some(op) = and_with(test) => {
+            (op, vec![a, b, c])
+        }
+        (Op::And, &[_, c], Some((test, &[a, b], _)), _) if let Some(op) = and_with(test) => {
+            (op, vec![a, b, c])
+        }
         _ => return None,
     })
+}
+
+fn and_with(comparison: Op) -> Option<Op> {
+    match comparison {
+        Op::Less => Some(Op::AndLess),
+        Op::LessEqual => Some(Op::AndLessEqual),
+        Op::Equal => Some(Op::AndEqual),
+        _ => None,
+    }
 }

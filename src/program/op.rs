@@ -65,9 +65,10 @@ pub enum Op {
     Equal,
     IsNan,
     And,
-    /// `a < b`, and the flag `c`; and so for the next.
+    /// `a < b`, and the flag `c`; and so for the next two.
     AndLess,
     AndLessEqual,
+    AndEqual,
     Or,
     Not,
     /// `b` where the flag `a` is set, else `c`.
@@ -91,7 +92,9 @@ impl Op {
     pub fn kind(self) -> Kind {
         use Op::*;
         match self {
-            Less | LessEqual | Equal | IsNan | And | AndLess | AndLessEqual | Or | Not => Kind::Flag,
+            Less | LessEqual | Equal | IsNan | And | AndLess | AndLessEqual | AndEqual | Or | Not => {
+                Kind::Flag
+            }
             WordAdd | WordMul | WordAnd | WordShiftRight | ToWord => Kind::Word,
             _ => Kind::Float,
         }

@@ -6,6 +6,7 @@ mod machine;
 mod memory;
 mod output;
 mod packing;
+mod prefetch;
 mod steps;
 mod tensors;
 mod vector;

@@ -100,6 +100,7 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
             Op::And | Op::WordAnd => bitwise!(a, b => a & b),
             Op::AndLess => map!(a, b, c => a.simd_lt(b).select(c, self.splat(0.0))),
             Op::AndLessEqual => map!(a, b, c => a.simd_le(b).select(c, self.splat(0.0))),
+            Op::AndEqual => map!(a, b, c => a.simd_eq(b).select(c, self.splat(0.0))),
             Op::Or => bitwise!(a, b => a | b),
             Op::Not => bitwise!(a => !a),
             Op::Select => map!(a, b, c => a.is_sign_negative().select(b, c)),

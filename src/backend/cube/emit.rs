@@ -139,6 +139,7 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::And => t.and(a, b),
         Op::AndLess => t.and(t.less(a, b), c),
         Op::AndLessEqual => t.and(t.compare(FLessThanOrEqualOp::new, a, b), c),
+        Op::AndEqual => t.and(t.equal(a, b), c),
         Op::Or => t.or(a, b),
         Op::Not => t.unary(BoolNotOp::new, a),
         Op::Select => t.select(a, b, c),

@@ -6,6 +6,7 @@ use super::{
     Job,
     input::Input,
     output::Output,
+    prefetch::Prefetcher,
     vector::{Cursor, Scalar, Unit},
 };
 use crate::{
@@ -28,6 +29,7 @@ pub struct Machine<'a, F> {
     scratch: Vec<Chunk>,
     base: *mut F,
     cursors: Vec<Cursor<F>>,
+    prefetcher: Prefetcher,
 }
 
 impl<F> Drop for Machine<'_, F> {
@@ -44,8 +46,14 @@ impl<'a, F: Scalar> Machine<'a, F> {
         let layout = job.launch.program.layout();
         let mut scratch = SCRATCH.take();
         scratch.resize(scratch.len().max(layout.columns * Self::COLUMN / F::CHUNK), Chunk::default());
-        let mut machine =
-            Self { job, layout, base: scratch.as_mut_ptr().cast(), scratch, cursors: Vec::new() };
+        let mut machine = Self {
+            job,
+            layout,
+            base: scratch.as_mut_ptr().cast(),
+            scratch,
+            cursors: Vec::new(),
+            prefetcher: Prefetcher::default(),
+        };
         machine.cursors = (0..layout.homes.len()).map(|slot| machine.home(slot)).collect();
         for (slot, input) in machine.inputs().filter(|(_, input)| input.walk.access == Access::Uniform) {
             let chunk = machine.home(slot).first;
@@ -111,6 +119,16 @@ impl<'a, F: Scalar> Machine<'a, F> {
                 }
             };
         }
+        if count == BLOCK {
+            let (frame, scratch) = (&self.layout.frame, self.scratch.as_ptr_range());
+            let columns = frame
+                .parameters
+                .iter()
+                .chain(&frame.results)
+                .map(|slot| self.cursors[*slot].first.cast_const());
+            let in_tensors = columns.filter(|first| !scratch.contains(&first.cast())).map(<*const F>::cast);
+            self.prefetcher.aim(in_tensors, BLOCK * size_of::<F>());
+        }
         dispatch!(Level::new(), simd => self.run_frame(Unit::new(simd), &self.layout.frame, count));
     }
 
@@ -126,6 +144,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
             #[inline(always)]
             || {
                 for instruction in &frame.instructions {
+                    self.prefetcher.step();
                     self.run_instruction(unit, instruction, count);
                 }
             },
