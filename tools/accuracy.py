@@ -14,7 +14,9 @@ COLUMNS = [(dtype, result) for result in ("value", "gradient") for dtype in ("F3
 def main() -> None:
     command = ["cargo", "test", "--test", "suite", *sys.argv[1:], "--", "accuracy::", "--show-output"]
     lines = subprocess.check_output(command, cwd=Path(__file__).parent.parent, text=True).splitlines()
-    errors: dict[str, dict[tuple[str, str], list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
+    errors: dict[str, dict[tuple[str, str], list[tuple[float, float]]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for line in lines:
         if line.startswith("accuracy\t"):
             _, name, dtype, part, median, worst = line.split("\t")
