@@ -404,8 +404,8 @@ pub const TEMME: Table = Table {
     ],
 };
 
-/// (a/x) ∂x/∂a for a gamma draw, to the precision of `f32`: for each power of 2/a − 1, a polynomial
-/// in (4 ln(x/a) + 3)/9. Both lie in [−1, 1].
+/// (a/x) ∂x/∂a for a gamma draw, to the precision of `f32`: for each power of 2/a − 1,
+/// a polynomial in (4 ln(x/a) + 3)/9. Both lie in [−1, 1].
 pub const DRAW_SLOPE: &[&[f64]] = &[
     &[
         1.5391058097340649,
