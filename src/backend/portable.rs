@@ -14,6 +14,7 @@ pub fn is_native(device: &Device) -> bool {
         DispatchDevice::Flex(_) => true,
         #[cfg(feature = "ndarray")]
         DispatchDevice::NdArray(_) => true,
+        #[allow(unreachable_patterns)]
         _ => is_asynchronous(device),
     }
 }
