@@ -57,8 +57,7 @@ fn of_normals(offset: Real, p_scale: Real, q_scale: Real) -> Real {
 /// The divergence of the normal with the gamma's moments, plus the gamma's lack of entropy.
 fn gamma_normal([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
     let (mean, rest) = Extended::quotient(a, rate);
-    let small =
-        || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - (a + a.lgamma_positive() + (1.0 - a) * a.digamma_positive());
+    let small = || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - a.small_gamma_entropy();
     of_normals((mean - loc) + rest.is_finite().select(rest, 0.0), a.sqrt() / rate, scale)
         + branch(a.less(1.0), small, || a.gamma_negentropy())
 }

@@ -154,8 +154,12 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Tensor(tensor) => tensor,
         };
         let (shape, converts) = (tensor.shape(), K::name() == "Float" && !tensor.dtype().is_float());
-        let float = backend::device_of(&tensor).settings().float_dtype.into();
-        let tensor = if converts { backend::cast(tensor, float) } else { tensor };
+        let tensor = if converts {
+            let float = backend::device_of(&tensor).settings().float_dtype;
+            backend::cast(tensor, float.into())
+        } else {
+            tensor
+        };
         let own = Vec::from_iter(std::iter::repeat_n(1, D - shape.len()).chain(shape.iter().copied()));
         let tensor = Tensor::<D, K>::from_dispatch(backend::reshape(tensor, &own));
         if own == self.dims { tensor } else { tensor.expand(self.dims) }

@@ -88,9 +88,8 @@ impl Formulas {
     }
 
     fn entropy(self, [a, rate]: [Real; 2]) -> Real {
-        let small = || a + a.lgamma_positive() + (1.0 - a) * a.digamma_positive();
         let large = || 0.5 * a.ln() + (LN_SQRT_TAU + 0.5) - a.gamma_negentropy();
-        branch(a.less(1.0), small, large) - rate.ln()
+        branch(a.less(1.0), || a.small_gamma_entropy(), large) - rate.ln()
     }
 
     fn mean(self, [a, rate]: [Real; 2]) -> Real {
@@ -137,6 +136,11 @@ impl Formulas {
 }
 
 impl Real {
+    /// The entropy of Gamma(a, 1), for a < 1. Above that, its terms cancel.
+    pub(crate) fn small_gamma_entropy(self) -> Self {
+        self + self.lgamma_positive() + (1.0 - self) * self.digamma_positive()
+    }
+
     /// How much less entropy Gamma(a, β) has than a normal of the same variance, for a ≥ 1.
     pub(crate) fn gamma_negentropy(self) -> Self {
         0.5 / self - self.stirling(0) + (self - 1.0) * self.stirling(1)

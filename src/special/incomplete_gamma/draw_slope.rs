@@ -1,7 +1,7 @@
 //! How a gamma draw moves with its shape.
 //!
-//! Every `rsample` needs this, so in `f32` a fitted surface covers the region where draws fall, at
-//! a tenth of the cost of the series.
+//! Every `rsample` needs this, so in `f32` a fitted surface covers the region where draws fall, with
+//! no loop.
 
 use super::Point;
 use crate::{
