@@ -47,7 +47,6 @@ pub enum Objective {
 pub(super) struct Estimate {
     pub bound: Tensor<1>,
     pub draws: Tensor<2>,
-    pub joint: Joint,
     /// The key that the model had.
     pub key: Key,
 }
@@ -68,6 +67,15 @@ impl Objective {
         self.explained(&mut model, guide, key, particles).bound
     }
 
+    /// The order α at which the Rényi bound is this one.
+    pub(super) fn order(self) -> f64 {
+        match self {
+            Self::Elbo | Self::AnalyticKl | Self::PathOnly | Self::ScoreFunction => 1.0,
+            Self::ImportanceWeighted => 0.0,
+            Self::Renyi(alpha) => alpha,
+        }
+    }
+
     #[track_caller]
     pub(super) fn explained(self, model: Model, guide: &impl Guide, key: Key, particles: usize) -> Estimate {
         assert!(particles > 0, "vi: the number of particles must be at least 1");
@@ -75,22 +83,18 @@ impl Objective {
         let shape = [particles, layout.size()];
         let run_at = |draws: &Tensor<2>| Run::at(layout, draws.clone(), key.clone(), Purpose::Fit);
         let normals = (self == Self::AnalyticKl).then(|| guide.independent_normals()).flatten();
-        let (draws, joint, bound) = match self {
+        let (draws, bound) = match self {
             _ if guide.is_point() => {
                 let draws = guide.distribution().rsample_with(guide_key, [1, layout.size()]);
                 let mut run = run_at(&draws);
                 run.has_jacobians = false;
-                let joint = run.through(model).joint;
-                let bound = joint.mean();
-                (draws, joint, bound)
+                (draws, run.through(model).joint.mean())
             }
             Self::AnalyticKl if normals.is_some() => {
                 let draws = guide.draw(guide_key, particles).0;
                 let mut run = run_at(&draws);
                 run.normals = normals;
-                let joint = run.through(model).joint;
-                let bound = joint.mean();
-                (draws, joint, bound)
+                (draws, run.through(model).joint.mean())
             }
             Self::Elbo | Self::AnalyticKl | Self::Renyi(_) => {
                 let (draws, log_q) = guide.draw(guide_key, particles);
@@ -99,32 +103,31 @@ impl Objective {
                     Self::Renyi(alpha) => objective::renyi(joint.total(), alpha).reshape([1]),
                     _ => joint.mean(),
                 };
-                (draws, joint, bound)
+                (draws, bound)
             }
             Self::PathOnly => {
                 let draws = guide.draw(guide_key, particles).0;
                 let log_q = guide.distribution().detach().log_prob(&draws);
-                let joint = weighed(model, layout, &draws, log_q, &key);
-                let bound = joint.mean();
-                (draws, joint, bound)
+                let bound = weighed(model, layout, &draws, log_q, &key).mean();
+                (draws, bound)
             }
             Self::ImportanceWeighted => {
-                let (draws, mut joint) = (guide.draw(guide_key, particles).0, None);
+                let draws = guide.draw(guide_key, particles).0;
                 let bound = objective::doubly_reparameterized(draws.clone(), |draws| {
                     let log_q = guide.distribution().detach().log_prob(&draws);
-                    joint.insert(weighed(model, layout, &draws, log_q, &key)).total()
+                    weighed(model, layout, &draws, log_q, &key).total()
                 });
-                (draws, joint.expect("the closure has run"), bound.reshape([1]))
+                (draws, bound.reshape([1]))
             }
             Self::ScoreFunction => {
                 let q = guide.distribution().to_event(1);
                 let draws = q.sample_with(guide_key, shape);
                 let joint = run_at(&draws).through(model).joint;
                 let bound = objective::score_function(joint.total(), q.log_prob(&draws));
-                (draws, joint, bound.reshape([1]))
+                (draws, bound.reshape([1]))
             }
         };
-        Estimate { bound, draws, joint, key }
+        Estimate { bound, draws, key }
     }
 }
 

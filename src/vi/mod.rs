@@ -28,7 +28,13 @@
 // Each uses only those before it.
 pub mod objective;
 
+mod algebra;
+
 mod model;
+
+mod start;
+
+mod gaussian;
 
 mod guide;
 
@@ -37,10 +43,13 @@ mod results;
 
 mod fit;
 
+mod infer;
+
 pub use estimate::{Objective, elbo};
 pub use fit::{Fit, FitConfig, FitError, fit};
 pub use guide::{
     AutoDelta, AutoFlow, AutoLowRankMultivariateNormal, AutoMultivariateNormal, AutoNormal, Guide,
 };
-pub use model::{Layout, Trace};
+pub use infer::{infer, infer_with};
+pub use model::{Layout, StartValue, Trace};
 pub use results::{Posterior, Predictive, Summary, SummaryRow, pareto_k, posterior, predictive};

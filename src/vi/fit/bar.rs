@@ -17,9 +17,4 @@ impl Bar {
         self.0.set_position(step as u64);
         self.0.set_message(format!("objective {objective:.3}"));
     }
-
-    /// Leaves the bar on the screen, which otherwise is cleared.
-    pub fn abandon(&self, message: &'static str) {
-        self.0.abandon_with_message(message);
-    }
 }

@@ -1,23 +1,30 @@
-//! The training loop.
+//! Fitting a guide: a start, natural-gradient steps, Adam where those do not reach, and a verdict.
+
+// Each uses only those before it.
+mod config;
+mod failure;
+mod verdict;
 
 #[cfg_attr(target_arch = "wasm32", path = "no_bar.rs")]
 mod bar;
-mod config;
-mod failure;
+mod frame;
+mod parameters;
 mod schedule;
+mod settling;
+
+mod adam;
+mod natural;
+
+mod built_in;
+mod own;
 
 pub use {config::FitConfig, failure::FitError};
 
-use super::{Guide, Trace, estimate::Estimate, model::Model};
-use crate::{Key, backend::portable};
+use super::{Guide, Trace, model::Model};
 use bar::Bar;
-use burn::{optim::GradientsParams, prelude::*};
-use schedule::Schedule;
-
-/// Reading the objective stalls a GPU, so there it is read for this many steps at once.
-const STEPS_PER_READ: usize = 10;
-/// A multiple of that.
-const STEPS_PER_REPORT: usize = 100;
+use burn::tensor::DType;
+use parameters::{Parameters, Unchanged};
+use verdict::Shortfall;
 
 /// What [`fit`] gives. [`FitConfig`] has an example.
 #[derive(Clone, Debug)]
@@ -27,21 +34,30 @@ pub struct Fit<G> {
     pub guide: G,
     /// The objective's estimate at each step. The loss is its negative.
     pub elbo: Vec<f64>,
-    /// Whether the objective had stopped rising. If not, fit this guide again, or take more steps. It does
-    /// not say that the guide is close to the posterior: [`Posterior::warning`](super::Posterior::warning) does.
+    /// Whether the guide is at an optimum of its objective. It does not say that the guide's family is close
+    /// to the posterior: [`Posterior::warning`](super::Posterior::warning) does.
     pub converged: bool,
+    /// If it has not converged, why not and what to do. The fit prints this to standard error, and the guide's
+    /// [`Posterior`](super::Posterior) repeats it.
+    pub warning: Option<String>,
 }
 
-/// Maximises an objective over the guide's parameters, with Adam. The [module](super) has an example.
+/// Maximises an objective over the guide's parameters. The [module](super) has an example.
+///
+/// A built-in guide needs no tuning and no standardised data. The fit climbs from the guide and from draws of
+/// the priors, measures the curvature at the best place, and takes natural-gradient steps from there. Adam
+/// then takes over, in the units that those steps found, for a flow's layers and for the importance-weighted,
+/// Rényi and score-function objectives. A guide of your own, or one with frozen parameters, gets Adam alone.
 ///
 /// On one device, the same guide and configuration give the same fit. The model's own parameters, if it has
 /// any, stay as they are: to learn them too, write a loop around [`elbo`](super::elbo).
 ///
 /// # Errors
-/// If the objective is infinite or NaN at some step, or at the final guide.
+/// If no start has a density, or the objective is infinite or NaN where the fit leads.
 ///
 /// # Panics
-/// If a setting is outside its domain, or the guide was made for other latents.
+/// If a setting is outside its domain, a starting value does not fit its latent, or the guide is in half
+/// precision or was made for other latents.
 #[track_caller]
 #[doc(alias = "SVI")]
 pub fn fit<G: Guide>(
@@ -52,59 +68,38 @@ pub fn fit<G: Guide>(
     fit_dyn(&mut model, guide.train(), config)
 }
 
-#[track_caller]
-fn fit_dyn<G: Guide>(model: Model, mut guide: G, config: &FitConfig) -> Result<Fit<G>, FitError> {
-    config.check();
-    let (key, bar) = (Key::new(config.seed), Bar::new(config));
-    let (mut optimizer, mut schedule) = (config.optimizer.init(), Schedule::new(config));
-    let steps_per_read =
-        if guide.devices().iter().any(portable::is_asynchronous) { STEPS_PER_READ } else { 1 };
-    let (mut history, mut unread, mut last_good) = (Vec::new(), Vec::new(), guide.clone());
-
-    // The last round takes no step: it only checks the final guide.
-    for step in 0.. {
-        let is_last = step >= schedule.end;
-        let estimate = config.objective.explained(model, &guide, key.fold_in(step as u64), config.particles);
-        let gradients = (!is_last).then(|| estimate.bound.clone().neg().backward());
-        unread.push((guide.clone(), estimate));
-        if let Some(gradients) = gradients {
-            let gradients = GradientsParams::from_grads(gradients, &guide);
-            guide = optimizer.step(schedule.learning_rate(step), guide, gradients);
-        }
-        if is_last || unread.len() == steps_per_read {
-            let values = read(unread.iter().map(|(_, estimate)| estimate));
-            for (value, (guide, estimate)) in values.iter::<f64>().zip(unread.drain(..)) {
-                if !value.is_finite() {
-                    return Err(FitError::new(
-                        model,
-                        guide.layout(),
-                        &estimate,
-                        last_good.into_record(),
-                        history,
-                    ));
-                }
-                last_good = guide;
-                history.push(value);
-            }
-        }
-        if is_last {
-            history.pop();
-            break;
-        }
-        if (step + 1) % STEPS_PER_REPORT == 0 {
-            schedule.review(&history);
-            let recent = history.iter().rev().take(STEPS_PER_REPORT).sum::<f64>() / STEPS_PER_REPORT as f64;
-            bar.report(history.len(), schedule.end, recent);
-        }
-    }
-    let converged = schedule.has_converged(&history);
-    if !converged {
-        bar.abandon("the objective was still rising: take more steps");
-    }
-    Ok(Fit { guide, elbo: history, converged })
+/// A guide, the objective at each step so far, and what keeps it from having converged.
+struct Progress<G> {
+    guide: G,
+    history: Vec<f64>,
+    shortfall: Option<Shortfall>,
 }
 
-fn read<'a>(estimates: impl Iterator<Item = &'a Estimate>) -> TensorData {
-    let mut bounds = Vec::from_iter(estimates.map(|estimate| estimate.bound.clone().without_autodiff()));
-    if bounds.len() == 1 { bounds.remove(0) } else { Tensor::cat(bounds, 0) }.into_data()
+#[track_caller]
+fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G>, FitError> {
+    config.check();
+    let parameters = Parameters::of(&guide);
+    if let Some(dtype @ (DType::F16 | DType::BF16)) = parameters.placement.as_ref().map(|own| own.dtype) {
+        panic!(
+            "fit: the guide is in {dtype:?}, whose 3 digits cannot hold a posterior: `.cast(DType::F32)` the \
+             data, and give `(&device, DType::F32)` as the guide's device"
+        );
+    }
+    let bar = Bar::new(config);
+    let Progress { guide, history, shortfall } = match (guide.gaussian(), parameters) {
+        (Some(gaussian), Parameters { placement: Some(placement), are_frozen: false }) => {
+            built_in::fit(model, guide, gaussian, placement, config, &bar)?
+        }
+        _ => own::fit(model, guide, config, &bar)?,
+    };
+    drop(bar);
+
+    // Mapping gives the guide a layout of its own, so that the warning reaches no earlier clone.
+    let guide = guide.map(&mut Unchanged);
+    let warning = shortfall.map(|shortfall| shortfall.explained(guide.layout(), history.len()));
+    if let Some(warning) = &warning {
+        eprintln!("Warning: {warning}");
+    }
+    guide.layout().set_warning(warning.clone());
+    Ok(Fit { guide, elbo: history, converged: warning.is_none(), warning })
 }

@@ -10,6 +10,4 @@ impl Bar {
     }
 
     pub fn report(&self, _step: usize, _end: usize, _objective: f64) {}
-
-    pub fn abandon(&self, _message: &'static str) {}
 }

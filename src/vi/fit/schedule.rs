@@ -1,4 +1,4 @@
-//! The learning rate at each step, and when to stop.
+//! Adam's learning rate at each of its steps, and when to stop.
 //!
 //! Stopping as soon as the objective is level would leave the guide with the noise of a high learning rate.
 //! So a level objective only hastens the rest of the rate's fall.
@@ -10,6 +10,7 @@ const LEAST_STEPS: usize = 500;
 
 pub struct Schedule<'a> {
     config: &'a FitConfig,
+    steps: usize,
     next_look: usize,
     /// The step at which the objective was found level.
     level_at: Option<usize>,
@@ -17,14 +18,14 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub fn new(config: &'a FitConfig) -> Self {
-        Self { config, next_look: LEAST_STEPS, level_at: None, end: config.steps }
+    pub fn new(config: &'a FitConfig, steps: usize) -> Self {
+        Self { config, steps, next_look: LEAST_STEPS, level_at: None, end: steps }
     }
 
     pub fn learning_rate(&self, step: usize) -> f64 {
-        let FitConfig { steps, learning_rate: first, final_learning_rate: last, .. } = *self.config;
+        let FitConfig { learning_rate: first, final_learning_rate: last, .. } = *self.config;
         let turn = self.level_at.unwrap_or(0);
-        let before = turn as f64 / steps as f64;
+        let before = turn as f64 / self.steps as f64;
         let fallen = before + (1.0 - before) * (step - turn) as f64 / (self.end - turn) as f64;
         first * (last / first).powf(fallen)
     }

@@ -1,10 +1,13 @@
 use super::{
     Guide,
-    parts::{begin, noise},
+    parts::{begin, noise, set, to_vector},
 };
 use crate::{
     Delta, Distribution, Key, Reparameterized,
-    vi::{Layout, Trace},
+    vi::{
+        Layout, Trace, algebra,
+        gaussian::{Gaussian, Spread},
+    },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
 
@@ -35,11 +38,11 @@ impl AutoDelta {
     /// For this model. [`Layout::new`] describes the arguments and the panics.
     #[track_caller]
     pub fn new(model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let (layout, loc) = begin(model, device.into());
+        let (layout, loc) = begin("AutoDelta", model, device.into(), |_| 1);
         // With no noise of its own, it would never leave a start at which the slopes vanish by symmetry.
-        let start = loc.val();
-        let nudge = noise(Key::new(0), &start, [1, layout.size()]).squeeze_dim(0) * NUDGE;
-        Self { loc: Param::from_tensor((start.without_autodiff() + nudge).autodiff()), layout }
+        let nudge = algebra::to_columns(noise(Key::new(0), &loc, [1, layout.size()])) * NUDGE;
+        let start = to_vector(&loc) + nudge;
+        Self { loc: set(loc, start.as_slice()), layout }
     }
 }
 
@@ -54,5 +57,13 @@ impl Guide for AutoDelta {
 
     fn is_point(&self) -> bool {
         true
+    }
+
+    fn gaussian(&self) -> Option<Gaussian> {
+        Some(Gaussian { loc: to_vector(&self.loc), spread: Spread::Point })
+    }
+
+    fn with_gaussian(self, gaussian: &Gaussian) -> Self {
+        Self { loc: set(self.loc, gaussian.loc.as_slice()), ..self }
     }
 }

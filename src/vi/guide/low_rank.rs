@@ -1,12 +1,17 @@
 use super::{
     Guide,
-    parts::{begin, filled, first_log_scale},
+    parts::{begin, filled, first_log_scale, set, to_vector},
 };
 use crate::{
     LowRankMultivariateNormal, Reparameterized,
-    vi::{Layout, Trace},
+    vi::{
+        Layout, Trace, algebra,
+        gaussian::{Factor, Gaussian, Spread},
+    },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
+
+const NAME: &str = "AutoLowRankMultivariateNormal";
 
 /// A normal over the unconstrained vector, whose covariance is diagonal but for a few directions.
 ///
@@ -35,23 +40,24 @@ impl AutoLowRankMultivariateNormal {
     /// the arguments and the panics.
     #[track_caller]
     pub fn new(model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let (layout, loc) = begin(model, device.into());
-        let rank = (layout.size() - 1).isqrt() + 1;
+        let rank_for = |size: usize| (size - 1).isqrt() + 1;
+        let (layout, loc) = begin(NAME, model, device.into(), rank_for);
+        let rank = rank_for(layout.size());
         Self::from_parts(layout, loc, rank)
     }
 
     /// [`new`](Self::new), with this rank.
     ///
     /// # Panics
-    /// Also if `rank` is 0.
+    /// Also if `rank` is 0, or its product with the size is above 2²⁸.
     #[track_caller]
     pub fn with_rank(
         model: impl FnMut(&mut Trace),
         device: impl Into<TensorCreationOptions>,
         rank: usize,
     ) -> Self {
-        assert!(rank > 0, "AutoLowRankMultivariateNormal: `rank` must be at least 1; `AutoNormal` has none");
-        let (layout, loc) = begin(model, device.into());
+        assert!(rank > 0, "{NAME}: `rank` must be at least 1; `AutoNormal` has none");
+        let (layout, loc) = begin(NAME, model, device.into(), |_| rank);
         Self::from_parts(layout, loc, rank)
     }
 
@@ -74,5 +80,21 @@ impl Guide for AutoLowRankMultivariateNormal {
         let scale = self.log_scale.val().exp();
         let factor = self.factor.val() * scale.clone().unsqueeze_dim(1);
         LowRankMultivariateNormal::<1>::new::<2>(&self.loc, factor, scale.square())
+    }
+
+    fn gaussian(&self) -> Option<Gaussian> {
+        let (log_scale, relative) = (to_vector(&self.log_scale), algebra::to_columns(self.factor.val()));
+        let factor = algebra::scale_rows(relative.transpose(), &log_scale.map(f64::exp));
+        Some(Gaussian { loc: to_vector(&self.loc), spread: Spread::Factor(Factor { log_scale, factor }) })
+    }
+
+    fn with_gaussian(self, Gaussian { loc, spread }: &Gaussian) -> Self {
+        let Spread::Factor(factor) = spread else { unreachable!("a fit keeps the family") };
+        Self {
+            loc: set(self.loc, loc.as_slice()),
+            log_scale: set(self.log_scale, factor.log_scale.as_slice()),
+            factor: set(self.factor, factor.relative().transpose().as_slice()),
+            ..self
+        }
     }
 }

@@ -12,7 +12,9 @@ pub use {
     multivariate::AutoMultivariateNormal, normal::AutoNormal,
 };
 
-use super::Layout;
+pub(super) use parts::{placement, product};
+
+use super::{Layout, gaussian::Gaussian};
 use crate::{Key, Normal, Reparameterized};
 use burn::prelude::*;
 
@@ -72,5 +74,23 @@ pub trait Guide: Module {
     /// Jacobians.
     fn is_point(&self) -> bool {
         false
+    }
+
+    /// A built-in guide's normal distribution, or a flow's last affine map. It lets a fit choose its own units.
+    #[doc(hidden)]
+    fn gaussian(&self) -> Option<Gaussian> {
+        None
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    fn with_gaussian(self, _: &Gaussian) -> Self {
+        self
+    }
+
+    /// If it is more than its Gaussian, the guide with the rest made the identity.
+    #[doc(hidden)]
+    fn straightened(&self) -> Option<Self> {
+        None
     }
 }

@@ -1,10 +1,12 @@
 use super::{
     Guide,
-    parts::{begin, filled, first_log_scale, log_density, noise, row, unit_upper},
+    parts::{
+        begin, filled, first_log_scale, log_density, noise, product, read_affine, row, set_affine, unit_upper,
+    },
 };
 use crate::{
     Key, MultivariateNormal, Reparameterized, formula,
-    vi::{Layout, Trace},
+    vi::{Layout, Trace, gaussian::Gaussian},
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
 
@@ -33,10 +35,13 @@ pub struct AutoMultivariateNormal {
 }
 
 impl AutoMultivariateNormal {
-    /// For this model. [`Layout::new`] describes the arguments and the panics.
+    /// For this model. [`Layout::new`] describes the arguments.
+    ///
+    /// # Panics
+    /// As that does, or if the unconstrained vector has more than 16,384 entries.
     #[track_caller]
     pub fn new(model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let (layout, loc) = begin(model, device.into());
+        let (layout, loc) = begin("AutoMultivariateNormal", model, device.into(), |size| size);
         Self { log_scale: first_log_scale(&loc), mixing: filled(&loc, [layout.size(); 2], 0.0), loc, layout }
     }
 }
@@ -53,11 +58,20 @@ impl Guide for AutoMultivariateNormal {
 
     fn draw(&self, key: Key, particles: usize) -> (Tensor<2>, Tensor<2>) {
         let noise = noise(key, &self.loc, [particles, self.layout.size()]);
-        let mixed = noise.clone().matmul(unit_upper(&self.mixing, &self.loc));
+        let mixed = product(noise.clone(), unit_upper(&self.mixing, &self.loc));
         formula::map(
             |[loc, log_scale, noise, mixed]| [loc + log_scale.exp() * mixed, log_density(noise, log_scale)],
             [row(&self.loc), row(&self.log_scale), noise.into(), mixed.into()],
         )
         .into()
+    }
+
+    fn gaussian(&self) -> Option<Gaussian> {
+        Some(read_affine(&(self.loc.clone(), self.log_scale.clone(), self.mixing.clone())))
+    }
+
+    fn with_gaussian(self, gaussian: &Gaussian) -> Self {
+        let (loc, log_scale, mixing) = set_affine((self.loc, self.log_scale, self.mixing), gaussian);
+        Self { loc, log_scale, mixing, ..self }
     }
 }

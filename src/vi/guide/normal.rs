@@ -1,11 +1,15 @@
 use super::{
     Guide,
-    parts::{begin, first_log_scale, log_density, row},
+    parts::{begin, first_log_scale, log_density, row, set, to_vector},
 };
 use crate::{
     Distribution, Key, Normal, Reparameterized,
     formula::{Call, Formula, Real, Reals},
-    vi::{Layout, Trace},
+    vi::{
+        Layout, Trace,
+        algebra::Matrix,
+        gaussian::{Factor, Gaussian, Spread},
+    },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
 
@@ -32,7 +36,7 @@ impl AutoNormal {
     /// For this model. [`Layout::new`] describes the arguments and the panics.
     #[track_caller]
     pub fn new(model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let (layout, loc) = begin(model, device.into());
+        let (layout, loc) = begin("AutoNormal", model, device.into(), |_| 1);
         Self { log_scale: first_log_scale(&loc), loc, layout }
     }
 
@@ -65,5 +69,20 @@ impl Guide for AutoNormal {
 
     fn independent_normals(&self) -> Option<Normal<1>> {
         Some(self.normals())
+    }
+
+    fn gaussian(&self) -> Option<Gaussian> {
+        let factor =
+            Factor { log_scale: to_vector(&self.log_scale), factor: Matrix::zeros(self.layout.size(), 0) };
+        Some(Gaussian { loc: to_vector(&self.loc), spread: Spread::Factor(factor) })
+    }
+
+    fn with_gaussian(self, Gaussian { loc, spread }: &Gaussian) -> Self {
+        let Spread::Factor(Factor { log_scale, .. }) = spread else { unreachable!("a fit keeps the family") };
+        Self {
+            loc: set(self.loc, loc.as_slice()),
+            log_scale: set(self.log_scale, log_scale.as_slice()),
+            ..self
+        }
     }
 }

@@ -2,26 +2,68 @@
 
 use crate::{
     Key,
-    formula::{self, Array, Formula, Operand, Real},
+    formula::{self, Array, Operand, Placement, Real},
     special::LN_SQRT_TAU,
-    vi::{Layout, Trace},
+    vi::{
+        Layout, Trace,
+        algebra::{self, Matrix, Vector},
+        gaussian::{Gaussian, Spread, Triangular},
+        model::read_now,
+        start::FIRST_SCALE,
+    },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
 
-/// A narrow start keeps the first draws from the tails, where gradients are huge.
-const FIRST_SCALE: f64 = 0.1;
+/// No matrix of a guide has more entries than this, which take 1 GiB in `f32`.
+const MOST_ENTRIES: usize = 1 << 28;
 
-/// The model's layout, and a first `loc`, with autodiff whether or not the device has it.
+/// The model's layout, and a first `loc`, with autodiff whether or not the device has it. `columns` gives the
+/// width of the guide's largest matrix, from the number of its rows.
 #[track_caller]
-pub fn begin(mut model: impl FnMut(&mut Trace), device: TensorCreationOptions) -> (Layout, Param<Tensor<1>>) {
+pub fn begin(
+    guide: &str,
+    mut model: impl FnMut(&mut Trace),
+    device: TensorCreationOptions,
+    columns: impl FnOnce(usize) -> usize,
+) -> (Layout, Param<Tensor<1>>) {
     let layout = Layout::new(&mut model, device.clone());
-    let loc = Param::from_tensor(layout.start(model, device).autodiff());
+    let (rows, columns) = (layout.size(), columns(layout.size()));
+    assert!(
+        rows.saturating_mul(columns) <= MOST_ENTRIES,
+        "{guide}: {rows} latents need a matrix of {rows} × {columns}, and the limit is {MOST_ENTRIES} entries: \
+         use `AutoLowRankMultivariateNormal::with_rank` with a small rank, or `AutoNormal`"
+    );
+    let loc = parameter(layout.start(model, device).autodiff());
     (layout, loc)
+}
+
+pub fn parameter<const D: usize>(value: Tensor<D>) -> Param<Tensor<D>> {
+    Param::from_tensor(value).load_mapper(read_now)
+}
+
+pub fn placement<const D: usize>(tensor: &Tensor<D>) -> Placement {
+    Placement { device: tensor.device(), dtype: tensor.dtype() }
+}
+
+/// The same parameter with these values, in row-major order.
+pub fn set<const D: usize>(param: Param<Tensor<D>>, values: &[f64]) -> Param<Tensor<D>> {
+    param.map(|old| {
+        algebra::to_tensor(values, old.dims(), &placement(&old)).set_require_grad(old.is_require_grad())
+    })
+}
+
+pub fn zeroed<const D: usize>(param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+    let zeros = vec![0.0; param.shape().num_elements()];
+    set(param, &zeros)
+}
+
+pub fn to_vector(param: &Param<Tensor<1>>) -> Vector {
+    algebra::read(param.val()).into()
 }
 
 /// A parameter on the device of `loc`, and of its dtype.
 pub fn filled<const D: usize>(loc: &Tensor<1>, shape: [usize; D], value: f64) -> Param<Tensor<D>> {
-    Param::from_tensor(Tensor::full(shape, value, (&loc.device(), loc.dtype())))
+    parameter(Tensor::full(shape, value, (&loc.device(), loc.dtype())))
 }
 
 pub fn first_log_scale(loc: &Tensor<1>) -> Param<Tensor<1>> {
@@ -40,10 +82,7 @@ pub fn places(loc: &Tensor<1>) -> Tensor<1, Int> {
 
 /// Standard normal numbers of this shape, on the device of `loc` and of its dtype.
 pub fn noise(key: Key, loc: &Tensor<1>, shape: [usize; 2]) -> Tensor<2> {
-    let like = Tensor::<1>::zeros([1], (&loc.device().without_autodiff(), loc.dtype()));
-    let mut call = Array::call(&[&Array::from(like).expand(&shape)]);
-    key.pass_to(&mut call);
-    call.map_one(Formula::new((), |(), inputs| Key::stream(&inputs[1..]).uniform().normal()))
+    algebra::noise(key, shape, &placement(loc))
 }
 
 /// The log density of a draw that was `noise` before it was stretched by the exponential of `log_stretch`.
@@ -59,4 +98,30 @@ pub fn unit_upper(mixing: &Param<Tensor<2>>, loc: &Tensor<1>) -> Tensor<2> {
         |[x, row, column]| row.less(column).select(x, row.equal(column).select(1.0, 0.0)),
         [mixing.into(), rows.into(), columns.into()],
     )
+}
+
+/// The matrix product. On a GPU, Burn's own may round its factors to 11 bits, which throws draws off a ridge.
+pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
+    let placement = placement(&right);
+    placement.finish(&placement.enter(Array::from(left)).times(&placement.enter(right)))
+}
+
+/// The `loc`, `log_scale` and `mixing` of a full-rank guide.
+pub type Affine = (Param<Tensor<1>>, Param<Tensor<1>>, Param<Tensor<2>>);
+
+pub fn read_affine((loc, log_scale, mixing): &Affine) -> Gaussian {
+    let mut lower: Matrix = algebra::to_columns(mixing.val()).lower_triangle();
+    lower.fill_diagonal(1.0);
+    let lower = algebra::scale_rows(lower, &to_vector(log_scale).map(f64::exp));
+    Gaussian { loc: to_vector(loc), spread: Spread::Triangular(Triangular(lower)) }
+}
+
+pub fn set_affine((loc, log_scale, mixing): Affine, gaussian: &Gaussian) -> Affine {
+    let Spread::Triangular(Triangular(lower)) = &gaussian.spread else {
+        unreachable!("a fit keeps the family")
+    };
+    let mut entries = algebra::scale_rows(lower.clone(), &lower.diagonal().map(f64::recip));
+    entries.fill_diagonal(0.0);
+    let log_scale = set(log_scale, lower.diagonal().map(f64::ln).as_slice());
+    (set(loc, gaussian.loc.as_slice()), log_scale, set(mixing, entries.as_slice()))
 }

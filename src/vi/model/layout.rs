@@ -1,9 +1,13 @@
 //! The places of a model's latents in one unconstrained vector.
 
-use super::{Model, Purpose, Run, Trace, record::Stamp};
-use crate::{Key, Support, formula::Placement};
+use super::{Model, Trace, checks, record::Stamp};
+use crate::{Support, formula::Placement, vi::algebra::Vector};
 use burn::tensor::TensorCreationOptions;
-use std::{fmt, ops::Range, sync::Arc};
+use std::{
+    fmt,
+    ops::Range,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 /// No axis of the data can be as long as both.
 const PROBE_PARTICLES: [usize; 2] = [2, 3];
@@ -63,6 +67,8 @@ impl fmt::Display for Latent {
 pub struct Layout {
     pub(in crate::vi) latents: Arc<[Latent]>,
     pub(super) stamp: Stamp,
+    /// Why the fit that gave its guide did not converge. A change of the guide's parameters leaves it behind.
+    pub(super) warning: Arc<Mutex<Option<String>>>,
 }
 
 impl Layout {
@@ -70,8 +76,8 @@ impl Layout {
     /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type.
     ///
     /// # Panics
-    /// If the model has no latent, a repeated name, a discrete latent, or a term whose axis 0 is not the
-    /// particle. The message names it.
+    /// If the model has no latent, a repeated name, a discrete latent, a term whose axis 0 is not the
+    /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
     #[track_caller]
     pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
         Self::find(&mut model, &placement(device.into()))
@@ -79,9 +85,10 @@ impl Layout {
 
     #[track_caller]
     fn find(model: Model, placement: &Placement) -> Self {
-        let [latents, again] = PROBE_PARTICLES.map(|particles| {
-            Run::new(None, particles, placement.clone(), Key::new(0), Purpose::Fit).through(model).found
-        });
+        let [latents, again] = [
+            checks::first_run(model, None, PROBE_PARTICLES[0], placement).found,
+            checks::first_run(model, None, PROBE_PARTICLES[1], placement).found,
+        ];
         if let Some((first, second)) = latents.iter().zip(&again).find(|(first, second)| first != second) {
             panic!(
                 "vi: the latent {first} became {second} with another number of particles: only axis 0 may \
@@ -90,7 +97,11 @@ impl Layout {
         }
         assert!(latents.len() == again.len(), "vi: the model's latents differ from one call to the next");
         assert!(latents.iter().any(|latent| !latent.range.is_empty()), "vi: the model has no latents");
-        Self { stamp: Stamp::new(&listed(&latents)), latents: latents.into() }
+        let layout =
+            Self { stamp: Stamp::new(&listed(&latents)), latents: latents.into(), warning: Arc::default() };
+        let [origin, unit] = [0.0, 1.0].map(|x| Vector::repeat(layout.size(), x));
+        checks::refuse_mixing(model, &layout, placement, &origin, &unit);
+        layout
     }
 
     /// The length of the unconstrained vector.
@@ -102,9 +113,22 @@ impl Layout {
     pub fn range(&self, name: &str) -> Option<Range<usize>> {
         self.latents.iter().find(|latent| &*latent.name == name).map(|latent| latent.range.clone())
     }
+
+    pub(in crate::vi) fn warning(&self) -> Option<String> {
+        self.warning.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(in crate::vi) fn set_warning(&self, warning: Option<String>) {
+        *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = warning;
+    }
+
+    /// The name of the latent at this place in the unconstrained vector.
+    pub(in crate::vi) fn name_at(&self, place: usize) -> &str {
+        &self.latents.iter().find(|latent| latent.range.contains(&place)).expect("it is in the vector").name
+    }
 }
 
-pub(super) fn placement(options: TensorCreationOptions) -> Placement {
+pub fn placement(options: TensorCreationOptions) -> Placement {
     let dtype = options.dtype_or(options.device.settings().float_dtype.into());
     Placement { device: options.device, dtype }
 }

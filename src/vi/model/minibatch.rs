@@ -1,16 +1,39 @@
 //! A random part of the data, which stands for the whole.
 
-use super::{Purpose, Trace};
+use super::Trace;
 use crate::Key;
 use burn::prelude::*;
 use std::collections::BTreeSet;
+
+/// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
+#[derive(Clone, Copy, Debug)]
+pub enum Rows {
+    /// As many as the model asks for, at random.
+    Random,
+    /// At least this many, at random.
+    AtLeast(usize),
+    /// One of `count` runs with the same weight, whose mean is exactly the whole. `count` is a power of 2.
+    Piece { index: usize, count: usize },
+}
+
+impl Rows {
+    pub const ALL: Self = Self::Piece { index: 0, count: 1 };
+}
+
+/// The arguments of a minibatch that leaves rows out.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    pub rows: usize,
+    pub size: usize,
+}
 
 impl Trace {
     /// Calls `body` with `size` distinct row numbers below `rows`, and multiplies the terms that it adds by
     /// `rows`/`size`, which keeps the ELBO unbiased. The rows come from the step's key.
     ///
     /// [`posterior`](crate::vi::posterior) and [`predictive`](crate::vi::predictive) pass every row, in
-    /// order, as does a `size` of `rows` or more.
+    /// order, as does a `size` of `rows` or more. Beside its steps, a [`fit`](crate::vi::fit()) passes larger
+    /// parts of the rows, to find its start and to cancel the noise of the batches.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -40,14 +63,26 @@ impl Trace {
             rows > 0 && size > 0,
             "minibatch: `rows` and `size` must be at least 1, found {rows} and {size}"
         );
-        let device = self.0.joint.placement.device.clone();
-        let (chosen, weight) = if self.0.purpose == Purpose::Fit && size < rows {
-            let chosen = TensorData::new(choose(self.0.next_key(), rows, size), [size]);
-            (Tensor::from_data(chosen, &device), rows as f64 / size as f64)
+        if size < rows && self.0.sparsest.is_none_or(|other| other.rows / other.size < rows / size) {
+            self.0.sparsest = Some(Batch { rows, size });
+        }
+        let (device, outer) = (self.0.joint.placement.device.clone(), self.0.batch_weight);
+        let wanted = match self.0.rows {
+            Rows::AtLeast(least) if outer.is_none() => size.max(least),
+            Rows::Piece { .. } => rows,
+            _ => size,
+        };
+        let (chosen, weight) = if wanted < rows {
+            let chosen = TensorData::new(choose(self.0.next_key(), rows, wanted), [wanted]);
+            (Tensor::from_data(chosen, &device), rows as f64 / wanted as f64)
+        } else if let (Rows::Piece { index, count }, None, true) = (self.0.rows, outer, size < rows) {
+            // Fewer rows than pieces are cut into as many as there can be, which take turns.
+            let count = count.min(1 << rows.ilog2());
+            let edge = |piece: usize| (piece as u128 * rows as u128 / count as u128) as i64;
+            (Tensor::arange(edge(index % count)..edge(index % count + 1), &device), count as f64)
         } else {
             (Tensor::arange(0..rows as i64, &device), 1.0)
         };
-        let outer = self.0.batch_weight;
         self.0.batch_weight = Some(outer.unwrap_or(1.0) * weight);
         let result = body(self, chosen);
         self.0.batch_weight = outer;

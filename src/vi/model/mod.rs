@@ -1,18 +1,29 @@
 //! Running a model: where its latents lie in one vector, and what its terms add up to.
 
+mod anchor;
+mod blame;
+mod checks;
 mod closed_form;
+mod density;
 mod joint;
 mod layout;
 mod minibatch;
 mod record;
 mod run;
-mod start;
+mod seeds;
 mod trace;
 
 pub use layout::Layout;
+pub use seeds::StartValue;
 pub use trace::Trace;
 
 pub(super) use {
+    anchor::Anchor,
+    blame::Fault,
+    density::{Density, Evaluation},
     joint::{Joint, Role},
+    layout::placement,
+    record::read_now,
     run::{Model, Purpose, Run, Values},
+    seeds::Named,
 };

@@ -11,7 +11,7 @@ use burn::{
         Content, Devices, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor, Param, ParamId,
     },
     prelude::*,
-    tensor::DType,
+    tensor::{DType, kind::Basic},
 };
 use std::sync::Arc;
 
@@ -31,9 +31,16 @@ impl Stamp {
         let format = Tensor::from_data([FORMAT], (&portable::host(), DType::I32));
         Self {
             path: format!("saved for a model whose latents are {latents}").into(),
-            format: Param::initialized(ParamId::new(), format),
+            format: Param::initialized(ParamId::new(), format).load_mapper(read_now),
         }
     }
+}
+
+/// Burn reads a loaded tensor from its file when it is first used, by which time the file may have changed.
+pub fn read_now<const D: usize, K: Basic>(loaded: Tensor<D, K>) -> Tensor<D, K> {
+    let (device, dtype, data) = (loaded.device(), loaded.dtype(), loaded.into_data());
+    let data = TensorData::from_bytes_vec(data.as_bytes().to_vec(), data.shape().clone(), data.dtype());
+    Tensor::from_data(data, (&device, dtype))
 }
 
 impl Module for Layout {
@@ -47,7 +54,7 @@ impl Module for Layout {
         mapper.enter_module(&self.stamp.path, CONTAINER);
         self.stamp.format = mapper.map_int(self.stamp.format);
         mapper.exit_module(&self.stamp.path, CONTAINER);
-        self
+        Self { warning: Arc::default(), ..self }
     }
 
     fn collect_devices(&self, devices: Devices) -> Devices {

@@ -2,7 +2,10 @@
 
 use super::{
     Joint, Layout, Role, Trace,
+    blame::Observed,
     layout::{Latent, kind_of},
+    minibatch::{Batch, Rows},
+    seeds::Seeds,
 };
 use crate::{
     Distribution, Key, Normal, Support,
@@ -24,6 +27,8 @@ pub enum Purpose {
     Posterior,
     /// A draw from each likelihood.
     Predictive,
+    /// The terms as for a fit, with the values and the data that could explain them.
+    Diagnosis,
 }
 
 /// The draws of a latent or a recorded quantity, without autodiff.
@@ -41,8 +46,12 @@ pub struct Run {
     given: Option<(Arc<[Latent]>, Tensor<2>)>,
     pub(super) found: Vec<Latent>,
     pub(super) purpose: Purpose,
-    key: Key,
+    pub(super) key: Key,
     keys_taken: u64,
+    /// Which rows a minibatch takes.
+    pub rows: Rows,
+    /// The minibatch that leaves out the greatest share of its rows.
+    pub sparsest: Option<Batch>,
     /// Inside a minibatch, what its terms are multiplied by.
     pub(super) batch_weight: Option<f64>,
     /// A point estimate leaves them out, so that it does not depend on the bijections.
@@ -51,6 +60,9 @@ pub struct Run {
     pub normals: Option<Normal<1>>,
     /// The exponentials of these columns, which hold neighbouring positive latents.
     positives: Option<(Range<usize>, Tensor<2>)>,
+    /// Values that take the place of the given ones.
+    pub(super) seeds: Option<Seeds>,
+    pub(super) observed: Vec<Observed>,
     pub joint: Joint,
     pub values: Vec<Values>,
     pub predicted: Vec<Array>,
@@ -70,10 +82,14 @@ impl Run {
             purpose,
             key,
             keys_taken: 0,
+            rows: if matches!(purpose, Purpose::Fit | Purpose::Diagnosis) { Rows::Random } else { Rows::ALL },
+            sparsest: None,
             batch_weight: None,
             has_jacobians: true,
             normals: None,
             positives: None,
+            seeds: None,
+            observed: Vec::new(),
             joint: Joint { particles, placement, terms: Vec::new() },
             values: Vec::new(),
             predicted: Vec::new(),
@@ -93,11 +109,20 @@ impl Run {
     pub fn through(self, model: Model) -> Self {
         let mut trace = Trace(self);
         model(&mut trace);
-        let Trace(run) = trace;
-        if let Some(unused) = run.given.as_ref().and_then(|(latents, _)| latents.get(run.found.len())) {
+        trace.0.finished()
+    }
+
+    #[track_caller]
+    pub(super) fn finished(self) -> Self {
+        if let Some(unused) = self.given.as_ref().and_then(|(latents, _)| latents.get(self.found.len())) {
             panic!("vi: the guide was made for a model with the latent {unused}, which this model lacks");
         }
-        run
+        self
+    }
+
+    /// The unconstrained vectors, which a wrapper may change before it calls the model.
+    pub fn draws(&mut self) -> &mut Tensor<2> {
+        &mut self.given.as_mut().expect("only a layout is found without draws").1
     }
 
     pub(super) fn next_key(&mut self) -> Key {
@@ -155,7 +180,8 @@ impl Run {
     }
 
     /// The next latent's value, and the role of its prior if that is still to be added. It is not if
-    /// `closed_form` gives the KL to it from the latent's part of [`Self::normals`].
+    /// `closed_form` gives the KL to it from the latent's part of [`Self::normals`]. `from_prior` draws the
+    /// latent, unless its prior is flat.
     #[track_caller]
     pub(super) fn take<const E: usize>(
         &mut self,
@@ -163,6 +189,7 @@ impl Run {
         support: Support<E>,
         shape: [usize; E],
         closed_form: &dyn Fn(&Normal<E>) -> Option<Tensor<E>>,
+        from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
     ) -> (Tensor<E>, Option<Role>) {
         self.check_latent(name, &shape, support.is_discrete());
         let kind = kind_of(&support);
@@ -170,12 +197,16 @@ impl Run {
         let free_shape = bijection.inverse_dims(shape);
         let Latent { name, range, .. } =
             self.place(name, kind, &shape[1..], free_shape[1..].iter().product());
-        if matches!(support, Support::Positive) && self.normals.is_none() && !range.is_empty() {
+        let is_plain = self.normals.is_none() && self.seeds.is_none();
+        if matches!(support, Support::Positive) && is_plain && !range.is_empty() {
             let value = reshaped(self.positive(&name, range), shape);
             self.keep(&name, &value);
             return (value, Some(Role::Prior(name)));
         }
-        let free = reshaped(self.columns(range.clone()), free_shape);
+        let mut free = reshaped(self.columns(range.clone()), free_shape);
+        if let Some(seeds) = self.seeds.as_mut().filter(|_| !range.is_empty()) {
+            free = seeds.replace(&name, free, shape, &bijection, from_prior);
+        }
 
         let marginal = self.normals.as_ref().filter(|_| !range.is_empty()).map(|normals| {
             let one = std::array::from_fn(|axis| if axis == 0 { 1 } else { free_shape[axis] });
@@ -241,7 +272,7 @@ impl Run {
     /// Keeps a value, unless this is a step of a fit.
     #[track_caller]
     pub(super) fn keep<const D: usize>(&mut self, name: &str, value: &Tensor<D>) {
-        if self.given.is_none() || self.purpose == Purpose::Posterior {
+        if self.given.is_none() || matches!(self.purpose, Purpose::Posterior | Purpose::Diagnosis) {
             assert!(self.values.iter().all(|kept| kept.name != name), "vi: the name `{name}` is used twice");
             let shape = value.dims()[1..].to_vec();
             let rows =

@@ -1,9 +1,9 @@
 //! What a model calls.
 
-use super::{Purpose, Role, Run, closed_form::kl_to};
+use super::{Purpose, Role, Run, blame::Observed, closed_form::kl_to};
 use crate::{
     Distribution, Support,
-    formula::{Array, Operand, Value, check_rank},
+    formula::{Array, Operand, Placement, Value, check_rank},
 };
 use burn::prelude::*;
 use std::panic::Location;
@@ -38,7 +38,7 @@ impl Continuous for Float {}
 /// };
 /// assert_eq!(vi::Layout::new(regression, &device).size(), 4);
 /// ```
-pub struct Trace(pub(super) Run);
+pub struct Trace(pub(in crate::vi) Run);
 
 impl Trace {
     /// The size of axis 0, in every latent and every term.
@@ -65,7 +65,13 @@ impl Trace {
         check_rank!(E >= D);
         self.0.check_fits(name, "prior", &prior.dims(), &shape);
         let (support, family) = (prior.support().unsqueeze(), prior.element_family());
-        let (value, role) = self.0.take(name, support, shape, &|marginal| kl_to::<D, E>(family, marginal));
+        let Placement { device, dtype } = self.0.joint.placement.clone();
+        let draw = |key| {
+            let draws = Operand::<E>::from(prior.meeting(&device, dtype).sample_with(key, shape));
+            Some(draws.into_tensor(&device))
+        };
+        let closed_form = |marginal: &_| kl_to::<D, E>(family, marginal);
+        let (value, role) = self.0.take(name, support, shape, &closed_form, &draw);
         if let Some(role) = role {
             self.0.joint.add(role, prior.log_prob(Operand::<E>::from(&value).with_kind()), 1.0);
         }
@@ -75,7 +81,7 @@ impl Trace {
     /// A [`latent`](Self::latent) with no prior term, so that its prior is flat on `support`.
     #[track_caller]
     pub fn flat<const E: usize>(&mut self, name: &str, support: Support<E>, shape: [usize; E]) -> Tensor<E> {
-        self.0.take(name, support, shape, &|_| None).0
+        self.0.take(name, support, shape, &|_| None, &|_| None).0
     }
 
     /// Adds the log-likelihood of `data`, which has no particle axis and lines up from the right.
@@ -109,6 +115,10 @@ impl Trace {
             self.0.predicted.push(draws.into_tensor(&likelihood.device()).without_autodiff().into());
         } else {
             let data: Operand<D, P::Kind> = data.with_rank();
+            if self.0.purpose == Purpose::Diagnosis {
+                let term = self.0.joint.terms.len();
+                self.0.observed.push(Observed::new(term, &data.clone().with_kind(), &likelihood.support()));
+            }
             self.add(role, likelihood.log_prob::<D>(data).into());
         }
     }

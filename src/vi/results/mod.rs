@@ -4,6 +4,7 @@ mod export;
 mod pareto;
 mod posterior;
 mod predictive;
+mod reweighting;
 mod summary;
 
 pub use pareto::pareto_k;

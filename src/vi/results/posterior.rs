@@ -1,4 +1,7 @@
-use super::{draw, pareto_k};
+use super::{
+    draw, pareto_k,
+    reweighting::{Correction, effective_size, weights},
+};
 use crate::{
     Key, backend,
     vi::{
@@ -15,6 +18,8 @@ const ELEMENTS_PER_CALL: usize = 1 << 22;
 
 /// With fewer draws, k̂ says little.
 const LEAST_DRAWS: usize = 100;
+/// Weights whose effective sample is more than this share of the draws are even, whatever their k̂.
+const EVEN: f64 = 0.7;
 
 /// Draws from a guide by name, with their importance weights. [`posterior`] makes one.
 ///
@@ -39,6 +44,9 @@ pub struct Posterior {
     pub(super) values: Vec<Values>,
     pub(super) draws: usize,
     log_weights: Vec<f64>,
+    /// Of the fit that gave the guide.
+    fit_warning: Option<String>,
+    correction: Option<Correction>,
 }
 
 /// Draws of every latent and [recorded](Trace::record) quantity, without gradients. The
@@ -77,7 +85,9 @@ impl Posterior {
             rows: Tensor::cat(calls.iter().map(|call| call[position].rows.clone()).collect(), 0),
             ..first.clone()
         };
-        Self { values: calls[0].iter().enumerate().map(joined).collect(), draws, log_weights }
+        let (values, fit_warning) = (calls[0].iter().enumerate().map(joined).collect(), layout.warning());
+        let correction = Correction::greatest(layout, vectors, &log_weights);
+        Self { values, draws, log_weights, fit_warning, correction }
     }
 
     /// The names of the latents and the recorded quantities, in the model's order.
@@ -124,27 +134,35 @@ impl Posterior {
         if self.log_weights.is_empty() { f64::NAN } else { pareto_k(&self.log_weights) }
     }
 
-    /// Why these draws should not be trusted, in plain words, if there is a sign of that.
+    /// Why these draws should not be trusted and what to do, in plain words, if there is a sign of that.
     ///
-    /// The fit is called poor if k̂ is above min(0.7, 1 − 1/log₁₀ draws), unless no weight is twice their
-    /// mean. No diagnostic can see a mode that the guide never draws from.
+    /// It repeats the [warning](crate::vi::Fit::warning) of a fit that did not converge. A guide is called poor
+    /// if k̂ is above min(0.7, 1 − 1/log₁₀ draws) and the weights are uneven, or if weighting the draws clearly
+    /// moves a mean or widens a spread. No diagnostic can see a mode that the guide never draws from.
     pub fn warning(&self) -> Option<String> {
         let (k, count) = (self.pareto_k(), self.log_weights.len());
         let limit = (1.0 - 1.0 / (count as f64).log10()).min(0.7);
         let faulty = self.log_weights.iter().filter(|x| !x.is_finite()).count();
-        // k̂ ignores scale, so it can be anything for weights that differ only by rounding.
-        let are_even = self.peak() - self.log_evidence() < std::f64::consts::LN_2;
-        Some(match count {
-            0 => "this is a point estimate, which says nothing of uncertainty.".into(),
-            _ if faulty > 0 => {
-                format!("the model's density is 0 or not finite at {faulty} of the {count} draws.")
-            }
-            1..LEAST_DRAWS => format!("{count} draws are too few to check the fit. Take a few thousand."),
-            _ if k <= limit || are_even => return None,
-            _ => format!(
-                "the guide fits the posterior poorly (Pareto k is {k:.2}, above {limit:.2}). The spreads are \
-                 probably too small, and the log evidence is unreliable. Try a richer guide, or more steps."
-            ),
+        // k̂ ignores scale, so it can be anything for weights that hardly vary.
+        let are_even = || effective_size(&weights(&self.log_weights)) > EVEN * count as f64;
+        const RICHER: &str = "Try a richer guide: `AutoMultivariateNormal` for correlated latents, or `AutoFlow` \
+                              for skewed ones. Write a hierarchy with little data in its non-centred form.";
+        self.fit_warning.clone().or_else(|| {
+            Some(match count {
+                0 => "this is a point estimate, which says nothing of uncertainty. For that, fit a guide with \
+                      a spread, or call `infer`."
+                    .into(),
+                _ if faulty > 0 => format!(
+                    "the model's density is 0 or not finite at {faulty} of the {count} draws. If a latent has a \
+                     bound there, give it a prior with that support."
+                ),
+                1..LEAST_DRAWS => format!("{count} draws are too few to check the fit. Take a few thousand."),
+                _ if k > limit && !are_even() => format!(
+                    "the guide fits the posterior poorly (Pareto k is {k:.2}, above {limit:.2}). The spreads are \
+                     probably too small, and the log evidence is unreliable. {RICHER}"
+                ),
+                _ => format!("the guide fits the posterior poorly ({}). {RICHER}", self.correction.as_ref()?),
+            })
         })
     }
 

@@ -4,7 +4,8 @@ use super::Flowing;
 use crate::{
     Key,
     formula::{self, Condition, Operand, Real},
-    vi::guide::parts::{filled, noise, places},
+    vi::algebra,
+    vi::guide::parts::{filled, noise, places, set, zeroed},
 };
 use burn::{module::Param, prelude::*};
 
@@ -28,10 +29,14 @@ impl Coupling {
     /// It starts as the identity.
     pub fn new(key: Key, loc: &Tensor<1>, width: usize) -> Self {
         let ([size], [hidden_key, bias_key]) = (loc.dims(), key.split());
-        let random = |key, shape| Param::from_tensor(noise(key, loc, shape).autodiff());
+        let random = |key, shape| set(filled(loc, shape, 0.0), &algebra::read(noise(key, loc, shape)));
         let zeros = || filled(loc, [width, size], 0.0);
         let (hidden, bias) = (random(hidden_key, [size, width]), random(bias_key, [1, width]));
         Self { hidden, bias, shift: zeros(), stretch: zeros() }
+    }
+
+    pub fn straightened(self) -> Self {
+        Self { shift: zeroed(self.shift), stretch: zeroed(self.stretch), ..self }
     }
 
     /// Each pair of layers splits the coordinates by the next binary digit of their places.

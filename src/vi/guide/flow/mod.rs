@@ -3,14 +3,16 @@ mod skew;
 
 use super::{
     Guide,
-    parts::{begin, filled, first_log_scale, log_density, noise, row, unit_upper},
+    parts::{
+        begin, filled, first_log_scale, log_density, noise, product, read_affine, row, set_affine, unit_upper,
+    },
 };
 use crate::{
     Distribution, Key, Normal, Reparameterized,
     formula::{self, Fold, Operand},
     linalg::{SolveOptions, solve_triangular_with},
     transform::Transform,
-    vi::{Layout, Trace},
+    vi::{Layout, Trace, gaussian::Gaussian},
 };
 use burn::{
     module::Param,
@@ -61,7 +63,7 @@ impl AutoFlow {
     /// [`new`](Self::new), with this many coupling layers and hidden units in each.
     ///
     /// # Panics
-    /// Also if `hidden` is 0.
+    /// Also if `hidden` is 0, or the unconstrained vector has more than 16,384 entries.
     #[track_caller]
     pub fn with_layers(
         model: impl FnMut(&mut Trace),
@@ -70,7 +72,7 @@ impl AutoFlow {
         hidden: usize,
     ) -> Self {
         assert!(hidden > 0, "AutoFlow: `hidden` must be at least 1");
-        let (layout, loc) = begin(model, device.into());
+        let (layout, loc) = begin("AutoFlow", model, device.into(), |size| size.max(hidden));
         let couplings =
             (0..layers).map(|layer| Coupling::new(Key::new(layer as u64), &loc, hidden)).collect();
         let (log_scale, mixing) = (first_log_scale(&loc), filled(&loc, [layout.size(); 2], 0.0));
@@ -82,7 +84,7 @@ impl AutoFlow {
         let flowing =
             layers.fold((x, 0.into()), |flowing, (i, layer)| layer.apply(i, &self.loc, flowing, false));
         let (x, log_det) = self.skew.apply(flowing, false);
-        let mixed = x.matmul(unit_upper(&self.mixing, &self.loc));
+        let mixed = product(x, unit_upper(&self.mixing, &self.loc));
         let [y, log_det] = formula::map(
             |[x, log_det, loc, log_scale]| [loc + log_scale.exp() * x, log_det + log_scale],
             [mixed.into(), log_det, row(&self.loc), row(&self.log_scale)],
@@ -117,6 +119,20 @@ impl Guide for AutoFlow {
         let noise = noise(key, &self.loc, [particles, self.layout.size()]);
         let (draws, log_det) = self.forward(noise.clone());
         (draws, formula::map(|[noise, log_det]| log_density(noise, log_det), [noise.into(), log_det]))
+    }
+
+    fn gaussian(&self) -> Option<Gaussian> {
+        Some(read_affine(&(self.loc.clone(), self.log_scale.clone(), self.mixing.clone())))
+    }
+
+    fn with_gaussian(self, gaussian: &Gaussian) -> Self {
+        let (loc, log_scale, mixing) = set_affine((self.loc, self.log_scale, self.mixing), gaussian);
+        Self { loc, log_scale, mixing, ..self }
+    }
+
+    fn straightened(&self) -> Option<Self> {
+        let couplings = self.couplings.iter().cloned().map(Coupling::straightened).collect();
+        Some(Self { couplings, skew: self.skew.clone().straightened(), ..self.clone() })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Flowing;
 use crate::{
     formula::{self, Real, detached},
-    vi::guide::parts::{filled, row},
+    vi::guide::parts::{filled, row, zeroed},
 };
 use burn::{module::Param, prelude::*};
 use std::f64::consts::LN_2;
@@ -36,6 +36,10 @@ impl Skew {
     /// It starts as the identity.
     pub fn new(loc: &Tensor<1>) -> Self {
         Self { tilt: filled(loc, loc.dims(), 0.0), tail: filled(loc, loc.dims(), 0.0) }
+    }
+
+    pub fn straightened(self) -> Self {
+        Self { tilt: zeroed(self.tilt), tail: zeroed(self.tail) }
     }
 
     pub fn apply(&self, (x, log_det): Flowing, inverse: bool) -> Flowing {

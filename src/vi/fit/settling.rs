@@ -1,0 +1,163 @@
+//! Averages the guides of a run of noisy steps, and tells when that average has settled.
+//!
+//! The steps keep a high rate, so that slow directions make progress, and the answer is their mean (Polyak and
+//! Juditsky, 1992). They are cut into windows of growing length. Time is the sum of the rates, so that a low
+//! rate cannot pass for rest.
+
+use super::verdict::Shortfall;
+use crate::vi::{
+    algebra::Vector,
+    gaussian::{Gaussian, Step},
+    start::Spot,
+};
+
+/// The least time of a window. Later ones last half as long as all before them.
+const LEAST_TIME: f64 = 1.5;
+/// A step's noise biases the mean by its square. So the rate falls if a coordinate jitters by more standard
+/// deviations than this, or the noise costs more nats for each latent than this.
+const MOST_JITTER: f64 = 0.15;
+const MOST_NOISE: f64 = 0.01;
+
+struct Window {
+    mean: Gaussian,
+    rounds: f64,
+    time: f64,
+    /// The sum of the steps' sizes.
+    size: f64,
+    /// The sums of each coordinate's moves, and of their squares.
+    moves: [Vector; 2],
+}
+
+pub struct Settling {
+    /// What stands for the standard deviations of a point.
+    units: Vector,
+    tolerance: f64,
+    time: f64,
+    /// The last two that are complete, and the one that is not.
+    closed: Vec<Window>,
+    open: Option<Window>,
+}
+
+impl Settling {
+    pub fn new(units: Vector, tolerance: f64) -> Self {
+        Self { units, tolerance, time: 0.0, closed: Vec::new(), open: None }
+    }
+
+    /// The change of each mean and of each standard deviation, in standard deviations.
+    fn change(&self, from: &Gaussian, to: &Gaussian) -> Vector {
+        let [before, after] = [from, to].map(|guide| guide.sds().unwrap_or_else(|| self.units.clone()));
+        Spot::join(&(&to.loc - &from.loc).component_div(&after), &after.component_div(&before).map(f64::ln))
+    }
+
+    /// Takes a step that has been kept. It returns whether that closed a window.
+    pub fn add(&mut self, from: &Gaussian, step: &Step, rate: f64) -> bool {
+        let moves = self.change(from, &step.guide);
+        let window = self.open.get_or_insert_with(|| Window {
+            mean: step.guide.clone(),
+            rounds: 0.0,
+            time: 0.0,
+            size: 0.0,
+            moves: [(); 2].map(|()| Vector::zeros(moves.len())),
+        });
+        (window.rounds, window.time, window.size) =
+            (window.rounds + 1.0, window.time + rate, window.size + step.size);
+        window.mean.blend(&step.guide, window.rounds.recip());
+        window.moves[1] += moves.component_mul(&moves);
+        window.moves[0] += moves;
+        let is_full = window.time >= LEAST_TIME.max(self.time / 2.0);
+        if is_full {
+            self.close();
+        }
+        is_full
+    }
+
+    fn close(&mut self) {
+        self.time += self.open.as_ref().map_or(0.0, |window| window.time);
+        self.closed.extend(self.open.take());
+        self.closed.drain(..self.closed.len().saturating_sub(2));
+    }
+
+    /// Counts the steps since the last window in, when no more will come.
+    pub fn finish(&mut self) {
+        match (self.open.take(), self.closed.last_mut()) {
+            (Some(open), Some(last)) if open.time < last.time / 2.0 => {
+                last.mean.blend(&open.mean, open.rounds / (last.rounds + open.rounds));
+                (last.rounds, last.time, last.size) =
+                    (last.rounds + open.rounds, last.time + open.time, last.size + open.size);
+                last.moves.iter_mut().zip(open.moves).for_each(|(sum, more)| *sum += more);
+            }
+            (open, _) => {
+                self.open = open;
+                self.close();
+            }
+        }
+    }
+
+    /// Whether the last window's steps went back and forth more than is harmless.
+    pub fn is_restless(&self) -> bool {
+        let Some(Window { rounds, time, size, moves: [sums, squares], mean }) = self.closed.last() else {
+            return false;
+        };
+        let jitters = |(sum, square): (&f64, &f64)| {
+            square / rounds > MOST_JITTER.powi(2) && sum * sum < 0.3 * square * rounds
+        };
+        let is_noisy = size * time / (rounds * rounds) / 2.0 > MOST_NOISE * mean.size() as f64;
+        sums.iter().zip(squares).any(jitters)
+            || (is_noisy && sums.norm_squared() < 0.3 * squares.sum() * rounds)
+    }
+
+    /// The fastest drift between the last two windows, in standard deviations for a whole step, and its place.
+    fn drift(&self) -> Option<(f64, usize)> {
+        let [earlier, later] = &self.closed[..] else { return None };
+        let change = self.change(&earlier.mean, &later.mean);
+        (self.time >= 2.0 * LEAST_TIME)
+            .then(|| (2.0 * change.amax() / (earlier.time + later.time), change.iamax() % later.mean.size()))
+    }
+
+    /// The windows to average. The earlier is left out if the guide was still on its way then.
+    fn kept(&self) -> &[Window] {
+        match &self.closed[..] {
+            [earlier, later]
+                if earlier.size / earlier.rounds < 3.0 * later.size / later.rounds
+                    && self.drift().is_some_and(|drift| drift.0 < self.tolerance / 2.0) =>
+            {
+                &self.closed
+            }
+            all => &all[all.len().saturating_sub(1)..],
+        }
+    }
+
+    /// What keeps the average from being within `slack` times the tolerance of an optimum.
+    pub fn shortfall(&self, slack: f64) -> Option<Shortfall> {
+        let (tolerance, kept) = (slack * self.tolerance, self.kept());
+        let Some((drift, place)) = self.drift() else { return Some(Shortfall::Moving(None)) };
+        let total = |of: fn(&Window) -> f64| kept.iter().map(of).sum::<f64>();
+        // Standard errors: of the typical latent, with its correlations, and of the worst coordinate.
+        let typical = (2.0 * total(|window| window.size) / kept[0].mean.size() as f64).sqrt()
+            / total(|window| window.rounds);
+        let squares: Vector = kept.iter().map(|window| &window.moves[1]).sum();
+        let worst = squares.max().sqrt() / total(|window| window.time);
+        if std::env::var_os("VI_DEBUG").is_some() {
+            eprintln!(
+                "   window t={:.1} drift {drift:.4}@{place} typical {typical:.4} worst {worst:.4}",
+                self.time
+            );
+        }
+        if drift <= tolerance / 10.0 && typical <= tolerance / 5.0 && worst <= tolerance / 3.0 {
+            None
+        } else if drift > tolerance / 10.0 {
+            Some(Shortfall::Moving(Some(place)))
+        } else {
+            Some(Shortfall::Noisy)
+        }
+    }
+
+    pub fn average(&self) -> Option<Gaussian> {
+        let (last, earlier) = self.kept().split_last()?;
+        let mut mean = last.mean.clone();
+        earlier
+            .iter()
+            .for_each(|window| mean.blend(&window.mean, window.rounds / (window.rounds + last.rounds)));
+        Some(mean)
+    }
+}

@@ -1,0 +1,67 @@
+//! Why a fit has not converged, and what to do about it.
+
+use crate::vi::{Layout, start::Trouble};
+
+/// A number is the place of the coordinate most at fault.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortfall {
+    /// The steps ran out while the guide was still moving.
+    Moving(Option<usize>),
+    /// They ran out before their noise had averaged away.
+    Noisy,
+    /// A spread is as small as the spacing of the floats around its mean.
+    Rounded(usize),
+    Improper(Trouble),
+    /// The density of a point estimate grows without bound.
+    NoMode(usize),
+    /// A point estimate lies where the density ends.
+    AtEdge,
+    /// Adam has stalled, this many nats or more below the optimum.
+    Stalled(usize, f64),
+}
+
+impl Shortfall {
+    pub fn explained(self, layout: &Layout, steps: usize) -> String {
+        let name = |place: usize| format!("`{}`", layout.name_at(place).escape_debug());
+        let reason = match self {
+            Self::Moving(place) => format!(
+                "{} was still changing after {steps} steps. Allow more with `with_steps`, or fit this guide again.",
+                place.map_or("the objective".into(), name)
+            ),
+            Self::Noisy => format!(
+                "the noise of its draws had not averaged out after {steps} steps. Raise `with_particles` or \
+                 `with_steps`, or use a guide with fewer parameters."
+            ),
+            Self::Rounded(place) => format!(
+                "the spread of {} is below the precision of its value. Make the data and the guide `f64`, or \
+                 subtract a round number from them.",
+                name(place)
+            ),
+            Self::Improper(Trouble::Unbounded(place)) => format!(
+                "nothing in the model holds {} back, so the posterior is improper. Give it a proper prior.",
+                name(place)
+            ),
+            Self::Improper(Trouble::Level(place)) => format!(
+                "the data cannot tell {} from other latents, as with collinear predictors. Give it a narrower \
+                 prior, drop a predictor, or make the data and the guide `f64`.",
+                name(place)
+            ),
+            Self::NoMode(place) => format!(
+                "the density grows without bound along {}, so it has no mode. Use a guide with a spread, such \
+                 as `AutoNormal`.",
+                name(place)
+            ),
+            Self::AtEdge => {
+                "the density is greatest where it ends. Declare that bound as the latent's support, \
+                             as with `Support::GreaterThan`."
+                    .into()
+            }
+            Self::Stalled(place, gain) => format!(
+                "moving or stretching {} would gain {gain:.1} nats or more. Start the guide at `Layout::start` \
+                 and suit `with_learning_rate` to its units, or use a built-in guide, which needs neither.",
+                name(place)
+            ),
+        };
+        format!("the fit has not converged: {reason}")
+    }
+}

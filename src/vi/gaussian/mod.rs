@@ -1,0 +1,168 @@
+//! The built-in guides' normal distributions, on the host, and their natural-gradient steps (Amari, 1998).
+//!
+//! A natural gradient is measured in the guide's own standard deviations, so it has no units. Each estimate
+//! here is path-only, so its noise vanishes as the guide nears the posterior. The draws come in mirrored pairs:
+//! half the sum of a pair's gradients tells where to move, and half their difference tells the curvature.
+
+mod factor;
+mod triangular;
+
+pub use {factor::Factor, triangular::Triangular};
+
+use super::{
+    algebra::{Matrix, Vector},
+    start::Metric,
+};
+use crate::Key;
+
+#[derive(Clone, Debug)]
+pub enum Spread {
+    Point,
+    Factor(Factor),
+    Triangular(Triangular),
+}
+
+#[derive(Clone, Debug)]
+pub struct Gaussian {
+    pub loc: Vector,
+    pub spread: Spread,
+}
+
+/// One of each mirrored pair.
+pub struct Draws {
+    /// From the location.
+    pub offsets: Matrix,
+    pub log_densities: Vec<f64>,
+    /// What a step needs of them, which depends on the spread.
+    scores: Matrix,
+    shared: Matrix,
+}
+
+/// What the model's gradients at some draws say.
+pub struct Slopes {
+    pub draws: Draws,
+    /// The mean gradient.
+    pub even: Vector,
+    /// Half the difference of each pair's gradients.
+    pub odd: Matrix,
+    /// The pairs at which the model was not finite. They count for nothing.
+    pub failed: Vec<usize>,
+}
+
+impl Slopes {
+    fn without_failed(&self, mut residuals: Matrix) -> Matrix {
+        self.failed.iter().for_each(|pair| residuals.column_mut(*pair).fill(0.0));
+        residuals
+    }
+}
+
+/// A guide after a step.
+pub struct Step {
+    pub guide: Gaussian,
+    /// The KL divergence that the step would make at a rate of 1.
+    pub size: f64,
+    /// How many standard deviations the location moved.
+    pub distance: f64,
+}
+
+impl Gaussian {
+    pub fn size(&self) -> usize {
+        self.loc.len()
+    }
+
+    pub fn is_independent(&self) -> bool {
+        matches!(&self.spread, Spread::Factor(factor) if factor.rank() == 0)
+    }
+
+    /// The draws of one step are a multiple of this.
+    pub fn draws_together(&self) -> usize {
+        if matches!(&self.spread, Spread::Factor(factor) if factor.rank() > 0) { 4 } else { 2 }
+    }
+
+    /// Each coordinate's standard deviation. A point has none.
+    pub fn sds(&self) -> Option<Vector> {
+        match &self.spread {
+            Spread::Point => None,
+            Spread::Factor(factor) => Some(factor.sds()),
+            Spread::Triangular(triangular) => Some(triangular.sds()),
+        }
+    }
+
+    /// Each coordinate's standard deviation when the others are held still, or near that.
+    pub fn scales(&self) -> Option<Vector> {
+        match &self.spread {
+            Spread::Point => None,
+            Spread::Factor(factor) => Some(factor.log_scale.map(f64::exp)),
+            Spread::Triangular(triangular) => Some(triangular.0.diagonal()),
+        }
+    }
+
+    /// One of the same family that is as near as it cheaply can be to a normal whose covariance is `metric`.
+    pub fn shaped_like(&self, loc: Vector, metric: &Metric, key: Key) -> Self {
+        let spread = match &self.spread {
+            Spread::Point => Spread::Point,
+            Spread::Factor(factor) => Spread::Factor(Factor::nearest(metric, factor.rank(), key)),
+            Spread::Triangular(_) => Spread::Triangular(Triangular::nearest(metric)),
+        };
+        Self { loc, spread }
+    }
+
+    pub fn draw(&self, key: Key, pairs: usize) -> Draws {
+        match &self.spread {
+            Spread::Point => {
+                let (offsets, none) = (Matrix::zeros(self.size(), pairs), Matrix::zeros(0, 0));
+                Draws { offsets, log_densities: vec![0.0; pairs], scores: none.clone(), shared: none }
+            }
+            Spread::Factor(factor) => factor.draw(key, pairs),
+            Spread::Triangular(triangular) => triangular.draw(key, pairs),
+        }
+    }
+
+    /// The greatest share of a natural-gradient step that this many pairs can steer.
+    pub fn steady_rate(&self, pairs: usize) -> f64 {
+        let unknowns = if let Spread::Triangular(_) = self.spread { self.size() as f64 / 2.0 } else { 0.0 };
+        pairs as f64 / (pairs as f64 + 2.0 + unknowns)
+    }
+
+    /// A share `rate` of a natural-gradient step, in which the location moves at most `reach` standard
+    /// deviations. A spread that cannot follow every correlation leaves the location's step to `metric`.
+    pub fn stepped(&self, slopes: &Slopes, metric: &mut Metric, rate: f64, reach: f64) -> Step {
+        let (spread, size) = match &self.spread {
+            Spread::Point => (Spread::Point, 0.0),
+            Spread::Factor(factor) => {
+                let (factor, size) = factor.stepped(slopes, metric, rate);
+                (Spread::Factor(factor), size)
+            }
+            Spread::Triangular(triangular) => {
+                let (triangular, size) = triangular.stepped(slopes, rate);
+                (Spread::Triangular(triangular), size)
+            }
+        };
+        let shift = match &self.spread {
+            Spread::Triangular(Triangular(lower)) => lower * lower.tr_mul(&slopes.even),
+            _ => metric.times(&slopes.even),
+        };
+        let length = shift.dot(&slopes.even).max(0.0).sqrt();
+        let rate = rate.min(reach / length);
+        let guide = Self { loc: &self.loc + shift * rate, spread };
+        Step { guide, size: size + length * length / 2.0, distance: rate * length }
+    }
+
+    /// Moves this share of the way to another of its family.
+    pub fn blend(&mut self, other: &Self, share: f64) {
+        let blend = |own: &mut [f64], other: &[f64]| {
+            own.iter_mut().zip(other).for_each(|(x, y)| *x += share * (y - *x))
+        };
+        blend(self.loc.as_mut_slice(), other.loc.as_slice());
+        match (&mut self.spread, &other.spread) {
+            (Spread::Factor(own), Spread::Factor(other)) => {
+                blend(own.log_scale.as_mut_slice(), other.log_scale.as_slice());
+                blend(own.factor.as_mut_slice(), other.factor.as_slice());
+            }
+            (Spread::Triangular(own), Spread::Triangular(other)) => {
+                blend(own.0.as_mut_slice(), other.0.as_slice())
+            }
+            _ => (),
+        }
+    }
+}

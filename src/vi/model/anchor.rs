@@ -1,0 +1,58 @@
+//! A control variate for minibatches (Johnson and Zhang, 2013).
+//!
+//! A batch of B rows in N moves the posterior's mean by √(N/B) of its standard deviations, which would take
+//! hundreds of passes over the data to average out. But the batch errs in nearly the same way at all nearby
+//! points. So its error is measured at one of them, where all the data have been read, and taken off the rest.
+
+use super::{Density, Layout, Model, Purpose, Role, Run, Trace};
+use crate::{
+    formula,
+    vi::algebra::{self, Vector},
+};
+use burn::prelude::*;
+
+pub struct Anchor {
+    pub at: Vector,
+    layout: Layout,
+    point: Tensor<2>,
+    /// The log joint and its gradient, from all of the data.
+    exact: [Tensor<2>; 2],
+}
+
+impl Density<'_, '_> {
+    /// Reads all of the data, if there are minibatches. It does not wait for the device.
+    #[track_caller]
+    pub fn anchor_at(&mut self, at: &Vector) {
+        if !self.has_minibatches() {
+            return;
+        }
+        let (point, pieces) =
+            (algebra::to_tensor(at.as_slice(), [1, at.len()], &self.placement), self.pieces());
+        let share = 1.0 / pieces.len() as f64;
+        let results =
+            pieces.into_iter().map(|(key, rows)| self.differentiate(point.clone().detach(), key, rows));
+        let sums = results.reduce(|[a, b], [c, d]| [a + c, b + d]).expect("there is a piece");
+        let exact = sums.map(|sum| sum * share);
+        self.anchor = Some(Anchor { at: at.clone(), layout: self.layout.clone(), point, exact });
+    }
+}
+
+impl Anchor {
+    /// Calls the model, and adds a linear term whose mean over the batches is 0.
+    #[track_caller]
+    pub fn steady(&self, model: Model, t: &mut Trace) {
+        let mut run = Run::at(&self.layout, self.point.clone().detach(), t.0.key.clone(), Purpose::Fit);
+        run.has_jacobians = t.0.has_jacobians;
+        let ([value, slope], [exact_value, exact_slope]) = (run.differentiated(model), &self.exact);
+        model(t);
+        let inputs = [&t.0.draws().clone(), &self.point, exact_slope, &slope, exact_value, &value];
+        let [draws, point, exact_slope, slope, exact_value, value] = inputs.map(Into::into);
+        let term = formula::map(
+            |[draw, point, exact_slope, slope, exact_value, value, size]| {
+                (exact_slope - slope) * (draw - point) + (exact_value - value) / size
+            },
+            [draws, point, exact_slope, slope, exact_value, value, self.layout.size().into()],
+        );
+        t.0.joint.add(Role::Guide, term, 1.0);
+    }
+}

@@ -1,0 +1,199 @@
+//! A model's log joint and its gradient, at unconstrained points on the host.
+
+use super::{
+    Anchor, Layout, Model, Purpose, Run, checks,
+    minibatch::{Batch, Rows},
+};
+use crate::{
+    Key,
+    backend::portable,
+    formula::Placement,
+    vi::algebra::{self, Matrix, Vector},
+};
+use burn::prelude::*;
+use std::ops::Range;
+
+/// A call of a small model costs much the same for any number of particles. So it gets as many as give its
+/// terms about this many elements, if that is more than a step has.
+const ELEMENTS_PER_CALL: usize = 1 << 17;
+/// Outside the steps, a minibatch has at least this many rows.
+const LEAST_ROWS: usize = 1 << 14;
+/// A start reads no more than this many such batches for one value of the density.
+const MOST_PARTS: usize = 32;
+
+pub struct Density<'a, 'b> {
+    pub model: Model<'a, 'b>,
+    pub layout: Layout,
+    /// With autodiff.
+    pub placement: Placement,
+    pub has_jacobians: bool,
+    pub anchor: Option<Anchor>,
+    /// The most that one call gets, if the model is not small.
+    particles: usize,
+    /// The number of elements in one particle's terms.
+    width: usize,
+    batch: Option<Batch>,
+    /// What [`Self::at`] averages over.
+    pub(super) parts: Vec<(Key, Rows)>,
+}
+
+pub struct Evaluation {
+    pub values: Vec<f64>,
+    pub gradients: Matrix,
+}
+
+impl Evaluation {
+    pub fn is_finite(&self, point: usize) -> bool {
+        self.values[point].is_finite() && algebra::is_finite(self.gradients.column(point).as_slice())
+    }
+}
+
+/// One call of the model, on these of the points.
+type Job = (Range<usize>, Key, Rows);
+
+impl<'a, 'b> Density<'a, 'b> {
+    #[track_caller]
+    pub fn new(model: Model<'a, 'b>, layout: &Layout, mut placement: Placement, particles: usize) -> Self {
+        if !placement.device.is_autodiff() {
+            placement.device = placement.device.autodiff();
+        }
+        let run = checks::first_run(model, Some(layout), particles.min(2), &placement);
+        let (layout, width, batch) = (layout.clone(), run.joint.width(), run.sparsest);
+        let (anchor, parts) = (None, Vec::new());
+        let mut density =
+            Self { model, layout, placement, has_jacobians: true, anchor, particles, width, batch, parts };
+        density.read_a_sample();
+        density
+    }
+
+    pub fn has_minibatches(&self) -> bool {
+        self.batch.is_some()
+    }
+
+    /// The relative spacing of the model's floats.
+    pub fn epsilon(&self) -> f64 {
+        self.placement.dtype.finfo().expect("it is a float type").epsilon
+    }
+
+    /// The rows of a large batch. Latents that belong to single rows already take memory for all of them.
+    fn large_batch(&self) -> usize {
+        LEAST_ROWS.max(self.batch.map_or(0, |batch| batch.size)).max(2 * self.layout.size())
+    }
+
+    /// Roughly the elements of one particle's terms, on a large batch.
+    pub fn cost(&self) -> usize {
+        let growth = self.batch.map_or(1, |Batch { rows, size }| rows.min(self.large_batch()) / size);
+        self.width.max(self.layout.size()) * growth.max(1)
+    }
+
+    /// Makes [`Self::at`] read one large batch, always the same.
+    pub fn read_a_sample(&mut self) {
+        self.parts = vec![(Key::new(0), Rows::AtLeast(self.large_batch()))];
+    }
+
+    /// Makes [`Self::at`] read all of the data, or a great deal of it.
+    pub fn read_widely(&mut self) {
+        self.parts = self.pieces();
+        if self.parts.len() > MOST_PARTS {
+            let part = |index| (Key::new(index as u64), Rows::AtLeast(self.large_batch()));
+            self.parts = (0..MOST_PARTS).map(part).collect();
+        }
+    }
+
+    pub fn reads_everything(&self) -> bool {
+        matches!(self.parts[0].1, Rows::Piece { .. })
+    }
+
+    /// Parts whose mean is all of the data.
+    pub(super) fn pieces(&self) -> Vec<(Key, Rows)> {
+        let count = self.batch.map_or(1, |batch| batch.rows.div_ceil(self.large_batch())).next_power_of_two();
+        (0..count).map(|index| (Key::new(0), Rows::Piece { index, count })).collect()
+    }
+
+    fn calls(&self, points: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let most = self.particles.max(ELEMENTS_PER_CALL / self.cost());
+        (0..points).step_by(most).map(move |first| first..points.min(first + most))
+    }
+
+    /// The same function at every call, even with minibatches.
+    #[track_caller]
+    pub fn at(&mut self, points: &Matrix) -> Evaluation {
+        let of_part = |(key, rows): &(Key, Rows)| {
+            Vec::from_iter(self.calls(points.ncols()).map(|call| (call, key.clone(), *rows)))
+        };
+        self.evaluate(points, self.parts.iter().flat_map(of_part).collect(), 1.0 / self.parts.len() as f64)
+    }
+
+    /// The steps share the points equally, and each has its own minibatch, which the anchor steadies.
+    #[track_caller]
+    pub fn in_steps(&mut self, points: &Matrix, steps: Range<usize>, key: &Key) -> Evaluation {
+        if !self.has_minibatches() {
+            return self.at(points);
+        }
+        let each = points.ncols() / steps.len();
+        let job =
+            |(i, step): (usize, usize)| (i * each..(i + 1) * each, key.fold_in(step as u64), Rows::Random);
+        self.evaluate(points, steps.enumerate().map(job).collect(), 1.0)
+    }
+
+    /// It waits for a GPU once.
+    #[track_caller]
+    fn evaluate(&mut self, points: &Matrix, jobs: Vec<Job>, weight: f64) -> Evaluation {
+        let (size, count) = points.shape();
+        let mut sums = Evaluation { values: vec![0.0; count], gradients: Matrix::zeros(size, count) };
+        let mut add = |columns: &Range<usize>, values: &[f64], gradients: &[f64]| {
+            let entries = &mut sums.gradients.as_mut_slice()[columns.start * size..columns.end * size];
+            entries.iter_mut().zip(gradients).for_each(|(sum, x)| *sum += weight * x);
+            sums.values[columns.clone()].iter_mut().zip(values).for_each(|(sum, x)| *sum += weight * x);
+        };
+        let mut unread = Vec::new();
+        for (columns, key, rows) in jobs.iter().cloned() {
+            let entries = &points.as_slice()[columns.start * size..columns.end * size];
+            let draws = algebra::to_tensor(entries, [columns.len(), size], &self.placement);
+            let results = self.differentiate(draws, key, rows);
+            if portable::is_asynchronous(&self.placement.device) {
+                unread.extend(results.map(|result| result.flatten::<1>(0, 1)));
+            } else {
+                let [values, gradients] = results.map(algebra::read);
+                add(&columns, &values, &gradients);
+            }
+        }
+        if !unread.is_empty() {
+            let mut rest = &algebra::read(Tensor::cat(unread, 0))[..];
+            for (columns, ..) in &jobs {
+                let (values, gradients) = rest.split_at(columns.len());
+                add(columns, values, gradients);
+                rest = &gradients[columns.len() * size..];
+            }
+        }
+        sums
+    }
+
+    /// Each particle's log joint and its gradient, without autodiff. The anchor serves the steps alone.
+    #[track_caller]
+    pub(super) fn differentiate(&mut self, draws: Tensor<2>, key: Key, rows: Rows) -> [Tensor<2>; 2] {
+        let mut run = Run::at(&self.layout, draws, key, Purpose::Fit);
+        (run.rows, run.has_jacobians) = (rows, self.has_jacobians);
+        match (&self.anchor, rows) {
+            (Some(anchor), Rows::Random) => run.differentiated(&mut |t| anchor.steady(self.model, t)),
+            _ => run.differentiated(self.model),
+        }
+    }
+
+    #[track_caller]
+    pub fn refuse_mixing(&mut self, centre: &Vector, scales: &Vector) {
+        checks::refuse_mixing(self.model, &self.layout, &self.placement, centre, scales);
+    }
+}
+
+impl Run {
+    /// Each particle's log joint and its gradient, without autodiff.
+    #[track_caller]
+    pub(super) fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {
+        let draws = self.draws().clone().require_grad();
+        *self.draws() = draws.clone();
+        let total = self.through(model).joint.total();
+        let gradient = total.is_tracked().then(|| draws.grad(&total.backward())).flatten();
+        [total.without_autodiff(), gradient.unwrap_or_else(|| draws.without_autodiff().zeros_like())]
+    }
+}

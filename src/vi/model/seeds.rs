@@ -1,0 +1,106 @@
+//! Points to start from: draws from the priors, and values that the user gives by name.
+
+use super::{Density, Purpose, Run};
+use crate::{
+    Key,
+    backend::reshaped,
+    formula::{self, Placement},
+    transform::{Bijection, Transform},
+    vi::algebra::{self, Matrix},
+};
+use burn::{
+    prelude::*,
+    serde::{Deserialize, Serialize},
+};
+use std::collections::BTreeMap;
+
+/// A latent's value for [`FitConfig::with_start`](crate::vi::FitConfig::with_start), which has an example.
+///
+/// It is one number for all the elements, or an array, a vector or a tensor of them in row-major order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(crate = "burn::serde")]
+pub struct StartValue(Vec<f64>);
+
+impl From<f64> for StartValue {
+    fn from(value: f64) -> Self {
+        Self(vec![value])
+    }
+}
+
+impl<T: Into<f64>, const N: usize> From<[T; N]> for StartValue {
+    fn from(values: [T; N]) -> Self {
+        Vec::from(values).into()
+    }
+}
+
+impl<T: Into<f64>> From<Vec<T>> for StartValue {
+    fn from(values: Vec<T>) -> Self {
+        Self(values.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<const D: usize> From<Tensor<D>> for StartValue {
+    fn from(values: Tensor<D>) -> Self {
+        Self(algebra::read(values))
+    }
+}
+
+pub type Named = BTreeMap<String, StartValue>;
+
+pub struct Seeds {
+    named: Named,
+    /// With none, the priors are not drawn from.
+    key: Option<Key>,
+    /// Each latent's unconstrained values so far.
+    found: Vec<Tensor<2>>,
+}
+
+impl Seeds {
+    /// A latent's unconstrained values. They stay `free` where there is nothing to take their place.
+    pub fn replace<const E: usize>(
+        &mut self,
+        name: &str,
+        mut free: Tensor<E>,
+        shape: [usize; E],
+        bijection: &Bijection,
+        from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
+    ) -> Tensor<E> {
+        let key = self.key.as_ref().map(|key| key.fold_in(self.found.len() as u64));
+        if let Some(StartValue(values)) = self.named.get(name) {
+            let values = Vec::from_iter(values.iter().copied().cycle().take(shape.iter().product()));
+            let placement = Placement { device: free.device(), dtype: free.dtype() };
+            free = bijection.inverse(algebra::to_tensor(&values, shape, &placement));
+        } else if let Some(draws) = key.and_then(from_prior) {
+            let drawn = bijection.inverse(draws.cast(free.dtype()));
+            free = formula::map(
+                |[drawn, free]| drawn.is_finite().select(drawn, free),
+                [drawn.into(), free.into()],
+            );
+        }
+        let size = free.dims()[1..].iter().product();
+        self.found.push(reshaped(free.clone().without_autodiff(), [shape[0], size]));
+        free
+    }
+}
+
+impl Density<'_, '_> {
+    /// These points with the named values in their places and, given a key, with a draw from each prior.
+    ///
+    /// # Panics
+    /// If a value is for no latent, has the wrong number of elements, or is outside its support.
+    #[track_caller]
+    pub fn seeded(&mut self, points: &Matrix, named: &Named, key: Option<Key>) -> Matrix {
+        for (name, StartValue(values)) in named {
+            let Some(latent) = self.layout.latents.iter().find(|latent| *latent.name == **name) else {
+                panic!("fit: there is a starting value for `{name}`, but the latents are {}", self.layout)
+            };
+            let (count, size) = (values.len(), latent.shape.iter().product::<usize>());
+            assert!(count == 1 || count == size, "fit: there are {count} starting values for {latent}");
+        }
+        let mut run =
+            Run::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
+        run.seeds = Some(Seeds { named: named.clone(), key, found: Vec::new() });
+        let seeds = run.through(self.model).seeds.expect("they were set above");
+        algebra::to_columns(Tensor::cat(seeds.found, 1))
+    }
+}

@@ -1,0 +1,112 @@
+//! What a start climbs: the mean-field ELBO from a few draws that never change (Giordano, Ingram and Broderick,
+//! 2024).
+//!
+//! Unlike the log joint, it has no spike in the neck of a funnel, and its scales tell the climb each latent's
+//! units. Unlike a fit's objective it has no noise, so a line search and a quasi-Newton method work on it.
+
+use crate::{
+    Key,
+    vi::{
+        algebra::{self, Matrix, Vector},
+        model::Density,
+    },
+};
+
+/// Each is a draw and its mirror image.
+pub const PAIRS: usize = 4;
+
+/// A place on the surface: the locations, then the logarithms of the scales.
+#[derive(Clone)]
+pub struct Spot {
+    pub at: Vector,
+    /// It is −∞ if anything there is not finite.
+    pub height: f64,
+    pub slope: Vector,
+}
+
+impl Spot {
+    pub fn join(loc: &Vector, log_scale: &Vector) -> Vector {
+        Vector::from_iterator(2 * loc.len(), loc.iter().chain(log_scale).copied())
+    }
+
+    pub fn size(&self) -> usize {
+        self.at.len() / 2
+    }
+
+    pub fn loc(&self) -> Vector {
+        self.at.rows(0, self.size()).into()
+    }
+
+    pub fn log_scale(&self) -> Vector {
+        self.at.rows(self.size(), self.size()).into()
+    }
+
+    pub fn scale(&self) -> Vector {
+        self.log_scale().map(f64::exp)
+    }
+}
+
+pub struct Surface {
+    /// Half of the draws. Each row has a mean square of 1, which makes independent normal latents exact.
+    noise: Option<Matrix>,
+}
+
+impl Surface {
+    pub fn blurred(key: Key, size: usize) -> Self {
+        let noise = algebra::balanced_normals(key, size, PAIRS);
+        let factors = algebra::row_dots(&noise, &noise).map(|square| (PAIRS as f64 / square).sqrt());
+        Self { noise: Some(algebra::scale_rows(noise, &factors)) }
+    }
+
+    /// The log joint itself. The scales only give the units, and stay as they are.
+    pub fn sharp() -> Self {
+        Self { noise: None }
+    }
+
+    /// All of them, from one evaluation of the density.
+    #[track_caller]
+    pub fn spots(&self, density: &mut Density, places: Vec<Vector>) -> Vec<Spot> {
+        let (size, each) = (density.layout.size(), self.noise.as_ref().map_or(1, |_| 2 * PAIRS));
+        let offsets = |at: &Vector| {
+            self.noise.clone().map(|noise| algebra::scale_rows(noise, &at.rows(size, size).map(f64::exp)))
+        };
+        let offsets = Vec::from_iter(places.iter().map(offsets));
+        let mut points = Matrix::zeros(size, each * places.len());
+        for (draw, mut point) in points.column_iter_mut().enumerate() {
+            point.copy_from(&places[draw / each].rows(0, size));
+            if let Some(offsets) = &offsets[draw / each] {
+                point.axpy(sign(draw), &offsets.column(draw % each / 2), 1.0);
+            }
+        }
+        let (found, share) = (density.at(&points), 1.0 / each as f64);
+        let spot = |(position, (at, offsets)): (usize, (Vector, Option<Matrix>))| {
+            let draws = position * each..(position + 1) * each;
+            let mut height = found.values[draws.clone()].iter().sum::<f64>() * share;
+            let (mut in_loc, mut in_scale) = (Vector::zeros(size), Vector::zeros(size));
+            if offsets.is_some() {
+                height += at.rows(size, size).sum();
+                in_scale.fill(1.0);
+            }
+            for (draw, gradient) in draws.map(|draw| (draw, found.gradients.column(draw))) {
+                in_loc.axpy(share, &gradient, 1.0);
+                if let Some(offsets) = &offsets {
+                    let (offset, weight) = (offsets.column(draw % each / 2), sign(draw) * share);
+                    in_scale.zip_zip_apply(&gradient, &offset, |sum, x, y| *sum += weight * x * y);
+                }
+            }
+            let slope = Spot::join(&in_loc, &in_scale);
+            let is_finite = height.is_finite() && algebra::is_finite(slope.as_slice());
+            Spot { at, height: if is_finite { height } else { f64::NEG_INFINITY }, slope }
+        };
+        places.into_iter().zip(offsets).enumerate().map(spot).collect()
+    }
+}
+
+fn sign(draw: usize) -> f64 {
+    if draw.is_multiple_of(2) { 1.0 } else { -1.0 }
+}
+
+/// How much of a height may be rounding.
+pub fn rounding(height: f64, epsilon: f64) -> f64 {
+    8.0 * epsilon * (height.abs() + 10.0)
+}

@@ -1,0 +1,109 @@
+//! Measures the curvature around the end of a climb.
+//!
+//! A climb learns only the directions that it has moved along. It can take a long, level ridge for a peak, and
+//! it cannot tell a peak from a saddle. Conjugate gradients from a random slope find the flattest and the
+//! steepest directions first, whichever way the climb came.
+
+use super::{
+    metric::{Metric, Secant},
+    surface::{Spot, Surface, rounding},
+};
+use crate::{
+    Key,
+    vi::{
+        algebra::{self, Vector},
+        model::Density,
+    },
+};
+
+/// A probe reaches about this many standard deviations to either side.
+const REACH: f64 = 0.5;
+const MOST_TRIES: usize = 12;
+/// Each direction starts with about 1 in the squared residual, so at this none is left unseen.
+const SOLVED: f64 = 1e-4;
+
+/// What stands in the way of a peak.
+pub enum Obstacle {
+    /// The surface curves upwards, to this spot.
+    Saddle(Spot),
+    /// It is level as far as floats can tell, mostly along the coordinate at this place.
+    Level(usize),
+}
+
+/// Improves `metric`, which is over the locations, with at most this many probes.
+#[track_caller]
+pub fn survey(
+    density: &mut Density,
+    surface: &Surface,
+    spot: &Spot,
+    metric: &mut Metric,
+    key: &Key,
+    most_probes: usize,
+) -> Result<(), Obstacle> {
+    let (size, scale) = (spot.size(), spot.scale());
+    metric.diagonal = scale.map(|scale| scale * scale);
+    let mut probes = 0..most_probes.min(metric.capacity()).min(3 * size + 6);
+    for solve in 0.. {
+        let mut residual =
+            algebra::normal_matrix(key.fold_in(solve), size, 1).column(0).component_div(&scale);
+        let mut was_surprised = false;
+        while residual.component_mul(&scale).norm_squared() > SOLVED {
+            if probes.next().is_none() {
+                return Ok(());
+            }
+            let direction = metric.times(&residual);
+            let Some(secant) = probe(density, surface, spot, &direction / direction.dot(&residual).sqrt())?
+            else {
+                break;
+            };
+            let curvature = secant.step.dot(&secant.fall);
+            let length = residual.dot(&secant.step) / curvature;
+            was_surprised |= !(0.5..2.0).contains(&(length * secant.step.norm() / direction.norm()));
+            residual.axpy(-length, &secant.fall, 1.0);
+            metric.learn(secant);
+        }
+        // One solve finds only one of several directions that are equally flat.
+        if !was_surprised {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// The curvature along `unit`, a guess at one standard deviation. There is none beside a wall or a kink.
+#[track_caller]
+fn probe(
+    density: &mut Density,
+    surface: &Surface,
+    spot: &Spot,
+    unit: Vector,
+) -> Result<Option<Secant>, Obstacle> {
+    let (size, scaled) = (spot.size(), unit.component_div(&spot.scale()));
+    // A step that many coordinates share is longer, so that each of them moves by more than its rounding.
+    let wanted = REACH.powi(2) * scaled.norm_squared() / scaled.amax().powi(2);
+    let longest = 10.0 / density.epsilon().sqrt() / scaled.amax();
+    let (mut length, mut was_long, mut found) = (wanted.sqrt().min(longest), false, None);
+    for _ in 0..MOST_TRIES {
+        let step = &unit * length;
+        let both = Spot::join(&step, &Vector::zeros(size));
+        let mut sides = surface.spots(density, vec![&spot.at + &both, &spot.at - &both]);
+        let fall = (sides[1].slope.rows(0, size) - sides[0].slope.rows(0, size)) / 2.0;
+        let is_finite = sides.iter().all(|side| side.height.is_finite());
+        let share = if is_finite { step.dot(&fall) / wanted } else { f64::INFINITY };
+        let higher = sides.swap_remove(usize::from(sides[1].height > sides[0].height));
+        if share <= 0.0 && higher.height > spot.height + 0.01 + rounding(spot.height, density.epsilon()) {
+            return Err(Obstacle::Saddle(higher));
+        }
+        if is_finite && share > 0.0 {
+            found = Some(Secant { step, fall });
+        }
+        match share {
+            0.1..=10.0 => break,
+            ..0.1 if was_long => break,
+            ..0.1 if length >= longest => return Err(Obstacle::Level(scaled.iamax())),
+            ..0.1 => length = longest.min(length / share.abs().sqrt().clamp(0.03, 0.3)),
+            _ => (length, was_long) = (length / share.sqrt().min(10.0), true),
+        }
+    }
+    Ok(found)
+}
