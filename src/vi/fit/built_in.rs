@@ -2,7 +2,8 @@
 
 use super::{
     Bar, FitConfig, FitError, Progress, adam,
-    natural::{self, Round, STEPS_PER_ROUND},
+    natural::{self, STEPS_PER_ROUND},
+    round::Round,
     verdict::Shortfall,
 };
 use crate::{
@@ -64,7 +65,14 @@ pub fn fit<G: Guide>(
     // A guide that has been fitted before may be the better start.
     let guide =
         if config.starts.is_none() && is_better(model, [&guide, &fitted], config) { guide } else { fitted };
-    adam::ascend(model, Progress { guide, history, shortfall }, Some(&placement), config, bar)
+    let progress = Progress { guide: guide.clone(), history, shortfall };
+    let progress = adam::ascend(model, progress, Some(&placement), config, bar)?;
+    // Where the start was already the best, Adam has only added noise.
+    Ok(if is_better(model, [&guide, &progress.guide], config) {
+        Progress { guide, ..progress }
+    } else {
+        progress
+    })
 }
 
 /// Whether the first guide has the higher objective, at the same noise.
@@ -94,7 +102,7 @@ fn fit_gaussian(
     }
     let scales = metric.diagonal.map(f64::sqrt);
     density.refuse_mixing(&start.loc, &(&scales * 3.0));
-    let mut progress = natural::descend(density, start.clone(), metric, (config, steps), &key, bar)?;
+    let mut progress = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
 
     if let Spread::Point = start.spread {
         // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.
@@ -123,7 +131,13 @@ fn start(
 ) -> Result<(Gaussian, Metric, Option<Shortfall>), Fault> {
     let ([search_key, shape_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
     let scales = given.scales().unwrap_or_else(|| Vector::repeat(given.size(), FIRST_SCALE));
-    let mut search = Search::new(density, &Spot::join(&given.loc, &scales.map(f64::ln)), &named, search_key)?;
+    let mut search = Search::new(
+        density,
+        &Spot::join(&given.loc, &scales.map(f64::ln)),
+        &named,
+        search_key,
+        config.steps,
+    )?;
     if let Spread::Point = given.spread {
         // A point estimate leaves them out, so that it does not depend on the bijections.
         density.has_jacobians = false;
@@ -137,7 +151,7 @@ fn start(
         return Ok((Gaussian { loc, ..given }, metric, shortfall));
     }
 
-    let elbo = |density: &mut Density, guide: &Gaussian| Round::at_rest(density, guide, config, &key).elbo();
+    let elbo = |density: &mut Density, guide: &Gaussian| Round::elbo_at_rest(density, guide, &key);
     let independent = |spot: &Spot| {
         given.shaped_like(
             spot.loc(),

@@ -8,7 +8,9 @@ mod verdict;
 #[cfg_attr(target_arch = "wasm32", path = "no_bar.rs")]
 mod bar;
 mod frame;
+mod pace;
 mod parameters;
+mod round;
 mod schedule;
 mod settling;
 

@@ -8,7 +8,6 @@ use super::verdict::Shortfall;
 use crate::vi::{
     algebra::Vector,
     gaussian::{Gaussian, Step},
-    start::Spot,
 };
 
 /// The least time of a window. Later ones last half as long as all before them.
@@ -29,7 +28,7 @@ struct Window {
 }
 
 pub struct Settling {
-    /// What stands for the standard deviations of a point.
+    /// Those of [`Gaussian::change_to`].
     units: Vector,
     tolerance: f64,
     time: f64,
@@ -43,15 +42,9 @@ impl Settling {
         Self { units, tolerance, time: 0.0, closed: Vec::new(), open: None }
     }
 
-    /// The change of each mean and of each standard deviation, in standard deviations.
-    fn change(&self, from: &Gaussian, to: &Gaussian) -> Vector {
-        let [before, after] = [from, to].map(|guide| guide.sds().unwrap_or_else(|| self.units.clone()));
-        Spot::join(&(&to.loc - &from.loc).component_div(&after), &after.component_div(&before).map(f64::ln))
-    }
-
     /// Takes a step that has been kept. It returns whether that closed a window.
-    pub fn add(&mut self, from: &Gaussian, step: &Step, rate: f64) -> bool {
-        let moves = self.change(from, &step.guide);
+    pub fn add(&mut self, from: &Gaussian, step: &Step) -> bool {
+        let moves = from.change_to(&step.guide, &self.units);
         let window = self.open.get_or_insert_with(|| Window {
             mean: step.guide.clone(),
             rounds: 0.0,
@@ -60,7 +53,7 @@ impl Settling {
             moves: [(); 2].map(|()| Vector::zeros(moves.len())),
         });
         (window.rounds, window.time, window.size) =
-            (window.rounds + 1.0, window.time + rate, window.size + step.size);
+            (window.rounds + 1.0, window.time + step.rate, window.size + step.size);
         window.mean.blend(&step.guide, window.rounds.recip());
         window.moves[1] += moves.component_mul(&moves);
         window.moves[0] += moves;
@@ -109,7 +102,13 @@ impl Settling {
     /// The fastest drift between the last two windows, in standard deviations for a whole step, and its place.
     fn drift(&self) -> Option<(f64, usize)> {
         let [earlier, later] = &self.closed[..] else { return None };
-        let change = self.change(&earlier.mean, &later.mean);
+        let mut change = earlier.mean.change_to(&later.mean, &self.units).abs();
+        // Among very many coordinates, the greatest change is noise.
+        let chance = (2.0 * (change.len() as f64).ln()).sqrt() - 2.5;
+        let errors = &earlier.moves[1] / earlier.time.powi(2) + &later.moves[1] / later.time.powi(2);
+        change.zip_apply(&errors, |change, square| {
+            *change = (*change - chance.max(0.0) * square.sqrt()).max(*change / 3.0)
+        });
         (self.time >= 2.0 * LEAST_TIME)
             .then(|| (2.0 * change.amax() / (earlier.time + later.time), change.iamax() % later.mean.size()))
     }

@@ -100,10 +100,37 @@ impl Factor {
         }
     }
 
+    /// Adds to the sums that give the gradients: in the first column that of D, and in the rest that of W.
+    ///
+    /// A steep direction that many coordinates share, as predictors far from 0 do, adds noise to each one's
+    /// curvature. The columns of `steep` predict that noise, so it is taken off, as a control variate.
+    pub fn tally(&self, sums: &mut Matrix, draws: &Draws, residuals: Matrix, steep: &Matrix) {
+        let mut of_scale = algebra::row_dots(&residuals, &draws.scores);
+        if steep.ncols() > 0 {
+            let own = algebra::row_dots(steep, steep);
+            let mut others = steep * (steep.transpose() * &draws.offsets);
+            others -= algebra::scale_rows(draws.offsets.clone(), &own);
+            let variances = self.log_scale.map(|x| (2.0 * x).exp());
+            let [along, square] =
+                [&residuals, &others].map(|x| algebra::row_dots(x, &others).dot(&variances));
+            if square > 0.0 {
+                of_scale.axpy(
+                    (-along / square).clamp(0.0, 2.0),
+                    &algebra::row_dots(&others, &draws.scores),
+                    1.0,
+                );
+            }
+        }
+        if sums.ncols() == 0 {
+            *sums = Matrix::zeros(of_scale.len(), 1 + self.rank());
+        }
+        sums.column_mut(0).axpy(1.0, &of_scale, 1.0);
+        sums.columns_mut(1, self.rank()).gemm(1.0, &residuals, &draws.shared.transpose(), 1.0);
+    }
+
     /// The spread after a step, and the step's size. It keeps the diagonal of `metric` up to date.
     pub fn stepped(&self, slopes: &Slopes, metric: &mut Metric, rate: f64) -> (Self, f64) {
-        let Draws { scores, shared, .. } = &slopes.draws;
-        let (residuals, pairs) = (slopes.without_failed(&slopes.odd + scores), scores.ncols() as f64);
+        let means = &slopes.of_spread / slopes.pairs as f64;
 
         // The share of each coordinate's precision that W leaves it.
         let (relative, inner) = self.capacitance();
@@ -113,12 +140,12 @@ impl Factor {
         metric.diagonal = self.log_scale.zip_map(&left, |log_scale, left| (2.0 * log_scale).exp() / left);
 
         // This is 1 − the posterior's curvature over the guide's.
-        let excess = algebra::row_dots(&residuals, scores).component_mul(&metric.diagonal) / pairs;
+        let excess = means.column(0).component_mul(&metric.diagonal);
         let log_scale = &self.log_scale + excess.map(|x| (rate * x / 2.0).clamp(STRETCH[0], STRETCH[1]));
         let mut size = excess.component_mul(&left).norm_squared() / 4.0;
 
-        let (gradient, mut factor) = (residuals * shared.transpose() / pairs, self.factor.clone());
-        for (mut column, gradient) in factor.column_iter_mut().zip(gradient.column_iter()) {
+        let mut factor = self.factor.clone();
+        for (mut column, gradient) in factor.column_iter_mut().zip(means.column_iter().skip(1)) {
             let step = metric.times(&gradient.into());
             let square = step.dot(&gradient).max(0.0);
             column.axpy(rate.min(square.sqrt().recip()), &step, 1.0);

@@ -11,7 +11,7 @@ pub use {factor::Factor, triangular::Triangular};
 
 use super::{
     algebra::{Matrix, Vector},
-    start::Metric,
+    start::{Metric, Spot},
 };
 use crate::Key;
 
@@ -40,25 +40,57 @@ pub struct Draws {
 
 /// What the model's gradients at some draws say.
 pub struct Slopes {
-    pub draws: Draws,
-    /// The mean gradient.
-    pub even: Vector,
-    /// Half the difference of each pair's gradients.
-    pub odd: Matrix,
-    /// The pairs at which the model was not finite. They count for nothing.
-    pub failed: Vec<usize>,
+    pairs: usize,
+    /// The sum of the pairs' mean gradients.
+    of_loc: Vector,
+    /// What a step of the spread needs, which depends on its kind.
+    of_spread: Matrix,
 }
 
 impl Slopes {
-    fn without_failed(&self, mut residuals: Matrix) -> Matrix {
-        self.failed.iter().for_each(|pair| residuals.column_mut(*pair).fill(0.0));
-        residuals
+    pub fn new(size: usize) -> Self {
+        Self { pairs: 0, of_loc: Vector::zeros(size), of_spread: Matrix::zeros(size, 0) }
+    }
+
+    pub fn pairs(&self) -> usize {
+        self.pairs
+    }
+
+    /// Takes the sum of the pairs' mean gradients, and half of each pair's difference.
+    pub fn add(
+        &mut self,
+        guide: &Gaussian,
+        draws: &Draws,
+        (even, odd): (Vector, Matrix),
+        failed: &[usize],
+        metric: &Metric,
+    ) {
+        self.pairs += odd.ncols();
+        self.of_loc += even;
+        // A residual is 0 wherever the guide is the posterior.
+        let residuals = |slopes: Matrix| {
+            let mut residuals = slopes + &draws.scores;
+            failed.iter().for_each(|pair| residuals.column_mut(*pair).fill(0.0));
+            residuals
+        };
+        match &guide.spread {
+            Spread::Point => (),
+            Spread::Factor(factor) => factor.tally(&mut self.of_spread, draws, residuals(odd), &metric.steep),
+            Spread::Triangular(Triangular(lower)) => {
+                Triangular::tally(
+                    &mut self.of_spread,
+                    draws,
+                    &residuals((odd.transpose() * lower).transpose()),
+                );
+            }
+        }
     }
 }
 
 /// A guide after a step.
 pub struct Step {
     pub guide: Gaussian,
+    pub rate: f64,
     /// The KL divergence that the step would make at a rate of 1.
     pub size: f64,
     /// How many standard deviations the location moved.
@@ -138,17 +170,34 @@ impl Gaussian {
                 (Spread::Triangular(triangular), size)
             }
         };
+        let slope = &slopes.of_loc / slopes.pairs as f64;
         let shift = match &self.spread {
-            Spread::Triangular(Triangular(lower)) => lower * lower.tr_mul(&slopes.even),
-            _ => metric.times(&slopes.even),
+            Spread::Triangular(Triangular(lower)) => lower * lower.tr_mul(&slope),
+            _ => metric.times(&slope),
         };
-        let length = shift.dot(&slopes.even).max(0.0).sqrt();
-        let rate = rate.min(reach / length);
-        let guide = Self { loc: &self.loc + shift * rate, spread };
-        Step { guide, size: size + length * length / 2.0, distance: rate * length }
+        let length = shift.dot(&slope).max(0.0).sqrt();
+        let share = rate.min(reach / length);
+        let guide = Self { loc: &self.loc + shift * share, spread };
+        Step { guide, rate, size: size + length * length / 2.0, distance: share * length }
     }
 
-    /// Moves this share of the way to another of its family.
+    /// The posterior's standard deviations, as far as `metric` knows them, if they are not the guide's own.
+    pub fn units(&self, metric: &Metric) -> Vector {
+        match self.spread {
+            Spread::Triangular(_) => Vector::zeros(self.size()),
+            _ => metric.variances().map(f64::sqrt),
+        }
+    }
+
+    /// The change of each mean, and of the logarithm of each standard deviation. A mean's is in its standard
+    /// deviations or in `units`, whichever are greater: along a ridge, a narrow guide's own would magnify it.
+    pub fn change_to(&self, other: &Self, units: &Vector) -> Vector {
+        let [before, after] = [self, other].map(|guide| guide.sds().unwrap_or_else(|| units.clone()));
+        let shift = (&other.loc - &self.loc).component_div(&after.sup(units));
+        Spot::join(&shift, &after.component_div(&before).map(f64::ln))
+    }
+
+    /// Moves this share of the way to another of its family, or away from it if the share is negative.
     pub fn blend(&mut self, other: &Self, share: f64) {
         let blend = |own: &mut [f64], other: &[f64]| {
             own.iter_mut().zip(other).for_each(|(x, y)| *x += share * (y - *x))

@@ -40,18 +40,25 @@ impl Triangular {
         Draws { offsets: &self.0 * &noise, log_densities, scores: noise, shared: Matrix::zeros(0, 0) }
     }
 
+    /// Keeps each pair's residual and its ε, side by side.
+    pub fn tally(kept: &mut Matrix, draws: &Draws, residuals: &Matrix) {
+        let first = kept.ncols();
+        kept.resize_horizontally_mut(first + 2 * residuals.ncols(), 0.0);
+        for pair in 0..residuals.ncols() {
+            kept.set_column(first + 2 * pair, &residuals.column(pair));
+            kept.set_column(first + 2 * pair + 1, &draws.scores.column(pair));
+        }
+    }
+
     /// The spread after a step, and the step's size.
     ///
     /// Where the guide is standard, S = I − the posterior's curvature is the mean of residual × εᵀ. A step
     /// multiplies L by I + the lower triangle of S, with the diagonal halved. S is kept as X Yᵀ, which makes
     /// the work n² for each draw and not n³.
     pub fn stepped(&self, slopes: &Slopes, rate: f64) -> (Self, f64) {
-        let (noise, (size, pairs)) = (&slopes.draws.scores, slopes.odd.shape());
-        let residuals = slopes.without_failed((slopes.odd.transpose() * &self.0).transpose() + noise);
-        let beside = |left: &Matrix, right: &Matrix| {
-            Matrix::from_iterator(size, 2 * pairs, left.iter().chain(right).copied())
-        };
-        let (mut x, mut y) = (beside(&residuals, noise) / (2 * pairs) as f64, beside(noise, &residuals));
+        let (size, pairs, kept) = (self.0.nrows(), slopes.pairs, &slopes.of_spread);
+        let (mut x, mut y) =
+            (kept / (2 * pairs) as f64, Matrix::from_fn(size, 2 * pairs, |i, j| kept[(i, j ^ 1)]));
         if size < 2 * pairs {
             (x, y) = (x * y.transpose(), Matrix::identity(size, size));
         }

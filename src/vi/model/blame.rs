@@ -161,7 +161,7 @@ impl Fault {
             );
             return Self { cause, latents };
         }
-        let mut scene = Scene { model, layout, key: key.clone(), rows: Rows::Random };
+        let mut scene = Scene { model, layout, key: key.clone(), rows: Rows::ASKED };
         scene.in_values(&draws.clone().autodiff().detach()).unwrap_or_else(|| Self {
             cause: "the objective is not finite, though each term of the model is: lower the learning rate"
                 .into(),

@@ -1,9 +1,6 @@
 //! A model's log joint and its gradient, at unconstrained points on the host.
 
-use super::{
-    Anchor, Layout, Model, Purpose, Run, checks,
-    minibatch::{Batch, Rows},
-};
+use super::{Anchor, Layout, Model, Purpose, Run, batches::Batches, checks, minibatch::Rows};
 use crate::{
     Key,
     backend::portable,
@@ -16,10 +13,6 @@ use std::ops::Range;
 /// A call of a small model costs much the same for any number of particles. So it gets as many as give its
 /// terms about this many elements, if that is more than a step has.
 const ELEMENTS_PER_CALL: usize = 1 << 17;
-/// Outside the steps, a minibatch has at least this many rows.
-const LEAST_ROWS: usize = 1 << 14;
-/// A start reads no more than this many such batches for one value of the density.
-const MOST_PARTS: usize = 32;
 
 pub struct Density<'a, 'b> {
     pub model: Model<'a, 'b>,
@@ -28,11 +21,11 @@ pub struct Density<'a, 'b> {
     pub placement: Placement,
     pub has_jacobians: bool,
     pub anchor: Option<Anchor>,
-    /// The most that one call gets, if the model is not small.
-    particles: usize,
+    /// In one step. No call gets more, unless the model is small.
+    pub particles: usize,
     /// The number of elements in one particle's terms.
     width: usize,
-    batch: Option<Batch>,
+    pub(super) batches: Option<Batches>,
     /// What [`Self::at`] averages over.
     pub(super) parts: Vec<(Key, Rows)>,
 }
@@ -58,16 +51,14 @@ impl<'a, 'b> Density<'a, 'b> {
             placement.device = placement.device.autodiff();
         }
         let run = checks::first_run(model, Some(layout), particles.min(2), &placement);
-        let (layout, width, batch) = (layout.clone(), run.joint.width(), run.sparsest);
-        let (anchor, parts) = (None, Vec::new());
-        let mut density =
-            Self { model, layout, placement, has_jacobians: true, anchor, particles, width, batch, parts };
-        density.read_a_sample();
-        density
+        let (width, batches) =
+            (run.joint.width(), run.sparsest.map(|batch| Batches::new(batch, layout.size())));
+        let (layout, anchor, parts) = (layout.clone(), None, Batches::sample(batches.as_ref()));
+        Self { model, layout, placement, has_jacobians: true, anchor, particles, width, batches, parts }
     }
 
-    pub fn has_minibatches(&self) -> bool {
-        self.batch.is_some()
+    pub fn is_asynchronous(&self) -> bool {
+        portable::is_asynchronous(&self.placement.device)
     }
 
     /// The relative spacing of the model's floats.
@@ -75,39 +66,10 @@ impl<'a, 'b> Density<'a, 'b> {
         self.placement.dtype.finfo().expect("it is a float type").epsilon
     }
 
-    /// The rows of a large batch. Latents that belong to single rows already take memory for all of them.
-    fn large_batch(&self) -> usize {
-        LEAST_ROWS.max(self.batch.map_or(0, |batch| batch.size)).max(2 * self.layout.size())
-    }
-
-    /// Roughly the elements of one particle's terms, on a large batch.
+    /// Roughly the elements of one particle's terms, in one call of [`Self::at`].
     pub fn cost(&self) -> usize {
-        let growth = self.batch.map_or(1, |Batch { rows, size }| rows.min(self.large_batch()) / size);
-        self.width.max(self.layout.size()) * growth.max(1)
-    }
-
-    /// Makes [`Self::at`] read one large batch, always the same.
-    pub fn read_a_sample(&mut self) {
-        self.parts = vec![(Key::new(0), Rows::AtLeast(self.large_batch()))];
-    }
-
-    /// Makes [`Self::at`] read all of the data, or a great deal of it.
-    pub fn read_widely(&mut self) {
-        self.parts = self.pieces();
-        if self.parts.len() > MOST_PARTS {
-            let part = |index| (Key::new(index as u64), Rows::AtLeast(self.large_batch()));
-            self.parts = (0..MOST_PARTS).map(part).collect();
-        }
-    }
-
-    pub fn reads_everything(&self) -> bool {
-        matches!(self.parts[0].1, Rows::Piece { .. })
-    }
-
-    /// Parts whose mean is all of the data.
-    pub(super) fn pieces(&self) -> Vec<(Key, Rows)> {
-        let count = self.batch.map_or(1, |batch| batch.rows.div_ceil(self.large_batch())).next_power_of_two();
-        (0..count).map(|index| (Key::new(0), Rows::Piece { index, count })).collect()
+        let (size, growth) = (self.layout.size(), self.batches.as_ref().map_or(1.0, Batches::sample_growth));
+        self.width.max(size) + (self.width.saturating_sub(size).max(1) as f64 * (growth - 1.0)) as usize
     }
 
     fn calls(&self, points: usize) -> impl Iterator<Item = Range<usize>> + use<> {
@@ -121,24 +83,32 @@ impl<'a, 'b> Density<'a, 'b> {
         let of_part = |(key, rows): &(Key, Rows)| {
             Vec::from_iter(self.calls(points.ncols()).map(|call| (call, key.clone(), *rows)))
         };
-        self.evaluate(points, self.parts.iter().flat_map(of_part).collect(), 1.0 / self.parts.len() as f64)
+        self.evaluate(
+            points,
+            self.parts.iter().flat_map(of_part).collect(),
+            1.0 / self.parts.len() as f64,
+            false,
+        )
     }
 
     /// The steps share the points equally, and each has its own minibatch, which the anchor steadies.
     #[track_caller]
     pub fn in_steps(&mut self, points: &Matrix, steps: Range<usize>, key: &Key) -> Evaluation {
-        if !self.has_minibatches() {
-            return self.at(points);
-        }
+        let Some(rows) = self.batches.as_ref().map(Batches::of_a_step) else { return self.at(points) };
         let each = points.ncols() / steps.len();
-        let job =
-            |(i, step): (usize, usize)| (i * each..(i + 1) * each, key.fold_in(step as u64), Rows::Random);
-        self.evaluate(points, steps.enumerate().map(job).collect(), 1.0)
+        let job = |(i, step): (usize, usize)| (i * each..(i + 1) * each, key.fold_in(step as u64), rows);
+        self.evaluate(points, steps.enumerate().map(job).collect(), 1.0, true)
     }
 
     /// It waits for a GPU once.
     #[track_caller]
-    fn evaluate(&mut self, points: &Matrix, jobs: Vec<Job>, weight: f64) -> Evaluation {
+    pub(super) fn evaluate(
+        &mut self,
+        points: &Matrix,
+        jobs: Vec<Job>,
+        weight: f64,
+        is_steadied: bool,
+    ) -> Evaluation {
         let (size, count) = points.shape();
         let mut sums = Evaluation { values: vec![0.0; count], gradients: Matrix::zeros(size, count) };
         let mut add = |columns: &Range<usize>, values: &[f64], gradients: &[f64]| {
@@ -150,8 +120,8 @@ impl<'a, 'b> Density<'a, 'b> {
         for (columns, key, rows) in jobs.iter().cloned() {
             let entries = &points.as_slice()[columns.start * size..columns.end * size];
             let draws = algebra::to_tensor(entries, [columns.len(), size], &self.placement);
-            let results = self.differentiate(draws, key, rows);
-            if portable::is_asynchronous(&self.placement.device) {
+            let results = self.differentiate(draws, key, rows, is_steadied);
+            if self.is_asynchronous() {
                 unread.extend(results.map(|result| result.flatten::<1>(0, 1)));
             } else {
                 let [values, gradients] = results.map(algebra::read);
@@ -169,13 +139,19 @@ impl<'a, 'b> Density<'a, 'b> {
         sums
     }
 
-    /// Each particle's log joint and its gradient, without autodiff. The anchor serves the steps alone.
+    /// Each particle's log joint and its gradient, without autodiff.
     #[track_caller]
-    pub(super) fn differentiate(&mut self, draws: Tensor<2>, key: Key, rows: Rows) -> [Tensor<2>; 2] {
+    pub(super) fn differentiate(
+        &mut self,
+        draws: Tensor<2>,
+        key: Key,
+        rows: Rows,
+        is_steadied: bool,
+    ) -> [Tensor<2>; 2] {
         let mut run = Run::at(&self.layout, draws, key, Purpose::Fit);
         (run.rows, run.has_jacobians) = (rows, self.has_jacobians);
-        match (&self.anchor, rows) {
-            (Some(anchor), Rows::Random) => run.differentiated(&mut |t| anchor.steady(self.model, t)),
+        match &self.anchor {
+            Some(anchor) if is_steadied => run.differentiated(&mut |t| anchor.steady(self.model, t)),
             _ => run.differentiated(self.model),
         }
     }

@@ -8,15 +8,14 @@ use std::collections::BTreeSet;
 /// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
 #[derive(Clone, Copy, Debug)]
 pub enum Rows {
-    /// As many as the model asks for, at random.
-    Random,
-    /// At least this many, at random.
-    AtLeast(usize),
+    /// At random: this many times as many as the model asks for, and at least one.
+    Random(f64),
     /// One of `count` runs with the same weight, whose mean is exactly the whole. `count` is a power of 2.
     Piece { index: usize, count: usize },
 }
 
 impl Rows {
+    pub const ASKED: Self = Self::Random(1.0);
     pub const ALL: Self = Self::Piece { index: 0, count: 1 };
 }
 
@@ -68,7 +67,7 @@ impl Trace {
         }
         let (device, outer) = (self.0.joint.placement.device.clone(), self.0.batch_weight);
         let wanted = match self.0.rows {
-            Rows::AtLeast(least) if outer.is_none() => size.max(least),
+            Rows::Random(times) if outer.is_none() && size < rows => (size as f64 * times).ceil() as usize,
             Rows::Piece { .. } => rows,
             _ => size,
         };

@@ -1,6 +1,7 @@
 //! Running a model: where its latents lie in one vector, and what its terms add up to.
 
 mod anchor;
+mod batches;
 mod blame;
 mod checks;
 mod closed_form;

@@ -82,7 +82,7 @@ impl Run {
             purpose,
             key,
             keys_taken: 0,
-            rows: if matches!(purpose, Purpose::Fit | Purpose::Diagnosis) { Rows::Random } else { Rows::ALL },
+            rows: if matches!(purpose, Purpose::Fit | Purpose::Diagnosis) { Rows::ASKED } else { Rows::ALL },
             sparsest: None,
             batch_weight: None,
             has_jacobians: true,

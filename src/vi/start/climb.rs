@@ -8,6 +8,8 @@ use crate::vi::{algebra::Vector, model::Density};
 
 /// The most that one step changes the logarithm of a scale.
 const MOST_STRETCH: f64 = 3.0;
+/// A scale is much too narrow if its square times the curvature is below this.
+const NARROW: f64 = 0.05;
 /// The most scales that the first try along a direction moves a location, if no curvature is known yet.
 const FIRST_REACH: f64 = 30.0;
 /// Once a scale has changed by the exponential of this, the curvatures from before it no longer hold.
@@ -41,6 +43,7 @@ pub struct Climb {
     known_at: Vector,
     /// With none, the climb has ended.
     line: Option<Line>,
+    was_stopped: bool,
     /// It ends when a Newton step is expected to gain less than this.
     tolerance: f64,
     /// The least gain expected so far, the height at the last real rise, and the steps since either changed.
@@ -59,7 +62,7 @@ impl Climb {
             metric.learn(Secant { step: Spot::join(step, &none), fall: Spot::join(fall, &none) });
         }
         let (known_at, record) = (spot.log_scale(), (f64::INFINITY, spot.height, 0));
-        let mut climb = Self { spot, metric, known_at, line: None, tolerance, record };
+        let mut climb = Self { spot, metric, known_at, line: None, was_stopped: false, tolerance, record };
         climb.aim();
         climb
     }
@@ -75,8 +78,13 @@ impl Climb {
         self.line.is_some()
     }
 
+    /// Whether it has ended by itself.
+    pub fn has_peaked(&self) -> bool {
+        !self.is_active() && !self.was_stopped
+    }
+
     pub fn stop(&mut self) {
-        self.line = None;
+        (self.line, self.was_stopped) = (None, true);
     }
 
     /// The place of a coordinate that nothing has held back.
@@ -96,7 +104,7 @@ impl Climb {
         let stiffness = slope.rows(size, size).map(|slope| 1.0 - slope);
         let in_loc = scale.zip_map(&stiffness, |scale, stiffness| scale * scale / stiffness.abs().max(1.0));
         let in_scale = stiffness.map(|stiffness| match stiffness {
-            ..0.05 => 1.5 / (1.0 - stiffness),
+            ..NARROW => 1.5 / (1.0 - stiffness),
             0.99..1.01 => 0.5,
             _ => 0.5 * stiffness.ln() / (stiffness - 1.0),
         });
@@ -107,7 +115,18 @@ impl Climb {
         });
         self.metric.diagonal *= shrink.map_or(1.0, |shrink| shrink.max(1e-4).min(1.0));
 
-        let direction = self.metric.times(slope);
+        let plain = self.metric.times(slope);
+        // While the locations are far off, their gains would hide any harm to a scale. So one that is much too
+        // narrow widens whatever the pairs say, and none may hold the others back by asking for too much.
+        let mut bounded = plain.clone();
+        bounded.rows_mut(size, size).zip_apply(&stiffness, |step, stiffness| {
+            *step = if stiffness.abs() < NARROW {
+                MOST_STRETCH / 2.0
+            } else {
+                step.clamp(-MOST_STRETCH, MOST_STRETCH)
+            };
+        });
+        let direction = if slope.dot(&bounded) > 0.1 * slope.dot(&plain) { bounded } else { plain };
         let slope = slope.dot(&direction);
         let (least, _, idle) = &mut self.record;
         if slope < 0.8 * *least {
@@ -118,6 +137,17 @@ impl Climb {
             let reach = FIRST_REACH / direction.rows(0, size).component_div(&scale).amax();
             let length = longest.min(if shrink.is_some() { 1.0 } else { reach.min(1.0) });
             let short = (0.0, slope, None);
+            if std::env::var_os("CLIMB_DEBUG").is_some() {
+                eprintln!(
+                    "h {:.6e} gain {slope:.2e} len {length:.2e} shrink {shrink:?} pairs {} logs {:.1}..{:.1} stiff {:.1e}..{:.1e}",
+                    self.spot.height,
+                    self.metric.secants().count(),
+                    scale.min().ln(),
+                    scale.max().ln(),
+                    stiffness.min(),
+                    stiffness.max()
+                );
+            }
             self.line = Some(Line { direction, slope, length, longest, short, long: None, tries: 0 });
         }
     }

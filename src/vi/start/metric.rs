@@ -21,11 +21,13 @@ pub struct Metric {
     /// The estimate before any pair is known.
     pub diagonal: Vector,
     pairs: VecDeque<(Secant, f64)>,
+    /// Columns whose outer products add up to the Hessian's steepest part, if a survey has found one.
+    pub steep: Matrix,
 }
 
 impl Metric {
     pub fn new(diagonal: Vector) -> Self {
-        Self { diagonal, pairs: VecDeque::new() }
+        Self { steep: Matrix::zeros(diagonal.len(), 0), diagonal, pairs: VecDeque::new() }
     }
 
     pub fn capacity(&self) -> usize {
@@ -50,14 +52,32 @@ impl Metric {
     }
 
     pub fn times(&self, slope: &Vector) -> Vector {
-        let (mut step, mut shares) = (slope.clone(), Vec::with_capacity(self.pairs.len()));
-        for (secant, curvature) in self.pairs.iter().rev() {
+        self.times_after(self.pairs.len(), slope)
+    }
+
+    /// Its own diagonal, by following each pair's update of it.
+    pub fn variances(&self) -> Vector {
+        let mut variances = self.diagonal.clone();
+        for (count, (Secant { step, fall }, curvature)) in self.pairs.iter().enumerate() {
+            let guess = self.times_after(count, fall);
+            let gain = 1.0 + guess.dot(fall) / curvature;
+            variances.zip_zip_apply(step, &guess, |x, step, guess| {
+                *x += step * (gain * step - 2.0 * guess) / curvature
+            });
+        }
+        variances.sup(&(&self.diagonal / 100.0))
+    }
+
+    /// As it was after this many pairs.
+    fn times_after(&self, count: usize, slope: &Vector) -> Vector {
+        let (mut step, mut shares) = (slope.clone(), Vec::with_capacity(count));
+        for (secant, curvature) in self.pairs.range(..count).rev() {
             let share = secant.step.dot(&step) / curvature;
             step.axpy(-share, &secant.fall, 1.0);
             shares.push(share);
         }
         step.component_mul_assign(&self.diagonal);
-        for ((secant, curvature), share) in self.pairs.iter().zip(shares.into_iter().rev()) {
+        for ((secant, curvature), share) in self.pairs.range(..count).zip(shares.into_iter().rev()) {
             step.axpy(share - secant.fall.dot(&step) / curvature, &secant.step, 1.0);
         }
         step

@@ -5,6 +5,7 @@ mod metric;
 mod surface;
 
 mod climb;
+mod mixture;
 mod seeding;
 mod survey;
 

@@ -21,6 +21,9 @@ const REACH: f64 = 0.5;
 const MOST_TRIES: usize = 12;
 /// Each direction starts with about 1 in the squared residual, so at this none is left unseen.
 const SOLVED: f64 = 1e-4;
+/// The first few probes find the steepest directions: those with this many times one coordinate's curvature.
+const MOST_STEEP: usize = 16;
+const STEEP: f64 = 3.0;
 
 /// What stands in the way of a peak.
 pub enum Obstacle {
@@ -30,7 +33,7 @@ pub enum Obstacle {
     Level(usize),
 }
 
-/// Improves `metric`, which is over the locations, with at most this many probes.
+/// Makes `metric` that of the locations at `spot`, with at most this many probes.
 #[track_caller]
 pub fn survey(
     density: &mut Density,
@@ -41,7 +44,7 @@ pub fn survey(
     most_probes: usize,
 ) -> Result<(), Obstacle> {
     let (size, scale) = (spot.size(), spot.scale());
-    metric.diagonal = scale.map(|scale| scale * scale);
+    *metric = Metric::new(scale.map(|scale| scale * scale));
     let mut probes = 0..most_probes.min(metric.capacity()).min(3 * size + 6);
     for solve in 0.. {
         let mut residual =
@@ -60,6 +63,10 @@ pub fn survey(
             let length = residual.dot(&secant.step) / curvature;
             was_surprised |= !(0.5..2.0).contains(&(length * secant.step.norm() / direction.norm()));
             residual.axpy(-length, &secant.fall, 1.0);
+            let (column, count) = (&secant.fall / curvature.sqrt(), metric.steep.ncols());
+            if solve == 0 && count < MOST_STEEP && column.component_mul(&scale).norm_squared() > STEEP {
+                metric.steep.extend(column.iter().copied());
+            }
             metric.learn(secant);
         }
         // One solve finds only one of several directions that are equally flat.
