@@ -52,7 +52,7 @@ pub fn fit<G: Guide>(
             .map_err(|fault| FitError::new(fault, guide.clone().into_record(), Vec::new()))?;
 
     let fitted = straight.unwrap_or_else(|| guide.clone()).with_gaussian(&gaussian);
-    let is_hopeless = matches!(shortfall, Some(Shortfall::Improper(_) | Shortfall::Rounded(_)));
+    let is_hopeless = shortfall.is_some_and(Shortfall::is_final);
     if !needs_adam || (is_hopeless && !is_score) {
         return Ok(Progress { guide: fitted, history, shortfall });
     }
@@ -97,12 +97,17 @@ fn fit_gaussian(
 ) -> Result<Progress<Gaussian>, Fault> {
     let [start_key, key] = Key::new(config.seed).split();
     let (start, metric, shortfall) = start(density, given, config, start_key)?;
-    if shortfall.is_some() {
+    if shortfall.is_some_and(Shortfall::is_final) {
         return Ok(Progress { guide: start, history: Vec::new(), shortfall });
     }
     let scales = metric.diagonal.map(f64::sqrt);
+    // Steps cannot see a slope along a ridge that the metric has no room for.
+    let unseen = shortfall
+        .filter(|_| metric.capacity() < 2 * start.size() && !matches!(start.spread, Spread::Triangular(_)));
     density.refuse_mixing(&start.loc, &(&scales * 3.0));
     let mut progress = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
+
+    progress.shortfall = progress.shortfall.or(unseen);
 
     if let Spread::Point = start.spread {
         // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.
@@ -146,7 +151,7 @@ fn start(
         let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
         let (loc, shortfall) = match trouble {
             Some(Trouble::Unbounded(place)) => (fallback.loc(), Some(Shortfall::NoMode(place))),
-            other => (spot.loc(), other.map(Shortfall::Improper)),
+            other => (spot.loc(), other.map(Shortfall::from)),
         };
         return Ok((Gaussian { loc, ..given }, metric, shortfall));
     }
@@ -165,9 +170,12 @@ fn start(
         search.prefer_own();
     }
     let Peak { spot, metric, trouble } = search.peak(density)?;
-    if let Some(trouble) = trouble {
-        let guide = if let Trouble::Level(_) = trouble { independent(&spot) } else { given };
-        return Ok((guide, metric, Some(Shortfall::Improper(trouble))));
+    match trouble {
+        Some(Trouble::Unbounded(place)) => return Ok((given, metric, Some(Shortfall::Unbounded(place)))),
+        Some(Trouble::Level(place)) => {
+            return Ok((independent(&spot), metric, Some(Shortfall::Level(place))));
+        }
+        _ => (),
     }
     let mut guides = vec![independent(&spot)];
     if !given.is_independent() {
@@ -178,5 +186,5 @@ fn start(
         let heights = Vector::from_iterator(guides.len(), guides.iter().map(|guide| elbo(density, guide)));
         guides.swap(0, heights.imax());
     }
-    Ok((guides.swap_remove(0), metric, None))
+    Ok((guides.swap_remove(0), metric, trouble.map(Shortfall::from)))
 }

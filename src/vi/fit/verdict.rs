@@ -11,7 +11,8 @@ pub enum Shortfall {
     Noisy,
     /// A spread is as small as the spacing of the floats around its mean.
     Rounded(usize),
-    Improper(Trouble),
+    Unbounded(usize),
+    Level(usize),
     /// The density of a point estimate grows without bound.
     NoMode(usize),
     /// A point estimate lies where the density ends.
@@ -20,7 +21,22 @@ pub enum Shortfall {
     Stalled(usize, f64),
 }
 
+impl From<Trouble> for Shortfall {
+    fn from(trouble: Trouble) -> Self {
+        match trouble {
+            Trouble::Unbounded(place) => Self::Unbounded(place),
+            Trouble::Level(place) => Self::Level(place),
+            Trouble::Unfinished(place) => Self::Moving(Some(place)),
+        }
+    }
+}
+
 impl Shortfall {
+    /// Whether no number of steps would end it.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Moving(_) | Self::Noisy | Self::Stalled(..))
+    }
+
     pub fn explained(self, layout: &Layout, steps: usize) -> String {
         let name = |place: usize| format!("`{}`", layout.name_at(place).escape_debug());
         let reason = match self {
@@ -37,11 +53,11 @@ impl Shortfall {
                  subtract a round number from them.",
                 name(place)
             ),
-            Self::Improper(Trouble::Unbounded(place)) => format!(
+            Self::Unbounded(place) => format!(
                 "nothing in the model holds {} back, so the posterior is improper. Give it a proper prior.",
                 name(place)
             ),
-            Self::Improper(Trouble::Level(place)) => format!(
+            Self::Level(place) => format!(
                 "the data cannot tell {} from other latents, as with collinear predictors. Give it a narrower \
                  prior, drop a predictor, or make the data and the guide `f64`.",
                 name(place)

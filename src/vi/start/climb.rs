@@ -10,11 +10,14 @@ use crate::vi::{algebra::Vector, model::Density};
 const MOST_STRETCH: f64 = 3.0;
 /// A scale is much too narrow if its square times the curvature is below this.
 const NARROW: f64 = 0.05;
+/// The locations are far off if a step is expected to gain this many nats for each.
+const FAR: f64 = 2.0;
 /// The most scales that the first try along a direction moves a location, if no curvature is known yet.
 const FIRST_REACH: f64 = 30.0;
 /// Once a scale has changed by the exponential of this, the curvatures from before it no longer hold.
 const STALE: f64 = 1.5;
 const MOST_TRIES: usize = 24;
+const LONGEST_RACE: usize = 500;
 /// So many steps that neither rise nor lower the expected gain have met the model's rounding.
 const PATIENCE: usize = 12;
 /// A location or a scale that passes this, or a scale that falls below its reciprocal, has no peak to reach.
@@ -24,6 +27,8 @@ const RUNAWAY: f64 = 1e25;
 #[derive(Clone)]
 struct Line {
     direction: Vector,
+    /// If so, the scales go no further than a length of 1, and the step teaches only the locations' curvature.
+    are_apart: bool,
     /// The slope along it, at length 0.
     slope: f64,
     length: f64,
@@ -35,9 +40,16 @@ struct Line {
     tries: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moving {
+    All,
+    Locations,
+}
+
 #[derive(Clone)]
 pub struct Climb {
     pub spot: Spot,
+    moving: Moving,
     metric: Metric,
     /// The logarithms of the scales for which the metric holds.
     known_at: Vector,
@@ -51,27 +63,31 @@ pub struct Climb {
 }
 
 impl Climb {
-    pub fn new(spot: Spot, tolerance: f64) -> Self {
-        Self::knowing(spot, tolerance, [].into_iter())
+    pub fn new(spot: Spot, moving: Moving, tolerance: f64) -> Self {
+        Self::knowing(spot, moving, tolerance, [].into_iter())
     }
 
     /// With these curvatures of the locations.
-    pub fn knowing<'a>(spot: Spot, tolerance: f64, secants: impl Iterator<Item = &'a Secant>) -> Self {
+    pub fn knowing<'a>(
+        spot: Spot,
+        moving: Moving,
+        tolerance: f64,
+        secants: impl Iterator<Item = &'a Secant>,
+    ) -> Self {
         let (mut metric, none) = (Metric::new(spot.at.clone()), Vector::zeros(spot.size()));
         for Secant { step, fall } in secants {
             metric.learn(Secant { step: Spot::join(step, &none), fall: Spot::join(fall, &none) });
         }
         let (known_at, record) = (spot.log_scale(), (f64::INFINITY, spot.height, 0));
-        let mut climb = Self { spot, metric, known_at, line: None, was_stopped: false, tolerance, record };
+        let mut climb =
+            Self { spot, moving, metric, known_at, line: None, was_stopped: false, tolerance, record };
         climb.aim();
         climb
     }
 
-    /// It goes on from a new view of the same place, and keeps its curvatures.
-    pub fn resumed(mut self, spot: Spot, tolerance: f64) -> Self {
-        (self.tolerance, self.record, self.spot) = (tolerance, (f64::INFINITY, spot.height, 0), spot);
+    pub fn resume(&mut self, tolerance: f64) {
+        (self.tolerance, self.record) = (tolerance, (f64::INFINITY, self.spot.height, 0));
         self.aim();
-        self
     }
 
     pub fn is_active(&self) -> bool {
@@ -93,67 +109,76 @@ impl Climb {
         (0..size).find(|i| at[*i].abs() > RUNAWAY || at[size + i].abs() > RUNAWAY.ln())
     }
 
+    /// A quasi-Newton step, whether its scales move apart from its locations, and whether any pair is known.
+    fn direction(&mut self) -> (Vector, bool, bool) {
+        let (size, scale, moves_scales) = (self.spot.size(), self.spot.scale(), self.moving == Moving::All);
+        // The stiffness gives a Newton step for each location and each scale by itself.
+        let stiffness = if moves_scales { self.spot.stiffness() } else { Vector::repeat(size, 1.0) };
+        let in_loc = scale.zip_map(&stiffness, |scale, stiffness| scale * scale / stiffness.abs().max(1.0));
+        let in_scale = stiffness.map(|stiffness| match stiffness {
+            _ if !moves_scales => 0.0,
+            ..NARROW => MOST_STRETCH / 2.0 / (1.0 - stiffness),
+            0.99..1.01 => 0.5,
+            _ => 0.5 * stiffness.ln() / (stiffness - 1.0),
+        });
+        self.metric.diagonal = Spot::join(&in_loc, &in_scale);
+        let diagonal = &self.metric.diagonal;
+        let latest = self.metric.secants().next_back();
+        let shrink =
+            latest.map(|Secant { step, fall }| step.dot(fall) / fall.dot(&fall.component_mul(diagonal)));
+        self.metric.diagonal *= shrink.filter(|shrink| *shrink < 1.0).map_or(1.0, |shrink| shrink.max(1e-4));
+        let (slope, mut direction) = (&self.spot.slope, self.metric.times(&self.spot.slope));
+
+        // While the locations are far off, their gains would hide any harm that the pairs do to the scales.
+        let gain = slope.rows(0, size).dot(&direction.rows(0, size));
+        let are_apart = !moves_scales || gain > FAR * (size as f64 + 5.0);
+        if are_apart {
+            let own = slope.rows(size, size).component_mul(&in_scale);
+            direction.rows_mut(size, size).copy_from(&own.map(|step| step.max(-MOST_STRETCH)));
+        }
+        (direction, are_apart, shrink.is_some())
+    }
+
     /// Chooses the next direction, unless there is nothing left to gain.
     fn aim(&mut self) {
         self.line = None;
         if self.runaway().is_some() {
             return;
         }
-        let (size, slope, scale) = (self.spot.size(), &self.spot.slope, self.spot.scale());
-        // The slope in the logarithm of a scale is 1 − scale² × curvature, which gives both Newton steps.
-        let stiffness = slope.rows(size, size).map(|slope| 1.0 - slope);
-        let in_loc = scale.zip_map(&stiffness, |scale, stiffness| scale * scale / stiffness.abs().max(1.0));
-        let in_scale = stiffness.map(|stiffness| match stiffness {
-            ..NARROW => 1.5 / (1.0 - stiffness),
-            0.99..1.01 => 0.5,
-            _ => 0.5 * stiffness.ln() / (stiffness - 1.0),
-        });
-        self.metric.diagonal = Spot::join(&in_loc, &in_scale);
-        let latest = self.metric.secants().next_back();
-        let shrink = latest.map(|Secant { step, fall }| {
-            step.dot(fall) / fall.dot(&fall.component_mul(&self.metric.diagonal))
-        });
-        self.metric.diagonal *= shrink.map_or(1.0, |shrink| shrink.max(1e-4).min(1.0));
-
-        let plain = self.metric.times(slope);
-        // While the locations are far off, their gains would hide any harm to a scale. So one that is much too
-        // narrow widens whatever the pairs say, and none may hold the others back by asking for too much.
-        let mut bounded = plain.clone();
-        bounded.rows_mut(size, size).zip_apply(&stiffness, |step, stiffness| {
-            *step = if stiffness.abs() < NARROW {
-                MOST_STRETCH / 2.0
-            } else {
-                step.clamp(-MOST_STRETCH, MOST_STRETCH)
-            };
-        });
-        let direction = if slope.dot(&bounded) > 0.1 * slope.dot(&plain) { bounded } else { plain };
-        let slope = slope.dot(&direction);
+        let (size, scale) = (self.spot.size(), self.spot.scale());
+        let (direction, are_apart, is_known) = self.direction();
+        let slope = self.spot.slope.dot(&direction);
         let (least, _, idle) = &mut self.record;
         if slope < 0.8 * *least {
             (*least, *idle) = (slope, 0);
         }
         if slope.is_finite() && slope / 2.0 > self.tolerance && *idle < PATIENCE {
-            let longest = MOST_STRETCH / direction.rows(size, size).amax();
+            let longest =
+                if are_apart { f64::INFINITY } else { MOST_STRETCH / direction.rows(size, size).amax() };
             let reach = FIRST_REACH / direction.rows(0, size).component_div(&scale).amax();
-            let length = longest.min(if shrink.is_some() { 1.0 } else { reach.min(1.0) });
+            let length = longest.min(if is_known { 1.0 } else { reach.min(1.0) });
             let short = (0.0, slope, None);
             if std::env::var_os("CLIMB_DEBUG").is_some() {
                 eprintln!(
-                    "h {:.6e} gain {slope:.2e} len {length:.2e} shrink {shrink:?} pairs {} logs {:.1}..{:.1} stiff {:.1e}..{:.1e}",
+                    "h {:.6e} gain {slope:.2e} {are_apart} pairs {} logs {:.1}..{:.1}",
                     self.spot.height,
                     self.metric.secants().count(),
                     scale.min().ln(),
-                    scale.max().ln(),
-                    stiffness.min(),
-                    stiffness.max()
+                    scale.max().ln()
                 );
             }
-            self.line = Some(Line { direction, slope, length, longest, short, long: None, tries: 0 });
+            self.line =
+                Some(Line { direction, are_apart, slope, length, longest, short, long: None, tries: 0 });
         }
     }
 
     fn next_place(&self) -> Option<Vector> {
-        self.line.as_ref().map(|line| &self.spot.at + &line.direction * line.length)
+        let (line, size) = (self.line.as_ref()?, self.spot.size());
+        let mut step = &line.direction * line.length;
+        if line.are_apart && line.length > 1.0 {
+            step.rows_mut(size, size).unscale_mut(line.length);
+        }
+        Some(step + &self.spot.at)
     }
 
     /// Takes the surface at [`Self::next_place`].
@@ -165,7 +190,7 @@ impl Climb {
         let has_risen = rise > noise.max(1e-4 * line.length * line.slope)
             || (rise.abs() <= noise && slope > -0.9 * line.slope);
         if has_risen && (slope < 0.7 * line.slope || line.length >= line.longest) {
-            return self.step_to(spot, noise);
+            return self.step_to(spot, line.are_apart, noise);
         } else if has_risen {
             line.short = (line.length, slope, Some(spot));
         } else {
@@ -185,15 +210,20 @@ impl Climb {
         if line.tries < MOST_TRIES && !is_narrow {
             self.line = Some(line);
         } else if let Some(spot) = line.short.2 {
-            self.step_to(spot, noise);
+            self.step_to(spot, line.are_apart, noise);
         } else if self.metric.secants().next().is_some() {
             self.metric.keep_latest(0);
             self.aim();
         }
     }
 
-    fn step_to(&mut self, spot: Spot, noise: f64) {
-        self.metric.learn(Secant { step: &spot.at - &self.spot.at, fall: &self.spot.slope - &spot.slope });
+    fn step_to(&mut self, spot: Spot, are_apart: bool, noise: f64) {
+        let (mut step, mut fall) = (&spot.at - &self.spot.at, &self.spot.slope - &spot.slope);
+        if are_apart {
+            step.rows_range_mut(spot.size()..).fill(0.0);
+            fall.rows_range_mut(spot.size()..).fill(0.0);
+        }
+        self.metric.learn(Secant { step, fall });
         if (spot.log_scale() - &self.known_at).amax() > STALE {
             self.metric.keep_latest(1);
             self.known_at = spot.log_scale();
@@ -220,4 +250,32 @@ pub fn advance(density: &mut Density, surface: &Surface, climbs: &mut [Climb]) -
         climb.see(spot, density.epsilon());
     }
     true
+}
+
+/// Takes the climbs to their ends, but gives up on those that meet a higher one or lag far behind it.
+#[track_caller]
+pub fn race(density: &mut Density, surface: &Surface, climbs: &mut [Climb], tries_left: &mut usize) {
+    let mut deadline = usize::MAX;
+    for tries in 0..(*tries_left).min(LONGEST_RACE) {
+        let bounded = (0..climbs.len()).filter(|i| climbs[*i].runaway().is_none());
+        if let Some(leader) = bounded.max_by(|a, b| climbs[*a].spot.height.total_cmp(&climbs[*b].spot.height))
+        {
+            if !climbs[leader].is_active() {
+                deadline = deadline.min(2 * tries + 60);
+            }
+            let (size, lead) = (density.layout.size(), climbs[leader].spot.clone());
+            let units = Spot::join(&lead.scale(), &Vector::repeat(size, 0.5));
+            for (_, climb) in
+                climbs.iter_mut().enumerate().filter(|(i, climb)| *i != leader && climb.is_active())
+            {
+                if tries >= deadline || (&climb.spot.at - &lead.at).component_div(&units).amax() < 2.0 {
+                    climb.stop();
+                }
+            }
+        }
+        if !advance(density, surface, climbs) {
+            break;
+        }
+        *tries_left -= 1;
+    }
 }

@@ -9,11 +9,14 @@ mod mixture;
 mod seeding;
 mod survey;
 
+mod polish;
+
 mod search;
 
 pub(super) use {
     metric::Metric,
-    search::{Peak, Search, Trouble, newton_step},
+    polish::{Peak, Trouble, newton_step},
+    search::Search,
     surface::{Spot, rounding},
 };
 
@@ -24,7 +27,7 @@ use super::{
 };
 use crate::Key;
 use burn::{prelude::*, tensor::TensorCreationOptions};
-use climb::Climb;
+use climb::{Climb, Moving};
 use surface::Surface;
 
 /// A narrow guide keeps its first draws from the tails, where gradients are huge.
@@ -68,7 +71,7 @@ fn short_climb(density: &mut Density) -> Vector {
     else {
         return origin;
     };
-    let mut climbs = [Climb::new(spots.remove(0), 1e-5)];
+    let mut climbs = [Climb::new(spots.remove(0), Moving::All, 1e-5)];
     let is_far = |[climb]: &[Climb; 1]| !has_own || climb.spot.loc().amax() > REACH;
     for tries in 0..MOST_TRIES {
         if (tries >= FIRST_TRIES && !is_far(&climbs)) || !climb::advance(density, &surface, &mut climbs) {

@@ -41,6 +41,11 @@ impl Spot {
         self.at.rows(self.size(), self.size()).into()
     }
 
+    /// Each scale's square times the curvature, which is 1 at the best scale.
+    pub fn stiffness(&self) -> Vector {
+        self.slope.rows(self.size(), self.size()).map(|slope| 1.0 - slope)
+    }
+
     pub fn scale(&self) -> Vector {
         self.log_scale().map(f64::exp)
     }
@@ -53,8 +58,17 @@ pub struct Surface {
 
 impl Surface {
     pub fn blurred(key: Key, size: usize) -> Self {
-        let noise = algebra::balanced_normals(key, size, PAIRS);
-        let factors = algebra::row_dots(&noise, &noise).map(|square| (PAIRS as f64 / square).sqrt());
+        Self::with_pairs(key, size, PAIRS)
+    }
+
+    /// With a pair for each coordinate, if their numbers fit in a few tens of megabytes.
+    pub fn finely_blurred(key: Key, size: usize) -> Self {
+        Self::with_pairs(key, size, size.clamp(4 * PAIRS, 256).min((1 << 21) / size).max(2 * PAIRS))
+    }
+
+    fn with_pairs(key: Key, size: usize, pairs: usize) -> Self {
+        let noise = algebra::balanced_normals(key, size, pairs);
+        let factors = algebra::row_dots(&noise, &noise).map(|square| (pairs as f64 / square).sqrt());
         Self { noise: Some(algebra::scale_rows(noise, &factors)) }
     }
 
@@ -66,7 +80,7 @@ impl Surface {
     /// All of them, from one evaluation of the density.
     #[track_caller]
     pub fn spots(&self, density: &mut Density, places: Vec<Vector>) -> Vec<Spot> {
-        let (size, each) = (density.layout.size(), self.noise.as_ref().map_or(1, |_| 2 * PAIRS));
+        let (size, each) = (density.layout.size(), self.noise.as_ref().map_or(1, |noise| 2 * noise.ncols()));
         let offsets = |at: &Vector| {
             self.noise.clone().map(|noise| algebra::scale_rows(noise, &at.rows(size, size).map(f64::exp)))
         };

@@ -19,6 +19,7 @@ use crate::{
 /// A probe reaches about this many standard deviations to either side.
 const REACH: f64 = 0.5;
 const MOST_TRIES: usize = 12;
+const MOST_PROBES: usize = 400;
 /// Each direction starts with about 1 in the squared residual, so at this none is left unseen.
 const SOLVED: f64 = 1e-4;
 /// The first few probes find the steepest directions: those with this many times one coordinate's curvature.
@@ -33,7 +34,7 @@ pub enum Obstacle {
     Level(usize),
 }
 
-/// Makes `metric` that of the locations at `spot`, with at most this many probes.
+/// Makes `metric` that of the locations at `spot`, with at most this many probes, and returns the Newton step.
 #[track_caller]
 pub fn survey(
     density: &mut Density,
@@ -42,17 +43,21 @@ pub fn survey(
     metric: &mut Metric,
     key: &Key,
     most_probes: usize,
-) -> Result<(), Obstacle> {
+) -> Result<Vector, Obstacle> {
     let (size, scale) = (spot.size(), spot.scale());
     *metric = Metric::new(scale.map(|scale| scale * scale));
-    let mut probes = 0..most_probes.min(metric.capacity()).min(3 * size + 6);
-    for solve in 0.. {
-        let mut residual =
-            algebra::normal_matrix(key.fold_in(solve), size, 1).column(0).component_div(&scale);
-        let mut was_surprised = false;
+    let (mut probes, mut newton) = (0..most_probes.min(MOST_PROBES).min(3 * size + 6), Vector::zeros(size));
+    // The first solve is of the slope itself, made as long as a random one.
+    let stretch = (size as f64).sqrt() / spot.slope.rows(0, size).component_mul(&scale).norm();
+    for solve in u64::from(!stretch.is_finite()).. {
+        let mut residual = match solve {
+            0 => spot.slope.rows(0, size) * stretch,
+            _ => algebra::normal_matrix(key.fold_in(solve), size, 1).column(0).component_div(&scale),
+        };
+        let (is_first, mut was_surprised) = (metric.secants().next().is_none(), solve == 0);
         while residual.component_mul(&scale).norm_squared() > SOLVED {
-            if probes.next().is_none() {
-                return Ok(());
+            if probes.next().is_none_or(|count| solve > 0 && count >= metric.capacity()) {
+                return Ok(newton);
             }
             let direction = metric.times(&residual);
             let Some(secant) = probe(density, surface, spot, &direction / direction.dot(&residual).sqrt())?
@@ -63,8 +68,14 @@ pub fn survey(
             let length = residual.dot(&secant.step) / curvature;
             was_surprised |= !(0.5..2.0).contains(&(length * secant.step.norm() / direction.norm()));
             residual.axpy(-length, &secant.fall, 1.0);
-            let (column, count) = (&secant.fall / curvature.sqrt(), metric.steep.ncols());
-            if solve == 0 && count < MOST_STEEP && column.component_mul(&scale).norm_squared() > STEEP {
+            if solve == 0 {
+                newton.axpy(length / stretch, &secant.step, 1.0);
+            }
+            let column = &secant.fall / curvature.sqrt();
+            if is_first
+                && metric.steep.ncols() < MOST_STEEP
+                && column.component_mul(&scale).norm_squared() > STEEP
+            {
                 metric.steep.extend(column.iter().copied());
             }
             metric.learn(secant);
@@ -74,7 +85,7 @@ pub fn survey(
             break;
         }
     }
-    Ok(())
+    Ok(newton)
 }
 
 /// The curvature along `unit`, a guess at one standard deviation. There is none beside a wall or a kink.
