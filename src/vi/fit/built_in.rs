@@ -21,6 +21,9 @@ use crate::{
 /// A fit holds about six copies of a full-rank guide's matrix in `f64`: 3 GiB at this size.
 const MOST_FULL_RANK: usize = 1 << 13;
 
+/// Beyond this many latents, Adam's rates for a full-rank guide or a flow fall in proportion.
+const FULL_RATE: usize = 12;
+
 #[track_caller]
 pub fn fit<G: Guide>(
     model: Model,
@@ -53,7 +56,9 @@ pub fn fit<G: Guide>(
 
     let fitted = straight.unwrap_or_else(|| guide.clone()).with_gaussian(&gaussian);
     let is_hopeless = shortfall.is_some_and(Shortfall::is_final);
-    if !needs_adam || (is_hopeless && !is_score) {
+    // Where draws are very noisy, as in a neural network, Adam's many small steps get further than rounds do.
+    let is_rough = matches!(shortfall, Some(Shortfall::Noisy)) && history.len() < steps && !guide.is_point();
+    if !(needs_adam || is_rough) || (is_hopeless && !is_score) {
         return Ok(Progress { guide: fitted, history, shortfall });
     }
     density.anchor_at(&gaussian.loc);
@@ -65,14 +70,30 @@ pub fn fit<G: Guide>(
     // A guide that has been fitted before may be the better start.
     let guide =
         if config.starts.is_none() && is_better(model, [&guide, &fitted], config) { guide } else { fitted };
-    let progress = Progress { guide: guide.clone(), history, shortfall };
-    let progress = adam::ascend(model, progress, Some(&placement), config, bar)?;
+    let start = Progress { guide: guide.clone(), history, shortfall };
+    let end = adam::ascend(model, start, Some(&placement), &for_adam(config, &gaussian), bar)?;
     // Where the start was already the best, Adam has only added noise.
-    Ok(if is_better(model, [&guide, &progress.guide], config) {
-        Progress { guide, ..progress }
-    } else {
-        progress
+    Ok(match is_better(model, [&guide, &end.guide], config) {
+        true => {
+            Progress { guide, shortfall: shortfall.filter(|_| is_rough || end.shortfall.is_some()), ..end }
+        }
+        false => Progress { shortfall: end.shortfall.or(shortfall.filter(|_| !needs_adam)), ..end },
     })
+}
+
+fn for_adam(config: &FitConfig, guide: &Gaussian) -> FitConfig {
+    let mut config = config.clone();
+    // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
+    if let Spread::Triangular(_) = guide.spread {
+        let share = (FULL_RATE as f64 / guide.size() as f64).min(1.0);
+        config.learning_rate *= share;
+        config.final_learning_rate *= share;
+    }
+    // A closed-form KL needs the guide in the model's own coordinates.
+    if config.objective == Objective::AnalyticKl {
+        config.objective = Objective::Elbo;
+    }
+    config
 }
 
 /// Whether the first guide has the higher objective, at the same noise.

@@ -21,6 +21,9 @@ use std::collections::VecDeque;
 pub const STEPS_PER_ROUND: usize = 10;
 /// When the steps run out, this many times the tolerance still counts as converged.
 const FINAL_SLACK: f64 = 4.0;
+/// Once this share of the steps has gone, they end if the rest would leave this many times the tolerance.
+const LEAST_SHARE: f64 = 0.1;
+const HOPELESS: f64 = 3.0 * FINAL_SLACK;
 /// The shares of the draws that may fall where the density is NaN, and where it is 0. The first is a fault of
 /// the model, and the second only an edge of the posterior.
 const MOST_FAILING: [f64; 2] = [0.001, 0.02];
@@ -75,9 +78,9 @@ pub fn ascend(
     let (mut history, mut failures, mut momentum) = (Vec::new(), Failures::default(), Momentum::default());
     // The guide on trial, and the last that was kept, with its round and the step from there.
     let (mut guide, mut kept) = (start.clone(), None::<(Gaussian, Round, Step)>);
-    let (mut has_settled, mut anchored_at) = (false, 0);
+    let (mut has_ended, mut anchored_at) = (false, 0);
 
-    while history.len() < steps && !has_settled {
+    while history.len() < steps && !has_ended {
         let range = history.len()..steps.min(history.len() + STEPS_PER_ROUND);
         if density.follow(
             &guide.loc,
@@ -88,15 +91,6 @@ pub fn ascend(
         }
         let mut round = Round::of_steps(density, (&guide, &metric), range.clone(), key);
         failures.add(&mut round);
-        if std::env::var_os("VI_DEBUG").is_some() {
-            eprintln!(
-                "  step {} elbo {:.3} last {:?} failing {:?}",
-                history.len(),
-                round.elbo(),
-                kept.as_ref().map(|k| (k.2.rate as f32, k.2.size as f32, k.2.distance as f32)),
-                round.failing
-            );
-        }
 
         let (from, round) = match kept.take() {
             Some((from, before, _)) if round.has_fallen(&before, density.epsilon()) => {
@@ -108,9 +102,11 @@ pub fn ascend(
                 pace.keep(&step);
                 if settling.add(&from, &step) {
                     let shortfall = settling.shortfall(1.0);
-                    has_settled = config.early_stop && shortfall.is_none() && !failures.are_many();
+                    has_ended = config.early_stop && shortfall.is_none() && !failures.are_many();
                     if shortfall.is_some() && !density.grow_batches() && settling.is_restless() {
                         pace.halve();
+                        let share = range.end as f64 / steps as f64;
+                        has_ended = share > LEAST_SHARE && settling.is_too_noisy(HOPELESS / share.sqrt());
                     }
                 }
                 (guide, round)

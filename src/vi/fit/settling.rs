@@ -126,28 +126,24 @@ impl Settling {
         }
     }
 
-    /// What keeps the average from being within `slack` times the tolerance of an optimum.
-    pub fn shortfall(&self, slack: f64) -> Option<Shortfall> {
+    /// Whether the average's standard errors are beyond `slack` times what the tolerance allows.
+    pub fn is_too_noisy(&self, slack: f64) -> bool {
         let (tolerance, kept) = (slack * self.tolerance, self.kept());
-        let Some((drift, place)) = self.drift() else { return Some(Shortfall::Moving(None)) };
         let total = |of: fn(&Window) -> f64| kept.iter().map(of).sum::<f64>();
-        // Standard errors: of the typical latent, with its correlations, and of the worst coordinate.
-        let typical = (2.0 * total(|window| window.size) / kept[0].mean.size() as f64).sqrt()
+        // That of the typical latent, with its correlations, and that of the worst coordinate.
+        let typical = (2.0 * total(|window| window.size) / self.units.len() as f64).sqrt()
             / total(|window| window.rounds);
         let squares: Vector = kept.iter().map(|window| &window.moves[1]).sum();
         let worst = squares.max().sqrt() / total(|window| window.time);
-        if std::env::var_os("VI_DEBUG").is_some() {
-            eprintln!(
-                "   window t={:.1} drift {drift:.4}@{place} typical {typical:.4} worst {worst:.4}",
-                self.time
-            );
-        }
-        if drift <= tolerance / 10.0 && typical <= tolerance / 5.0 && worst <= tolerance / 3.0 {
-            None
-        } else if drift > tolerance / 10.0 {
-            Some(Shortfall::Moving(Some(place)))
-        } else {
-            Some(Shortfall::Noisy)
+        !(typical <= tolerance / 5.0 && worst <= tolerance / 3.0)
+    }
+
+    /// What keeps the average from being within `slack` times the tolerance of an optimum.
+    pub fn shortfall(&self, slack: f64) -> Option<Shortfall> {
+        match self.drift() {
+            Some(_) if self.is_too_noisy(slack) => Some(Shortfall::Noisy),
+            Some((drift, _)) if drift <= slack * self.tolerance / 10.0 => None,
+            drift => Some(Shortfall::Moving(drift.map(|(_, place)| place))),
         }
     }
 

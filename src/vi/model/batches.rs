@@ -10,13 +10,15 @@ use crate::{
 };
 
 /// A large batch has this many rows, or twice as many as there are latents, if its work allows.
-const LARGE: usize = 1 << 14;
+const LARGE: usize = 1 << 13;
 /// Work is counted in rows times the latents that one row touches. This is the most for the large batch of a
 /// start, for all that a start reads at once, and for a step's batch that has grown.
 const SAMPLE_WORK: usize = 1 << 23;
-const WIDE_WORK: usize = 1 << 25;
+const WIDE_WORK: usize = 1 << 24;
 const STEP_WORK: usize = 1 << 17;
-const MOST_PARTS: usize = 32;
+const MOST_PARTS: usize = 16;
+/// This much work takes about as long as one element of a term.
+const WORK_PER_ELEMENT: usize = 16;
 
 pub struct Batches {
     batch: Batch,
@@ -37,6 +39,11 @@ impl Batches {
         let Batch { rows, size } = self.batch;
         let affordable = (work.max(4 * self.latents) / self.touched).min(LARGE.max(2 * self.latents));
         affordable.clamp(size, rows) as f64 / size as f64
+    }
+
+    /// The elements of terms that take as long as a batch of this growth.
+    pub fn cost(&self, growth: f64) -> usize {
+        (self.batch.size as f64 * growth) as usize * self.touched.div_ceil(WORK_PER_ELEMENT)
     }
 
     pub fn sample_growth(&self) -> f64 {

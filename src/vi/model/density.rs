@@ -68,8 +68,14 @@ impl<'a, 'b> Density<'a, 'b> {
 
     /// Roughly the elements of one particle's terms, in one call of [`Self::at`].
     pub fn cost(&self) -> usize {
-        let (size, growth) = (self.layout.size(), self.batches.as_ref().map_or(1.0, Batches::sample_growth));
-        self.width.max(size) + (self.width.saturating_sub(size).max(1) as f64 * (growth - 1.0)) as usize
+        let of_sample = self.batches.as_ref().map_or(0, |batches| batches.cost(batches.sample_growth()));
+        self.width.max(self.layout.size()).max(of_sample)
+    }
+
+    /// How many particles of a step take as long as one point of [`Self::at`].
+    pub fn steps_per_point(&self) -> f64 {
+        let of_step = self.batches.as_ref().map_or(0, |batches| batches.cost(1.0));
+        (self.parts.len() * self.cost()) as f64 / self.width.max(self.layout.size()).max(of_step) as f64
     }
 
     fn calls(&self, points: usize) -> impl Iterator<Item = Range<usize>> + use<> {

@@ -18,6 +18,8 @@ const FIRST_REACH: f64 = 30.0;
 const STALE: f64 = 1.5;
 const MOST_TRIES: usize = 24;
 const LONGEST_RACE: usize = 500;
+/// The latents of a small model.
+const SMALL: usize = 400;
 /// So many steps that neither rise nor lower the expected gain have met the model's rounding.
 const PATIENCE: usize = 12;
 /// A location or a scale that passes this, or a scale that falls below its reciprocal, has no peak to reach.
@@ -158,15 +160,6 @@ impl Climb {
             let reach = FIRST_REACH / direction.rows(0, size).component_div(&scale).amax();
             let length = longest.min(if is_known { 1.0 } else { reach.min(1.0) });
             let short = (0.0, slope, None);
-            if std::env::var_os("CLIMB_DEBUG").is_some() {
-                eprintln!(
-                    "h {:.6e} gain {slope:.2e} {are_apart} pairs {} logs {:.1}..{:.1}",
-                    self.spot.height,
-                    self.metric.secants().count(),
-                    scale.min().ln(),
-                    scale.max().ln()
-                );
-            }
             self.line =
                 Some(Line { direction, are_apart, slope, length, longest, short, long: None, tries: 0 });
         }
@@ -278,4 +271,11 @@ pub fn race(density: &mut Density, surface: &Surface, climbs: &mut [Climb], trie
         }
         *tries_left -= 1;
     }
+}
+
+/// The tries that a stage of the start may take. They cost at most about half as much as this many steps,
+/// unless that leaves too few for a model that is small enough to be climbed to its very top.
+pub fn allowance(density: &Density, steps: usize) -> usize {
+    let least = (LONGEST_RACE * SMALL / density.layout.size()).clamp(LONGEST_RACE / 5, 2 * LONGEST_RACE);
+    least.max((steps as f64 / 2.0 / density.steps_per_point()) as usize)
 }

@@ -1,7 +1,7 @@
 //! Takes a climb's locations to the very top, and measures the curvature there.
 
 use super::{
-    climb::{Climb, Moving, race},
+    climb::{Climb, Moving, allowance, race},
     metric::Metric,
     surface::{Spot, Surface, rounding},
     survey::{Obstacle, survey},
@@ -47,7 +47,7 @@ pub fn polish(
     surface: &Surface,
     from: &Climb,
     key: &Key,
-    mut tries: usize,
+    steps: usize,
 ) -> Result<Peak, Fault> {
     let (mut spot, size) = (from.spot.clone(), from.spot.size());
     let (mut metric, mut trouble) = (Metric::new(spot.scale().map(|scale| scale * scale)), None);
@@ -55,6 +55,8 @@ pub fn polish(
         return Ok(Peak { spot, metric, trouble: Some(Trouble::Unbounded(place)) });
     }
     density.read_widely();
+    let mut tries = allowance(density, steps);
+    let mut probes = 0..tries / 2;
     // The height at which the scales were last measured.
     let mut rescaled_at = f64::NEG_INFINITY;
     for round in 0..MOST_ROUNDS {
@@ -74,7 +76,7 @@ pub fn polish(
         if trouble.is_some() {
             break;
         }
-        let step = match survey(density, surface, &spot, &mut metric, &survey_key, usize::MAX) {
+        let step = match survey(density, surface, &spot, &mut metric, &survey_key, &mut probes) {
             Ok(step) => step,
             Err(Obstacle::Saddle(higher)) => {
                 trouble = Some(Trouble::Unfinished(
@@ -88,13 +90,7 @@ pub fn polish(
             }
         };
         let gain = step.dot(&spot.slope.rows(0, size)) / 2.0;
-        if std::env::var_os("CLIMB_DEBUG").is_some() {
-            eprintln!(
-                "polish {round} h {:.3} gain {gain:.2e} tries {tries} pairs {}",
-                spot.height,
-                metric.secants().count()
-            );
-        }
+        let is_last = probes.is_empty();
         if gain > ENOUGH {
             let moved =
                 surface.spots(density, vec![&spot.at + Spot::join(&step, &Vector::zeros(size))]).remove(0);
@@ -102,11 +98,11 @@ pub fn polish(
             trouble = (gain.min(rise) > HIDDEN * size as f64 + noise)
                 .then(|| Trouble::Unfinished(step.component_div(&spot.scale()).iamax()));
             spot = if rise > -noise { moved } else { spot };
-            if rise > noise.max(0.1) {
+            if rise > noise.max(0.1) && !is_last {
                 continue;
             }
         }
-        if spot.height <= rescaled_at + size as f64 {
+        if is_last || spot.height <= rescaled_at + size as f64 {
             break;
         }
     }
@@ -167,7 +163,7 @@ pub fn newton_step(density: &mut Density, [loc, scale, slope]: [&Vector; 3], mos
         if density.has_jacobians { Surface::blurred(surface_key, loc.len()) } else { Surface::sharp() };
     let spot = surface.spots(density, vec![Spot::join(loc, &scale.map(f64::ln))]).remove(0);
     let mut metric = Metric::new(scale.clone());
-    match survey(density, &surface, &spot, &mut metric, &key, most_probes) {
+    match survey(density, &surface, &spot, &mut metric, &key, &mut (0..most_probes)) {
         Err(Obstacle::Saddle(higher)) => higher.loc() - loc,
         _ => metric.times(slope),
     }

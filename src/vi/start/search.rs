@@ -1,7 +1,7 @@
 //! Climbs from many places, and keeps the best.
 
 use super::{
-    climb::{Climb, Moving, race},
+    climb::{Climb, Moving, allowance, race},
     mixture::split,
     polish::{FINE, Peak, polish},
     seeding::first_spots,
@@ -20,9 +20,6 @@ const ELEMENTS: usize = 1 << 19;
 const CLIMBS: [usize; 2] = [2, 8];
 /// The gain, in nats, at which a climb ends while it is one of many.
 const ROUGH: f64 = 0.01;
-/// The search, and the rest of the best climb, may each take half as many tries as the fit has steps, and this
-/// many in any case.
-const LEAST_TRIES: usize = 400;
 /// How many scales the jumps from the best peak cover, in turn.
 const JUMPS: [f64; 4] = [3.0, 6.0, 12.0, 24.0];
 /// The jumps end after a wave that gains nothing, or after this many if there are several peaks.
@@ -37,7 +34,8 @@ pub struct Search {
     climbs: Vec<Climb>,
     /// The one that began at the guide.
     own: Option<Climb>,
-    most_tries: usize,
+    /// Those of the fit.
+    steps: usize,
 }
 
 impl Search {
@@ -56,13 +54,15 @@ impl Search {
         // A user who gives values wants the peak beside them, even if another is higher.
         let count = if named.is_empty() { count } else { 1 };
         let (spots, has_own) = first_spots(density, &surface, own, named, &seed_key, count)?;
-        density.weigh_rows(spots[0].loc());
+        // Not at the centre itself, where symmetry may make most gradients 0.
+        let offset =
+            algebra::normal_matrix(seed_key, density.layout.size(), 1).component_mul(&spots[0].scale());
+        density.weigh_rows(spots[0].loc() + offset);
         let spots = surface.spots(density, spots.into_iter().map(|spot| spot.at).collect());
         let mut climbs = Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::All, ROUGH)));
-        let most_tries = LEAST_TRIES.max(steps / 2);
-        let mut tries = most_tries;
+        let mut tries = allowance(density, steps);
         race(density, &surface, &mut climbs, &mut tries);
-        let mut search = Self { own: has_own.then(|| climbs[0].clone()), surface, key, climbs, most_tries };
+        let mut search = Self { own: has_own.then(|| climbs[0].clone()), surface, key, climbs, steps };
         search.rank();
         let mut idle = 0;
         for wave in (0..).take_while(|_| count > 1) {
@@ -127,9 +127,10 @@ impl Search {
     #[track_caller]
     pub fn peak(mut self, density: &mut Density) -> Result<Peak, Fault> {
         // A hierarchy's scale gains so little at each step that a rough climb may have stopped short.
+        let mut tries = allowance(density, self.steps) / 4;
         self.climbs[0].resume(FINE);
-        race(density, &self.surface, &mut self.climbs[..1], &mut { LEAST_TRIES });
-        polish(density, &self.surface, &self.climbs[0], &self.key.fold_in(u64::MAX), self.most_tries)
+        race(density, &self.surface, &mut self.climbs[..1], &mut tries);
+        polish(density, &self.surface, &self.climbs[0], &self.key.fold_in(u64::MAX), self.steps)
     }
 
     /// The highest mode of the log joint beside any climb's end. `density` must have no Jacobians by now.
@@ -145,9 +146,10 @@ impl Search {
         if climbs.is_empty() {
             return Err(density.fault(&Matrix::from_columns(&[best.loc()])));
         }
-        race(density, &surface, &mut climbs, &mut { LEAST_TRIES });
+        let mut tries = allowance(density, self.steps);
+        race(density, &surface, &mut climbs, &mut tries);
         let mut search = Self { surface, climbs, ..self };
         search.rank();
-        polish(density, &search.surface, &search.climbs[0], &search.key.fold_in(u64::MAX), self.most_tries)
+        polish(density, &search.surface, &search.climbs[0], &search.key.fold_in(u64::MAX), self.steps)
     }
 }

@@ -15,6 +15,7 @@ use crate::{
         model::Density,
     },
 };
+use std::ops::Range;
 
 /// A probe reaches about this many standard deviations to either side.
 const REACH: f64 = 0.5;
@@ -34,7 +35,7 @@ pub enum Obstacle {
     Level(usize),
 }
 
-/// Makes `metric` that of the locations at `spot`, with at most this many probes, and returns the Newton step.
+/// Makes `metric` that of the locations at `spot`, with as many probes as are still allowed, and returns the Newton step.
 #[track_caller]
 pub fn survey(
     density: &mut Density,
@@ -42,11 +43,11 @@ pub fn survey(
     spot: &Spot,
     metric: &mut Metric,
     key: &Key,
-    most_probes: usize,
+    allowed: &mut Range<usize>,
 ) -> Result<Vector, Obstacle> {
     let (size, scale) = (spot.size(), spot.scale());
     *metric = Metric::new(scale.map(|scale| scale * scale));
-    let (mut probes, mut newton) = (0..most_probes.min(MOST_PROBES).min(3 * size + 6), Vector::zeros(size));
+    let (mut probes, mut newton) = ((0..MOST_PROBES.min(3 * size + 6)).zip(allowed), Vector::zeros(size));
     // The first solve is of the slope itself, made as long as a random one.
     let stretch = (size as f64).sqrt() / spot.slope.rows(0, size).component_mul(&scale).norm();
     for solve in u64::from(!stretch.is_finite()).. {
@@ -56,7 +57,7 @@ pub fn survey(
         };
         let (is_first, mut was_surprised) = (metric.secants().next().is_none(), solve == 0);
         while residual.component_mul(&scale).norm_squared() > SOLVED {
-            if probes.next().is_none_or(|count| solve > 0 && count >= metric.capacity()) {
+            if probes.next().is_none_or(|(count, _)| solve > 0 && count >= metric.capacity()) {
                 return Ok(newton);
             }
             let direction = metric.times(&residual);
