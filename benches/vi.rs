@@ -1,9 +1,8 @@
-//! Our side of `tools/peers_vi.py`: whole fits of the examples' models, with no early stop.
+//! Our side of `tools/peers_vi.py`: default fits of the examples' models. `BURN_DEVICE` chooses the device.
 //!
-//! Arguments: the steps, the particles, and perhaps a model and a guide to run alone. Each line gives the
-//! model, the guide, the seconds for making the guide and fitting it, the microseconds for a step once every
-//! formula has been traced, the ELBO from 20,000 draws, and the resident KiB after a tenth of the steps and
-//! after all of them (on Linux).
+//! Arguments: a model and a guide, to run those alone, and then a number of steps to take with no early stop.
+//! Each line gives the model, the guide, the seconds for making the guide and fitting it, the steps, the ELBO
+//! from 20,000 draws, and the peak memory so far in MB (on Linux).
 
 #[allow(dead_code)]
 #[path = "../examples/common/data.rs"]
@@ -23,43 +22,27 @@ type Model<'a> = &'a dyn Fn(&mut vi::Trace);
 
 const DRAWS: usize = 20_000;
 
-fn resident_kib() -> usize {
-    memory::bytes("VmRSS") as usize / 1024
-}
-
 fn measure<G: vi::Guide>(model: Model, make: impl Fn() -> G, config: &vi::FitConfig) -> String {
     let start = Instant::now();
     let fit = vi::fit(model, make(), config).expect("the fit is finite");
-    let whole = start.elapsed().as_secs_f64();
-
-    let (guide, mut calls, mut memory) = (make(), 0, Vec::new());
-    let watched = |t: &mut vi::Trace| {
-        calls += 1;
-        if calls == config.steps.div_ceil(10) || calls == config.steps + 1 {
-            memory.push(resident_kib());
-        }
-        model(t);
-    };
-    let start = Instant::now();
-    vi::fit(watched, guide, config).expect("the fit is finite");
-    let step = start.elapsed().as_secs_f64() / config.steps as f64 * 1e6;
-
+    let (seconds, memory) = (start.elapsed().as_secs_f64(), memory::bytes("VmHWM") / 1e6);
     let elbo = vi::posterior(model, &fit.guide, Key::new(1), DRAWS).elbo();
-    format!("{whole:.4} {step:.1} {elbo:.3} {} {}", memory[0], memory[1])
+    format!("{seconds:.4} {} {elbo:.3} {memory:.1}", fit.elbo.len())
 }
 
 fn main() {
-    let arguments = timing::arguments();
-    let number = |i: usize, default| arguments.get(i).map_or(default, |text| text.parse().expect("a number"));
+    let (arguments, device) = (timing::arguments(), Device::default());
     let is_wanted = |i: usize, name: &str| arguments.get(i).is_none_or(|wanted| wanted == name);
-    let config = vi::FitConfig::new().with_steps(number(0, 5000)).with_particles(number(1, 16));
-    let (config, device) = (config.with_early_stop(false).with_progress(false), Device::flex());
+    let mut config = vi::FitConfig::new().with_progress(false);
+    if let Some(steps) = arguments.get(2) {
+        config = config.with_steps(steps.parse().expect("a number of steps")).with_early_stop(false);
+    }
 
     let biopsies = data::wdbc(&device);
     let biopsies = biopsies.standardized_by(&biopsies);
     let wdbc = logistic::logistic(logistic::design(biopsies.features), biopsies.labels);
     let models: [(&str, Model); 2] = [("pumps", &pumps::pumps(&device)), ("wdbc", &wdbc)];
-    for (name, model) in models.into_iter().filter(|(name, _)| is_wanted(2, name)) {
+    for (name, model) in models.into_iter().filter(|(name, _)| is_wanted(0, name)) {
         let guides: [(&str, &dyn Fn() -> String); 4] = [
             ("mean-field", &|| measure(model, || vi::AutoNormal::new(model, &device), &config)),
             ("full-rank", &|| measure(model, || vi::AutoMultivariateNormal::new(model, &device), &config)),
@@ -68,7 +51,7 @@ fn main() {
             }),
             ("flow", &|| measure(model, || vi::AutoFlow::new(model, &device), &config)),
         ];
-        for (guide, run) in guides.into_iter().filter(|(guide, _)| is_wanted(3, guide)) {
+        for (guide, run) in guides.into_iter().filter(|(guide, _)| is_wanted(1, guide)) {
             println!("{name} {guide} {}", run());
         }
     }

@@ -1,14 +1,15 @@
-"""Fit the pumps and wdbc models with burn-prob and with NumPyro, on the CPU and with no early stop.
+"""Fit the pumps and wdbc models with burn-prob's defaults and with NumPyro, on the CPU.
 
 Usage: python tools/peers_vi.py [--steps N] [--particles N] [--bench FILE]
 Needs: pip install -r tools/requirements.txt, and cargo.
 
-Both use Adam, with a rate that falls from 0.05 to 0.0005. A fit's time runs from making the guide, and
-so has NumPyro's compilation and our tracing in it. A step's time is from a second fit, which has neither;
-NumPyro's is one compiled loop. Each ELBO is from 20,000 draws.
+NumPyro takes its steps by Adam, at a rate that falls from 0.05 to 0.0005, in one compiled loop. A fit's time
+runs from making the guide, and so has NumPyro's compilation and our tracing in it: each of our fits has a
+process of its own. Each ELBO is from 20,000 draws.
 """
 
 import argparse
+import os
 import subprocess
 import time
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from benches import build
 
 Model = Callable[[], None]
 GUIDES = {"mean-field": autoguide.AutoNormal, "full-rank": autoguide.AutoMultivariateNormal}
+OUR_GUIDES = [*GUIDES, "low-rank", "flow"]
 DRAWS = 20_000
 
 
@@ -57,8 +59,8 @@ def wdbc() -> Model:
     return model
 
 
-def fit_with_numpyro(model: Model, family: Any, steps: int, particles: int) -> tuple[float, float, float]:
-    """Seconds for a fit, microseconds for a step, and the ELBO."""
+def fit_with_numpyro(model: Model, family: Any, steps: int, particles: int) -> tuple[float, float]:
+    """Seconds for a fit, and the ELBO."""
     fit_key, elbo_key = jax.random.split(jax.random.key(0))
     began = time.perf_counter()
     guide = family(model)
@@ -68,35 +70,31 @@ def fit_with_numpyro(model: Model, family: Any, steps: int, particles: int) -> t
     initial = svi.init(fit_key)
     final = jax.block_until_ready(loop(initial))
     whole = time.perf_counter() - began
-
-    began = time.perf_counter()
-    jax.block_until_ready(loop(initial))
-    step = (time.perf_counter() - began) / steps * 1e6
     loss = infer.Trace_ELBO(num_particles=DRAWS).loss(elbo_key, svi.get_params(final), model, guide)
-    return whole, step, -float(loss)
+    return whole, -float(loss)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--steps", type=int, default=5000)
-    parser.add_argument("--particles", type=int, default=16)
+    parser.add_argument("--steps", type=int, default=5000, help="NumPyro's")
+    parser.add_argument("--particles", type=int, default=16, help="NumPyro's")
     parser.add_argument("--bench", metavar="FILE", help="benches/vi.rs, if it is built already")
     options = parser.parse_args()
     if min(options.steps, options.particles) < 1:
         parser.error("--steps and --particles must be at least 1")
-    command = [options.bench or build("vi"), str(options.steps), str(options.particles)]
-    models = {"pumps": pumps(), "wdbc": wdbc()}
-    print("| Model | Guide | ELBO | NumPyro | Fit, s | NumPyro | Step, µs | NumPyro |")
+    bench, variables = options.bench or build("vi"), {**os.environ, "BURN_DEVICE": "flex"}
+    print("| Model | Guide | Steps | ELBO | NumPyro | Fit, s | NumPyro | Ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    for line in subprocess.check_output(command, text=True).splitlines():
-        model, guide, whole, step, elbo, *_ = line.split()
-        theirs = ["", "", ""]
-        if guide in GUIDES:
-            found = fit_with_numpyro(models[model], GUIDES[guide], options.steps, options.particles)
-            theirs = [f"{found[2]:.2f}", f"{found[0]:.2f}", f"{found[1]:.0f}"]
-        ours = [f"{float(elbo):.2f}", f"{float(whole):.2f}", f"{float(step):.0f}"]
-        cells = [cell for pair in zip(ours, theirs, strict=True) for cell in pair]
-        print(f"| {' | '.join([model, guide, *cells])} |", flush=True)
+    for name, model in {"pumps": pumps(), "wdbc": wdbc()}.items():
+        for guide in OUR_GUIDES:
+            printed = subprocess.check_output([bench, name, guide], text=True, env=variables)
+            seconds, steps, elbo = map(float, printed.split()[2:5])
+            theirs = ["", "", ""]
+            if guide in GUIDES:
+                whole, their_elbo = fit_with_numpyro(model, GUIDES[guide], options.steps, options.particles)
+                theirs = [f"{their_elbo:.2f}", f"{whole:.2f}", f"{whole / seconds:.0f}×"]
+            cells = [name, guide, f"{steps:.0f}", f"{elbo:.2f}", theirs[0], f"{seconds:.3f}", *theirs[1:]]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -60,12 +60,12 @@ fn main() -> Result {
 }
 
 fn progress(outcomes: &[Outcome]) -> Chart {
-    const WINDOW: usize = 100;
+    const WINDOW: usize = 20;
     let last = outcomes.iter().map(|outcome| outcome.history.len()).fold(0, usize::max) as f64;
-    let mut chart = Chart::new("The fits", "step", "ELBO, mean of 100 steps").y_range(-38.5..-36.4);
+    let mut chart = Chart::new("The fits", "step", "ELBO, mean of 20 steps").y_range(-38.5..-36.4);
     for Outcome { name, history, .. } in outcomes {
         let means = history.chunks_exact(WINDOW).map(|window| window.iter().sum::<f64>() / WINDOW as f64);
-        chart = chart.line(name, (1..).map(|i| (i * WINDOW) as f64).zip(means).skip(1));
+        chart = chart.line(name, (1..).map(|i| (i * WINDOW) as f64).zip(means));
     }
     chart.dashes("log evidence", [(0.0, EXACT_LOG_EVIDENCE), (last, EXACT_LOG_EVIDENCE)])
 }

@@ -1,28 +1,26 @@
 //! The stages of a built-in guide's fit.
 
-use super::{
-    Bar, FitConfig, FitError, Progress, adam,
-    natural::{self, STEPS_PER_ROUND},
-    round::Round,
-    verdict::Shortfall,
-};
+use super::{Bar, FitConfig, FitError, Progress, adam, natural, opening::Opening, verdict::Shortfall};
 use crate::{
     Key,
     formula::Placement,
     vi::{
         Guide, Objective, Trace,
-        algebra::{Matrix, Vector},
+        algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Model},
-        start::{FIRST_SCALE, Metric, Peak, Search, Spot, Trouble},
     },
 };
+use burn::prelude::*;
 
-/// A fit holds about six copies of a full-rank guide's matrix in `f64`: 3 GiB at this size.
+/// A fit holds about ten copies of a full-rank guide's matrix in `f64`: 5 GiB at this size.
 const MOST_FULL_RANK: usize = 1 << 13;
-
 /// Beyond this many latents, Adam's rates for a full-rank guide or a flow fall in proportion.
 const FULL_RATE: usize = 12;
+/// From a good start, Adam's gains are too small to see in fewer steps than this.
+const LEAST_ADAM_STEPS: usize = 150;
+/// The steps' worth of draws by which two guides are compared.
+const STEPS_COMPARED: u64 = 40;
 
 #[track_caller]
 pub fn fit<G: Guide>(
@@ -33,82 +31,50 @@ pub fn fit<G: Guide>(
     config: &FitConfig,
     bar: &Bar,
 ) -> Result<Progress<G>, FitError> {
-    let size = given.size();
+    let (size, is_full_rank) = (given.size(), matches!(given.spread, Spread::Triangular(_)));
     assert!(
-        size <= MOST_FULL_RANK || !matches!(given.spread, Spread::Triangular(_)),
+        size <= MOST_FULL_RANK || !is_full_rank,
         "fit: a full-rank guide or a flow may have {MOST_FULL_RANK} latents, and this has {size}: use \
          `AutoLowRankMultivariateNormal::with_rank`, or `AutoNormal`"
     );
-    let mut density = Density::new(model, guide.layout(), placement.clone(), config.particles);
+    let mut density = Density::new(model, guide.layout(), placement, config.particles);
     let (straight, is_score) = (guide.straightened(), config.objective == Objective::ScoreFunction);
     let needs_adam = !guide.is_point() && (straight.is_some() || is_score || config.objective.order() != 1.0);
-    // A model for the score function may have no gradients worth following.
-    let steps = if !needs_adam {
-        config.steps
-    } else if is_score {
-        0
-    } else {
-        config.steps / 4
+    let steps = match (needs_adam, is_score) {
+        (false, _) => config.steps,
+        (true, false) => config.steps / 4,
+        // A model for the score function may have no gradients worth following.
+        (true, true) => 0,
     };
     let Progress { guide: gaussian, history, shortfall } =
         fit_gaussian(&mut density, given, (config, steps), bar)
             .map_err(|fault| FitError::new(fault, guide.clone().into_record(), Vec::new()))?;
-
     let fitted = straight.unwrap_or_else(|| guide.clone()).with_gaussian(&gaussian);
-    let is_hopeless = shortfall.is_some_and(Shortfall::is_final);
-    // Where draws are very noisy, as in a neural network, Adam's many small steps get further than rounds do.
-    let is_rough = matches!(shortfall, Some(Shortfall::Noisy)) && history.len() < steps && !guide.is_point();
-    if !(needs_adam || is_rough) || (is_hopeless && !is_score) {
-        return Ok(Progress { guide: fitted, history, shortfall });
-    }
-    density.anchor_at(&gaussian.loc);
-    let Density { model, anchor, .. } = density;
-    let model = &mut |t: &mut Trace| match &anchor {
-        Some(anchor) => anchor.steady(model, t),
-        None => model(t),
-    };
-    // A guide that has been fitted before may be the better start.
-    let guide =
-        if config.starts.is_none() && is_better(model, [&guide, &fitted], config) { guide } else { fitted };
-    let start = Progress { guide: guide.clone(), history, shortfall };
-    let end = adam::ascend(model, start, Some(&placement), &for_adam(config, &gaussian), bar)?;
-    // Where the start was already the best, Adam has only added noise.
-    Ok(match is_better(model, [&guide, &end.guide], config) {
-        true => {
-            Progress { guide, shortfall: shortfall.filter(|_| is_rough || end.shortfall.is_some()), ..end }
-        }
-        false => Progress { shortfall: end.shortfall.or(shortfall.filter(|_| !needs_adam)), ..end },
-    })
-}
 
-fn for_adam(config: &FitConfig, guide: &Gaussian) -> FitConfig {
+    // Where draws are very noisy, as in a neural network, Adam's many small steps get further than rounds do.
+    let is_rough = matches!(shortfall, Some(Shortfall::Noisy)) && history.len() < steps;
+    let is_hopeless = shortfall.is_some_and(Shortfall::is_final) && !is_score;
+    let progress = Progress { guide: fitted, history, shortfall };
+    if is_hopeless || !(needs_adam || is_rough) {
+        return Ok(progress);
+    }
     let mut config = config.clone();
-    // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
-    if let Spread::Triangular(_) = guide.spread {
-        let share = (FULL_RATE as f64 / guide.size() as f64).min(1.0);
+    if is_full_rank {
+        // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
+        let share = (FULL_RATE as f64 / size as f64).min(1.0);
         config.learning_rate *= share;
         config.final_learning_rate *= share;
     }
-    // A closed-form KL needs the guide in the model's own coordinates.
-    if config.objective == Objective::AnalyticKl {
-        config.objective = Objective::Elbo;
+    // Far from linear, an anchor that stays put adds more noise than it cancels.
+    match is_rough {
+        true => density.anchor = None,
+        false => density.anchor_at(&gaussian.loc),
     }
-    config
+    let progress = refine(density, progress, guide, config, bar)?;
+    Ok(Progress { shortfall: shortfall.filter(|_| is_rough).or(progress.shortfall), ..progress })
 }
 
-/// Whether the first guide has the higher objective, at the same noise.
-#[track_caller]
-fn is_better<G: Guide>(model: Model, guides: [&G; 2], config: &FitConfig) -> bool {
-    let gains = (0..4 * STEPS_PER_ROUND as u64).map(|step| {
-        let key = Key::new(config.seed).fold_in(!step);
-        let [first, second] = guides.map(|guide| {
-            config.objective.explained(model, &guide.valid(), key.clone(), config.particles).bound
-        });
-        first.without_autodiff() - second.without_autodiff()
-    });
-    gains.reduce(|sum, gain| sum + gain).is_some_and(|sum| sum.into_scalar::<f64>() > 0.0)
-}
-
+/// The start, and the natural-gradient steps.
 #[track_caller]
 fn fit_gaussian(
     density: &mut Density,
@@ -117,95 +83,70 @@ fn fit_gaussian(
     bar: &Bar,
 ) -> Result<Progress<Gaussian>, Fault> {
     let [start_key, key] = Key::new(config.seed).split();
-    let (start, metric, shortfall) = start(density, given, config, start_key)?;
+    let Opening { guide: start, metric, shortfall } = Opening::new(density, given, config, start_key)?;
+    density.refuse_mixing(&start.loc, &metric.diagonal.map(|variance| 3.0 * variance.sqrt()));
     if shortfall.is_some_and(Shortfall::is_final) {
         return Ok(Progress { guide: start, history: Vec::new(), shortfall });
     }
-    let scales = metric.diagonal.map(f64::sqrt);
-    // Steps cannot see a slope along a ridge that the metric has no room for.
-    let unseen = shortfall
-        .filter(|_| metric.capacity() < 2 * start.size() && !matches!(start.spread, Spread::Triangular(_)));
-    density.refuse_mixing(&start.loc, &(&scales * 3.0));
+    // Steps cannot see a slope along a ridge that neither the guide nor the metric has room for.
+    let is_blind = metric.capacity() < 2 * start.size() && !matches!(start.spread, Spread::Triangular(_));
     let mut progress = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
+    progress.shortfall = progress.shortfall.or(shortfall.filter(|_| is_blind));
 
-    progress.shortfall = progress.shortfall.or(unseen);
-
-    if let Spread::Point = start.spread {
-        // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.
-        let heights =
-            density.at(&Matrix::from_columns(&[start.loc.clone(), progress.guide.loc.clone()])).values;
-        if heights[1].is_nan() || (heights[0] > heights[1] && density.reads_everything()) {
-            progress.guide = start;
-        }
-    } else {
-        let sds = progress.guide.sds().expect("it is no point");
+    if let Some(sds) = progress.guide.sds() {
         let spacing = progress.guide.loc.abs().component_div(&sds) * density.epsilon();
-        if spacing.max() > 1.0 {
-            progress.shortfall = Some(Shortfall::Rounded(spacing.imax()));
-        }
+        progress.shortfall =
+            (spacing.max() > 1.0).then(|| Shortfall::Rounded(spacing.imax())).or(progress.shortfall);
+        return Ok(progress);
     }
-    Ok(progress)
+    // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.
+    let heights = density.at(&Matrix::from_columns(&[start.loc.clone(), progress.guide.loc.clone()])).values;
+    let guide = if heights[0] > heights[1] && density.reads_everything() { start } else { progress.guide };
+    let shortfall = progress.shortfall.map(|own| if own.is_final() { own } else { Shortfall::Restless });
+    Ok(Progress { guide, shortfall, ..progress })
 }
 
-/// The guide to take steps from, the metric for its location, and any reason that there is no optimum.
+/// Adam's steps, from the guide of `progress` or from the one that was `given`.
 #[track_caller]
-fn start(
-    density: &mut Density,
-    given: Gaussian,
-    config: &FitConfig,
-    key: Key,
-) -> Result<(Gaussian, Metric, Option<Shortfall>), Fault> {
-    let ([search_key, shape_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
-    let scales = given.scales().unwrap_or_else(|| Vector::repeat(given.size(), FIRST_SCALE));
-    let mut search = Search::new(
-        density,
-        &Spot::join(&given.loc, &scales.map(f64::ln)),
-        &named,
-        search_key,
-        config.steps,
-    )?;
-    if let Spread::Point = given.spread {
-        // A point estimate leaves them out, so that it does not depend on the bijections.
-        density.has_jacobians = false;
-        let own = density.seeded(&Matrix::from_columns(std::slice::from_ref(&given.loc)), &named, None);
-        let fallback = search.best().clone();
-        let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
-        let (loc, shortfall) = match trouble {
-            Some(Trouble::Unbounded(place)) => (fallback.loc(), Some(Shortfall::NoMode(place))),
-            other => (spot.loc(), other.map(Shortfall::from)),
-        };
-        return Ok((Gaussian { loc, ..given }, metric, shortfall));
+fn refine<G: Guide>(
+    Density { model, anchor, placement, .. }: Density,
+    mut progress: Progress<G>,
+    given: G,
+    mut config: FitConfig,
+    bar: &Bar,
+) -> Result<Progress<G>, FitError> {
+    // A closed-form KL needs the guide in the model's own coordinates.
+    if config.objective == Objective::AnalyticKl {
+        config.objective = Objective::Elbo;
     }
-
-    let elbo = |density: &mut Density, guide: &Gaussian| Round::elbo_at_rest(density, guide, &key);
-    let independent = |spot: &Spot| {
-        given.shaped_like(
-            spot.loc(),
-            &Metric::new(spot.scale().map(|scale| scale * scale)),
-            shape_key.clone(),
-        )
+    let model = &mut |t: &mut Trace| match &anchor {
+        Some(anchor) => anchor.steady(model, t),
+        None => model(t),
     };
-    // A guide that has been fitted stays at its own peak, unless another is higher.
-    let is_fitted = named.is_empty() && elbo(density, &given) > elbo(density, &independent(search.best()));
-    if is_fitted {
-        search.prefer_own();
+    if config.starts.is_none() && is_better(model, [&given, &progress.guide], &config) {
+        progress.guide = given;
     }
-    let Peak { spot, metric, trouble } = search.peak(density)?;
-    match trouble {
-        Some(Trouble::Unbounded(place)) => return Ok((given, metric, Some(Shortfall::Unbounded(place)))),
-        Some(Trouble::Level(place)) => {
-            return Ok((independent(&spot), metric, Some(Shortfall::Level(place))));
-        }
-        _ => (),
+    let (start, first) = (progress.guide.clone(), progress.history.len());
+    let mut end = adam::ascend(model, progress, Some(&placement), &config, bar)?;
+    // Where the start was already the best, Adam has only added noise.
+    if is_better(model, [&start, &end.guide], &config) {
+        end.guide = start;
     }
-    let mut guides = vec![independent(&spot)];
-    if !given.is_independent() {
-        guides.push(given.shaped_like(spot.loc(), &metric, shape_key));
-    }
-    guides.extend(is_fitted.then_some(given));
-    if guides.len() > 1 {
-        let heights = Vector::from_iterator(guides.len(), guides.iter().map(|guide| elbo(density, guide)));
-        guides.swap(0, heights.imax());
-    }
-    Ok((guides.swap_remove(0), metric, trouble.map(Shortfall::from)))
+    end.shortfall =
+        end.shortfall.or((end.history.len() < first + LEAST_ADAM_STEPS).then_some(Shortfall::Moving(None)));
+    Ok(end)
+}
+
+/// Whether the first guide's objective is higher by a standard error, at the same noise.
+#[track_caller]
+fn is_better<G: Guide>(model: Model, guides: [&G; 2], config: &FitConfig) -> bool {
+    let gains = (0..STEPS_COMPARED).map(|step| {
+        let key = Key::new(config.seed).fold_in(!step);
+        let [first, second] = guides.map(|guide| {
+            config.objective.explained(model, &guide.valid(), key.clone(), config.particles).bound
+        });
+        first.without_autodiff() - second.without_autodiff()
+    });
+    let gains = Vector::from(algebra::read(Tensor::cat(gains.collect(), 0)));
+    gains.mean() > (gains.variance() / STEPS_COMPARED as f64).sqrt()
 }

@@ -16,6 +16,7 @@ mod settling;
 
 mod adam;
 mod natural;
+mod opening;
 
 mod built_in;
 mod own;

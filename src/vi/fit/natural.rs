@@ -18,12 +18,12 @@ use crate::{
 };
 use std::collections::VecDeque;
 
-pub const STEPS_PER_ROUND: usize = 10;
+const STEPS_PER_ROUND: usize = 10;
 /// When the steps run out, this many times the tolerance still counts as converged.
 const FINAL_SLACK: f64 = 4.0;
 /// Once this share of the steps has gone, they end if the rest would leave this many times the tolerance.
 const LEAST_SHARE: f64 = 0.1;
-const HOPELESS: f64 = 3.0 * FINAL_SLACK;
+const HOPELESS: f64 = 1.5 * FINAL_SLACK;
 /// The shares of the draws that may fall where the density is NaN, and where it is 0. The first is a fault of
 /// the model, and the second only an edge of the posterior.
 const MOST_FAILING: [f64; 2] = [0.001, 0.02];
@@ -53,6 +53,9 @@ impl Failures {
 
     fn fault(&self, density: &mut Density) -> Fault {
         let Fault { cause, latents } = density.fault(&Matrix::from_columns(&self.latest));
+        if self.shares.iter().all(|[nan, zero]| nan + zero == 1.0) {
+            return Fault { cause, latents };
+        }
         let cause = format!(
             "{cause}. That is so at some of the draws, right beside the posterior. If a latent has a bound \
              there, declare it: give it a prior with that support, or use `flat` with a `Support`"
@@ -106,7 +109,9 @@ pub fn ascend(
                     if shortfall.is_some() && !density.grow_batches() && settling.is_restless() {
                         pace.halve();
                         let share = range.end as f64 / steps as f64;
-                        has_ended = share > LEAST_SHARE && settling.is_too_noisy(HOPELESS / share.sqrt());
+                        has_ended = start.sds().is_some()
+                            && share > LEAST_SHARE
+                            && settling.is_too_noisy(HOPELESS / share.sqrt());
                     }
                 }
                 (guide, round)

@@ -15,6 +15,8 @@ pub enum Shortfall {
     Level(usize),
     /// The density of a point estimate grows without bound.
     NoMode(usize),
+    /// A point estimate's steps ran out.
+    Restless,
     /// A point estimate lies where the density ends.
     AtEdge,
     /// Adam has stalled, this many nats or more below the optimum.
@@ -34,7 +36,7 @@ impl From<Trouble> for Shortfall {
 impl Shortfall {
     /// Whether no number of steps would end it.
     pub fn is_final(self) -> bool {
-        !matches!(self, Self::Moving(_) | Self::Noisy | Self::Stalled(..))
+        !matches!(self, Self::Moving(_) | Self::Noisy | Self::Restless | Self::Stalled(..))
     }
 
     pub fn explained(self, layout: &Layout, steps: usize) -> String {
@@ -63,9 +65,13 @@ impl Shortfall {
                 name(place)
             ),
             Self::NoMode(place) => format!(
-                "the density grows without bound along {}, so it has no mode. Use a guide with a spread, such \
-                 as `AutoNormal`.",
+                "the density keeps rising along {}, so it has no mode. Give that latent a proper prior or, if it \
+                 is in a hierarchy whose scale can shrink to 0, use a guide with a spread.",
                 name(place)
+            ),
+            Self::Restless => format!(
+                "the point had not settled after {steps} steps. The density may have no mode, as in a hierarchy \
+                 whose scale can shrink to 0: use a guide with a spread. If it has one, allow more steps."
             ),
             Self::AtEdge => {
                 "the density is greatest where it ends. Declare that bound as the latent's support, \

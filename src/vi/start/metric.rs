@@ -30,6 +30,10 @@ impl Metric {
         Self { steep: Matrix::zeros(diagonal.len(), 0), diagonal, pairs: VecDeque::new() }
     }
 
+    pub fn of_scales(scales: &Vector) -> Self {
+        Self::new(scales.map(|scale| scale * scale))
+    }
+
     pub fn capacity(&self) -> usize {
         (NUMBERS / (2 * self.diagonal.len())).clamp(LEAST_PAIRS, MOST_PAIRS)
     }

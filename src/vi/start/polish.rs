@@ -50,7 +50,7 @@ pub fn polish(
     steps: usize,
 ) -> Result<Peak, Fault> {
     let (mut spot, size) = (from.spot.clone(), from.spot.size());
-    let (mut metric, mut trouble) = (Metric::new(spot.scale().map(|scale| scale * scale)), None);
+    let (mut metric, mut trouble) = (Metric::of_scales(&spot.scale()), None);
     if let Some(place) = from.runaway() {
         return Ok(Peak { spot, metric, trouble: Some(Trouble::Unbounded(place)) });
     }
@@ -63,10 +63,8 @@ pub fn polish(
         let [scale_key, survey_key] = key.fold_in(round as u64).split();
         if spot.height > rescaled_at + size as f64 {
             let places = vec![rescaled(density, spot.at.clone(), scale_key), spot.at.clone()];
-            let found = places
-                .into_iter()
-                .map(|at| surface.spots(density, vec![at]).remove(0))
-                .find(|spot| spot.height.is_finite());
+            let found =
+                places.into_iter().map(|at| surface.spot(density, at)).find(|spot| spot.height.is_finite());
             spot = found.ok_or_else(|| density.fault(&Matrix::from_columns(&[spot.loc()])))?;
             rescaled_at = spot.height;
         }
@@ -92,8 +90,7 @@ pub fn polish(
         let gain = step.dot(&spot.slope.rows(0, size)) / 2.0;
         let is_last = probes.is_empty();
         if gain > ENOUGH {
-            let moved =
-                surface.spots(density, vec![&spot.at + Spot::join(&step, &Vector::zeros(size))]).remove(0);
+            let moved = surface.spot(density, &spot.at + Spot::join(&step, &Vector::zeros(size)));
             let (rise, noise) = (moved.height - spot.height, rounding(spot.height, density.epsilon()));
             trouble = (gain.min(rise) > HIDDEN * size as f64 + noise)
                 .then(|| Trouble::Unfinished(step.component_div(&spot.scale()).iamax()));
@@ -118,7 +115,7 @@ fn rescaled(density: &mut Density, mut at: Vector, key: Key) -> Vector {
     let surface = Surface::finely_blurred(key, size);
     let mut last_good = at.clone();
     for _ in 0..MOST_RESCALES {
-        let spot = surface.spots(density, vec![at.clone()]).remove(0);
+        let spot = surface.spot(density, at.clone());
         if !spot.height.is_finite() {
             at = last_good;
             break;
@@ -149,7 +146,7 @@ fn open_end(density: &mut Density, surface: &Surface, spot: &Spot) -> Option<usi
         let mut at = spot.at.clone();
         set.iter().for_each(|place| at[*place] *= 100.0);
         let is_far = set.iter().any(|place| spot.at[*place].abs() > spot.at[size + place].exp());
-        let far = is_far.then(|| surface.spots(density, vec![at]).remove(0))?;
+        let far = is_far.then(|| surface.spot(density, at))?;
         (far.height >= spot.height - rounding(spot.height, density.epsilon())).then_some(set[0])
     })
 }
@@ -161,8 +158,8 @@ pub fn newton_step(density: &mut Density, [loc, scale, slope]: [&Vector; 3], mos
     let [surface_key, key] = Key::new(0).split();
     let surface =
         if density.has_jacobians { Surface::blurred(surface_key, loc.len()) } else { Surface::sharp() };
-    let spot = surface.spots(density, vec![Spot::join(loc, &scale.map(f64::ln))]).remove(0);
-    let mut metric = Metric::new(scale.clone());
+    let spot = surface.spot(density, Spot::join(loc, &scale.map(f64::ln)));
+    let mut metric = Metric::of_scales(scale);
     match survey(density, &surface, &spot, &mut metric, &key, &mut (0..most_probes)) {
         Err(Obstacle::Saddle(higher)) => higher.loc() - loc,
         _ => metric.times(slope),

@@ -64,21 +64,18 @@ impl Search {
         race(density, &surface, &mut climbs, &mut tries);
         let mut search = Self { own: has_own.then(|| climbs[0].clone()), surface, key, climbs, steps };
         search.rank();
-        let mut idle = 0;
-        for wave in (0..).take_while(|_| count > 1) {
-            let (before, ends) =
-                (search.best().height, search.climbs.iter().filter(|climb| climb.has_peaked()));
-            let has_many_peaks = ends.into_iter().any(|climb| climb.spot.height < before - MARGIN);
-            if tries == 0
-                || search.climbs[0].is_active()
-                || idle >= if has_many_peaks { IDLE_WAVES } else { 1 }
-            {
-                break;
-            }
+        let (mut wave, mut idle) = (0, 0);
+        while count > 1 && tries > 0 && !search.climbs[0].is_active() && idle < search.idle_waves() {
+            let before = search.best().height;
             search.jump(density, wave, count, &mut tries);
-            idle = if search.best().height > before + MARGIN { 0 } else { idle + 1 };
+            (wave, idle) = (wave + 1, if search.best().height > before + MARGIN { 0 } else { idle + 1 });
         }
         Ok(search)
+    }
+
+    fn idle_waves(&self) -> usize {
+        let is_lower = |climb: &Climb| climb.has_peaked() && climb.spot.height < self.best().height - MARGIN;
+        if self.climbs.iter().any(is_lower) { IDLE_WAVES } else { 1 }
     }
 
     pub fn best(&self) -> &Spot {
@@ -133,14 +130,17 @@ impl Search {
         polish(density, &self.surface, &self.climbs[0], &self.key.fold_in(u64::MAX), self.steps)
     }
 
-    /// The highest mode of the log joint beside any climb's end. `density` must have no Jacobians by now.
+    /// The highest mode of the log joint beside any climb's end, or else beside `own`. `density` must have no Jacobians by now.
     #[track_caller]
     pub fn mode(self, density: &mut Density, own: Vector) -> Result<Peak, Fault> {
         let (surface, best) = (Surface::sharp(), self.best().clone());
-        let bounded = self.climbs.iter().filter(|climb| climb.runaway().is_none());
-        let mut places = Vec::from_iter(bounded.take(CLIMBS[1]).map(|climb| climb.spot.at.clone()));
-        let log_scale = if places.is_empty() { Vector::zeros(best.size()) } else { best.log_scale() };
-        places.push(Spot::join(&own, &log_scale));
+        // One that was stopped on its way could lead into the neck of a funnel, which is higher than any mode.
+        let ends = self.climbs.iter().enumerate().filter(|(rank, climb)| *rank == 0 || climb.has_peaked());
+        let bounded = ends.filter(|(_, climb)| climb.runaway().is_none());
+        let mut places = Vec::from_iter(bounded.map(|(_, climb)| climb.spot.at.clone()));
+        if places.is_empty() {
+            places.push(Spot::join(&own, &Vector::zeros(best.size())));
+        }
         let spots = surface.spots(density, places).into_iter().filter(|spot| spot.height.is_finite());
         let mut climbs = Vec::from_iter(spots.map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
         if climbs.is_empty() {

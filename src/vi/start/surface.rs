@@ -77,6 +77,11 @@ impl Surface {
         Self { noise: None }
     }
 
+    #[track_caller]
+    pub fn spot(&self, density: &mut Density, at: Vector) -> Spot {
+        self.spots(density, vec![at]).remove(0)
+    }
+
     /// All of them, from one evaluation of the density.
     #[track_caller]
     pub fn spots(&self, density: &mut Density, places: Vec<Vector>) -> Vec<Spot> {

@@ -46,7 +46,7 @@ pub fn survey(
     allowed: &mut Range<usize>,
 ) -> Result<Vector, Obstacle> {
     let (size, scale) = (spot.size(), spot.scale());
-    *metric = Metric::new(scale.map(|scale| scale * scale));
+    *metric = Metric::of_scales(&scale);
     let (mut probes, mut newton) = ((0..MOST_PROBES.min(3 * size + 6)).zip(allowed), Vector::zeros(size));
     // The first solve is of the slope itself, made as long as a random one.
     let stretch = (size as f64).sqrt() / spot.slope.rows(0, size).component_mul(&scale).norm();

@@ -70,6 +70,15 @@ fn a_flows_density_integrates_to_one() {
     assert_within(&[total], &[1.0], 1e-4);
 }
 
+#[test]
+fn a_guide_too_large_to_hold_is_refused() {
+    let model = |t: &mut vi::Trace| drop(t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 60_000]));
+    let (device, advice) = (Device::flex(), "the limit is 268435456 entries: use `AutoLowRank");
+    assert_panics(advice, || vi::AutoMultivariateNormal::new(model, &device));
+    assert_panics(advice, || vi::AutoFlow::new(model, &device));
+    assert_panics(advice, || vi::AutoLowRankMultivariateNormal::with_rank(model, &device, 5000));
+}
+
 /// A line through three points, with unit noise and standard normal priors.
 mod line {
     use super::*;
@@ -140,7 +149,7 @@ fn a_point_guide_finds_the_mode_of_the_constrained_density() {
         posterior
             .summary()
             .to_string()
-            .ends_with("Warning: this is a point estimate, which says nothing of uncertainty.")
+            .contains("Warning: this is a point estimate, which says nothing of uncertainty. For that, fit")
     );
 }
 

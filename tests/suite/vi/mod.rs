@@ -8,10 +8,20 @@ mod objectives;
 mod pumps;
 mod results;
 mod saved;
+mod starts;
+mod units;
+mod verdicts;
 
 use crate::support::*;
-use burn::{module::Param, prelude::*, tensor::DType};
-use burn_prob::{prelude::*, vi};
+use burn::{
+    module::{ModuleVisitor, Param},
+    prelude::*,
+    tensor::DType,
+};
+use burn_prob::{
+    prelude::*,
+    vi::{self, Guide as _},
+};
 
 fn host(values: &[f64]) -> Tensor<1> {
     single(values, &Device::flex())
@@ -59,6 +69,31 @@ impl vi::Guide for Chosen {
     }
 }
 
+/// A user's own guide, whose scale stays positive.
+#[derive(Module, Debug)]
+struct LogScale {
+    loc: Param<Tensor<1>>,
+    log_scale: Param<Tensor<1>>,
+    layout: vi::Layout,
+}
+
+impl LogScale {
+    fn new(model: impl FnMut(&mut vi::Trace), scale: f64) -> Self {
+        let Chosen { loc, scale: log_scale, layout } = Chosen::new(model, 0.0, scale.ln());
+        Self { loc, log_scale, layout }
+    }
+}
+
+impl vi::Guide for LogScale {
+    fn layout(&self) -> &vi::Layout {
+        &self.layout
+    }
+
+    fn distribution(&self) -> impl Reparameterized<1> {
+        Normal::new(&self.loc, self.log_scale.val().exp()).to_event(1)
+    }
+}
+
 /// The one observation of [`one_normal`].
 const X: f64 = 1.5;
 
@@ -66,6 +101,40 @@ const X: f64 = 1.5;
 fn one_normal(t: &mut vi::Trace) {
     let z = t.latent("z", &Normal::new(0.0, 1.0), [t.particles(), 1]);
     t.observe(&Normal::new(z, 1.0), X);
+}
+
+/// Its density has no bound as `scale` shrinks.
+fn funnel(t: &mut vi::Trace) {
+    let scale = t.latent("scale", &HalfCauchy::new(5.0), [t.particles(), 1]);
+    let effects = t.latent("effects", &Normal::new(0.0, scale), [t.particles(), 3]);
+    t.observe(&Normal::new(effects, 10.0), host(&[28.0, 8.0, -3.0]));
+}
+
+fn normals(seed: u64, count: usize) -> Vec<f64> {
+    read(Normal::new(0.0, 1.0).to_device(&Device::flex()).sample_with(Key::new(seed), [count]))
+}
+
+/// The guide of a default fit, which must have converged.
+#[track_caller]
+fn converged<G: vi::Guide>(model: impl Fn(&mut vi::Trace), guide: G) -> G {
+    let fit = vi::fit(model, guide, &vi::FitConfig::new()).unwrap();
+    assert!(fit.converged, "{:?}", fit.warning);
+    fit.guide
+}
+
+/// The numbers of each, in the order of the guide's fields.
+fn parameters(guide: &impl Module) -> Vec<Vec<f64>> {
+    struct Gather(Vec<Vec<f64>>);
+
+    impl ModuleVisitor for Gather {
+        fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
+            self.0.push(read(param.val()));
+        }
+    }
+
+    let mut gather = Gather(Vec::new());
+    guide.visit(&mut gather);
+    gather.0
 }
 
 fn log_normal_density(x: f64, loc: f64, scale: f64) -> f64 {

@@ -143,6 +143,54 @@ fn a_faulty_model_is_refused_by_name() {
 }
 
 #[test]
+fn a_model_that_mixes_particles_is_refused_by_name() {
+    let with = |last: &dyn Fn(&mut Trace, Tensor<2>)| {
+        let model = |t: &mut Trace| {
+            let x = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 3]);
+            last(t, x);
+        };
+        vi::fit(model, vi::AutoNormal::new(model, &Device::flex()), &brief(1))
+    };
+    let mixers: [fn(Tensor<2>) -> Tensor<2>; 7] = [
+        |x| x.clone() - x.mean().unsqueeze(),
+        |x| x.clone() - x.detach().max().unsqueeze(),
+        |x| x.clone() - x.min_dim(0),
+        |x| x.clone() + x.narrow(0, 0, 1),
+        |x| x.cumsum(0),
+        |x| burn::tensor::activation::softmax(x, 0),
+        |x| x.clone().transpose().reshape(x.dims()),
+    ];
+    for mixer in mixers {
+        assert_panics("mixes particles", || with(&|t, x| t.observe(&Normal::new(mixer(x), 1.0), 0.5)));
+    }
+    assert_panics("`centred` mixes particles", || with(&|t, x| t.record("centred", mixers[0](x))));
+    assert_panics("the prior of `y` mixes particles", || {
+        with(&|t, x| drop(t.latent("y", &Normal::new(x.sum().unsqueeze::<2>(), 1.0), [t.particles(), 1])))
+    });
+    // In these units, it shows only where the posterior is.
+    assert_panics("the likelihood at tests/suite/vi/models.rs", || {
+        let model = |t: &mut Trace| {
+            let x = t.latent("x", &Normal::new(0.0, 1e6), [t.particles(), 3]);
+            t.observe(&Normal::new(mixers[0](x), 1e5), host(&[1e6, 2e6, -3e6]));
+        };
+        vi::infer(model, &Device::flex())
+    });
+
+    // A shift that is added back, and noise of the model's own, mix nothing.
+    let shifted = |x: Tensor<2>| {
+        let peak = x.clone().detach().max().unsqueeze::<2>();
+        (x - peak.clone()).exp().sum_dim(1).log() + peak
+    };
+    assert!(with(&|t, x| t.factor(shifted(x))).is_ok());
+    let calls = std::cell::Cell::new(0);
+    let noisy = |t: &mut Trace, x: Tensor<2>| {
+        let key = Key::new(calls.replace(calls.get() + 1));
+        t.factor(Normal::new(x.clone() * 0.0, 0.01).rsample_with(key, x.dims()));
+    };
+    assert!(with(&noisy).is_ok());
+}
+
+#[test]
 fn a_guide_for_another_model_is_refused_by_name() {
     let guide = Chosen::new(one_normal, 0.0, 1.0);
     let refuses = |message: &str, model: &dyn Fn(&mut Trace)| {

@@ -92,3 +92,40 @@ fn a_record_of_another_model_or_guide_is_refused() {
         assert!(AutoNormal::new(every_support, &Device::flex()).try_load_file(fixture(other)).is_err());
     }
 }
+
+#[track_caller]
+fn check_is_read_at_once(fresh: impl Guide) {
+    let (guide, folder) = (fresh.clone().map(&mut Shake(0)), tempfile::tempdir().unwrap());
+    let path = folder.path().join("guide.bpk");
+    guide.clone().save_file(&path).unwrap();
+    // The second has been through an optimiser's kind of mapping, and the third has no autodiff.
+    let loaded =
+        [fresh.clone(), fresh.clone().map(&mut Shake(1)), fresh.valid()].map(|into| into.load_file(&path));
+    fresh.clone().save_file(&path).unwrap();
+    assert_same(&draws(&loaded[0]), &draws(&guide));
+    std::fs::remove_file(&path).unwrap();
+    for loaded in loaded {
+        loaded.save_file(&path).unwrap();
+        assert_same(&draws(&fresh.clone().load_file(&path)), &draws(&guide));
+    }
+}
+
+#[test]
+fn a_loaded_guide_no_longer_needs_its_file() {
+    let device = Device::flex();
+    check_is_read_at_once(vi::AutoDelta::new(every_support, &device));
+    check_is_read_at_once(AutoNormal::new(every_support, &device));
+    check_is_read_at_once(vi::AutoLowRankMultivariateNormal::new(every_support, &device));
+    check_is_read_at_once(vi::AutoMultivariateNormal::new(every_support, &device));
+    check_is_read_at_once(vi::AutoFlow::new(every_support, &device));
+}
+
+#[test]
+fn a_file_that_is_cut_off_anywhere_is_an_error() {
+    let (bytes, folder) = (std::fs::read(fixture("normal.bpk")).unwrap(), tempfile::tempdir().unwrap());
+    let (fresh, path) = (AutoNormal::new(every_support, &Device::flex()), folder.path().join("cut.bpk"));
+    for length in 0..bytes.len() {
+        std::fs::write(&path, &bytes[..length]).unwrap();
+        assert!(fresh.clone().try_load_file(&path).is_err(), "{length} of {} bytes", bytes.len());
+    }
+}

@@ -1,0 +1,94 @@
+//! The guide that a built-in guide's steps begin at.
+
+use super::{FitConfig, round::Round, verdict::Shortfall};
+use crate::{
+    Key,
+    vi::{
+        algebra::{Matrix, Vector},
+        gaussian::{Gaussian, Spread},
+        model::{Density, Fault, Named},
+        start::{FIRST_SCALE, Metric, Peak, Search, Spot, Trouble},
+    },
+};
+
+/// A peak this many times narrower than the posterior is only where rounding has blocked a funnel's neck.
+const NECK: f64 = 1000.0;
+
+pub struct Opening {
+    pub guide: Gaussian,
+    /// For its location.
+    pub metric: Metric,
+    /// Any reason that it is not beside an optimum.
+    pub shortfall: Option<Shortfall>,
+}
+
+impl Opening {
+    #[track_caller]
+    pub fn new(density: &mut Density, given: Gaussian, config: &FitConfig, key: Key) -> Result<Self, Fault> {
+        let ([search_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
+        let scales = given.scales().unwrap_or_else(|| Vector::repeat(given.size(), FIRST_SCALE));
+        let own = Spot::join(&given.loc, &scales.map(f64::ln));
+        let search = Search::new(density, &own, &named, search_key, config.steps)?;
+        match given.spread {
+            Spread::Point => Self::of_point(density, search, given, &named),
+            _ => Self::of_normal(density, search, given, named.is_empty(), key),
+        }
+    }
+
+    #[track_caller]
+    fn of_point(
+        density: &mut Density,
+        search: Search,
+        given: Gaussian,
+        named: &Named,
+    ) -> Result<Self, Fault> {
+        // A point estimate leaves them out, so that it does not depend on the bijections.
+        density.has_jacobians = false;
+        let own = density.seeded(&Matrix::from_columns(&[given.loc]), named, None);
+        let blurred = search.best().clone();
+        let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
+        let narrowing = blurred.log_scale() - spot.log_scale();
+        let (loc, shortfall) = match trouble {
+            Some(Trouble::Unbounded(place)) => (blurred.loc(), Some(Shortfall::NoMode(place))),
+            _ if narrowing.max() > NECK.ln() => {
+                (blurred.loc(), Some(Shortfall::NoMode(narrowing.argmax().0)))
+            }
+            other => (spot.loc(), other.map(Shortfall::from)),
+        };
+        Ok(Self { guide: Gaussian { loc, spread: Spread::Point }, metric, shortfall })
+    }
+
+    #[track_caller]
+    fn of_normal(
+        density: &mut Density,
+        mut search: Search,
+        given: Gaussian,
+        may_stay: bool,
+        key: Key,
+    ) -> Result<Self, Fault> {
+        let [shape_key, key] = key.split();
+        let elbo = |density: &mut Density, guide: &Gaussian| Round::elbo_at_rest(density, guide, &key);
+        let shaped = |spot: &Spot, metric: &Metric| given.shaped_like(spot.loc(), metric, shape_key.clone());
+        let independent = |spot: &Spot| shaped(spot, &Metric::of_scales(&spot.scale()));
+        // A guide that has been fitted stays at its own peak, unless another is higher.
+        let is_fitted = may_stay && elbo(density, &given) > elbo(density, &independent(search.best()));
+        if is_fitted {
+            search.prefer_own();
+        }
+        let Peak { spot, metric, trouble } = search.peak(density)?;
+        let guide = match trouble {
+            Some(Trouble::Unbounded(_)) => given,
+            Some(Trouble::Level(_)) => independent(&spot),
+            _ => {
+                // The curvature at the peak may promise more width than a curved posterior has.
+                let mut guides = vec![independent(&spot)];
+                guides.extend((!given.is_independent()).then(|| shaped(&spot, &metric)));
+                guides.extend(is_fitted.then(|| given.clone()));
+                let heights =
+                    guides.iter().map(|guide| if guides.len() > 1 { elbo(density, guide) } else { 0.0 });
+                guides.swap_remove(Vector::from(Vec::from_iter(heights)).imax())
+            }
+        };
+        Ok(Self { guide, metric, shortfall: trouble.map(Shortfall::from) })
+    }
+}
