@@ -47,6 +47,7 @@ pub enum Objective {
 pub(super) struct Estimate {
     pub bound: Tensor<1>,
     pub draws: Tensor<2>,
+    pub joint: Joint,
     /// The key that the model had.
     pub key: Key,
 }
@@ -83,18 +84,22 @@ impl Objective {
         let shape = [particles, layout.size()];
         let run_at = |draws: &Tensor<2>| Run::at(layout, draws.clone(), key.clone(), Purpose::Fit);
         let normals = (self == Self::AnalyticKl).then(|| guide.independent_normals()).flatten();
-        let (draws, bound) = match self {
+        let (draws, joint, bound) = match self {
             _ if guide.is_point() => {
                 let draws = guide.distribution().rsample_with(guide_key, [1, layout.size()]);
                 let mut run = run_at(&draws);
                 run.has_jacobians = false;
-                (draws, run.through(model).joint.mean())
+                let joint = run.through(model).joint;
+                let bound = joint.mean();
+                (draws, joint, bound)
             }
             Self::AnalyticKl if normals.is_some() => {
                 let draws = guide.draw(guide_key, particles).0;
                 let mut run = run_at(&draws);
                 run.normals = normals;
-                (draws, run.through(model).joint.mean())
+                let joint = run.through(model).joint;
+                let bound = joint.mean();
+                (draws, joint, bound)
             }
             Self::Elbo | Self::AnalyticKl | Self::Renyi(_) => {
                 let (draws, log_q) = guide.draw(guide_key, particles);
@@ -103,31 +108,32 @@ impl Objective {
                     Self::Renyi(alpha) => objective::renyi(joint.total(), alpha).reshape([1]),
                     _ => joint.mean(),
                 };
-                (draws, bound)
+                (draws, joint, bound)
             }
             Self::PathOnly => {
                 let draws = guide.draw(guide_key, particles).0;
                 let log_q = guide.distribution().detach().log_prob(&draws);
-                let bound = weighed(model, layout, &draws, log_q, &key).mean();
-                (draws, bound)
+                let joint = weighed(model, layout, &draws, log_q, &key);
+                let bound = joint.mean();
+                (draws, joint, bound)
             }
             Self::ImportanceWeighted => {
-                let draws = guide.draw(guide_key, particles).0;
+                let (draws, mut joint) = (guide.draw(guide_key, particles).0, None);
                 let bound = objective::doubly_reparameterized(draws.clone(), |draws| {
                     let log_q = guide.distribution().detach().log_prob(&draws);
-                    weighed(model, layout, &draws, log_q, &key).total()
+                    joint.insert(weighed(model, layout, &draws, log_q, &key)).total()
                 });
-                (draws, bound.reshape([1]))
+                (draws, joint.expect("the closure has run"), bound.reshape([1]))
             }
             Self::ScoreFunction => {
                 let q = guide.distribution().to_event(1);
                 let draws = q.sample_with(guide_key, shape);
                 let joint = run_at(&draws).through(model).joint;
                 let bound = objective::score_function(joint.total(), q.log_prob(&draws));
-                (draws, bound.reshape([1]))
+                (draws, joint, bound.reshape([1]))
             }
         };
-        Estimate { bound, draws, key }
+        Estimate { bound, draws, joint, key }
     }
 }
 

@@ -63,9 +63,11 @@ pub fn ascend<G: Guide>(
         }
         if is_last || unread.len() == steps_per_read {
             let values = read(unread.iter().map(|(_, estimate)| estimate));
-            for (value, (guide, Estimate { draws, key, .. })) in values.into_iter().zip(unread.drain(..)) {
+            for (value, (guide, Estimate { draws, joint, key, .. })) in
+                values.into_iter().zip(unread.drain(..))
+            {
                 if !value.is_finite() {
-                    let fault = Fault::of_step(model, guide.layout(), &draws, &key);
+                    let fault = Fault::of_step(model, guide.layout(), &draws, &key, &joint);
                     return Err(FitError::new(fault, unfolded(&frame, last_good).into_record(), history));
                 }
                 last_good = guide;

@@ -21,6 +21,8 @@ const FULL_RATE: usize = 12;
 const LEAST_ADAM_STEPS: usize = 150;
 /// The steps' worth of draws by which two guides are compared.
 const STEPS_COMPARED: u64 = 40;
+/// In nats.
+const NEGLIGIBLE: f64 = 0.01;
 
 #[track_caller]
 pub fn fit<G: Guide>(
@@ -123,13 +125,15 @@ fn refine<G: Guide>(
         Some(anchor) => anchor.steady(model, t),
         None => model(t),
     };
-    if config.starts.is_none() && is_better(model, [&given, &progress.guide], &config) {
+    let [gain, error] = compare(model, [&progress.guide, &given], &config);
+    if config.starts.is_none() && gain > error {
         progress.guide = given;
     }
     let (start, first) = (progress.guide.clone(), progress.history.len());
     let mut end = adam::ascend(model, progress, Some(&placement), &config, bar)?;
     // Where the start was already the best, Adam has only added noise.
-    if is_better(model, [&start, &end.guide], &config) {
+    let [gain, error] = compare(model, [&start, &end.guide], &config);
+    if gain < -error || gain.max(error) < NEGLIGIBLE {
         end.guide = start;
     }
     end.shortfall =
@@ -137,16 +141,16 @@ fn refine<G: Guide>(
     Ok(end)
 }
 
-/// Whether the first guide's objective is higher by a standard error, at the same noise.
+/// How much higher the second guide's objective is, at the same noise, and the standard error of that.
 #[track_caller]
-fn is_better<G: Guide>(model: Model, guides: [&G; 2], config: &FitConfig) -> bool {
+fn compare<G: Guide>(model: Model, guides: [&G; 2], config: &FitConfig) -> [f64; 2] {
     let gains = (0..STEPS_COMPARED).map(|step| {
         let key = Key::new(config.seed).fold_in(!step);
         let [first, second] = guides.map(|guide| {
             config.objective.explained(model, &guide.valid(), key.clone(), config.particles).bound
         });
-        first.without_autodiff() - second.without_autodiff()
+        second.without_autodiff() - first.without_autodiff()
     });
     let gains = Vector::from(algebra::read(Tensor::cat(gains.collect(), 0)));
-    gains.mean() > (gains.variance() / STEPS_COMPARED as f64).sqrt()
+    [gains.mean(), (gains.variance() / STEPS_COMPARED as f64).sqrt()]
 }

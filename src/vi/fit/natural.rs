@@ -21,8 +21,8 @@ use std::collections::VecDeque;
 const STEPS_PER_ROUND: usize = 10;
 /// When the steps run out, this many times the tolerance still counts as converged.
 const FINAL_SLACK: f64 = 4.0;
-/// Once this share of the steps has gone, they end if the rest would leave this many times the tolerance.
-const LEAST_SHARE: f64 = 0.1;
+/// After this many steps, they end if the rest would still leave this many times the tolerance in noise.
+const PATIENCE: usize = 500;
 const HOPELESS: f64 = 1.5 * FINAL_SLACK;
 /// The shares of the draws that may fall where the density is NaN, and where it is 0. The first is a fault of
 /// the model, and the second only an edge of the posterior.
@@ -81,9 +81,9 @@ pub fn ascend(
     let (mut history, mut failures, mut momentum) = (Vec::new(), Failures::default(), Momentum::default());
     // The guide on trial, and the last that was kept, with its round and the step from there.
     let (mut guide, mut kept) = (start.clone(), None::<(Gaussian, Round, Step)>);
-    let (mut has_ended, mut anchored_at) = (false, 0);
+    let (mut has_settled, mut is_hopeless, mut anchored_at) = (false, false, 0);
 
-    while history.len() < steps && !has_ended {
+    while history.len() < steps && !has_settled && !is_hopeless {
         let range = history.len()..steps.min(history.len() + STEPS_PER_ROUND);
         if density.follow(
             &guide.loc,
@@ -105,12 +105,12 @@ pub fn ascend(
                 pace.keep(&step);
                 if settling.add(&from, &step) {
                     let shortfall = settling.shortfall(1.0);
-                    has_ended = config.early_stop && shortfall.is_none() && !failures.are_many();
+                    has_settled = config.early_stop && shortfall.is_none() && !failures.are_many();
                     if shortfall.is_some() && !density.grow_batches() && settling.is_restless() {
                         pace.halve();
                         let share = range.end as f64 / steps as f64;
-                        has_ended = start.sds().is_some()
-                            && share > LEAST_SHARE
+                        is_hopeless = start.sds().is_some()
+                            && range.end >= PATIENCE
                             && settling.is_too_noisy(HOPELESS / share.sqrt());
                     }
                 }
@@ -136,6 +136,6 @@ pub fn ascend(
         };
     }
     settling.finish();
-    let shortfall = settling.shortfall(FINAL_SLACK);
+    let shortfall = if is_hopeless { Some(Shortfall::Noisy) } else { settling.shortfall(FINAL_SLACK) };
     Ok(Progress { guide: settling.average().unwrap_or(start), history, shortfall })
 }

@@ -13,6 +13,8 @@ use crate::{
 
 /// A peak this many times narrower than the posterior is only where rounding has blocked a funnel's neck.
 const NECK: f64 = 1000.0;
+/// So is one that is this many nats for each latent above the density at the mean.
+const SPIKE: f64 = 5.0;
 
 pub struct Opening {
     pub guide: Gaussian,
@@ -48,10 +50,17 @@ impl Opening {
         let blurred = search.best().clone();
         let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
         let narrowing = blurred.log_scale() - spot.log_scale();
+        let heights = density.at(&Matrix::from_columns(&[blurred.loc(), spot.loc()])).values;
+        let is_spike =
+            heights[1] - heights[0] > SPIKE * (spot.size() + 4) as f64 && blurred.runaway.is_none();
         let (loc, shortfall) = match trouble {
             Some(Trouble::Unbounded(place)) => (blurred.loc(), Some(Shortfall::NoMode(place))),
             _ if narrowing.max() > NECK.ln() => {
                 (blurred.loc(), Some(Shortfall::NoMode(narrowing.argmax().0)))
+            }
+            _ if is_spike && density.reads_everything() => {
+                let place = (spot.loc() - blurred.loc()).component_div(&blurred.scale()).iamax();
+                (blurred.loc(), Some(Shortfall::NoMode(place)))
             }
             other => (spot.loc(), other.map(Shortfall::from)),
         };

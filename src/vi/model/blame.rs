@@ -105,25 +105,13 @@ impl Scene<'_, '_, '_> {
         spoils.map(|latent| latent.name.to_string()).collect()
     }
 
-    /// The term that fails for the most particles: one that fails for all is no accident of the draws.
     fn in_values(&mut self, draws: &Tensor<2>) -> Option<Fault> {
         let Run { joint, observed, .. } = self.run(draws.clone());
-        let failures = joint.terms.iter().enumerate().filter_map(|(position, term)| {
-            let values = term.value.read();
-            let rows = values.chunks(values.len() / joint.particles);
-            let count = rows.filter(|row| !algebra::is_finite(row)).count();
-            Some((count, position, values.into_iter().find(|value| !value.is_finite())?))
-        });
-        let (_, position, value) = failures.rev().max_by_key(|failure| failure.0)?;
+        let (position, value) = worst_term(&joint)?;
         let term = &joint.terms[position];
         let flaw =
             observed.iter().rfind(|data| data.term == position).and_then(|data| data.flaw(&term.value));
-        let advice = flaw.unwrap_or_else(|| match value {
-            f64::NEG_INFINITY => "look for a value outside its support".into(),
-            _ => "look for a parameter outside its domain, NaN in the data, or a matrix that is positive \
-                  definite only in `f64`"
-                .into(),
-        });
+        let advice = flaw.unwrap_or_else(|| advice(&term.role, value).into());
         let (latents, through) = match &term.role {
             Role::Prior(name) | Role::Jacobian(name) => (vec![name.to_string()], String::new()),
             _ => {
@@ -150,8 +138,8 @@ impl Scene<'_, '_, '_> {
 }
 
 impl Fault {
-    /// Of one step of a fit, whose model had this key.
-    pub fn of_step(model: Model, layout: &Layout, draws: &Tensor<2>, key: &Key) -> Self {
+    /// Of one step of a fit, whose model had this key and gave these terms.
+    pub fn of_step(model: Model, layout: &Layout, draws: &Tensor<2>, key: &Key, joint: &Joint) -> Self {
         let latents = latents_where(layout, draws.clone(), |draw| !draw.is_finite());
         if !latents.is_empty() {
             let cause = format!(
@@ -162,10 +150,15 @@ impl Fault {
             return Self { cause, latents };
         }
         let mut scene = Scene { model, layout, key: key.clone(), rows: Rows::ASKED };
-        scene.in_values(&draws.clone().autodiff().detach()).unwrap_or_else(|| Self {
-            cause: "the objective is not finite, though each term of the model is: lower the learning rate"
-                .into(),
-            latents,
+        // The guide's own term, or a model with noise of its own, does not fail again.
+        scene.in_values(&draws.clone().autodiff().detach()).unwrap_or_else(|| {
+            let cause = worst_term(joint).map(|(position, value)| {
+                let role = &joint.terms[position].role;
+                format!("{role} is {value}: {}", advice(role, value))
+            });
+            let cause =
+                cause.unwrap_or("the objective is not finite, though each term of the model is".into());
+            Self { cause, latents }
         })
     }
 }
@@ -180,6 +173,29 @@ impl Density<'_, '_> {
         });
         let cause = "the log joint is not finite, though each term is: its sum may overflow".into();
         found.unwrap_or(Fault { cause, latents: Vec::new() })
+    }
+}
+
+/// The position of the term that fails for the most particles, since that is no accident of the draws, and
+/// one of its values that is not finite.
+fn worst_term(joint: &Joint) -> Option<(usize, f64)> {
+    let failures = joint.terms.iter().enumerate().filter_map(|(position, term)| {
+        let values = term.value.read();
+        let count =
+            values.chunks(values.len() / joint.particles).filter(|row| !algebra::is_finite(row)).count();
+        Some((count, (position, values.into_iter().find(|value| !value.is_finite())?)))
+    });
+    failures.rev().max_by_key(|(count, _)| *count).map(|(_, worst)| worst)
+}
+
+fn advice(role: &Role, value: f64) -> &'static str {
+    match (role, value) {
+        (Role::Guide, _) => "lower the learning rate",
+        (_, f64::NEG_INFINITY) => "look for a value outside its support",
+        _ => {
+            "look for a parameter outside its domain, NaN in the data, or a matrix that is positive definite \
+              only in `f64`"
+        }
     }
 }
 

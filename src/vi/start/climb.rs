@@ -22,8 +22,6 @@ const LONGEST_RACE: usize = 500;
 const SMALL: usize = 400;
 /// So many steps that neither rise nor lower the expected gain have met the model's rounding.
 const PATIENCE: usize = 12;
-/// A location or a scale that passes this, or a scale that falls below its reciprocal, has no peak to reach.
-const RUNAWAY: f64 = 1e25;
 
 /// A search along one direction, for a length at which the height has risen and the slope has eased.
 #[derive(Clone)]
@@ -105,12 +103,6 @@ impl Climb {
         (self.line, self.was_stopped) = (None, true);
     }
 
-    /// The place of a coordinate that nothing has held back.
-    pub fn runaway(&self) -> Option<usize> {
-        let (size, at) = (self.spot.size(), &self.spot.at);
-        (0..size).find(|i| at[*i].abs() > RUNAWAY || at[size + i].abs() > RUNAWAY.ln())
-    }
-
     /// A quasi-Newton step, whether its scales move apart from its locations, and whether any pair is known.
     fn direction(&mut self) -> (Vector, bool, bool) {
         let (size, scale, moves_scales) = (self.spot.size(), self.spot.scale(), self.moving == Moving::All);
@@ -144,7 +136,7 @@ impl Climb {
     /// Chooses the next direction, unless there is nothing left to gain.
     fn aim(&mut self) {
         self.line = None;
-        if self.runaway().is_some() {
+        if self.spot.runaway.is_some() {
             return;
         }
         let (size, scale) = (self.spot.size(), self.spot.scale());
@@ -250,7 +242,7 @@ pub fn advance(density: &mut Density, surface: &Surface, climbs: &mut [Climb]) -
 pub fn race(density: &mut Density, surface: &Surface, climbs: &mut [Climb], tries_left: &mut usize) {
     let mut deadline = usize::MAX;
     for tries in 0..(*tries_left).min(LONGEST_RACE) {
-        let bounded = (0..climbs.len()).filter(|i| climbs[*i].runaway().is_none());
+        let bounded = (0..climbs.len()).filter(|i| climbs[*i].spot.runaway.is_none());
         if let Some(leader) = bounded.max_by(|a, b| climbs[*a].spot.height.total_cmp(&climbs[*b].spot.height))
         {
             if !climbs[leader].is_active() {

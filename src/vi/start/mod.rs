@@ -78,5 +78,5 @@ fn short_climb(density: &mut Density) -> Vector {
             break;
         }
     }
-    if is_far(&climbs) && climbs[0].runaway().is_none() { climbs[0].spot.loc() } else { origin }
+    if is_far(&climbs) && climbs[0].spot.runaway.is_none() { climbs[0].spot.loc() } else { origin }
 }

@@ -51,7 +51,7 @@ pub fn polish(
 ) -> Result<Peak, Fault> {
     let (mut spot, size) = (from.spot.clone(), from.spot.size());
     let (mut metric, mut trouble) = (Metric::of_scales(&spot.scale()), None);
-    if let Some(place) = from.runaway() {
+    if let Some(place) = from.spot.runaway {
         return Ok(Peak { spot, metric, trouble: Some(Trouble::Unbounded(place)) });
     }
     density.read_widely();
@@ -70,7 +70,7 @@ pub fn polish(
         }
         let mut climb = Climb::knowing(spot, Moving::Locations, FINE, metric.secants());
         race(density, surface, std::slice::from_mut(&mut climb), &mut tries);
-        (trouble, spot) = (climb.runaway().map(Trouble::Unbounded), climb.spot);
+        (trouble, spot) = (climb.spot.runaway.map(Trouble::Unbounded), climb.spot);
         if trouble.is_some() {
             break;
         }

@@ -88,7 +88,7 @@ impl Search {
     }
 
     fn rank(&mut self) {
-        let order = |climb: &Climb| (climb.runaway().is_none(), climb.spot.height);
+        let order = |climb: &Climb| (climb.spot.runaway.is_none(), climb.spot.height);
         self.climbs.sort_by(|a, b| order(b).partial_cmp(&order(a)).expect("no height is NaN"));
         // The lowest stays, to show that there are several peaks.
         let lowest = self.climbs.iter().rposition(Climb::has_peaked);
@@ -136,7 +136,7 @@ impl Search {
         let (surface, best) = (Surface::sharp(), self.best().clone());
         // One that was stopped on its way could lead into the neck of a funnel, which is higher than any mode.
         let ends = self.climbs.iter().enumerate().filter(|(rank, climb)| *rank == 0 || climb.has_peaked());
-        let bounded = ends.filter(|(_, climb)| climb.runaway().is_none());
+        let bounded = ends.filter(|(_, climb)| climb.spot.runaway.is_none());
         let mut places = Vec::from_iter(bounded.map(|(_, climb)| climb.spot.at.clone()));
         if places.is_empty() {
             places.push(Spot::join(&own, &Vector::zeros(best.size())));

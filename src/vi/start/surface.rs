@@ -7,6 +7,7 @@
 use crate::{
     Key,
     vi::{
+        Layout,
         algebra::{self, Matrix, Vector},
         model::Density,
     },
@@ -15,6 +16,11 @@ use crate::{
 /// Each is a draw and its mirror image.
 pub const PAIRS: usize = 4;
 
+/// A location or a scale that passes this, or a scale that falls below its reciprocal, has no peak to reach.
+const MOST: f64 = 1e25;
+/// Nor has a location that passes this, if its latent is an exponential of it.
+const MOST_EXPONENT: f64 = 1e4;
+
 /// A place on the surface: the locations, then the logarithms of the scales.
 #[derive(Clone)]
 pub struct Spot {
@@ -22,6 +28,8 @@ pub struct Spot {
     /// It is −∞ if anything there is not finite.
     pub height: f64,
     pub slope: Vector,
+    /// The place of a coordinate that nothing has held back.
+    pub runaway: Option<usize>,
 }
 
 impl Spot {
@@ -115,10 +123,19 @@ impl Surface {
             }
             let slope = Spot::join(&in_loc, &in_scale);
             let is_finite = height.is_finite() && algebra::is_finite(slope.as_slice());
-            Spot { at, height: if is_finite { height } else { f64::NEG_INFINITY }, slope }
+            let runaway = runaway(&density.layout, &at);
+            Spot { at, height: if is_finite { height } else { f64::NEG_INFINITY }, slope, runaway }
         };
         places.into_iter().zip(offsets).enumerate().map(spot).collect()
     }
+}
+
+fn runaway(layout: &Layout, at: &Vector) -> Option<usize> {
+    layout.latents.iter().find_map(|latent| {
+        let most =
+            if matches!(latent.kind, "positive" | "bounded" | "simplex") { MOST_EXPONENT } else { MOST };
+        latent.range.clone().find(|i| at[*i].abs() > most || at[layout.size() + i].abs() > MOST.ln())
+    })
 }
 
 fn sign(draw: usize) -> f64 {

@@ -193,8 +193,18 @@ fn the_score_function_fits_a_model_with_no_gradient() {
 
 #[test]
 fn a_frozen_parameter_stays_as_it_is() {
-    let guide = AutoNormal::new(one_normal, &Device::flex()).no_grad();
-    assert_eq!(parameters(&vi::fit(one_normal, guide.clone(), &brief(5)).unwrap().guide), parameters(&guide));
+    struct FreezeFirst(bool);
+
+    impl burn::module::ModuleMapper for FreezeFirst {
+        fn map_float<const D: usize>(&mut self, param: Param<Tensor<D>>) -> Param<Tensor<D>> {
+            param.set_require_grad(std::mem::replace(&mut self.0, true))
+        }
+    }
+
+    let guide = AutoNormal::new(one_normal, &Device::flex()).map(&mut FreezeFirst(false));
+    let found = parameters(&vi::fit(one_normal, guide, &brief(200)).unwrap().guide).concat();
+    assert_eq!(found[0], 0.0);
+    assert_within(&found[1..], &[0.5 * 0.5f64.ln()], 0.05);
 }
 
 #[test]

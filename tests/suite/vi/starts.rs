@@ -62,8 +62,7 @@ fn a_wild_first_gradient_stalls_nothing() {
     assert_within(&fitted(model).0, &[mean], 0.1 * sd);
 
     // Adam alone, whose first gradients here are about 10¹⁰.
-    let config = FitConfig::new().with_steps(1000).with_early_stop(false);
-    let guide = vi::fit(model, LogScale::new(model, 0.1), &config).unwrap().guide;
+    let guide = converged(model, LogScale::new(model, 0.1));
     assert_within(&read(guide.loc.val()), &[mean], 0.3 * sd);
 }
 

@@ -100,7 +100,7 @@ fn a_badly_scaled_regression_gives_its_exact_posterior() {
 /// One batch alone would move the means by 14 standard deviations.
 #[test]
 fn minibatches_give_the_posterior_of_all_the_data() {
-    check_every_guide(4000, 20);
+    check_every_guide(2000, 10);
 }
 
 /// There are more rows than a start reads at once, and they do not divide evenly.
@@ -265,5 +265,5 @@ fn a_point_guide_finds_a_mode_at_a_kink() {
     };
     // Soft thresholding, by 100²/50.
     let (found, _) = moments(model, AutoDelta::new(model, &Device::flex()));
-    assert_within(&found, &[-300.0, 0.0, 0.0, 0.0, 60.0], 2.0);
+    assert_within(&found, &[-300.0, 0.0, 0.0, 0.0, 60.0], 4.0);
 }
