@@ -1,4 +1,5 @@
-//! Variational inference: write a model, [`fit`](fit()) a guide to it, and read the [`posterior`].
+//! Variational inference: write a model, and [`infer`](infer()) its posterior. Or choose a guide, [`fit`](fit()) it,
+//! and read the [`posterior`](posterior()).
 //!
 //! A model is a closure over a [`Trace`]. Axis 0 of every latent and every term is the particle, so one call
 //! of the model serves them all. The module needs the `autodiff` feature.
