@@ -1,6 +1,9 @@
 //! The stages of a built-in guide's fit.
 
-use super::{Bar, FitConfig, FitError, Progress, adam, natural, opening::Opening, verdict::Shortfall};
+use super::{
+    Bar, FitConfig, FitError, Progress, adam, natural, opening::Opening, own, round::Round,
+    verdict::Shortfall,
+};
 use crate::{
     Key,
     formula::Placement,
@@ -9,6 +12,7 @@ use crate::{
         algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Model},
+        start::FIRST_SCALE,
     },
 };
 use burn::prelude::*;
@@ -40,6 +44,12 @@ pub fn fit<G: Guide>(
          `AutoLowRankMultivariateNormal::with_rank`, or `AutoNormal`"
     );
     let mut density = Density::new(model, guide.layout(), placement, config.particles);
+    // A line search needs the same density at every call.
+    if density.is_noisy(&given.loc, &given.scales().unwrap_or_else(|| Vector::repeat(size, FIRST_SCALE))) {
+        let named = config.starts.clone().unwrap_or_default();
+        let loc = density.seeded(&Matrix::from_columns(&[given.loc]), &named, None).column(0).into();
+        return own::fit(density.model, guide.with_gaussian(&Gaussian { loc, ..given }), config, bar);
+    }
     let (straight, is_score) = (guide.straightened(), config.objective == Objective::ScoreFunction);
     let needs_adam = !guide.is_point() && (straight.is_some() || is_score || config.objective.order() != 1.0);
     let steps = match (needs_adam, is_score) {
@@ -88,10 +98,11 @@ fn fit_gaussian(
     let Opening { guide: start, metric, shortfall } = Opening::new(density, given, config, start_key)?;
     density.refuse_mixing(&start.loc, &metric.diagonal.map(|variance| 3.0 * variance.sqrt()));
     if shortfall.is_some_and(Shortfall::is_final) {
-        return Ok(Progress { guide: start, history: Vec::new(), shortfall });
+        let history = Vec::from_iter((steps > 0).then(|| Round::elbo_at_rest(density, &start, &key)));
+        return Ok(Progress { guide: start, history, shortfall });
     }
-    // Steps cannot see a slope along a ridge that neither the guide nor the metric has room for.
-    let is_blind = metric.capacity() < 2 * start.size() && !matches!(start.spread, Spread::Triangular(_));
+    // Only a full-rank guide's steps can follow a ridge to an end that the start has not reached.
+    let is_blind = !matches!(start.spread, Spread::Triangular(_));
     let mut progress = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
     progress.shortfall = progress.shortfall.or(shortfall.filter(|_| is_blind));
 

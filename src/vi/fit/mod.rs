@@ -93,7 +93,14 @@ fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G
         (Some(gaussian), Parameters { placement: Some(placement), are_frozen: false }) => {
             built_in::fit(model, guide, gaussian, placement, config, &bar)?
         }
-        _ => own::fit(model, guide, config, &bar)?,
+        _ => {
+            assert!(
+                config.starts.is_none(),
+                "fit: `with_start` serves the built-in guides, with no frozen parameter: set this guide's \
+                 parameters yourself"
+            );
+            own::fit(model, guide, config, &bar)?
+        }
     };
     drop(bar);
 

@@ -11,11 +11,6 @@ use crate::{
     },
 };
 
-/// A peak this many times narrower than the posterior is only where rounding has blocked a funnel's neck.
-const NECK: f64 = 1000.0;
-/// So is one that is this many nats for each latent above the density at the mean.
-const SPIKE: f64 = 5.0;
-
 pub struct Opening {
     pub guide: Gaussian,
     /// For its location.
@@ -44,27 +39,13 @@ impl Opening {
         given: Gaussian,
         named: &Named,
     ) -> Result<Self, Fault> {
-        // A point estimate leaves them out, so that it does not depend on the bijections.
-        density.has_jacobians = false;
         let own = density.seeded(&Matrix::from_columns(&[given.loc]), named, None);
-        let blurred = search.best().clone();
         let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
-        let narrowing = blurred.log_scale() - spot.log_scale();
-        let heights = density.at(&Matrix::from_columns(&[blurred.loc(), spot.loc()])).values;
-        let is_spike =
-            heights[1] - heights[0] > SPIKE * (spot.size() + 4) as f64 && blurred.runaway.is_none();
-        let (loc, shortfall) = match trouble {
-            Some(Trouble::Unbounded(place)) => (blurred.loc(), Some(Shortfall::NoMode(place))),
-            _ if narrowing.max() > NECK.ln() => {
-                (blurred.loc(), Some(Shortfall::NoMode(narrowing.argmax().0)))
-            }
-            _ if is_spike && density.reads_everything() => {
-                let place = (spot.loc() - blurred.loc()).component_div(&blurred.scale()).iamax();
-                (blurred.loc(), Some(Shortfall::NoMode(place)))
-            }
-            other => (spot.loc(), other.map(Shortfall::from)),
-        };
-        Ok(Self { guide: Gaussian { loc, spread: Spread::Point }, metric, shortfall })
+        let shortfall = trouble.map(|trouble| match trouble {
+            Trouble::Unbounded(place) => Shortfall::NoMode(place),
+            other => other.into(),
+        });
+        Ok(Self { guide: Gaussian { loc: spot.loc(), spread: Spread::Point }, metric, shortfall })
     }
 
     #[track_caller]

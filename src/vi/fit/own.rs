@@ -1,4 +1,5 @@
-//! The fit of a user's own guide, whose parameters may mean anything.
+//! A fit by Adam alone: of a user's own guide, whose parameters may mean anything, or of a model with noise of
+//! its own.
 //!
 //! A level objective does not show that Adam has arrived: it also crawls along a ridge, or in units that do not
 //! suit its rate. So the guide's draws are shifted and stretched as the curvature suggests, to see if that gains.
@@ -22,10 +23,6 @@ const NOISE: f64 = 0.01;
 
 #[track_caller]
 pub fn fit<G: Guide>(model: Model, guide: G, config: &FitConfig, bar: &Bar) -> Result<Progress<G>, FitError> {
-    assert!(
-        config.starts.is_none(),
-        "fit: `with_start` serves the built-in guides, with no frozen parameter: set this guide's parameters yourself"
-    );
     let mut progress =
         adam::ascend(model, Progress { guide, history: Vec::new(), shortfall: None }, None, config, bar)?;
     if progress.shortfall.is_none() {
@@ -39,8 +36,8 @@ pub fn fit<G: Guide>(model: Model, guide: G, config: &FitConfig, bar: &Bar) -> R
 fn stall(model: Model, guide: &impl Guide, config: &FitConfig, most_probes: usize) -> Option<Shortfall> {
     let (size, particles) = (guide.layout().size(), if guide.is_point() { 1 } else { config.particles });
     let count = if guide.is_point() { 1 } else { (STEPS * particles).max(256).next_multiple_of(particles) };
-    let [key] = Key::new(config.seed).split();
-    let (draws, log_q) = guide.draw(key, count);
+    let [key, fresh_key] = Key::new(config.seed).split();
+    let (draws, _) = guide.draw(key, count);
     // A guide that cannot move each coordinate by itself, as an amortised one cannot, may rest where it does.
     let sum = Some(draws.clone().sum() / count as f64).filter(|sum| sum.is_tracked())?;
     let slopes = read_gradients(guide, &sum.backward());
@@ -50,33 +47,37 @@ fn stall(model: Model, guide: &impl Guide, config: &FitConfig, most_probes: usiz
     let mut density = Density::new(model, guide.layout(), placement(&draws), config.particles);
     density.has_jacobians = !guide.is_point();
     density.read_widely();
-    let (points, log_q) = (algebra::to_columns(draws), algebra::to_columns(log_q).row_sum());
-    let (found, mean) = (density.at(&points), points.column_mean());
-    let offsets = Matrix::from_fn(size, count, |i, draw| points[(i, draw)] - mean[i]);
-    let sds = algebra::row_dots(&offsets, &offsets)
-        .map(|sum| if sum > 0.0 { (sum / count as f64).sqrt() } else { 1.0 });
-
-    let order = config.objective.order();
-    let objective = |values: Vec<f64>| {
-        let log_weights = Vec::from_iter(values.into_iter().zip(&log_q).map(|(log_p, log_q)| log_p - log_q));
-        log_weights.chunks(particles).map(|step| renyi(step, order)).sum::<f64>() * particles as f64
-            / count as f64
-    };
-    let shift = newton_step(&mut density, [&mean, &sds, &found.gradients.column_mean()], most_probes);
-    // By Stein's identity, the best stretch of a normal makes each of these −1.
-    let products = algebra::row_dots(&offsets, &found.gradients) / count as f64;
+    let points = algebra::to_columns(draws);
+    let (gradients, mean) = (density.at(&points).gradients, points.column_mean());
+    let offsets = |points: &Matrix| Matrix::from_fn(size, count, |i, draw| points[(i, draw)] - mean[i]);
+    let mean_products = |other: &Matrix| algebra::row_dots(&offsets(&points), other) / count as f64;
+    let sds =
+        mean_products(&offsets(&points)).map(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 });
+    let shift = newton_step(&mut density, [&mean, &sds, &gradients.column_mean()], most_probes);
+    // By Stein's identity, the best stretch makes each of these products −1.
     let can_stretch = !guide.is_point() && slopes.len() >= 2 * size;
-    let stretch =
-        products.map(|product| if can_stretch { (-product).clamp(0.1, 10.0).powf(-0.5) } else { 1.0 });
-    let (height, none) = (objective(found.values), Vector::zeros(size));
-    let changes = [(&shift, stretch.map(|_| 1.0)), (&(&shift / 8.0), stretch.map(|_| 1.0)), (&none, stretch)];
-    changes.into_iter().find_map(|(shift, stretch)| {
+    let stretch = mean_products(&gradients).map(|product| (-product).clamp(0.1, 10.0).powf(-0.5));
+
+    // The changes are tried on other draws than those that suggested them, whose noise they have fitted.
+    let (draws, log_q) = guide.valid().draw(fresh_key, count);
+    let (offsets, log_q) = (offsets(&algebra::to_columns(draws)), algebra::to_columns(log_q).row_sum());
+    let mut objective = |shift: &Vector, stretch: &Vector| {
         let moved =
             Matrix::from_fn(size, count, |i, draw| mean[i] + shift[i] + stretch[i] * offsets[(i, draw)]);
-        let log_stretch = stretch.map(f64::ln);
-        let gain = objective(density.at(&moved).values) + log_stretch.sum() - height;
-        let place = (shift.component_div(&sds) + log_stretch).iamax();
-        (gain > config.tolerance + NOISE * size as f64).then_some(Shortfall::Stalled(place, gain))
+        let log_weights = Vector::from(density.at(&moved).values) - log_q.transpose();
+        let steps =
+            log_weights.as_slice().chunks(particles).map(|step| renyi(step, config.objective.order()));
+        steps.sum::<f64>() * particles as f64 / count as f64 + stretch.map(f64::ln).sum()
+    };
+    let (none, same) = (Vector::zeros(size), Vector::repeat(size, 1.0));
+    // These differ only if the model has noise of its own.
+    let heights = Vector::from_fn(3, |_, _| objective(&none, &same));
+    let least = config.tolerance + NOISE * size as f64 + 4.0 * (heights.max() - heights.min());
+    let changes = [(shift.clone(), &same), (shift / 8.0, &same), (none.clone(), &stretch)];
+    changes.into_iter().take(2 + usize::from(can_stretch)).find_map(|(shift, stretch)| {
+        let gain = objective(&shift, stretch) - heights.mean();
+        (gain > least)
+            .then(|| Shortfall::Stalled((shift.component_div(&sds) + stretch.map(f64::ln)).iamax(), gain))
     })
 }
 

@@ -79,8 +79,9 @@ impl Shortfall {
                     .into()
             }
             Self::Stalled(place, gain) => format!(
-                "moving or stretching {} would gain {gain:.1} nats or more. Start the guide at `Layout::start` \
-                 and suit `with_learning_rate` to its units, or use a built-in guide, which needs neither.",
+                "moving or stretching {} would gain {gain:.1} nats or more. Suit the learning rates to its \
+                 units and to the noise of any batches, or use a built-in guide and `Trace::minibatch`, which \
+                 need no tuning.",
                 name(place)
             ),
         };

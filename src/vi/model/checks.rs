@@ -9,6 +9,12 @@ use crate::{
 use burn::tensor::DType;
 use std::panic::{self, AssertUnwindSafe};
 
+/// Where three particles are, and where they move to while one is kept still. The moves change their mean, both
+/// extremes, the median and the order.
+const STILL: [f64; 3] = [0.1, 0.0, -0.1];
+const MOVES: [([f64; 3], usize); 2] = [([1.3, 0.0, 0.7], 1), ([0.1, -0.8, -1.1], 0)];
+const REPEATS: usize = 40;
+
 /// A run at the origin. If data of another float type make it panic, the message gains what to do.
 #[track_caller]
 pub fn first_run(model: Model, layout: Option<&Layout>, particles: usize, placement: &Placement) -> Run {
@@ -42,9 +48,8 @@ pub fn first_run(model: Model, layout: Option<&Layout>, particles: usize, placem
 /// Panics if one particle's terms or records change with the others. `scales` says how far to move them.
 #[track_caller]
 pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centre: &Vector, scales: &Vector) {
-    // The middle particle stays. The others move by unequal amounts, so that a mean and both extremes change.
-    let mut middle_with = |others: [f64; 2]| {
-        let shifts = [others[0], 0.0, others[1]];
+    // Each term and each record of three particles, with its name.
+    let mut run_with = |shifts: [f64; 3]| {
         let place = |i: usize, particle: usize| 0.3 * ((i + 1) as f64).sin() + shifts[particle];
         let points =
             Matrix::from_fn(centre.len(), 3, |i, particle| centre[i] + scales[i] * place(i, particle));
@@ -53,29 +58,33 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
         let terms = joint.terms.into_iter().map(|term| (term.role.to_string(), term.value));
         let records =
             values.into_iter().map(|values| (format!("`{}`", values.name), Array::from(values.rows)));
-        let middle = |all: Vec<f64>| all[all.len() / 3..][..all.len() / 3].to_vec();
-        Vec::from_iter(terms.chain(records).map(|(name, array)| (name, middle(array.read()))))
+        Vec::from_iter(terms.chain(records).map(|(name, array)| (name, array.read())))
     };
     // A model may subtract the greatest of all its particles' values and add it back, which only rounds.
     let tolerance = placement.dtype.finfo().expect("it is a float type").epsilon.sqrt();
     let agree = |(a, b): (&f64, &f64)| {
         a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance * (1.0 + a.abs().min(b.abs()))
     };
-    let first = middle_with([0.1, -0.1]);
-    let differing = |other: Vec<(String, Vec<f64>)>| {
-        Vec::from_iter(first.iter().zip(other).map(|((_, a), (_, b))| !a.iter().zip(&b).all(agree)))
-    };
-    let moved = differing(middle_with([1.3, -0.6]));
-    if !moved.contains(&true) {
-        return;
-    }
-    // A term with noise of its own, as from dropout, tells nothing.
-    let noisy = differing(middle_with([0.1, -0.1]));
-    if let Some(position) = moved.iter().zip(noisy).position(|(moved, noisy)| *moved && !noisy) {
-        panic!(
-            "vi: {} mixes particles: one particle's value changes with the others'. Reduce along an axis other \
-             than 0, with `mean_dim(1)` for `mean()`, and keep axis 0 in place when you reshape",
-            first[position].0
-        );
+    let first = run_with(STILL);
+    for (shifts, kept) in MOVES {
+        let same = |(_, a): &(String, Vec<f64>), (_, b): &(String, Vec<f64>)| {
+            a.iter().zip(b).skip(kept * a.len() / 3).take(a.len() / 3).all(agree)
+        };
+        let moved = run_with(shifts);
+        let mut suspects = Vec::from_iter((0..first.len()).filter(|i| !same(&first[*i], &moved[*i])));
+        // A term with noise of its own, as from dropout, changes by itself. A discrete one may not at every call.
+        for (shifts, before) in [(STILL, &first), (shifts, &moved)].into_iter().cycle().take(REPEATS) {
+            if !suspects.is_empty() {
+                let again = run_with(shifts);
+                suspects.retain(|i| same(&before[*i], &again[*i]));
+            }
+        }
+        if let Some(suspect) = suspects.first() {
+            panic!(
+                "vi: {} mixes particles: one particle's value changes with the others'. Reduce along an axis \
+                 other than 0, with `mean_dim(1)` for `mean()`, and keep axis 0 in place when you reshape",
+                first[*suspect].0
+            );
+        }
     }
 }

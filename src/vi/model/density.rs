@@ -8,7 +8,7 @@ use crate::{
     vi::algebra::{self, Matrix, Vector},
 };
 use burn::prelude::*;
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// A call of a small model costs much the same for any number of particles. So it gets as many as give its
 /// terms about this many elements, if that is more than a step has.
@@ -19,6 +19,8 @@ pub struct Density<'a, 'b> {
     pub layout: Layout,
     /// With autodiff.
     pub placement: Placement,
+    /// Those of the layout.
+    pub exponents: Arc<[usize]>,
     pub has_jacobians: bool,
     pub anchor: Option<Anchor>,
     /// In one step. No call gets more, unless the model is small.
@@ -54,7 +56,19 @@ impl<'a, 'b> Density<'a, 'b> {
         let (width, batches) =
             (run.joint.width(), run.sparsest.map(|batch| Batches::new(batch, layout.size())));
         let (layout, anchor, parts) = (layout.clone(), None, Batches::sample(batches.as_ref()));
-        Self { model, layout, placement, has_jacobians: true, anchor, particles, width, batches, parts }
+        let exponents = layout.exponents().into();
+        Self {
+            model,
+            layout,
+            placement,
+            exponents,
+            has_jacobians: true,
+            anchor,
+            particles,
+            width,
+            batches,
+            parts,
+        }
     }
 
     pub fn is_asynchronous(&self) -> bool {
@@ -160,6 +174,17 @@ impl<'a, 'b> Density<'a, 'b> {
             Some(anchor) if is_steadied => run.differentiated(&mut |t| anchor.steady(self.model, t)),
             _ => run.differentiated(self.model),
         }
+    }
+
+    /// Whether the model has noise of its own around `centre`, as from dropout or from batches that it picks.
+    #[track_caller]
+    pub fn is_noisy(&mut self, centre: &Vector, scales: &Vector) -> bool {
+        let points =
+            Matrix::from_fn(centre.len(), 2, |i, j| centre[i] + scales[i] * ((2 * i + j + 1) as f64).sin());
+        let [first, rest @ ..] = [(); 4].map(|()| self.at(&points).values);
+        // A GPU may add in any order.
+        let differ = |(a, b): (&f64, &f64)| (a - b).abs() > 64.0 * self.epsilon() * (1.0 + a.abs());
+        rest.iter().any(|values| first.iter().zip(values).any(differ))
     }
 
     #[track_caller]

@@ -122,6 +122,20 @@ impl Layout {
         *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = warning;
     }
 
+    /// The places that reach their latents through an exponential, so that a few tens is already vast.
+    pub(in crate::vi) fn exponents(&self) -> Vec<usize> {
+        let of_latent = |latent: &Latent| match (latent.kind, latent.shape.last()) {
+            ("real", _) => Vec::new(),
+            // Each triangle is packed row by row, and only its diagonal is exponentiated.
+            ("lower Cholesky" | "positive definite", Some(&size)) if size > 0 => {
+                let diagonal = |first: usize| (1..=size).map(move |row| first + row * (row + 1) / 2 - 1);
+                latent.range.clone().step_by(size * (size + 1) / 2).flat_map(diagonal).collect()
+            }
+            _ => latent.range.clone().collect(),
+        };
+        self.latents.iter().flat_map(of_latent).collect()
+    }
+
     /// The name of the latent at this place in the unconstrained vector.
     pub(in crate::vi) fn name_at(&self, place: usize) -> &str {
         &self.latents.iter().find(|latent| latent.range.contains(&place)).expect("it is in the vector").name

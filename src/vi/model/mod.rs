@@ -23,7 +23,7 @@ pub(super) use {
     blame::Fault,
     density::{Density, Evaluation},
     joint::{Joint, Role},
-    layout::placement,
+    layout::{Latent, placement},
     record::read_now,
     run::{Model, Purpose, Run, Values},
     seeds::Named,

@@ -149,6 +149,7 @@ impl Climb {
         if slope.is_finite() && slope / 2.0 > self.tolerance && *idle < PATIENCE {
             let longest =
                 if are_apart { f64::INFINITY } else { MOST_STRETCH / direction.rows(size, size).amax() };
+            let longest = longest.min(self.spot.safe_length(&direction));
             let reach = FIRST_REACH / direction.rows(0, size).component_div(&scale).amax();
             let length = longest.min(if is_known { 1.0 } else { reach.min(1.0) });
             let short = (0.0, slope, None);
@@ -246,7 +247,7 @@ pub fn race(density: &mut Density, surface: &Surface, climbs: &mut [Climb], trie
         if let Some(leader) = bounded.max_by(|a, b| climbs[*a].spot.height.total_cmp(&climbs[*b].spot.height))
         {
             if !climbs[leader].is_active() {
-                deadline = deadline.min(2 * tries + 60);
+                deadline = deadline.min(2 * tries + 100);
             }
             let (size, lead) = (density.layout.size(), climbs[leader].spot.clone());
             let units = Spot::join(&lead.scale(), &Vector::repeat(size, 0.5));

@@ -19,7 +19,7 @@ pub const FINE: f64 = 1e-6;
 const ENOUGH: f64 = 1e-3;
 /// Rounding may hide this many nats for each latent.
 const HIDDEN: f64 = 0.01;
-const MOST_ROUNDS: usize = 8;
+const MOST_ROUNDS: usize = 60;
 const MOST_RESCALES: usize = 3;
 /// The coordinates that are each tried far out.
 const MOST_ENDS: usize = 4;
@@ -68,10 +68,14 @@ pub fn polish(
             spot = found.ok_or_else(|| density.fault(&Matrix::from_columns(&[spot.loc()])))?;
             rescaled_at = spot.height;
         }
-        let mut climb = Climb::knowing(spot, Moving::Locations, FINE, metric.secants());
+        let (mut climb, unfinished) =
+            (Climb::knowing(spot, Moving::Locations, FINE, metric.secants()), trouble);
         race(density, surface, std::slice::from_mut(&mut climb), &mut tries);
         (trouble, spot) = (climb.spot.runaway.map(Trouble::Unbounded), climb.spot);
         if trouble.is_some() {
+            break;
+        } else if probes.is_empty() && round > 0 {
+            trouble = unfinished;
             break;
         }
         let step = match survey(density, surface, &spot, &mut metric, &survey_key, &mut probes) {
@@ -80,7 +84,7 @@ pub fn polish(
                 trouble = Some(Trouble::Unfinished(
                     (higher.loc() - spot.loc()).component_div(&spot.scale()).iamax(),
                 ));
-                (spot, metric) = (higher, Metric::new(metric.diagonal));
+                spot = higher;
                 continue;
             }
             Err(Obstacle::Level(place)) => {
@@ -88,18 +92,17 @@ pub fn polish(
             }
         };
         let gain = step.dot(&spot.slope.rows(0, size)) / 2.0;
-        let is_last = probes.is_empty();
         if gain > ENOUGH {
             let moved = surface.spot(density, &spot.at + Spot::join(&step, &Vector::zeros(size)));
             let (rise, noise) = (moved.height - spot.height, rounding(spot.height, density.epsilon()));
             trouble = (gain.min(rise) > HIDDEN * size as f64 + noise)
                 .then(|| Trouble::Unfinished(step.component_div(&spot.scale()).iamax()));
             spot = if rise > -noise { moved } else { spot };
-            if rise > noise.max(0.1) && !is_last {
+            if rise > noise.max(0.1) {
                 continue;
             }
         }
-        if is_last || spot.height <= rescaled_at + size as f64 {
+        if spot.height <= rescaled_at + size as f64 {
             break;
         }
     }

@@ -3,14 +3,14 @@
 use super::{
     climb::{Climb, Moving, allowance, race},
     mixture::split,
-    polish::{FINE, Peak, polish},
-    seeding::first_spots,
+    polish::{FINE, Peak, Trouble, polish},
+    seeding::{first_spots, from_priors},
     surface::{PAIRS, Spot, Surface},
 };
 use crate::{
     Key,
     vi::{
-        algebra::{self, Matrix, Vector},
+        algebra::{self, Vector},
         model::{Density, Fault, Named},
     },
 };
@@ -22,10 +22,14 @@ const CLIMBS: [usize; 2] = [2, 8];
 const ROUGH: f64 = 0.01;
 /// How many scales the jumps from the best peak cover, in turn.
 const JUMPS: [f64; 4] = [3.0, 6.0, 12.0, 24.0];
-/// The jumps end after a wave that gains nothing, or after this many if there are several peaks.
-const IDLE_WAVES: usize = 4;
+/// The jumps end after this many waves that gain nothing: if only one peak is known, and if several are.
+const IDLE_WAVES: [usize; 2] = [2, 9];
 /// Peaks that differ by fewer nats than this count as one.
 const MARGIN: f64 = 1.0;
+/// A mode is no more nats for each latent than this above the density at the mean, and no more times narrower
+/// than the posterior than this.
+const SPIKE: f64 = 5.0;
+const NECK: f64 = 1000.0;
 
 pub struct Search {
     surface: Surface,
@@ -67,7 +71,12 @@ impl Search {
         let (mut wave, mut idle) = (0, 0);
         while count > 1 && tries > 0 && !search.climbs[0].is_active() && idle < search.idle_waves() {
             let before = search.best().height;
-            search.jump(density, wave, count, &mut tries);
+            let spots = match wave % 3 {
+                2 => from_priors(density, &search.surface, named, &search.key.fold_in(wave), count)
+                    .unwrap_or_default(),
+                _ => search.jumps(density, wave, count),
+            };
+            search.challenge(density, spots, &mut tries);
             (wave, idle) = (wave + 1, if search.best().height > before + MARGIN { 0 } else { idle + 1 });
         }
         Ok(search)
@@ -75,7 +84,7 @@ impl Search {
 
     fn idle_waves(&self) -> usize {
         let is_lower = |climb: &Climb| climb.has_peaked() && climb.spot.height < self.best().height - MARGIN;
-        if self.climbs.iter().any(is_lower) { IDLE_WAVES } else { 1 }
+        IDLE_WAVES[usize::from(self.climbs.iter().any(is_lower))]
     }
 
     pub fn best(&self) -> &Spot {
@@ -96,25 +105,29 @@ impl Search {
         self.climbs.retain(|_| places.next().is_some_and(|place| place < CLIMBS[1] || Some(place) == lowest));
     }
 
-    /// Climbs again from around the best peak, as basin hopping does. Where the components of a mixture lie
+    /// Spots around the best peak, as for basin hopping. Where the components of a mixture lie
     /// on each other, the surface is too level for a slope to part them.
     #[track_caller]
-    fn jump(&mut self, density: &mut Density, wave: u64, count: usize, tries: &mut usize) {
-        let (best, [noise_key, split_key]) = (self.climbs[0].clone(), self.key.fold_in(wave).split());
-        let noise = algebra::normal_matrix(noise_key, best.spot.size(), count);
+    fn jumps(&self, density: &mut Density, wave: u64, count: usize) -> Vec<Spot> {
+        let (best, [noise_key, split_key]) = (self.best(), self.key.fold_in(wave).split());
+        let (size, noise) = (best.size(), algebra::normal_matrix(noise_key, best.size(), count));
         let place = |jump: usize| {
-            let split =
-                (jump % 4 != 1).then(|| split(&density.layout, &best.spot, split_key.fold_in(jump as u64)));
-            let from =
-                Spot { at: split.flatten().unwrap_or_else(|| best.spot.at.clone()), ..best.spot.clone() };
-            let offset =
-                noise.column(jump).component_mul(&from.scale()) * JUMPS[(jump + wave as usize) % JUMPS.len()];
-            Spot::join(&(from.loc() + offset), &from.log_scale().add_scalar(-1.0))
+            let split = (jump % 4 != 1).then(|| split(&density.layout, best, split_key.fold_in(jump as u64)));
+            let from = split.flatten().unwrap_or_else(|| best.at.clone());
+            let (log_scale, length) = (from.rows(size, size), JUMPS[(jump + wave as usize) % JUMPS.len()]);
+            let offset = noise.column(jump).component_mul(&log_scale.map(f64::exp)) * length;
+            Spot::join(&(from.rows(0, size) + offset), &log_scale.add_scalar(-1.0))
         };
         let places = (0..count).map(place).collect();
-        let spots = self.surface.spots(density, places).into_iter().filter(|spot| spot.height.is_finite());
-        let mut climbs =
-            Vec::from_iter([best].into_iter().chain(spots.map(|spot| Climb::new(spot, Moving::All, ROUGH))));
+        self.surface.spots(density, places)
+    }
+
+    /// Climbs from these spots, beside the best so far.
+    #[track_caller]
+    fn challenge(&mut self, density: &mut Density, spots: Vec<Spot>, tries: &mut usize) {
+        let new = spots.into_iter().filter(|spot| spot.height.is_finite());
+        let mut climbs = vec![self.climbs[0].clone()];
+        climbs.extend(new.map(|spot| Climb::new(spot, Moving::All, ROUGH)));
         race(density, &self.surface, &mut climbs, tries);
         self.climbs.extend(climbs.into_iter().skip(1));
         self.rank();
@@ -122,7 +135,7 @@ impl Search {
 
     /// The top of the best climb.
     #[track_caller]
-    pub fn peak(mut self, density: &mut Density) -> Result<Peak, Fault> {
+    pub fn peak(&mut self, density: &mut Density) -> Result<Peak, Fault> {
         // A hierarchy's scale gains so little at each step that a rough climb may have stopped short.
         let mut tries = allowance(density, self.steps) / 4;
         self.climbs[0].resume(FINE);
@@ -130,26 +143,37 @@ impl Search {
         polish(density, &self.surface, &self.climbs[0], &self.key.fold_in(u64::MAX), self.steps)
     }
 
-    /// The highest mode of the log joint beside any climb's end, or else beside `own`. `density` must have no Jacobians by now.
+    /// The highest mode of the log joint beside any climb's end, or else beside `own`. It leaves `density`
+    /// without Jacobians, so that the mode does not depend on the bijections.
     #[track_caller]
-    pub fn mode(self, density: &mut Density, own: Vector) -> Result<Peak, Fault> {
-        let (surface, best) = (Surface::sharp(), self.best().clone());
-        // One that was stopped on its way could lead into the neck of a funnel, which is higher than any mode.
-        let ends = self.climbs.iter().enumerate().filter(|(rank, climb)| *rank == 0 || climb.has_peaked());
-        let bounded = ends.filter(|(_, climb)| climb.spot.runaway.is_none());
-        let mut places = Vec::from_iter(bounded.map(|(_, climb)| climb.spot.at.clone()));
-        if places.is_empty() {
-            places.push(Spot::join(&own, &Vector::zeros(best.size())));
-        }
-        let spots = surface.spots(density, places).into_iter().filter(|spot| spot.height.is_finite());
-        let mut climbs = Vec::from_iter(spots.map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
-        if climbs.is_empty() {
-            return Err(density.fault(&Matrix::from_columns(&[best.loc()])));
-        }
-        let mut tries = allowance(density, self.steps);
-        race(density, &surface, &mut climbs, &mut tries);
-        let mut search = Self { surface, climbs, ..self };
-        search.rank();
-        polish(density, &search.surface, &search.climbs[0], &search.key.fold_in(u64::MAX), self.steps)
+    pub fn mode(mut self, density: &mut Density, own: Vector) -> Result<Peak, Fault> {
+        let Peak { spot: blurred, trouble, .. } = self.peak(density)?;
+        let (surface, size) = (Surface::sharp(), blurred.size());
+        let has_mean = !matches!(trouble, Some(Trouble::Unbounded(_)));
+        let first = if has_mean { blurred.at.clone() } else { Spot::join(&own, &Vector::zeros(size)) };
+        let others =
+            self.climbs.iter().skip(1).filter(|climb| climb.has_peaked() && climb.spot.runaway.is_none());
+        let places = [first].into_iter().chain(others.map(|climb| climb.spot.at.clone())).collect();
+        density.has_jacobians = false;
+        let spots = surface.spots(density, places);
+        let spike = if has_mean { spots[0].height + SPIKE * (size + 4) as f64 } else { f64::INFINITY };
+        let mut climbs =
+            Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
+        race(density, &surface, &mut climbs, &mut allowance(density, self.steps));
+        let order = |Climb { spot, .. }: &Climb| {
+            (spot.runaway.is_none() && spot.height.is_finite() && spot.height < spike, spot.height)
+        };
+        let best = climbs.iter().max_by(|a, b| order(a).partial_cmp(&order(b)).expect("no height is NaN"));
+        let peak = polish(density, &surface, best.expect("there is a climb"), &self.key, self.steps)?;
+
+        // In the neck of a funnel, a climb ends only where rounding blocks it.
+        let is_neck = has_mean
+            && (peak.spot.height > spike || (blurred.log_scale() - peak.spot.log_scale()).max() > NECK.ln());
+        let moved = (peak.spot.loc() - blurred.loc()).component_div(&blurred.scale()).iamax();
+        Ok(match peak.trouble {
+            Some(Trouble::Unbounded(_)) if has_mean => Peak { spot: blurred, ..peak },
+            _ if is_neck => Peak { spot: blurred, trouble: Some(Trouble::Unbounded(moved)), ..peak },
+            _ => peak,
+        })
     }
 }

@@ -44,12 +44,27 @@ pub fn first_spots(
     }
     let mut spots = narrowed(density, surface, vec![Spot::join(&loc.column(0).into(), &log_scale)]);
     let has_own = !spots.is_empty();
-
-    let mut tried = Matrix::zeros(size, 0);
-    for attempt in 0..(BUDGET / (DRAWS * density.cost())).clamp(4, MOST_TRIES) {
-        if spots.len() >= count || (attempt > 0 && !spots.is_empty()) {
-            break;
+    if spots.len() < count {
+        match from_priors(density, surface, named, key, count - spots.len()) {
+            Ok(more) => spots.extend(more),
+            Err(_) if has_own => (),
+            Err(tried) => return Err(blame(density, named, &tried)),
         }
+    }
+    Ok((spots, has_own))
+}
+
+/// At least one spot and at most `count`, or else the first points that were tried.
+#[track_caller]
+pub fn from_priors(
+    density: &mut Density,
+    surface: &Surface,
+    named: &Named,
+    key: &Key,
+    count: usize,
+) -> Result<Vec<Spot>, Matrix> {
+    let mut tried = None;
+    for attempt in 0..(BUDGET / (DRAWS * density.cost())).clamp(4, MOST_TRIES) {
         let [flat_key, prior_key] = key.fold_in(attempt as u64).split();
         let flat = flat_draws(density, flat_key, attempt > 0);
         // The priors may all be far from where the likelihood is finite, so some tries ignore them.
@@ -70,15 +85,17 @@ pub fn first_spots(
             };
             Spot::join(&loc, &loc.zip_map(&spread, |x, spread| scale(x, spread).ln()))
         };
-        let places = Vec::from_iter(order.into_iter().take(count - spots.len()).map(place));
-        spots.extend(narrowed(density, surface, places));
-        if attempt == 0 {
-            tried = draws;
+        let spots = narrowed(density, surface, order.into_iter().take(count).map(place).collect());
+        if !spots.is_empty() {
+            return Ok(spots);
         }
+        tried.get_or_insert(draws);
     }
-    if !spots.is_empty() {
-        return Ok((spots, has_own));
-    }
+    Err(tried.expect("there was a try"))
+}
+
+#[track_caller]
+fn blame(density: &mut Density, named: &Named, tried: &Matrix) -> Fault {
     for name in named.keys() {
         let range = density.layout.range(name).expect("the names have been checked");
         let is_outside =
@@ -88,7 +105,7 @@ pub fn first_spots(
             "fit: the starting value of `{name}` is outside its support"
         );
     }
-    Err(density.fault(&tried))
+    density.fault(tried)
 }
 
 /// Those of the places that have a density, once their scales have shrunk enough.

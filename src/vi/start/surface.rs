@@ -7,19 +7,22 @@
 use crate::{
     Key,
     vi::{
-        Layout,
         algebra::{self, Matrix, Vector},
         model::Density,
     },
 };
+use std::sync::Arc;
 
 /// Each is a draw and its mirror image.
 pub const PAIRS: usize = 4;
 
 /// A location or a scale that passes this, or a scale that falls below its reciprocal, has no peak to reach.
 const MOST: f64 = 1e25;
-/// Nor has a location that passes this, if its latent is an exponential of it.
+/// Nor has an exponent that overflows, or that falls below minus this.
 const MOST_EXPONENT: f64 = 1e4;
+
+/// The most that one step moves an exponent that is near 0.
+const LEAP: f64 = 4.0;
 
 /// A place on the surface: the locations, then the logarithms of the scales.
 #[derive(Clone)]
@@ -30,6 +33,7 @@ pub struct Spot {
     pub slope: Vector,
     /// The place of a coordinate that nothing has held back.
     pub runaway: Option<usize>,
+    exponents: Arc<[usize]>,
 }
 
 impl Spot {
@@ -47,6 +51,12 @@ impl Spot {
 
     pub fn log_scale(&self) -> Vector {
         self.at.rows(self.size(), self.size()).into()
+    }
+
+    /// The most of this step that leaps no exponent to where its latent saturates, and nothing leads back.
+    pub fn safe_length(&self, step: &Vector) -> f64 {
+        let length = |place: &usize| LEAP.max(self.at[*place].abs() / 2.0) / step[*place].abs();
+        self.exponents.iter().map(length).fold(f64::INFINITY, f64::min)
     }
 
     /// Each scale's square times the curvature, which is 1 at the best scale.
@@ -123,19 +133,25 @@ impl Surface {
             }
             let slope = Spot::join(&in_loc, &in_scale);
             let is_finite = height.is_finite() && algebra::is_finite(slope.as_slice());
-            let runaway = runaway(&density.layout, &at);
-            Spot { at, height: if is_finite { height } else { f64::NEG_INFINITY }, slope, runaway }
+            let runaway = runaway(density, &at);
+            Spot {
+                at,
+                height: if is_finite { height } else { f64::NEG_INFINITY },
+                slope,
+                runaway,
+                exponents: density.exponents.clone(),
+            }
         };
         places.into_iter().zip(offsets).enumerate().map(spot).collect()
     }
 }
 
-fn runaway(layout: &Layout, at: &Vector) -> Option<usize> {
-    layout.latents.iter().find_map(|latent| {
-        let most =
-            if matches!(latent.kind, "positive" | "bounded" | "simplex") { MOST_EXPONENT } else { MOST };
-        latent.range.clone().find(|i| at[*i].abs() > most || at[layout.size() + i].abs() > MOST.ln())
-    })
+fn runaway(density: &Density, at: &Vector) -> Option<usize> {
+    let (size, greatest) =
+        (at.len() / 2, density.placement.dtype.finfo().expect("it is a float type").max.ln());
+    let has_overflowed = |place: &usize| !(-MOST_EXPONENT..greatest).contains(&at[*place]);
+    let far = (0..size).find(|i| at[*i].abs() > MOST || at[size + i].abs() > MOST.ln());
+    far.or_else(|| density.exponents.iter().copied().find(has_overflowed))
 }
 
 fn sign(draw: usize) -> f64 {

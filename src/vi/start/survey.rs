@@ -19,7 +19,10 @@ use std::ops::Range;
 
 /// A probe reaches about this many standard deviations to either side.
 const REACH: f64 = 0.5;
+/// No probe is so many scales long that rounding moves it by more than the first of these, or than the second.
+const LONGEST: [f64; 2] = [0.05, 1e9];
 const MOST_TRIES: usize = 12;
+const MOST_DOUBLINGS: usize = 30;
 const MOST_PROBES: usize = 400;
 /// Each direction starts with about 1 in the squared residual, so at this none is left unseen.
 const SOLVED: f64 = 1e-4;
@@ -29,7 +32,7 @@ const STEEP: f64 = 3.0;
 
 /// What stands in the way of a peak.
 pub enum Obstacle {
-    /// The surface curves upwards, to this spot.
+    /// The surface curves upwards or is straight, as far as this higher spot.
     Saddle(Spot),
     /// It is level as far as floats can tell, mostly along the coordinate at this place.
     Level(usize),
@@ -100,7 +103,7 @@ fn probe(
     let (size, scaled) = (spot.size(), unit.component_div(&spot.scale()));
     // A step that many coordinates share is longer, so that each of them moves by more than its rounding.
     let wanted = REACH.powi(2) * scaled.norm_squared() / scaled.amax().powi(2);
-    let longest = 10.0 / density.epsilon().sqrt() / scaled.amax();
+    let longest = (LONGEST[0] / density.epsilon()).min(LONGEST[1]) / scaled.amax();
     let (mut length, mut was_long, mut found) = (wanted.sqrt().min(longest), false, None);
     for _ in 0..MOST_TRIES {
         let step = &unit * length;
@@ -110,19 +113,43 @@ fn probe(
         let is_finite = sides.iter().all(|side| side.height.is_finite());
         let share = if is_finite { step.dot(&fall) / wanted } else { f64::INFINITY };
         let higher = sides.swap_remove(usize::from(sides[1].height > sides[0].height));
-        if share <= 0.0 && higher.height > spot.height + 0.01 + rounding(spot.height, density.epsilon()) {
-            return Err(Obstacle::Saddle(higher));
+        let is_open = share <= 0.0 || (share < 0.1 && length >= longest);
+        if is_open && higher.height > spot.height + 0.01 + rounding(spot.height, density.epsilon()) {
+            return Err(Obstacle::Saddle(follow(density, surface, spot, higher)));
         }
         if is_finite && share > 0.0 {
-            found = Some(Secant { step, fall });
+            found = Some(Secant { step: step.clone(), fall });
         }
         match share {
             0.1..=10.0 => break,
             ..0.1 if was_long => break,
+            // A mode may lie at the end of its support, to which its exponent is level all the way.
+            ..0.1
+                if length >= longest
+                    && !density.has_jacobians
+                    && density.exponents.contains(&scaled.iamax()) =>
+            {
+                let fall = step.component_div(&spot.scale()).component_div(&spot.scale());
+                return Ok(Some(Secant { fall: &fall * (wanted / fall.dot(&step)), step }));
+            }
             ..0.1 if length >= longest => return Err(Obstacle::Level(scaled.iamax())),
             ..0.1 => length = longest.min(length / share.abs().sqrt().clamp(0.03, 0.3)),
             _ => (length, was_long) = (length / share.sqrt().min(10.0), true),
         }
     }
     Ok(found)
+}
+
+/// Goes on from `from` through `higher`, in doubling strides, for as long as the surface rises. Far along the
+/// ridge of a regression with unknown noise, it curves upwards for many standard deviations.
+#[track_caller]
+fn follow(density: &mut Density, surface: &Surface, from: &Spot, mut higher: Spot) -> Spot {
+    for _ in 0..MOST_DOUBLINGS {
+        let next = surface.spot(density, &higher.at * 2.0 - &from.at);
+        if next.height <= higher.height {
+            break;
+        }
+        higher = next;
+    }
+    higher
 }
