@@ -50,7 +50,8 @@ pub struct Fit<G> {
 /// A built-in guide needs no tuning and no standardised data. The fit climbs from the guide and from draws of
 /// the priors, measures the curvature at the best place, and takes natural-gradient steps from there. Adam
 /// then takes over, in the units that those steps found, for a flow's layers and for the importance-weighted,
-/// Rényi and score-function objectives. A guide of your own, or one with frozen parameters, gets Adam alone.
+/// Rényi and score-function objectives. A guide of your own, or one with frozen parameters, gets Adam alone,
+/// as does a model whose density changes from call to call.
 ///
 /// On one device, the same guide and configuration give the same fit. The model's own parameters, if it has
 /// any, stay as they are: to learn them too, write a loop around [`elbo`](super::elbo).

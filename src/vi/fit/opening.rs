@@ -11,6 +11,9 @@ use crate::{
     },
 };
 
+/// The nats by which another peak must be higher, for a fitted guide to leave its own.
+const MARGIN: f64 = 0.5;
+
 pub struct Opening {
     pub guide: Gaussian,
     /// For its location.
@@ -61,7 +64,8 @@ impl Opening {
         let shaped = |spot: &Spot, metric: &Metric| given.shaped_like(spot.loc(), metric, shape_key.clone());
         let independent = |spot: &Spot| shaped(spot, &Metric::of_scales(&spot.scale()));
         // A guide that has been fitted stays at its own peak, unless another is higher.
-        let is_fitted = may_stay && elbo(density, &given) > elbo(density, &independent(search.best()));
+        let is_fitted =
+            may_stay && elbo(density, &given) + MARGIN > elbo(density, &independent(search.best()));
         if is_fitted {
             search.prefer_own();
         }

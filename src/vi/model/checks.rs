@@ -73,7 +73,10 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
         let moved = run_with(shifts);
         let mut suspects = Vec::from_iter((0..first.len()).filter(|i| !same(&first[*i], &moved[*i])));
         // A term with noise of its own, as from dropout, changes by itself. A discrete one may not at every call.
-        for (shifts, before) in [(STILL, &first), (shifts, &moved)].into_iter().cycle().take(REPEATS) {
+        // They take turns in an order with no period, which a model's own cycle of batches could share.
+        for (shifts, before) in
+            (0..REPEATS).map(|i| [(shifts, &moved), (STILL, &first)][i.count_ones() as usize % 2])
+        {
             if !suspects.is_empty() {
                 let again = run_with(shifts);
                 suspects.retain(|i| same(&before[*i], &again[*i]));

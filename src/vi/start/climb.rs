@@ -50,6 +50,8 @@ pub enum Moving {
 pub struct Climb {
     pub spot: Spot,
     moving: Moving,
+    /// The places whose locations and scales stay as they are.
+    held: Vec<usize>,
     metric: Metric,
     /// The logarithms of the scales for which the metric holds.
     known_at: Vector,
@@ -79,10 +81,25 @@ impl Climb {
             metric.learn(Secant { step: Spot::join(step, &none), fall: Spot::join(fall, &none) });
         }
         let (known_at, record) = (spot.log_scale(), (f64::INFINITY, spot.height, 0));
-        let mut climb =
-            Self { spot, moving, metric, known_at, line: None, was_stopped: false, tolerance, record };
+        let mut climb = Self {
+            spot,
+            moving,
+            held: Vec::new(),
+            metric,
+            known_at,
+            line: None,
+            was_stopped: false,
+            tolerance,
+            record,
+        };
         climb.aim();
         climb
+    }
+
+    pub fn holding(mut self, places: Vec<usize>) -> Self {
+        self.held = places;
+        self.aim();
+        self
     }
 
     pub fn resume(&mut self, tolerance: f64) {
@@ -108,13 +125,15 @@ impl Climb {
         let (size, scale, moves_scales) = (self.spot.size(), self.spot.scale(), self.moving == Moving::All);
         // The stiffness gives a Newton step for each location and each scale by itself.
         let stiffness = if moves_scales { self.spot.stiffness() } else { Vector::repeat(size, 1.0) };
-        let in_loc = scale.zip_map(&stiffness, |scale, stiffness| scale * scale / stiffness.abs().max(1.0));
-        let in_scale = stiffness.map(|stiffness| match stiffness {
+        let mut in_loc =
+            scale.zip_map(&stiffness, |scale, stiffness| scale * scale / stiffness.abs().max(1.0));
+        let mut in_scale = stiffness.map(|stiffness| match stiffness {
             _ if !moves_scales => 0.0,
             ..NARROW => MOST_STRETCH / 2.0 / (1.0 - stiffness),
             0.99..1.01 => 0.5,
             _ => 0.5 * stiffness.ln() / (stiffness - 1.0),
         });
+        self.held.iter().for_each(|place| (in_loc[*place], in_scale[*place]) = (0.0, 0.0));
         self.metric.diagonal = Spot::join(&in_loc, &in_scale);
         let diagonal = &self.metric.diagonal;
         let latest = self.metric.secants().next_back();

@@ -41,11 +41,19 @@ pub fn split(layout: &Layout, spot: &Spot, key: Key) -> Option<Vector> {
     let sets =
         if length == 1 { vec![singles("real"), singles("positive")] } else { vec![along(layout, length)] };
     for components in sets.into_iter().filter(|components| components.len() > 1) {
-        let width = |component: &Vec<usize>| component.iter().map(|place| at[size + place]).sum::<f64>();
-        let (count, widths) = (components.len(), Vector::from(Vec::from_iter(components.iter().map(width))));
-        let to = if below(3) > 0 { widths.argmax().0 } else { below(count) };
-        for (to, from) in components[to].iter().zip(&components[(to + 1 + below(count - 1)) % count]) {
-            (at[*to], at[size + to]) = (at[*from], at[size + from]);
+        // Where components share a scale, one split may gain nothing until another has been made too.
+        for _ in 0..1 + below(components.len() / 2) {
+            let width = |component: &Vec<usize>| component.iter().map(|place| at[size + place]).sum::<f64>();
+            let (count, widths) =
+                (components.len(), Vector::from(Vec::from_iter(components.iter().map(width))));
+            let to = if below(4) > 0 { widths.argmax().0 } else { below(count) };
+            let mut others = Vec::from_iter((0..count).filter(|other| *other != to));
+            if others.iter().any(|other| widths[*other] < widths[to] - 1.0) {
+                others.retain(|other| widths[*other] < widths[to] - 1.0);
+            }
+            for (to, from) in components[to].iter().zip(&components[others[below(others.len())]]) {
+                (at[*to], at[size + to]) = (at[*from], at[size + from]);
+            }
         }
     }
     Some(at)

@@ -17,7 +17,7 @@ pub(super) use {
     metric::Metric,
     polish::{Peak, Trouble, newton_step},
     search::Search,
-    surface::{Spot, rounding},
+    surface::{FIRST_SCALE, Spot, rounding},
 };
 
 use super::{
@@ -30,8 +30,6 @@ use burn::{prelude::*, tensor::TensorCreationOptions};
 use climb::{Climb, Moving};
 use surface::Surface;
 
-/// A narrow guide keeps its first draws from the tails, where gradients are huge.
-pub(super) const FIRST_SCALE: f64 = 0.1;
 /// From the origin, Adam reaches this far with ease.
 const REACH: f64 = 8.0;
 /// A climb that is within reach after this many tries stays so.
@@ -66,7 +64,7 @@ impl Layout {
 fn short_climb(density: &mut Density) -> Vector {
     let (size, [surface_key, key]) = (density.layout.size(), Key::new(0).split());
     let (surface, origin) = (Surface::blurred(surface_key, size), Vector::zeros(size));
-    let own = Spot::join(&origin, &Vector::repeat(size, FIRST_SCALE.ln()));
+    let own = Spot::origin(size);
     let Ok((mut spots, has_own)) = seeding::first_spots(density, &surface, &own, &Named::new(), &key, 1)
     else {
         return origin;

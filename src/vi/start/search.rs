@@ -20,6 +20,8 @@ const ELEMENTS: usize = 1 << 19;
 const CLIMBS: [usize; 2] = [2, 8];
 /// The gain, in nats, at which a climb ends while it is one of many.
 const ROUGH: f64 = 0.01;
+/// The tries of a climb that only prepares another.
+const SHORT: usize = 60;
 /// How many scales the jumps from the best peak cover, in turn.
 const JUMPS: [f64; 4] = [3.0, 6.0, 12.0, 24.0];
 /// The jumps end after this many waves that gain nothing: if only one peak is known, and if several are.
@@ -62,7 +64,15 @@ impl Search {
         let offset =
             algebra::normal_matrix(seed_key, density.layout.size(), 1).component_mul(&spots[0].scale());
         density.weigh_rows(spots[0].loc() + offset);
-        let spots = surface.spots(density, spots.into_iter().map(|spot| spot.at).collect());
+        let mut spots = surface.spots(density, spots.into_iter().map(|spot| spot.at).collect());
+        if count > 1 {
+            let origin = surface.spot(density, Spot::origin(density.layout.size()));
+            spots.extend(in_stages(
+                density,
+                &surface,
+                if origin.height.is_finite() { &origin } else { &spots[0] },
+            ));
+        }
         let mut climbs = Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::All, ROUGH)));
         let mut tries = allowance(density, steps);
         race(density, &surface, &mut climbs, &mut tries);
@@ -74,6 +84,7 @@ impl Search {
             let spots = match wave % 3 {
                 2 => from_priors(density, &search.surface, named, &search.key.fold_in(wave), count)
                     .unwrap_or_default(),
+                _ if wave == 3 => search.sharpened(density, count),
                 _ => search.jumps(density, wave, count),
             };
             search.challenge(density, spots, &mut tries);
@@ -120,6 +131,21 @@ impl Search {
         };
         let places = (0..count).map(place).collect();
         self.surface.spots(density, places)
+    }
+
+    /// Where the log joint itself leads from the best peaks. A wide blur hides the way back for a gate or a
+    /// component that has closed.
+    #[track_caller]
+    fn sharpened(&self, density: &mut Density, count: usize) -> Vec<Spot> {
+        let (sharp, places) =
+            (Surface::sharp(), self.climbs.iter().take(count).map(|climb| climb.spot.at.clone()));
+        let spots = sharp.spots(density, places.collect());
+        let mut climbs =
+            Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
+        race(density, &sharp, &mut climbs, &mut { SHORT });
+        let narrow =
+            |Climb { spot, .. }: Climb| Spot::join(&spot.loc(), &spot.log_scale().add_scalar(-NECK.ln()));
+        self.surface.spots(density, climbs.into_iter().map(narrow).collect())
     }
 
     /// Climbs from these spots, beside the best so far.
@@ -176,4 +202,21 @@ impl Search {
             _ => peak,
         })
     }
+}
+
+/// Where it leads to free the real latents first, and then all but the off-diagonal entries of matrices, if
+/// that is any different. Otherwise a scale or a correlation grows to explain the data's distance from 0, and
+/// the way on is a narrow, curved valley.
+#[track_caller]
+fn in_stages(density: &mut Density, surface: &Surface, spot: &Spot) -> Option<Spot> {
+    let others = density.layout.latents.iter().filter(|latent| latent.kind != "real");
+    let constrained = Vec::from_iter(others.flat_map(|latent| latent.range.clone()));
+    let is_off_diagonal = |place: &usize| density.exponents.binary_search(place).is_err();
+    let stages = [constrained.clone(), constrained.into_iter().filter(is_off_diagonal).collect()];
+    stages.into_iter().filter(|held| (1..spot.size()).contains(&held.len())).fold(None, |last, held| {
+        let mut climbs = [Climb::new(last.unwrap_or_else(|| spot.clone()), Moving::All, ROUGH).holding(held)];
+        race(density, surface, &mut climbs, &mut { SHORT });
+        let [climb] = climbs;
+        Some(climb.spot)
+    })
 }

@@ -13,6 +13,8 @@ use crate::{
 };
 use std::sync::Arc;
 
+/// A narrow guide keeps its first draws from the tails, where gradients are huge.
+pub const FIRST_SCALE: f64 = 0.1;
 /// Each is a draw and its mirror image.
 pub const PAIRS: usize = 4;
 
@@ -39,6 +41,11 @@ pub struct Spot {
 impl Spot {
     pub fn join(loc: &Vector, log_scale: &Vector) -> Vector {
         Vector::from_iterator(2 * loc.len(), loc.iter().chain(log_scale).copied())
+    }
+
+    /// The place of a new guide.
+    pub fn origin(size: usize) -> Vector {
+        Self::join(&Vector::zeros(size), &Vector::repeat(size, FIRST_SCALE.ln()))
     }
 
     pub fn size(&self) -> usize {

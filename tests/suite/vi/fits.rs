@@ -192,6 +192,18 @@ fn the_score_function_fits_a_model_with_no_gradient() {
 }
 
 #[test]
+fn a_model_that_picks_its_own_batches_is_fitted() {
+    let (halves, calls) = ([host(&[0.0, 1.0]), host(&[2.0, 3.0])], std::cell::Cell::new(0));
+    let model = |t: &mut Trace| {
+        let z = t.latent("z", &Normal::new(0.0, 1.0), [t.particles(), 1]);
+        let half = &halves[calls.replace(calls.get() + 1) % 2];
+        t.factor(Normal::new(z, 1.0).log_prob(half.clone().unsqueeze::<2>()) * 2.0);
+    };
+    let found = parameters(&converged(model, AutoNormal::new(model, &Device::flex()))).concat();
+    assert_within(&found, &[6.0 / 5.0, -0.5 * 5f64.ln()], 0.03);
+}
+
+#[test]
 fn a_frozen_parameter_stays_as_it_is() {
     struct FreezeFirst(bool);
 

@@ -151,7 +151,9 @@ fn a_model_that_mixes_particles_is_refused_by_name() {
         };
         vi::fit(model, vi::AutoNormal::new(model, &Device::flex()), &brief(1))
     };
-    let mixers: [fn(Tensor<2>) -> Tensor<2>; 7] = [
+    let mixers: [fn(Tensor<2>) -> Tensor<2>; 9] = [
+        |x| x.sort(0),
+        |x| x.flip([0]),
         |x| x.clone() - x.mean().unsqueeze(),
         |x| x.clone() - x.detach().max().unsqueeze(),
         |x| x.clone() - x.min_dim(0),
@@ -188,6 +190,12 @@ fn a_model_that_mixes_particles_is_refused_by_name() {
         t.factor(Normal::new(x.clone() * 0.0, 0.01).rsample_with(key, x.dims()));
     };
     assert!(with(&noisy).is_ok());
+    let replicated = |t: &mut Trace| {
+        let x = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 1]);
+        let key = Key::new(calls.replace(calls.get() + 1));
+        t.record("coin", Bernoulli::from_logits(&x).sample_with(key, x.dims()));
+    };
+    assert!((0..30).all(|_| Layout::new(replicated, &Device::flex()).size() == 1));
 }
 
 #[test]

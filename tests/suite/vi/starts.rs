@@ -90,6 +90,26 @@ fn clusters_are_parted_whatever_the_priors() {
     }
 }
 
+#[test]
+fn clusters_written_as_single_numbers_are_parted() {
+    let noise = normals(9, 40);
+    let y = Vec::from_iter(
+        noise.iter().enumerate().map(|(i, x)| 100.0 * x + if i < 10 { 5400.0 } else { 8000.0 }),
+    );
+    let (means, _) = fitted(|t| {
+        let shape = [t.particles(), 1];
+        let centres = ["low", "high"].map(|name| t.latent(name, &Normal::new(0.0, 1e4), shape));
+        let (share, spread) = (
+            t.latent("share", &Beta::new(1.0, 1.0), shape),
+            t.latent("spread", &HalfCauchy::new(500.0), shape),
+        );
+        let [first, second] =
+            centres.map(|centre| Normal::new(centre, &spread).log_prob(host(&y).unsqueeze::<2>()));
+        t.factor(burn_prob::special::logaddexp(first + share.clone().log(), second + (-share).log1p()));
+    });
+    assert_within(&[means[0].min(means[1]), means[0].max(means[1])], &[mean(&y[..10]), mean(&y[10..])], 2.0);
+}
+
 /// There are peaks at −3 and 3, and the second is e³ times as high.
 fn two_peaks(t: &mut Trace) {
     let x = t.latent("x", &Normal::new(2.0, 2.0), [t.particles(), 1]);
@@ -135,7 +155,8 @@ fn a_configuration_saved_before_starting_values_loads() {
 
 #[test]
 fn a_model_with_no_density_names_the_term_and_the_cause() {
-    let failure = |last: &dyn Fn(&mut Trace, Tensor<2>)| {
+    type Last<'a> = &'a dyn Fn(&mut Trace, Tensor<2>);
+    let failure = |last: Last| {
         let model = |t: &mut Trace| {
             one_normal(t);
             let x = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 1]);
@@ -148,7 +169,7 @@ fn a_model_with_no_density_names_the_term_and_the_cause() {
     let mut rows = vec![1.0; 20_000];
     rows[12_345] = NAN;
     let (rows, mask) = (host(&rows), Tensor::<1, Bool>::from_data([false, true], &Device::flex()));
-    let cases: [(&str, &dyn Fn(&mut Trace, Tensor<2>)); 9] = [
+    let cases: [(&str, Last); 9] = [
         ("hold 2.5, but a count must be a whole", &|t, x| {
             t.observe(&Poisson::from_log_rate(x), host(&[1.0, 2.5]))
         }),

@@ -267,3 +267,54 @@ fn a_point_guide_finds_a_mode_at_a_kink() {
     let (found, _) = moments(model, AutoDelta::new(model, &Device::flex()));
     assert_within(&found, &[-300.0, 0.0, 0.0, 0.0, 60.0], 4.0);
 }
+
+/// Far along this ridge the noise explains the curve, and the density bends upwards.
+#[test]
+fn a_parabola_in_raw_years_is_found_with_unknown_noise() {
+    // The errors are orthogonal to any parabola, so the true curvature is the least-squares one.
+    let errors = [1.0, -4.0, 6.0, -4.0, 1.0];
+    let years = Vec::from_iter((1970..2020).map(f64::from));
+    let y =
+        Vec::from_iter(years.iter().zip(errors.iter().cycle()).map(|(x, e)| 0.08 * (x - 1985.0).powi(2) + e));
+    let (x, y) = (host(&years).unsqueeze::<2>(), host(&y));
+    let model = |t: &mut Trace| {
+        let [c, b, a] = ["c", "b", "a"].map(|name| t.flat(name, Support::Real, [t.particles(), 1]));
+        let noise = t.flat("noise", Support::Positive, [t.particles(), 1]);
+        t.observe(&Normal::new(a + b * x.clone() + c * x.clone().square(), noise), &y);
+    };
+    // Its posterior sd is 0.003.
+    let device = Device::flex();
+    let curvatures = [
+        parameters(&converged(model, AutoNormal::new(model, &device))),
+        parameters(&converged(model, AutoDelta::new(model, &device))),
+    ];
+    assert_within(&curvatures.map(|found| found[0][0]), &[0.08; 2], 2e-4);
+}
+
+#[test]
+fn a_mode_at_the_end_of_its_support_has_converged() {
+    let model = |t: &mut Trace| {
+        let chance = t.latent("chance", &Beta::new(1.0, 1.0), [t.particles(), 1]);
+        t.observe(&Binomial::from_probs(20.0, chance), 0.0);
+    };
+    let guide = converged(model, AutoDelta::new(model, &Device::flex()));
+    assert_within(&read(vi::posterior(model, &guide, Key::new(0), 1).get::<2>("chance")), &[0.0], 1e-5);
+}
+
+/// With a flat prior, the mode is the sample's mean and covariance.
+#[test]
+fn a_covariance_is_found_in_units_a_million_apart() {
+    let (units, noise) = ([1e4, 1.0, 1e-2], normals(8, 150));
+    let standard = Vec::from_iter(noise.iter().enumerate().map(|(i, x)| x + noise[i - i % 3] + 20.0));
+    let y = host(&standard).reshape([50, 3]) * host(&units).unsqueeze();
+    let model = |t: &mut Trace| {
+        let centre = t.flat("centre", Support::Real, [t.particles(), 1, 3]);
+        let covariance = t.flat("covariance", Support::PositiveDefinite, [t.particles(), 1, 3, 3]);
+        t.observe(&MultivariateNormal::<3>::from_covariance::<4>(centre, covariance), &y);
+    };
+    let guide = converged(model, AutoDelta::new(model, &Device::flex()));
+    let found = read(vi::posterior(model, &guide, Key::new(0), 1).get::<4>("covariance"));
+    let exact =
+        |i: usize| units[i].powi(2) * variance(&Vec::from_iter(standard.iter().copied().skip(i).step_by(3)));
+    assert_close(&[found[0], found[4], found[8]], &[0, 1, 2].map(exact), 2e-3);
+}

@@ -90,6 +90,8 @@ fn a_guide_of_ones_own_has_converged_only_at_its_optimum() {
     assert_says(warning(&ridge, LogScale::new(ridge, 0.01), &config), "would gain");
     let wide = |t: &mut Trace| drop(t.latent("x", &Normal::new(0.0, 5000.0), [t.particles(), 1]));
     assert_says(warning(&wide, Chosen::new(wide, 0.0, 200.0), &config), "moving or stretching `x`");
+    let many = |t: &mut Trace| drop(t.latent("x", &StudentT::new(3.0, 0.0, 1.0), [t.particles(), 50]));
+    assert!(vi::fit(many, LogScale::new(many, 1.0), &config).unwrap().converged);
     assert!(vi::fit(one_normal, LogScale::new(one_normal, 0.5), &config).unwrap().converged);
 }
 
