@@ -40,7 +40,7 @@ impl Shortfall {
     }
 
     pub fn explained(self, layout: &Layout, steps: usize) -> String {
-        let name = |place: usize| format!("`{}`", layout.name_at(place).escape_debug());
+        let name = |place: usize| format!("`{}`", layout.latent_at(place).name.escape_debug());
         let reason = match self {
             Self::Moving(place) => format!(
                 "{} was still changing after {steps} steps. Allow more with `with_steps`, or fit this guide again.",

@@ -136,9 +136,9 @@ impl Layout {
         self.latents.iter().flat_map(of_latent).collect()
     }
 
-    /// The name of the latent at this place in the unconstrained vector.
-    pub(in crate::vi) fn name_at(&self, place: usize) -> &str {
-        &self.latents.iter().find(|latent| latent.range.contains(&place)).expect("it is in the vector").name
+    /// The latent at this place in the unconstrained vector.
+    pub(in crate::vi) fn latent_at(&self, place: usize) -> &Latent {
+        self.latents.iter().find(|latent| latent.range.contains(&place)).expect("it is in the vector")
     }
 }
 

@@ -64,7 +64,7 @@ impl Correction {
         let size = |(_, shift, widening): &(usize, f64, f64)| shift.max(*widening);
         let notable = corrections.filter(|correction| size(correction) > NOTABLE + noise);
         let (place, shift, widening) = notable.max_by(|a, b| size(a).total_cmp(&size(b)))?;
-        Some(Self { latent: layout.name_at(place).escape_debug().to_string(), shift, widening })
+        Some(Self { latent: layout.latent_at(place).name.escape_debug().to_string(), shift, widening })
     }
 }
 

@@ -156,7 +156,12 @@ impl Surface {
 fn runaway(density: &Density, at: &Vector) -> Option<usize> {
     let (size, greatest) =
         (at.len() / 2, density.placement.dtype.finfo().expect("it is a float type").max.ln());
-    let has_overflowed = |place: &usize| !(-MOST_EXPONENT..greatest).contains(&at[*place]);
+    // Without its Jacobian, a bounded latent may have its mode at either end.
+    let may_rest = |place| {
+        !density.has_jacobians && matches!(density.layout.latent_at(place).kind, "bounded" | "simplex")
+    };
+    let has_overflowed =
+        |place: &usize| !(-MOST_EXPONENT..greatest).contains(&at[*place]) && !may_rest(*place);
     let far = (0..size).find(|i| at[*i].abs() > MOST || at[size + i].abs() > MOST.ln());
     far.or_else(|| density.exponents.iter().copied().find(has_overflowed))
 }
