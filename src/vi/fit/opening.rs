@@ -64,8 +64,10 @@ impl Opening {
         let shaped = |spot: &Spot, metric: &Metric| given.shaped_like(spot.loc(), metric, shape_key.clone());
         let independent = |spot: &Spot| shaped(spot, &Metric::of_scales(&spot.scale()));
         // A guide that has been fitted stays at its own peak, unless another is higher.
-        let is_fitted =
-            may_stay && elbo(density, &given) + MARGIN > elbo(density, &independent(search.best()));
+        let is_fitted = may_stay && {
+            let best = Some(elbo(density, &independent(search.best()))).filter(|best| best.is_finite());
+            elbo(density, &given) + MARGIN > best.unwrap_or_else(|| search.best().elbo())
+        };
         if is_fitted {
             search.prefer_own();
         }

@@ -13,6 +13,9 @@ use nalgebra::{Cholesky, Dyn};
 
 /// The passes of subspace iteration that find the first W.
 const PASSES: usize = 4;
+/// It carries this many spare columns, so that chance does not pick among directions of nearly equal width (Halko,
+/// Martinsson and Tropp, 2011). The second best may lead to a lower optimum.
+const SPARE: usize = 8;
 /// A column of W gets no gradient at 0, so none starts with less than this squared length, in units of D.
 const LEAST_VARIANCE: f64 = 0.3;
 /// The bounds on one step of the logarithm of a scale. One that is too wide spoils the others' slopes.
@@ -45,12 +48,15 @@ impl Factor {
             let widen = |columns: Matrix| {
                 algebra::scale_rows(metric.times_each(algebra::scale_rows(columns, &inverse)), &inverse)
             };
-            let first = algebra::normal_matrix(key, size, rank.min(size));
+            let first = algebra::normal_matrix(key, size, size.min(rank + SPARE));
             let basis = (0..PASSES).fold(first, |basis, _| algebra::orthonormal(widen(basis)));
-            let eigen = (basis.transpose() * widen(basis.clone())).symmetric_eigen();
-            let lengths = eigen.eigenvalues.map(|variance| (variance - 1.0).max(LEAST_VARIANCE).sqrt());
-            let columns = basis * eigen.eigenvectors * Matrix::from_diagonal(&lengths);
-            factor.columns_mut(0, rank.min(size)).copy_from(&algebra::scale_rows(columns, &scale));
+            let mut eigen = (basis.transpose() * widen(basis.clone())).symmetric_eigen();
+            for mut column in factor.column_iter_mut().take(size) {
+                let (widest, variance) = eigen.eigenvalues.argmax();
+                let direction = (&basis * eigen.eigenvectors.column(widest)).component_mul(&scale);
+                column.axpy((variance - 1.0).max(LEAST_VARIANCE).sqrt(), &direction, 0.0);
+                eigen.eigenvalues[widest] = f64::NEG_INFINITY;
+            }
         }
         Self { log_scale: scale.map(f64::ln), factor }
     }

@@ -173,7 +173,14 @@ impl Gaussian {
         let slope = &slopes.of_loc / slopes.pairs as f64;
         let shift = match &self.spread {
             Spread::Triangular(Triangular(lower)) => lower * lower.tr_mul(&slope),
-            _ => metric.times(&slope),
+            Spread::Point => metric.times(&slope),
+            Spread::Factor(_) => {
+                // No direction is over n times as curved as the coordinates are. A metric that says so is stale,
+                // and its short steps would pass for rest.
+                let (shift, least) =
+                    (metric.times(&slope), metric.diagonal.component_mul(&slope) / (2 * self.size()) as f64);
+                if shift.dot(&slope) < least.dot(&slope) { shift + least } else { shift }
+            }
         };
         let length = shift.dot(&slope).max(0.0).sqrt();
         let share = rate.min(reach / length);

@@ -6,6 +6,7 @@
 
 use crate::{
     Key,
+    special::LN_SQRT_TAU,
     vi::{
         algebra::{self, Matrix, Vector},
         model::Density,
@@ -50,6 +51,11 @@ impl Spot {
 
     pub fn size(&self) -> usize {
         self.at.len() / 2
+    }
+
+    /// The height of a blurred surface, with the constant part of the entropy.
+    pub fn elbo(&self) -> f64 {
+        self.height + self.size() as f64 * (LN_SQRT_TAU + 0.5)
     }
 
     pub fn loc(&self) -> Vector {
