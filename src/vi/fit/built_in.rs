@@ -21,6 +21,9 @@ use burn::prelude::*;
 const MOST_FULL_RANK: usize = 1 << 13;
 /// Beyond this many latents, Adam's rates for a full-rank guide or a flow fall in proportion.
 const FULL_RATE: usize = 12;
+/// Where draws are too noisy for rounds, Adam's rates are this many times as high. A network's ELBO has many shallow
+/// peaks, and steps of half a standard deviation leave the poor ones.
+const ROUGH_RATE: f64 = 10.0;
 /// From a good start, Adam's gains are too small to see in fewer steps than this.
 const LEAST_ADAM_STEPS: usize = 150;
 /// The steps' worth of draws by which two guides are compared.
@@ -70,20 +73,22 @@ pub fn fit<G: Guide>(
     if is_hopeless || !(needs_adam || is_rough) {
         return Ok(progress);
     }
-    let mut config = config.clone();
-    if is_full_rank {
-        // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
-        let share = (FULL_RATE as f64 / size as f64).min(1.0);
-        config.learning_rate *= share;
-        config.final_learning_rate *= share;
-    }
+    // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
+    let share = if is_full_rank { (FULL_RATE as f64 / size as f64).min(1.0) } else { 1.0 };
+    let (factor, mut config) = (if needs_adam { share } else { share * ROUGH_RATE }, config.clone());
+    config.learning_rate *= factor;
+    config.final_learning_rate *= factor;
     // Far from linear, an anchor that stays put adds more noise than it cancels.
     match is_rough {
         true => density.anchor = None,
         false => density.anchor_at(&gaussian.loc),
     }
-    let progress = refine(density, progress, guide, config, bar)?;
-    Ok(Progress { shortfall: shortfall.filter(|_| is_rough).or(progress.shortfall), ..progress })
+    match refine(density, progress.clone(), guide, config, bar) {
+        Ok(end) => Ok(Progress { shortfall: shortfall.filter(|_| is_rough).or(end.shortfall), ..end }),
+        // Such long steps may overflow a model that the rounds found finite.
+        Err(_) if !needs_adam => Ok(progress),
+        Err(error) => Err(error),
+    }
 }
 
 /// The start, and the natural-gradient steps.

@@ -73,6 +73,7 @@ pub fn fit<G: Guide>(
 }
 
 /// A guide, the objective at each step so far, and what keeps it from having converged.
+#[derive(Clone)]
 struct Progress<G> {
     guide: G,
     history: Vec<f64>,
