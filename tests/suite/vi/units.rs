@@ -180,6 +180,21 @@ fn a_mean_field_guide_follows_many_ridges() {
     assert_means(&read(normals.loc())[GROUPS..], [&slopes, &[0.5f64.sqrt(); GROUPS]], 0.005);
 }
 
+/// One direction can follow one of four ridges. Each choice is an optimum, and the longest ridge is the best.
+#[test]
+fn a_low_rank_guide_takes_the_longest_of_several_like_ridges() {
+    let model = |t: &mut Trace| {
+        let sums = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 4, 2]).sum_dim(2);
+        t.observe(&Normal::new(sums, host(&[0.33, 0.32, 0.3, 0.34]).reshape([1, 4, 1])), 0.0);
+    };
+    for seed in 0..6 {
+        let guide = AutoLowRankMultivariateNormal::with_rank(model, &Device::flex(), 1);
+        let guide = vi::fit(model, guide, &FitConfig::new().with_seed(seed)).unwrap().guide;
+        let [_, _, factor] = parameters(&guide).try_into().unwrap();
+        assert!((0..8).all(|i| (factor[i].abs() > 1.0) == (i / 2 == 2)), "{factor:?}");
+    }
+}
+
 /// Effects in units from 10⁻³ to 10³ around one mean, whose spread a mean-field guide understates by √2.
 #[test]
 fn a_hundred_thousand_latents_fit_in_units_a_million_apart() {

@@ -58,6 +58,25 @@ fn a_posterior_with_no_optimum_is_named() {
     assert_says(normal(&coarse), "the spread of `time` is below the precision");
 }
 
+/// The kernel is singular in `f32` at the length scales of the posterior, though not at the first guide's.
+#[test]
+fn a_gaussian_process_that_needs_f64_is_never_called_converged() {
+    let places = host(&Vec::from_iter((0..11).map(|i| 2.0 * f64::from(i))));
+    let squares = (places.clone().reshape([1, 11, 1]) - places.reshape([1, 1, 11])).square();
+    let counts = host(&[35.0, 41.0, 30.0, 14.0, 6.0, 3.0, 8.0, 20.0, 58.0, 77.0, 40.0]);
+    let model = |t: &mut Trace| {
+        let length = t.latent("length", &Gamma::new(400.0, 40.0), [t.particles(), 1, 1]);
+        let factor = burn_prob::linalg::cholesky((-squares.clone() / length.square() / 2.0).exp() * 9.0);
+        let white = t.latent("white", &Normal::new(0.0, 1.0), [t.particles(), 11, 1]);
+        t.observe(&Poisson::from_log_rate(factor.matmul(white).squeeze_dim::<2>(2)), &counts);
+    };
+    for seed in 0..3 {
+        let config = FitConfig::new().with_seed(seed);
+        let error = vi::fit(model, AutoNormal::new(model, &Device::flex()), &config).unwrap_err();
+        assert_says(error.to_string(), "positive definite only in `f64`");
+    }
+}
+
 #[test]
 fn too_few_steps_are_told_on_standard_error() {
     match in_own_process(&[]) {
