@@ -20,6 +20,9 @@ const ELEMENTS_PER_CALL: usize = 1 << 22;
 const LEAST_DRAWS: usize = 100;
 /// Weights whose effective sample is more than this share of the draws are even, whatever their k̂.
 const EVEN: f64 = 0.7;
+/// A guide is poor if its KL divergence from the posterior is above both of these, in nats: the first in all, and the
+/// second for each latent. A spread that is a fifth too small costs about the second.
+const MOST_DIVERGENCE: [f64; 2] = [0.5, 0.05];
 
 /// Draws from a guide by name, with their importance weights. [`posterior`] makes one.
 ///
@@ -47,6 +50,8 @@ pub struct Posterior {
     /// Of the fit that gave the guide.
     fit_warning: Option<String>,
     correction: Option<Correction>,
+    /// The length of the unconstrained vector.
+    size: usize,
 }
 
 /// Draws of every latent and [recorded](Trace::record) quantity, without gradients. The
@@ -87,7 +92,7 @@ impl Posterior {
         };
         let (values, fit_warning) = (calls[0].iter().enumerate().map(joined).collect(), layout.warning());
         let correction = Correction::greatest(layout, vectors, &log_weights);
-        Self { values, draws, log_weights, fit_warning, correction }
+        Self { values, draws, log_weights, fit_warning, correction, size: layout.size() }
     }
 
     /// The names of the latents and the recorded quantities, in the model's order.
@@ -137,14 +142,17 @@ impl Posterior {
     /// Why these draws should not be trusted and what to do, in plain words, if there is a sign of that.
     ///
     /// It repeats the [warning](crate::vi::Fit::warning) of a fit that did not converge. A guide is called poor
-    /// if k̂ is above min(0.7, 1 − 1/log₁₀ draws) and the weights are uneven, or if weighting the draws clearly
-    /// moves a mean or widens a spread. No diagnostic can see a mode that the guide never draws from.
+    /// if k̂ is above min(0.7, 1 − 1/log₁₀ draws) and the weights are uneven, if weighting the draws clearly
+    /// moves a mean or widens a spread, or if the ELBO is well below the log evidence. No diagnostic can see a mode
+    /// that the guide never draws from.
     pub fn warning(&self) -> Option<String> {
         let (k, count) = (self.pareto_k(), self.log_weights.len());
         let limit = (1.0 - 1.0 / (count as f64).log10()).min(0.7);
         let faulty = self.log_weights.iter().filter(|x| !x.is_finite()).count();
         // k̂ ignores scale, so it can be anything for weights that hardly vary.
         let are_even = || effective_size(&weights(&self.log_weights)) > EVEN * count as f64;
+        let divergence = self.log_evidence() - self.elbo();
+        let is_far = divergence > MOST_DIVERGENCE[0].max(MOST_DIVERGENCE[1] * self.size as f64);
         const RICHER: &str = "Try a richer guide: `AutoMultivariateNormal` for correlated latents, or `AutoFlow` \
                               for skewed ones. Write a hierarchy with little data in its non-centred form.";
         self.fit_warning.clone().or_else(|| {
@@ -160,6 +168,10 @@ impl Posterior {
                 _ if k > limit && !are_even() => format!(
                     "the guide fits the posterior poorly (Pareto k is {k:.2}, above {limit:.2}). The spreads are \
                      probably too small, and the log evidence is unreliable. {RICHER}"
+                ),
+                _ if is_far && self.correction.is_none() => format!(
+                    "the guide fits the posterior poorly (its ELBO is {divergence:.1} nats below the log evidence). \
+                     The spreads are probably too small. {RICHER}"
                 ),
                 _ => format!("the guide fits the posterior poorly ({}). {RICHER}", self.correction.as_ref()?),
             })

@@ -141,3 +141,16 @@ fn a_mean_field_guide_on_a_ridge_always_warns() {
     assert!(warnings.iter().all(|warning| warning.contains("Try a richer guide")));
     assert!(warnings.iter().any(|warning| warning.contains("widens `x`")));
 }
+
+/// Each pair's correlation is −0.6, so its spreads are a fifth too small, which weighting the draws hardly shows.
+#[test]
+fn many_small_misses_add_up_to_a_warning() {
+    let model = |t: &mut Trace| {
+        let sums = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 6, 2]).sum_dim(2);
+        t.observe(&Normal::new(sums, 1.5f64.powf(-0.5)), 0.0);
+    };
+    let guide = converged(model, AutoNormal::new(model, &Device::flex()));
+    let warnings = (0..20).map(|seed| vi::posterior(model, &guide, Key::new(seed), 4000).warning());
+    let warnings = Vec::from_iter(warnings.map(Option::unwrap));
+    assert!(warnings.iter().any(|warning| warning.contains("nats below the log evidence")));
+}
