@@ -143,8 +143,8 @@ impl Posterior {
     ///
     /// It repeats the [warning](crate::vi::Fit::warning) of a fit that did not converge. A guide is called poor
     /// if k̂ is above min(0.7, 1 − 1/log₁₀ draws) and the weights are uneven, if weighting the draws clearly
-    /// moves a mean or widens a spread, or if the ELBO is well below the log evidence. No diagnostic can see a mode
-    /// that the guide never draws from.
+    /// moves a mean or widens a spread, or if k̂ is positive and the ELBO is well below the log evidence. No
+    /// diagnostic can see a mode that the guide never draws from.
     pub fn warning(&self) -> Option<String> {
         let (k, count) = (self.pareto_k(), self.log_weights.len());
         let limit = (1.0 - 1.0 / (count as f64).log10()).min(0.7);
@@ -152,7 +152,8 @@ impl Posterior {
         // k̂ ignores scale, so it can be anything for weights that hardly vary.
         let are_even = || effective_size(&weights(&self.log_weights)) > EVEN * count as f64;
         let divergence = self.log_evidence() - self.elbo();
-        let is_far = divergence > MOST_DIVERGENCE[0].max(MOST_DIVERGENCE[1] * self.size as f64);
+        // Bounded weights have a negative k, and come from a guide that covers the posterior.
+        let is_far = k > 0.0 && divergence > MOST_DIVERGENCE[0].max(MOST_DIVERGENCE[1] * self.size as f64);
         const RICHER: &str = "Try a richer guide: `AutoMultivariateNormal` for correlated latents, or `AutoFlow` \
                               for skewed ones. Write a hierarchy with little data in its non-centred form.";
         self.fit_warning.clone().or_else(|| {
