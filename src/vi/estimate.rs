@@ -84,22 +84,19 @@ impl Objective {
         let shape = [particles, layout.size()];
         let run_at = |draws: &Tensor<2>| Run::at(layout, draws.clone(), key.clone(), Purpose::Fit);
         let normals = (self == Self::AnalyticKl).then(|| guide.independent_normals()).flatten();
-        let (draws, joint, bound) = match self {
+        let averaged = |draws: Tensor<2>, joint: Joint| (joint.mean(), draws, joint);
+        let (bound, draws, joint) = match self {
             _ if guide.is_point() => {
                 let draws = guide.distribution().rsample_with(guide_key, [1, layout.size()]);
                 let mut run = run_at(&draws);
                 run.has_jacobians = false;
-                let joint = run.through(model).joint;
-                let bound = joint.mean();
-                (draws, joint, bound)
+                averaged(draws, run.through(model).joint)
             }
             Self::AnalyticKl if normals.is_some() => {
                 let draws = guide.draw(guide_key, particles).0;
                 let mut run = run_at(&draws);
                 run.normals = normals;
-                let joint = run.through(model).joint;
-                let bound = joint.mean();
-                (draws, joint, bound)
+                averaged(draws, run.through(model).joint)
             }
             Self::Elbo | Self::AnalyticKl | Self::Renyi(_) => {
                 let (draws, log_q) = guide.draw(guide_key, particles);
@@ -108,14 +105,13 @@ impl Objective {
                     Self::Renyi(alpha) => objective::renyi(joint.total(), alpha).reshape([1]),
                     _ => joint.mean(),
                 };
-                (draws, joint, bound)
+                (bound, draws, joint)
             }
             Self::PathOnly => {
                 let draws = guide.draw(guide_key, particles).0;
                 let log_q = guide.distribution().detach().log_prob(&draws);
                 let joint = weighed(model, layout, &draws, log_q, &key);
-                let bound = joint.mean();
-                (draws, joint, bound)
+                averaged(draws, joint)
             }
             Self::ImportanceWeighted => {
                 let (draws, mut joint) = (guide.draw(guide_key, particles).0, None);
@@ -123,14 +119,14 @@ impl Objective {
                     let log_q = guide.distribution().detach().log_prob(&draws);
                     joint.insert(weighed(model, layout, &draws, log_q, &key)).total()
                 });
-                (draws, joint.expect("the closure has run"), bound.reshape([1]))
+                (bound.reshape([1]), draws, joint.expect("the closure has run"))
             }
             Self::ScoreFunction => {
                 let q = guide.distribution().to_event(1);
                 let draws = q.sample_with(guide_key, shape);
                 let joint = run_at(&draws).through(model).joint;
                 let bound = objective::score_function(joint.total(), q.log_prob(&draws));
-                (draws, joint, bound.reshape([1]))
+                (bound.reshape([1]), draws, joint)
             }
         };
         Estimate { bound, draws, joint, key }

@@ -12,7 +12,6 @@ use crate::{
         algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Model},
-        start::FIRST_SCALE,
     },
 };
 use burn::prelude::*;
@@ -48,9 +47,9 @@ pub fn fit<G: Guide>(
     );
     let mut density = Density::new(model, guide.layout(), placement, config.particles);
     // A line search needs the same density at every call.
-    if density.is_noisy(&given.loc, &given.scales().unwrap_or_else(|| Vector::repeat(size, FIRST_SCALE))) {
+    if density.is_noisy(&given.loc, &given.first_scales()) {
         let named = config.starts.clone().unwrap_or_default();
-        let loc = density.seeded(&Matrix::from_columns(&[given.loc]), &named, None).column(0).into();
+        let loc = density.with_named(given.loc, &named);
         return own::fit(density.model, guide.with_gaussian(&Gaussian { loc, ..given }), config, bar);
     }
     let (straight, is_score) = (guide.straightened(), config.objective == Objective::ScoreFunction);
@@ -141,9 +140,11 @@ fn refine<G: Guide>(
         Some(anchor) => anchor.steady(model, t),
         None => model(t),
     };
-    let [gain, error] = compare(model, [&progress.guide, &given], &config);
-    if config.starts.is_none() && gain > error {
-        progress.guide = given;
+    if config.starts.is_none() {
+        let [gain, error] = compare(model, [&progress.guide, &given], &config);
+        if gain > error {
+            progress.guide = given;
+        }
     }
     let (start, first) = (progress.guide.clone(), progress.history.len());
     let mut end = adam::ascend(model, progress, Some(&placement), &config, bar)?;

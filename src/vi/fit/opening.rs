@@ -4,10 +4,10 @@ use super::{FitConfig, round::Round, verdict::Shortfall};
 use crate::{
     Key,
     vi::{
-        algebra::{Matrix, Vector},
+        algebra::Vector,
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Named},
-        start::{FIRST_SCALE, Metric, Peak, Search, Spot, Trouble},
+        start::{Metric, Peak, Search, Spot, Trouble},
     },
 };
 
@@ -26,8 +26,7 @@ impl Opening {
     #[track_caller]
     pub fn new(density: &mut Density, given: Gaussian, config: &FitConfig, key: Key) -> Result<Self, Fault> {
         let ([search_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
-        let scales = given.scales().unwrap_or_else(|| Vector::repeat(given.size(), FIRST_SCALE));
-        let own = Spot::join(&given.loc, &scales.map(f64::ln));
+        let own = Spot::join(&given.loc, &given.first_scales().map(f64::ln));
         let search = Search::new(density, &own, &named, search_key, config.steps)?;
         match given.spread {
             Spread::Point => Self::of_point(density, search, given, &named),
@@ -42,8 +41,8 @@ impl Opening {
         given: Gaussian,
         named: &Named,
     ) -> Result<Self, Fault> {
-        let own = density.seeded(&Matrix::from_columns(&[given.loc]), named, None);
-        let Peak { spot, metric, trouble } = search.mode(density, own.column(0).into())?;
+        let own = density.with_named(given.loc, named);
+        let Peak { spot, metric, trouble } = search.mode(density, own)?;
         let shortfall = trouble.map(|trouble| match trouble {
             Trouble::Unbounded(place) => Shortfall::NoMode(place),
             other => other.into(),

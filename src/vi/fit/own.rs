@@ -50,9 +50,9 @@ fn stall(model: Model, guide: &impl Guide, config: &FitConfig, most_probes: usiz
     let points = algebra::to_columns(draws);
     let (gradients, mean) = (density.at(&points).gradients, points.column_mean());
     let offsets = |points: &Matrix| Matrix::from_fn(size, count, |i, draw| points[(i, draw)] - mean[i]);
-    let mean_products = |other: &Matrix| algebra::row_dots(&offsets(&points), other) / count as f64;
-    let sds =
-        mean_products(&offsets(&points)).map(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 });
+    let centred = offsets(&points);
+    let mean_products = |other: &Matrix| algebra::row_dots(&centred, other) / count as f64;
+    let sds = mean_products(&centred).map(|variance| if variance > 0.0 { variance.sqrt() } else { 1.0 });
     let shift = newton_step(&mut density, [&mean, &sds, &gradients.column_mean()], most_probes);
     // By Stein's identity, the best stretch makes each of these products −1.
     let can_stretch = !guide.is_point() && slopes.len() >= 2 * size;

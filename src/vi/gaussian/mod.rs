@@ -11,7 +11,7 @@ pub use {factor::Factor, triangular::Triangular};
 
 use super::{
     algebra::{Matrix, Vector},
-    start::{Metric, Spot},
+    start::{FIRST_SCALE, Metric, Spot},
 };
 use crate::Key;
 
@@ -127,6 +127,11 @@ impl Gaussian {
             Spread::Factor(factor) => Some(factor.log_scale.map(f64::exp)),
             Spread::Triangular(triangular) => Some(triangular.0.diagonal()),
         }
+    }
+
+    /// The scales that a start explores with: its own, or for a point those of a new normal guide.
+    pub fn first_scales(&self) -> Vector {
+        self.scales().unwrap_or_else(|| Vector::repeat(self.size(), FIRST_SCALE))
     }
 
     /// One of the same family that is as near as it cheaply can be to a normal whose covariance is `metric`.

@@ -82,14 +82,17 @@ impl<'a, 'b> Density<'a, 'b> {
 
     /// Roughly the elements of one particle's terms, in one call of [`Self::at`].
     pub fn cost(&self) -> usize {
-        let of_sample = self.batches.as_ref().map_or(0, |batches| batches.cost(batches.sample_growth()));
-        self.width.max(self.layout.size()).max(of_sample)
+        self.cost_with(Batches::sample_growth)
     }
 
     /// How many particles of a step take as long as one point of [`Self::at`].
     pub fn steps_per_point(&self) -> f64 {
-        let of_step = self.batches.as_ref().map_or(0, |batches| batches.cost(1.0));
-        (self.parts.len() * self.cost()) as f64 / self.width.max(self.layout.size()).max(of_step) as f64
+        (self.parts.len() * self.cost()) as f64 / self.cost_with(|_| 1.0) as f64
+    }
+
+    fn cost_with(&self, growth: fn(&Batches) -> f64) -> usize {
+        let of_batch = self.batches.as_ref().map_or(0, |batches| batches.cost(growth(batches)));
+        self.width.max(self.layout.size()).max(of_batch)
     }
 
     fn calls(&self, points: usize) -> impl Iterator<Item = Range<usize>> + use<> {

@@ -6,7 +6,7 @@ use crate::{
     backend::reshaped,
     formula::{self, Placement},
     transform::{Bijection, Transform},
-    vi::algebra::{self, Matrix},
+    vi::algebra::{self, Matrix, Vector},
 };
 use burn::{
     prelude::*,
@@ -84,6 +84,12 @@ impl Seeds {
 }
 
 impl Density<'_, '_> {
+    /// This point with the named values in their places. It panics as [`Self::seeded`] does.
+    #[track_caller]
+    pub fn with_named(&mut self, point: Vector, named: &Named) -> Vector {
+        self.seeded(&Matrix::from_columns(&[point]), named, None).column(0).into()
+    }
+
     /// These points with the named values in their places and, given a key, with a draw from each prior.
     ///
     /// # Panics

@@ -34,15 +34,15 @@ pub fn first_spots(
     count: usize,
 ) -> Result<(Vec<Spot>, bool), Fault> {
     let size = density.layout.size();
-    let mut loc = Matrix::from_column_slice(size, 1, &own.as_slice()[..size]);
+    let mut loc = own.rows(0, size).clone_owned();
     let mut log_scale = own.rows(size, size).clone_owned();
     if !named.is_empty() {
-        loc = density.seeded(&loc, named, None);
+        loc = density.with_named(loc, named);
         for range in named.keys().filter_map(|name| density.layout.range(name)) {
             log_scale.rows_range_mut(range).add_scalar_mut(NARROWING.ln());
         }
     }
-    let mut spots = narrowed(density, surface, vec![Spot::join(&loc.column(0).into(), &log_scale)]);
+    let mut spots = narrowed(density, surface, vec![Spot::join(&loc, &log_scale)]);
     let has_own = !spots.is_empty();
     if spots.len() < count {
         match from_priors(density, surface, named, key, count - spots.len()) {
