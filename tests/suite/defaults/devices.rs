@@ -1,0 +1,1 @@
+//! Masks, seeds and defaults that depend on the device.

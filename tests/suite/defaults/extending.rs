@@ -1,0 +1,1 @@
+//! Traps for those who extend the crate.

@@ -1,0 +1,1 @@
+//! Integers that the float type cannot hold.

@@ -1,0 +1,1 @@
+//! Quantiles of counts, in the far tail and at ties.

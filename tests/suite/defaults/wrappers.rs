@@ -1,0 +1,1 @@
+//! One wrapper inside another.

@@ -1,0 +1,1 @@
+//! Weights of exactly 0, and infinite locations.
