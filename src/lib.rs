@@ -19,16 +19,18 @@ pub mod vi;
 
 pub use distribution::*;
 pub use divergence::{Kl, kl_divergence, kl_monte_carlo};
-pub use random::Key;
+pub use random::{Draw, Key};
 
-/// The traits, the distributions, [`Key`] and [`kl_divergence`].
+/// The traits, the distributions, [`Draw`], [`Key`] and [`kl_divergence`].
 pub mod prelude {
     // Keeps the methods in scope when `use burn::tensor::Distribution` takes the name.
     pub use crate::Distribution as _;
     #[doc(hidden)]
     pub use crate::distribution::missing::Missing as _;
     pub use crate::distribution::{compound::*, continuous::*, discrete::*, multivariate::*};
-    pub use crate::{Cdf, Distribution, Entropy, Key, Kl, Mode, Moments, Reparameterized, kl_divergence};
+    pub use crate::{
+        Cdf, Distribution, Draw, Entropy, Key, Kl, Mode, Moments, Reparameterized, kl_divergence,
+    };
 }
 
 /// Runs the book's examples with the doc tests.

@@ -57,7 +57,7 @@ impl Policy {
                 // This scores the draw before tanh, so it stays right when the action rounds to ±1.
                 let (action, log_prob) =
                     TanhNormal::new(loc, log_scale.exp()).rsample_and_log_prob_with(key, low.dims());
-                (low.clone() + (high - low) * (action + 1) / 2, log_prob)
+                (low.clone() + (high - low) * (action.value() + 1) / 2, log_prob)
             }
         }
     }

@@ -93,5 +93,5 @@ fn draw(
     shape: [usize; 3],
 ) -> (Tensor<3>, Tensor<3>) {
     let (z, log_q) = q.to_event(1).rsample_and_log_prob_with(key, shape);
-    (z.clone(), prior.to_event(1).log_prob(z) - log_q)
+    (z.value(), prior.to_event(1).log_prob(z) - log_q)
 }

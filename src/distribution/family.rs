@@ -154,9 +154,10 @@ macro_rules! family {
         }
 
         #[track_caller]
-        fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>) {
+        fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> ($crate::Draw<E>, Tensor<E>) {
             $crate::formula::check_rank!(E >= D);
-            self.0.draw::<2, E, _>("rsample_and_log_prob", key, shape, $formulas::draw).into()
+            let [draw, log_prob] = self.0.draw("rsample_and_log_prob", key, shape, $formulas::draw);
+            (draw.into(), log_prob)
         }
     };
     (@Entropy $formulas:ident) => { family!(@statistics $formulas: entropy); };

@@ -4,7 +4,10 @@
 //! gradients. These methods take `&mut self`, so that a family's own, which take `&self`, are found first.
 
 use super::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized, markers::Ranked};
-use crate::{formula::Value, random::Key};
+use crate::{
+    formula::Value,
+    random::{Draw, Key},
+};
 use burn::Tensor;
 
 macro_rules! forward {
@@ -26,8 +29,8 @@ pub trait Missing<const D: usize>: Distribution<D> {
         Reparameterized::rsample() -> Tensor<D>;
         Reparameterized::rsample_shaped<E>(shape: [usize; E]) -> Tensor<E>;
         Reparameterized::rsample_with<E>(key: Key, shape: [usize; E]) -> Tensor<E>;
-        Reparameterized::rsample_and_log_prob() -> (Tensor<D>, Tensor<D>);
-        Reparameterized::rsample_and_log_prob_with<E>(key: Key, shape: [usize; E]) -> (Tensor<E>, Tensor<E>);
+        Reparameterized::rsample_and_log_prob() -> (Draw<D>, Tensor<D>);
+        Reparameterized::rsample_and_log_prob_with<E>(key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>);
         Entropy::entropy() -> Tensor<D>;
         Moments::mean() -> Tensor<D>;
         Moments::variance() -> Tensor<D>;

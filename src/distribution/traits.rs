@@ -3,7 +3,7 @@
 use super::{Affine, Independent, InvalidParameter, Support, Transformed};
 use crate::{
     formula::{Operand, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::{self, Transform},
 };
 use burn::{
@@ -172,6 +172,19 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
         self.to_device(device)
     }
 
+    /// The draws of `sample_with`, with where they were before they were rounded, if that is known.
+    #[doc(hidden)]
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, Self::Kind> {
+        Value::<D, E, _>::into_operand(self.sample_with(key, shape))
+    }
+
+    /// Whether `log_prob` is known to score a [`Draw`] as it was before it was rounded.
+    #[doc(hidden)]
+    fn reads_unrounded(&self) -> bool {
+        false
+    }
+
     /// The family of each element, if it is one of the crate's own, for choosing a closed form at run time.
     #[doc(hidden)]
     fn element_family(&self) -> Option<&dyn std::any::Any> {
@@ -194,7 +207,7 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
 /// let (draw, log_prob) = normal.rsample_and_log_prob();
 /// assert!((log_prob - normal.log_prob(draw)).abs().into_scalar::<f32>() < 1e-5);
 /// let (draws, _) = normal.rsample_and_log_prob_with(Key::new(7), [8]);
-/// assert_eq!(draws.into_data(), normal.rsample_with(Key::new(7), [8]).into_data());
+/// assert_eq!(draws.value().into_data(), normal.rsample_with(Key::new(7), [8]).into_data());
 /// ```
 ///
 /// A discrete family has no such draws:
@@ -224,23 +237,19 @@ pub trait Reparameterized<const D: usize>: Distribution<D, Kind = Float> {
         self.rsample_with(Key::random(&self.device()), shape)
     }
 
-    /// One draw, and its `log_prob` as it was before the draw was rounded. Prefer this to two
-    /// calls: it stays right when a draw underflows.
+    /// One [`Draw`], and its `log_prob`. Prefer this to two calls: both stay right when the draw underflows or
+    /// saturates, and so does any other `log_prob` of it.
     #[track_caller]
-    fn rsample_and_log_prob(&self) -> (Tensor<D>, Tensor<D>) {
+    fn rsample_and_log_prob(&self) -> (Draw<D>, Tensor<D>) {
         self.rsample_and_log_prob_with(Key::random(&self.device()), self.dims())
     }
 
     /// [`rsample_and_log_prob`](Self::rsample_and_log_prob), from `key` and in this shape.
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let value = self.rsample_with(key, shape);
-        (value.clone(), self.log_prob(value))
+        (value.clone().into(), self.log_prob(value))
     }
 }
 

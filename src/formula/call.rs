@@ -53,15 +53,20 @@ impl<'a> Call<'a> {
         let mut call =
             Self { function, shape, arguments, tensors, dtype, device, worker, max_steps: MAX_OWN_STEPS };
         for input in inputs {
-            match input.source {
-                Source::Number(number, _) => call.push_number(*number),
-                Source::Tensor(tensor) => {
-                    let tensor = call.push_tensor(tensor.clone());
-                    call.arguments.push(Argument::Tensor(tensor));
-                }
-            }
+            call.push_unchecked(input.source);
         }
         call
+    }
+
+    /// Adds an input that broadcasts to the call's shape. Its float type may be the working one.
+    pub(super) fn push_unchecked(&mut self, source: &Source) {
+        match source {
+            Source::Number(number, _) => self.push_number(*number),
+            Source::Tensor(tensor) => {
+                let tensor = self.push_tensor(tensor.clone());
+                self.arguments.push(Argument::Tensor(tensor));
+            }
+        }
     }
 
     /// For a formula from outside the crate, whose inputs have no names.

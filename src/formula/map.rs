@@ -78,6 +78,8 @@ struct Compiled {
     /// Gives the values, then the partials that are not constant.
     forward: Arc<Program>,
     outputs: Vec<Output>,
+    /// For each of the formula's outputs, its value if it is left out of the program for being constant.
+    constants: Vec<Option<f64>>,
 }
 
 struct Output {
@@ -87,10 +89,13 @@ struct Output {
     gradients: Vec<(usize, usize)>,
 }
 
+fn constant(id: Id) -> Option<f64> {
+    trace::with(|trace| trace.builder.as_float(id))
+}
+
 impl Output {
     /// Adds the partials that must be saved to `forward`, whose first `values` are the values.
     fn new(traced: &Traced, forward: &mut Vec<Id>, values: usize) -> Self {
-        let constant = |id: Id| trace::with(|trace| trace.builder.as_float(id));
         let mut saved = Vec::new();
         for (_, partial) in traced.partials.iter().filter(|(_, partial)| constant(*partial).is_none()) {
             if !forward[values..].contains(partial) {
@@ -118,16 +123,35 @@ impl Output {
 impl Call<'_> {
     /// A tensor for each of the formula's outputs.
     pub fn map<const D: usize>(self, formula: Formula) -> Vec<Tensor<D>> {
+        self.launch_map(formula, usize::MAX).0
+    }
+
+    /// The first `stored` outputs are tensors of the call's dtype. The others are of the working type, or numbers if
+    /// they are constant. A formula is always called with the same `stored`.
+    pub fn map_wide<const D: usize>(self, formula: Formula, stored: usize) -> Vec<Operand<D>> {
+        let (tensors, compiled) = self.launch_map::<D>(formula, stored);
+        let mut tensors = tensors.into_iter().map(Operand::from);
+        let each = compiled.constants.iter();
+        each.filter_map(|constant| constant.map(Operand::from).or_else(|| tensors.next())).collect()
+    }
+
+    fn launch_map<const D: usize>(self, formula: Formula, stored: usize) -> (Vec<Tensor<D>>, Arc<Compiled>) {
         let compiled = cache::get(&formula, None, self.dtype, self.tracked(), |tracked| {
             self.trace(&formula, tracked, 0, |traced, _| {
+                let constants = Vec::from_iter(traced.iter().enumerate().map(|(position, output)| {
+                    let is_flat = output.partials.iter().all(|(_, partial)| constant(*partial) == Some(0.0));
+                    constant(output.value).filter(|_| is_flat && position >= stored)
+                }));
+                let varying = traced.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
+                let traced = Vec::from_iter(varying.map(|(output, _)| output));
                 let mut forward = traced.iter().map(|output| output.value).collect();
                 let outputs =
                     traced.iter().map(|output| Output::new(output, &mut forward, traced.len())).collect();
-                Compiled { forward: self.program(forward), outputs }
+                Compiled { forward: self.program(forward), outputs, constants }
             })
         });
         let mut outputs = vec![working_dtype(self.dtype); compiled.forward.output_count()];
-        outputs[..compiled.outputs.len()].fill(self.dtype);
+        outputs[..compiled.outputs.len().min(stored)].fill(self.dtype);
         let (program, shape, arguments) =
             (compiled.forward.clone(), self.shape.clone(), self.arguments.clone());
         let results = self.launch(
@@ -143,7 +167,7 @@ impl Call<'_> {
                 (output.backward.clone(), arguments.collect(), saved.collect())
             })
         };
-        compiled.outputs.iter().zip(results.iter().cloned()).map(finish).collect()
+        (compiled.outputs.iter().zip(results.iter().cloned()).map(finish).collect(), compiled)
     }
 
     /// The formula's only output.

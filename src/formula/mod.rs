@@ -50,6 +50,7 @@ mod real;
 mod reduce;
 mod stages;
 mod trace;
+mod unrounded;
 pub(crate) mod validation;
 mod word;
 
@@ -70,7 +71,9 @@ pub(crate) use {
     check::{Input, LINE_UP, WHOLE_SHAPE},
     derivative::{detached, partials},
     domain::Domain,
+    parameters::{rank, ranked},
     stages::{Options, Stages},
     trace::{precision, storage},
+    unrounded::{PARTS, PartsOf},
     word::Word,
 };

@@ -1,6 +1,6 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
-use super::{Input, WHOLE_SHAPE, advice::TakesNumber, check_rank};
+use super::{Input, WHOLE_SHAPE, advice::TakesNumber, check_rank, unrounded::Parts};
 use crate::backend::{self, AnyTensor, portable};
 use burn::{
     backend::TensorMetadata,
@@ -8,7 +8,7 @@ use burn::{
     prelude::*,
     tensor::{DType, kind::Basic},
 };
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, sync::Arc};
 
 /// A plain number of any common type.
 ///
@@ -70,7 +70,8 @@ pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {
 
 /// A tensor of rank `D`, or a number.
 ///
-/// Make one with `.into()` from a `Tensor<D>`, a reference to one, a `&Param` or a number. A number
+/// Make one with `.into()` from a `Tensor<D>`, a reference to one, a [`Draw`](crate::Draw), a `&Param` or a number.
+/// A number
 /// stays a number until it meets a tensor, whose device and dtype it takes. An `Int` or `Bool`
 /// tensor also gives a float operand, and is converted as it is read.
 ///
@@ -92,13 +93,24 @@ pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {
 #[derive(Clone)]
 pub struct Operand<const D: usize, K: Basic = Float> {
     pub(super) source: Source,
+    /// Where a draw was before it was rounded.
+    pub(super) parts: Option<Arc<Parts>>,
     dims: [usize; D],
     kind: PhantomData<K>,
 }
 
 impl<const D: usize, K: Basic> Operand<D, K> {
-    fn new(source: Source, dims: [usize; D]) -> Self {
-        Self { source, dims, kind: PhantomData }
+    pub(super) fn new(source: Source, dims: [usize; D]) -> Self {
+        Self { source, parts: None, dims, kind: PhantomData }
+    }
+
+    fn retyped<const E: usize, T: Basic>(self, dims: [usize; E]) -> Operand<E, T> {
+        Operand { source: self.source, parts: self.parts, dims, kind: PhantomData }
+    }
+
+    fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
+        let parts = self.parts.as_ref().map(|parts| parts.with_each(&change));
+        Self { parts, ..Self::new(change(&self.source), self.dims) }
     }
 
     fn of_number(number: impl Number) -> Self {
@@ -118,10 +130,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     /// Adds leading axes, or takes away those that were added.
     pub(crate) fn with_rank<const E: usize>(&self) -> Operand<E, K> {
-        Operand::new(
-            self.source.clone(),
-            std::array::from_fn(|i| (i + D).checked_sub(E).map_or(1, |i| self.dims[i])),
-        )
+        self.clone().retyped(std::array::from_fn(|i| (i + D).checked_sub(E).map_or(1, |i| self.dims[i])))
     }
 
     /// The same operand, broadcast to `shape` without a copy.
@@ -140,13 +149,13 @@ impl<const D: usize, K: Basic> Operand<D, K> {
         what: impl fmt::Display,
         shape: [usize; E],
     ) -> Operand<E, K> {
-        let Operand { source, dims, .. } = self.unsqueeze::<E>();
+        let padded = self.unsqueeze::<E>();
         assert!(
-            dims.iter().zip(shape).all(|(own, wanted)| *own == 1 || *own == wanted),
+            padded.dims.iter().zip(shape).all(|(own, wanted)| *own == 1 || *own == wanted),
             "{function}: {what} has shape {:?}, which does not broadcast to {shape:?}: {WHOLE_SHAPE}",
             self.dims,
         );
-        Operand::new(source, shape)
+        padded.retyped(shape)
     }
 
     /// Its shape. A number has size 1 on every axis.
@@ -165,13 +174,13 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     /// The same operand, through which no gradient flows.
     #[must_use]
     pub fn detach(&self) -> Self {
-        Self::new(self.source.detach(), self.dims)
+        self.with_each(Source::detach)
     }
 
     /// Moves a tensor. A number will use this device if it meets no tensor.
     #[must_use]
     pub fn to_device(&self, device: &Device) -> Self {
-        Self::new(self.source.to_device(device), self.dims)
+        self.with_each(|source| source.to_device(device))
     }
 
     /// A tensor of the operand's shape. A number is placed on `device`; a tensor stays where it is.
@@ -203,7 +212,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Tensor(tensor) => backend::cast(tensor.clone(), dtype),
             Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
         };
-        Self::new(Source::Tensor(tensor), self.dims)
+        Self { parts: self.parts.clone(), ..Self::new(Source::Tensor(tensor), self.dims) }
     }
 
     /// A number that gives results of this device and dtype, if it can. A tensor must have them already.
@@ -233,7 +242,8 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     /// The same number or tensor, which the caller knows to be of kind `T`.
     pub(crate) fn with_kind<T: Basic>(self) -> Operand<D, T> {
-        Operand::new(self.source, self.dims)
+        let dims = self.dims;
+        self.retyped(dims)
     }
 
     pub(crate) fn number(&self) -> Option<f64> {
@@ -290,7 +300,7 @@ impl<const D: usize> From<&Param<Tensor<D>>> for Operand<D> {
 
 impl<const D: usize, K: Basic> From<&Operand<D, K>> for Operand<D> {
     fn from(operand: &Operand<D, K>) -> Self {
-        Self::new(operand.source.clone(), operand.dims)
+        operand.clone().with_kind()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::{Number, Operand};
 use burn::{Tensor, module::Param};
-use rank::{Any, Exactly, Gives, Join, Ranked};
+use rank::{Any, Gives, Join, Ranked};
 
-mod rank {
+pub(crate) mod rank {
     use super::Operand;
 
     pub struct Any;
@@ -57,17 +57,20 @@ impl<N: Number> Ranked for N {
     }
 }
 
-macro_rules! tensors {
+/// Lets these types, which have rank `E`, stand as parameters.
+macro_rules! ranked {
     ($($type:ty),*) => {$(
-        impl<const E: usize> Ranked for $type {
-            type Rank = Exactly<E>;
+        impl<const E: usize> $crate::formula::rank::Ranked for $type {
+            type Rank = $crate::formula::rank::Exactly<E>;
             fn into_rank<const D: usize>(self) -> Operand<D> {
                 Operand::<E>::from(self).unsqueeze()
             }
         }
     )*};
 }
-tensors!(Tensor<E>, &Tensor<E>, &Param<Tensor<E>>, Operand<E>, &Operand<E>);
+pub(crate) use ranked;
+
+ranked!(Tensor<E>, &Tensor<E>, &Param<Tensor<E>>, Operand<E>, &Operand<E>);
 
 /// A tuple of `N` parameters. `D` is the rank of its tensors, or 1 if it has only numbers.
 ///

@@ -15,14 +15,20 @@
 
 mod beta;
 mod binomial;
+mod draw;
 mod gamma;
 mod inversion;
 mod key;
 mod poisson;
 pub(crate) mod rounding;
 mod stream;
+pub(crate) mod unrounded;
 mod von_mises;
 
+pub use draw::Draw;
 pub use key::Key;
 
-pub(crate) use stream::{Stream, Uniform};
+pub(crate) use {
+    stream::{Stream, Uniform},
+    unrounded::{Distance, Unrounded},
+};

@@ -145,7 +145,7 @@ fn pathwise_gradients_are_unbiased(device: &Device) {
         let [many, one] = [DRAWS, 1].map(|count| parameters.map(|x| single(&vec![x; count], device)));
         let draw = |x: &[Tensor<1>]| family(x).rsample_and_log_prob_with(Key::new(9), [DRAWS]);
         let pairs = [
-            (with_gradients(&many, |x| draw(x).0), with_gradients(&one, |x| family(x).mean())),
+            (with_gradients(&many, |x| draw(x).0.value()), with_gradients(&one, |x| family(x).mean())),
             (with_gradients(&many, |x| draw(x).1), with_gradients(&one, |x| -family(x).entropy())),
         ];
         for (estimates, exact) in pairs {
@@ -196,7 +196,7 @@ fn tiny_concentrations_are_scored_before_rounding(device: &Device) {
     let a = 1e-6;
     let (draws, log_prob) =
         Gamma::new(single(&[a], device), 1.0).rsample_and_log_prob_with(Key::new(3), [DRAWS]);
-    assert!(read(draws).iter().all(|x| *x > 0.0));
+    assert!(read(draws.value()).iter().all(|x| *x > 0.0));
     let p = Vec::from_iter(
         read(log_prob).iter().map(|log_prob| ((log_prob - a.ln()) * a / (a - 1.0)).exp().min(1.0)),
     );

@@ -2,7 +2,7 @@ use super::Transformed;
 use crate::{
     distribution::{Cdf, Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{self, Domain, Operand, Real, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::{self, Transform, log_det::Event},
 };
 use burn::{prelude::*, tensor::DType};
@@ -128,11 +128,7 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Affine<P> {
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         self.0.rsample_and_log_prob_with(key, shape)
     }

@@ -1,7 +1,7 @@
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::log_det::sum_last,
 };
 use burn::prelude::*;
@@ -117,11 +117,7 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Independent<P
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (value, log_prob) = self.base.rsample_and_log_prob_with(key, shape);
         (value, self.sum_event(log_prob))

@@ -1,7 +1,7 @@
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{Call, Formula, Operand, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
 };
 use burn::{
     prelude::*,
@@ -145,11 +145,7 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Masked<P, D> 
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         const METHOD: &str = "Masked::rsample_and_log_prob";
         self.mask.expand_in(METHOD, "`mask`", shape);

@@ -4,7 +4,7 @@ use crate::{
         classes::{Form, Gammas, Rows, Total, Weights, classes, sums},
     },
     formula::{Domain, Fold, Operand, Parameters, Real, branch, check_rank, detached, precision, when},
-    random::Key,
+    random::{Draw, Key},
     special::{Extended, Wide, digamma_step, gamma_log_density},
 };
 use burn::Tensor;
@@ -66,11 +66,7 @@ impl<const D: usize> Reparameterized<D> for Dirichlet<D> {
 
     /// With G the sum of the gamma draws, the density is theirs over that of G, times Gᵏ⁻¹.
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let rows = self.0.rows_to_draw("rsample_and_log_prob", shape);
         let total = rows.rough_total();
@@ -89,7 +85,7 @@ impl<const D: usize> Reparameterized<D> for Dirichlet<D> {
             let density = density.with_partial(total, |_| shape_slope).with_partial(ln, |_| -(excess + 1.0));
             [((joint - density) + (classes - 1.0) * ln).settled(total.is_finite())]
         });
-        (rows.result(normalized(&rows, logs)), rows.result(log_prob))
+        (rows.result(normalized(&rows, logs)).into(), rows.result(log_prob))
     }
 }
 

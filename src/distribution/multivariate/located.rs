@@ -9,7 +9,7 @@ macro_rules! located {
 
         const _: () = {
             use burn::prelude::*;
-            use $crate::{distribution::*, formula::{Array, Domain, Value}, random::Key};
+            use $crate::{distribution::*, formula::{Array, Domain, Value}, random::{Draw, Key}};
 
             impl<const D: usize> $name<D> {
                 /// The centre, μ.
@@ -98,10 +98,10 @@ macro_rules! located {
                     &self,
                     key: Key,
                     shape: [usize; E],
-                ) -> (Tensor<E>, Tensor<E>) {
+                ) -> (Draw<E>, Tensor<E>) {
                     $crate::formula::check_rank!(E >= D);
                     let (draws, score) = self.draw("rsample_and_log_prob", key, shape);
-                    (draws, score())
+                    (draws.into(), score())
                 }
             }
 

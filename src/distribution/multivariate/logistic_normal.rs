@@ -1,7 +1,7 @@
 use crate::{
     distribution::{Distribution, InvalidParameter, Normal, Reparameterized, Support, Transformed},
     formula::{Call, Domain, Operand, Parameters, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::{StickBreaking, Transform},
 };
 use burn::{prelude::*, tensor::DType};
@@ -127,11 +127,7 @@ impl<const D: usize> Reparameterized<D> for LogisticNormal<D> {
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         self.0.rsample_and_log_prob_with(key, shape)
     }

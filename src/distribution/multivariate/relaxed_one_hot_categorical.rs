@@ -4,7 +4,7 @@ use crate::{
         classes::{Form, Rows, Weights, classes},
     },
     formula::{Condition, Domain, Fold, Operand, Parameters, Real, check_rank, detached},
-    random::Key,
+    random::{Draw, Key},
     special::Ratio,
 };
 use burn::Tensor;
@@ -27,7 +27,7 @@ classes! {
     /// let logits = Tensor::<1>::from_floats([0.5, f32::NEG_INFINITY, -1.0], &Device::flex());
     /// let cold = RelaxedOneHotCategorical::from_logits(0.001, logits);
     /// let (draw, log_prob) = cold.rsample_and_log_prob();
-    /// assert_eq!(draw.narrow(0, 1, 1).into_scalar::<f32>(), 0.0);
+    /// assert_eq!(draw.value().narrow(0, 1, 1).into_scalar::<f32>(), 0.0);
     /// assert!(log_prob.into_scalar::<f32>().is_finite());
     ///
     /// let warmer = RelaxedOneHotCategorical::from_probs(cold.temperature() * 500.0, cold.probs());
@@ -75,16 +75,12 @@ impl<const D: usize> Reparameterized<D> for RelaxedOneHotCategorical<D> {
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let rows = self.0.rows_to_draw("rsample_and_log_prob", shape);
         let (weights, residuals) = perturbed(&rows, key);
         let log_prob = density(&rows, residuals, &weights.log_probs(), &0.into());
-        (rows.result(normalized(&rows, &weights)), rows.result(log_prob))
+        (rows.result(normalized(&rows, &weights)).into(), rows.result(log_prob))
     }
 }
 

@@ -61,7 +61,9 @@ pub trait Guide: Module {
     /// `[particles, _]` that add up to each one's log density. Override it only to be faster.
     #[track_caller]
     fn draw(&self, key: Key, particles: usize) -> (Tensor<2>, Tensor<2>) {
-        self.distribution().rsample_and_log_prob_with(key, [particles, self.layout().size()])
+        let (free, log_q) =
+            self.distribution().rsample_and_log_prob_with(key, [particles, self.layout().size()]);
+        (free.value(), log_q)
     }
 
     /// The [`distribution`](Self::distribution) of each coordinate, if they are independent normals. It lets

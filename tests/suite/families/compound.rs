@@ -56,7 +56,7 @@ fn a_mask_broadcasts_and_takes_whole_events() {
     let p = Masked::new(Exponential::new(1.0), flags([true, false], &device));
     assert_eq!((p.dims(), read(p.mean()), read(p.log_prob(3.0))), ([2], vec![1.0; 2], vec![-3.0, 0.0]));
     let (draw, log_prob) = p.rsample_and_log_prob_with(Key::new(0), [2]);
-    assert_close(&read(log_prob), &[-read(draw)[0], 0.0], 1e-6);
+    assert_close(&read(log_prob), &[-read(draw.value())[0], 0.0], 1e-6);
     assert_same(&read(p.to_event(1).log_prob(single(&[2.0, NAN], &device))), &[-2.0]);
 
     let rows = flags([false, true], &device).reshape([2, 1]);

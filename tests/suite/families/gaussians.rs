@@ -243,6 +243,7 @@ fn student_t_draws_at_tiny_df_are_finite_and_scored_as_they_were() {
         (tracked(floats(&[1e-6, 0.02], [2, 1])), tracked(floats(&[1e-6, 0.0, 0.0, 1e-6], [2, 2])));
     let p = MultivariateStudentT::new(&df, 0.0, &lower);
     let (draws, scores) = p.rsample_and_log_prob_with(Key::new(3), [4000, 2, 2]);
+    let draws = draws.value();
     let rounded = p.log_prob(&draws);
     // The scores are about exponential, with mean 2/ν.
     assert_close(&read(-scores.clone().mean_dim(0)), &read(p.entropy()), 0.1);

@@ -97,7 +97,7 @@ fn a_draw_is_scored_as_it_was_before_it_saturated() {
         policy.rsample_and_log_prob_with(Key::new(1), [1]).1
     });
     let (x, log_prob) = Normal::new(50.0, 1.0).rsample_and_log_prob_with(Key::new(1), [1]);
-    assert_close(&results.concat(), &[read(log_prob)[0] + 2.0 * read(x)[0] - 8f64.ln(), 2.0], 1e-6);
+    assert_close(&results.concat(), &[read(log_prob)[0] + 2.0 * read(x.value())[0] - 8f64.ln(), 2.0], 1e-6);
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn a_point_mass_stays_one() {
     let p = Delta::new(double(&[0.1, 0.7])).scaled(0.3).shifted(100.0).transformed(Power::new(0.5));
     let (draws, log_prob) = p.rsample_and_log_prob_with(Key::new(0), [2]);
     assert_same(&[read(log_prob), read(p.log_prob(&draws))].concat(), &[0.0; 4]);
-    assert_same(&read(p.log_prob(draws + 1e-9)), &[-INF; 2]);
+    assert_same(&read(p.log_prob(draws.value() + 1e-9)), &[-INF; 2]);
 }
 
 #[test]
@@ -307,7 +307,7 @@ fn matrices_and_simplexes_map_to_the_line_and_back() {
     let (draws, log_prob) = p.rsample_and_log_prob_with(Key::new(0), [5, 3, 3]);
     assert_eq!((p.dims(), log_prob.dims()), ([3, 3], [5, 1, 1]));
     assert_close(&read(p.log_prob(&draws)), &read(log_prob.clone()), 1e-9);
-    assert_close(&read(p.scaled(2.0).log_prob(draws * 2.0)), &read(log_prob - 6.0 * 2f64.ln()), 1e-9);
+    assert_close(&read(p.scaled(2.0).log_prob(draws.value() * 2.0)), &read(log_prob - 6.0 * 2f64.ln()), 1e-9);
 }
 
 #[test]

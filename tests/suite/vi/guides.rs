@@ -29,7 +29,7 @@ fn check_draws(guide: impl Guide, tolerance: f64) {
     let ((draws, terms), q) = (guide.draw(Key::new(1), 6), guide.distribution());
     let log_q = read(terms.sum_dim(1));
     let (same, same_log_q) = q.rsample_and_log_prob_with(Key::new(1), [2, 3, 3]);
-    assert_within(&read(same), &read(draws.clone()), tolerance);
+    assert_within(&read(same.value()), &read(draws.clone()), tolerance);
     assert_within(&read(same_log_q), &log_q, tolerance);
     assert_within(&read(q.log_prob(&draws)), &log_q, tolerance);
     assert!(!q.detach().log_prob(draws.detach().set_require_grad(false)).is_tracked());

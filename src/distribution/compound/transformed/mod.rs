@@ -7,7 +7,7 @@ mod tails;
 use crate::{
     distribution::{Distribution, InvalidParameter, Reparameterized, Support},
     formula::{self, Operand, Real, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::{
         Transform,
         log_det::{Event, add, sum_last},
@@ -286,14 +286,10 @@ impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (x, log_prob) = self.base.rsample_and_log_prob_with(key, self.base_shape(shape));
-        let (x, domain) = (self.adopted(x), self.base.support().unsqueeze());
+        let (x, domain) = (self.adopted(x.value()), self.base.support().unsqueeze());
         let (y, log_det) = self.transform.forward_and_log_det(x.clone());
         let [log_prob, log_det] = self.over_event(self.adopted(log_prob), log_det, &domain);
         let log_prob = formula::map_with(
@@ -307,6 +303,6 @@ impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for
             [log_prob.into(), log_det.into()],
             domain.is_discrete(),
         );
-        (of_shape(self.landed(&x, y, &domain), shape), log_prob)
+        (of_shape(self.landed(&x, y, &domain), shape).into(), log_prob)
     }
 }

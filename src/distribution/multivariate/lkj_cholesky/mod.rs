@@ -7,7 +7,7 @@ use super::square::{
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{Array, Domain, Fold, Operand, Placement, Real, Value, check_rank, detached, when},
-    random::Key,
+    random::{Draw, Key},
 };
 use burn::{prelude::*, tensor::DType};
 use row::Row;
@@ -216,14 +216,10 @@ impl<const D: usize> Reparameterized<D> for LKJCholesky<D> {
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (placement, draw, rows) = self.draw("LKJCholesky::rsample_and_log_prob", key, shape);
-        (draw, placement.finish(&Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
+        (draw.into(), placement.finish(&Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
     }
 }
 

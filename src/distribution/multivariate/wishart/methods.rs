@@ -14,7 +14,7 @@ use crate::{
         },
     },
     formula::{Array, Fold, Real, Value, check_rank},
-    random::Key,
+    random::{Draw, Key},
     transform::kept_definite,
 };
 use burn::prelude::*;
@@ -146,14 +146,10 @@ impl<const D: usize> Reparameterized<D> for Wishart<D> {
     }
 
     #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(
-        &self,
-        key: Key,
-        shape: [usize; E],
-    ) -> (Tensor<E>, Tensor<E>) {
+    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (draw, log_prob) = self.draw("Wishart::rsample_and_log_prob", key, shape, true);
-        (draw, log_prob.expect("it was asked for"))
+        (draw.into(), log_prob.expect("it was asked for"))
     }
 }
 

@@ -108,10 +108,10 @@ fn tiny_concentrations_draw_vertices_and_score_the_true_draw() {
         let concentration = tracked(vector(&[scale, 3.0 * scale, 4.0 * scale], &Device::flex(), dtype));
         let dirichlet = Dirichlet::new(&concentration);
         let (draws, scored) = dirichlet.rsample_and_log_prob_with(Key::new(2), [DRAWS, 3]);
-        for (count, share) in leaders(&read(draws.clone())).into_iter().zip([0.125, 0.375, 0.5]) {
+        for (count, share) in leaders(&read(draws.value())).into_iter().zip([0.125, 0.375, 0.5]) {
             assert_rate(count, DRAWS, share);
         }
-        let rescored = dirichlet.log_prob(draws);
+        let rescored = dirichlet.log_prob(draws.value());
         assert!(read(rescored.clone()).iter().all(|x| x.is_finite()));
         assert_close(&[-mean(&read(scored.clone()))], &read(dirichlet.entropy()), 0.03);
         let gradient = concentration.grad(&(rescored + scored).narrow(0, 0, 1).backward()).unwrap();
@@ -140,10 +140,10 @@ fn cold_draws_choose_classes_and_can_be_scored() {
         let inputs = [table(&[[cold]]), table(&[[0.0, -INF, 3f64.ln()]])].map(tracked);
         let relaxed = RelaxedOneHotCategorical::from_logits(&inputs[0], &inputs[1]);
         let (draws, scored) = relaxed.rsample_and_log_prob_with(Key::new(4), [DRAWS, 3]);
-        let values = read(draws.clone());
+        let values = read(draws.value());
         assert!(values.chunks(3).all(|x| x[0] > 0.0 && x[1] == 0.0 && x[2] > 0.0));
         assert_rate(leaders(&values)[0], DRAWS, 0.25);
-        let both = relaxed.log_prob(draws) + scored;
+        let both = relaxed.log_prob(draws.value()) + scored;
         assert!(read(both.clone()).iter().all(|x| x.is_finite()));
         let gradients = both.backward();
         let [in_temperature, in_logits] = inputs.map(|input| read(input.grad(&gradients).unwrap()));

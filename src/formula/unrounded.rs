@@ -1,0 +1,72 @@
+//! Carries what a draw was before it was rounded, beside its tensor, into a call and out of one.
+//! `random::Unrounded` says what the parts mean.
+
+use super::{Call, Formula, Operand, operand::Source};
+use burn::{Tensor, tensor::kind::Basic};
+use std::sync::Arc;
+
+pub const PARTS: usize = 4;
+
+/// What the parts describe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PartsOf {
+    Entries,
+    /// The entries of the lower Cholesky factor. A matrix may be too near singular for its own to give that.
+    Factor,
+}
+
+/// Numbers, or tensors of the working type that broadcast to their operand's shape.
+pub struct Parts {
+    of: PartsOf,
+    sources: [Source; PARTS],
+}
+
+impl Parts {
+    pub fn with_each(&self, change: impl Fn(&Source) -> Source) -> Arc<Self> {
+        Arc::new(Self { of: self.of, sources: self.sources.each_ref().map(change) })
+    }
+}
+
+impl<const D: usize, K: Basic> Operand<D, K> {
+    pub(crate) fn with_parts(mut self, of: PartsOf, parts: [Operand<D>; PARTS]) -> Self {
+        self.parts = Some(Arc::new(Parts { of, sources: parts.map(|part| part.source) }));
+        self
+    }
+
+    pub(crate) fn parts(&self, of: PartsOf) -> Option<[Operand<D>; PARTS]> {
+        let parts = self.parts.as_ref().filter(|parts| parts.of == of)?;
+        Some(parts.sources.clone().map(|source| Operand::new(source, self.dims())))
+    }
+
+    /// The parts of its entries. A plain tensor or number is its own anchor.
+    pub(crate) fn entry_parts(&self) -> [Operand<D>; PARTS] {
+        self.parts(PartsOf::Entries)
+            .unwrap_or_else(|| [self.rounded().with_kind(), 0.into(), 0.into(), f64::NEG_INFINITY.into()])
+    }
+
+    pub(crate) fn is_unrounded(&self) -> bool {
+        self.parts.as_ref().is_some_and(|parts| parts.of == PartsOf::Entries)
+    }
+
+    /// The tensor or number alone.
+    pub(crate) fn rounded(&self) -> Self {
+        Self::new(self.source.clone(), self.dims())
+    }
+}
+
+impl Call<'_> {
+    /// Adds an input for each part. The operand itself must be among the call's inputs, which gives them their shape.
+    pub fn push_unrounded<const D: usize>(&mut self, draw: &Operand<D>) {
+        draw.entry_parts().iter().for_each(|part| self.push_unchecked(&part.source));
+    }
+
+    /// For a formula that gives a draw as it is stored, one more result, and the draw's parts.
+    pub fn map_unrounded<const D: usize>(self, formula: Formula) -> (Operand<D>, Tensor<D>) {
+        let device = self.device().clone();
+        let Ok([draw, result, parts @ ..]) = <[Operand<D>; 2 + PARTS]>::try_from(self.map_wide(formula, 2))
+        else {
+            unreachable!("the formula has these outputs")
+        };
+        (draw.with_parts(PartsOf::Entries, parts), result.into_tensor(&device))
+    }
+}
