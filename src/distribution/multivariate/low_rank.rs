@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
-    formula::{Array, Domain, Operand, Placement},
+    formula::{Array, Domain, Fold, Operand, Placement},
     random::Key,
 };
 use burn::prelude::*;
@@ -18,9 +18,8 @@ const NAME: &str = "LowRankMultivariateNormal";
 ///
 /// The constructor takes O(k r²) work, and a value or a draw O(k r). Only the getters of k × k matrices
 /// form one. `log_prob` takes Woodbury's identity as a least-squares problem, so it keeps its digits where
-/// D is tiny beside W², as when a factor explains nearly all of a coordinate. There, it is the gradient in
-/// ln D whose absolute error stays near ε. The density and the shapes are as for
-/// [`MultivariateNormal`](crate::MultivariateNormal).
+/// D is tiny beside W², as when a factor explains nearly all of a coordinate. The density and the shapes are as
+/// for [`MultivariateNormal`](crate::MultivariateNormal).
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -96,11 +95,28 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
         self.location.matrices("scale_tril", &self.dense("scale_tril").cholesky())
     }
 
-    /// Σ⁻¹, from [`scale_tril`](Self::scale_tril).
+    /// Σ⁻¹, which is right even where Σ rounds to a singular matrix.
     #[track_caller]
     #[doc(alias = "precision_matrix")]
     pub fn precision<const M: usize>(&self) -> Tensor<M> {
-        self.location.matrices("precision", &Factor::new(self.dense("precision").cholesky()).precision())
+        let dense = self.dense("precision");
+        let (plain, log_det) = (dense.detach(), self.scale.detach().log_det().to_column());
+        let lower = plain.cholesky();
+        // Σ's own factor takes the fewest roundings, unless it finds a variance by cancellation.
+        let cancelled =
+            Array::reduce(Fold::Sum, 2, [&lower, &plain, &plain.identity()], |[l, x, identity]| {
+                (identity.equal(0.0) | (8.0 * l * l).greater(x)).select(0.0, 1.0)
+            });
+        let inputs = [&Factor::new(lower).precision(), &self.scale.precision(), &cancelled, &log_det];
+        let mut inverse = Array::map(inputs, |[direct, by_basis, cancelled, log_det]| {
+            cancelled.equal(0.0).select(direct, by_basis).nan_unless(log_det.is_finite())
+        });
+        if dense.is_tracked() {
+            // dΣ⁻¹ = −Σ⁻¹ dΣ Σ⁻¹.
+            let change = inverse.times(&Array::map([&dense], |[x]| x.with_value(0.0.into()))).times(&inverse);
+            inverse = Array::map([&inverse, &change], |[inverse, change]| inverse - change);
+        }
+        self.location.matrices("precision", &inverse)
     }
 
     #[track_caller]

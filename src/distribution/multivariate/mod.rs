@@ -12,6 +12,7 @@ pub(crate) mod matrix;
 mod multinomial;
 mod normal;
 mod one_hot_categorical;
+mod pivots;
 mod relaxed_one_hot_categorical;
 mod square;
 mod student_formulas;

@@ -4,11 +4,12 @@
 //! where V = W/√D. Both lose digits in proportion to V². Here the same identity is a least-squares problem:
 //! dᵀ Σ⁻¹ d is the squared residual of (d/√D, 0) off the columns of V stacked on I. An orthonormal basis of
 //! those columns comes from shifted CholeskyQR (Fukaya, Kannan, Nakatsukasa, Yamamoto and Yanagisawa,
-//! 2020). It has no gradients: those of the results are stated.
+//! 2020), once the huge rows of V have become [`Pivots`]. It has no gradients: those of the results are stated.
 
 use super::{
     factor::Factor,
     location::{square_or_infinity, squared_length},
+    pivots::Pivots,
 };
 use crate::formula::{Array, Domain, Fold, Input, Placement, Real, detached, epsilon};
 use burn::prelude::*;
@@ -26,6 +27,8 @@ pub struct Woodbury {
     placement: Placement,
     /// The basis, transposed: its part for V is `[.., r, k]`, and its part for I is `[.., r, r]`.
     pub basis: [Array; 2],
+    /// The columns that it was made from, if V has a huge row.
+    pub pivots: Option<Pivots>,
     /// (ln det Σ)/2, as `[.., 1]`.
     log_det: Array,
 }
@@ -39,9 +42,13 @@ impl Woodbury {
         let [w, d] = entered(&placement, &factor.detach(), &diagonal.detach());
         let v = Array::map([&w, &d.to_column()], |[w, d]| w / d.sqrt());
         let (identity, rank) = (v.identity(), v.length() as f64);
-        let mut basis = [v.transposed(), identity.clone()];
+        let columns = [v.transposed(), identity.clone()];
+        let (pivots, mut basis) = (Pivots::of(&columns), columns);
         let mut log_det =
             Array::reduce(Fold::Sum, 1, [&d], |[d]| (0.5 * d.ln()).nan_unless(Domain::Positive.holds(d)));
+        if let Some(pivots) = &pivots {
+            (basis, log_det) = (pivots.columns.clone(), sum(&log_det, &pivots.log_det));
+        }
         for shift in SHIFTS {
             let [top, bottom] = basis.each_ref().map(|part| part.times(&part.transposed()));
             let gram = Array::map(
@@ -52,7 +59,7 @@ impl Woodbury {
             basis = basis.map(|part| lower.solve(&part));
             log_det = sum(&log_det, &Factor::new(lower).log_det().to_vector());
         }
-        Self { factor, diagonal, placement, basis, log_det }
+        Self { factor, diagonal, placement, basis, pivots, log_det }
     }
 
     pub fn named(&self) -> Input<'_> {
@@ -74,9 +81,28 @@ impl Woodbury {
             factor: self.factor.to_device(device),
             diagonal: self.diagonal.to_device(device),
             basis: self.basis.clone().map(|part| placement.enter(part)),
+            pivots: self.pivots.as_ref().map(|pivots| pivots.entering(&placement)),
             log_det: placement.enter(self.log_det.clone()),
             placement,
         }
+    }
+
+    /// The diagonal of D Σ⁻¹, as `[.., k]`: 1 less each row's leverage. It has no gradients.
+    pub fn unexplained(&self) -> Array {
+        let leverage = squared_length(&self.basis[0].transposed()).to_vector();
+        let plain = Array::map([&leverage], |[leverage]| 1.0 - leverage);
+        self.pivots.as_ref().map_or(plain.clone(), |pivots| pivots.unexplained(&self.basis, &plain))
+    }
+
+    /// Σ⁻¹, with no gradients.
+    pub fn precision(&self) -> Array {
+        let [_, d] = self.detach().entered();
+        let scaled = Array::map([&self.basis[0].transposed(), &d.to_column()], |[basis, d]| basis / d.sqrt());
+        let shared = scaled.times(&scaled.transposed());
+        let own = Array::map([&self.unexplained(), &d], |[share, d]| share / d).to_column();
+        Array::map([&shared, &own, &shared.identity()], |[shared, own, identity]| {
+            identity.equal(1.0).select(own, 0.0 - shared)
+        })
     }
 
     /// (ln det Σ)/2, as `[.., 1]`. Its gradients are Σ⁻¹ W and half the diagonal of Σ⁻¹.
@@ -89,10 +115,9 @@ impl Woodbury {
         let in_factor = Array::reduce(Fold::Sum, 2, inputs, |[w, d, slope]| {
             Real::from(0.0).with_partial(w, |_| slope / d.sqrt())
         });
-        let in_diagonal =
-            Array::reduce(Fold::Sum, 1, [&d, &squared_length(&top).to_vector()], |[d, leverage]| {
-                Real::from(0.0).with_partial(d, |d| 0.5 * (1.0 - leverage) / d)
-            });
+        let in_diagonal = Array::reduce(Fold::Sum, 1, [&d, &self.unexplained()], |[d, share]| {
+            Real::from(0.0).with_partial(d, |d| 0.5 * share / d)
+        });
         Array::map([&self.log_det, &in_factor.to_vector(), &in_diagonal], |[value, first, second]| {
             value + first + second
         })
@@ -110,6 +135,9 @@ impl Woodbury {
         let (start, d) = (Array::map([latent], |[latent]| -latent), d.to_column());
         let mut residual =
             [Array::map([&offset.detach(), &d.detach()], |[offset, d]| offset / d.sqrt()), start.clone()];
+        if let Some(pivots) = &self.pivots {
+            residual = pivots.eliminate(residual);
+        }
         // The second projection removes what rounding left of the first.
         for _ in 0..2 {
             let along = sum(&self.basis[0].times(&residual[0]), &self.basis[1].times(&residual[1]));

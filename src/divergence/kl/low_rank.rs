@@ -65,7 +65,7 @@ pub fn to_dense<const D: usize, const E: usize>(p: &LowRank<D>, q: &Multivariate
 pub fn low_rank<const D: usize, const E: usize>(p: &LowRank<D>, q: &LowRank<E>) -> Tensor<D> {
     let (placement, offset) = offset(&p.location, &q.location, [&p.scale.factor, &q.scale.factor]);
     let [w, d] = p.scale.entered();
-    let traces = [total_distance(&q.scale, &placement, &w), diagonal_trace(&d, &q.scale)];
+    let traces = [factor_trace(&w, &q.scale, &placement), diagonal_trace(&d, &q.scale, &placement)];
     let mut scales = by_traces(traces.each_ref(), &[p.scale.log_det(), q.scale.log_det()], p.location.size());
     if p.scale.factor.length() == q.scale.factor.length() {
         let [near, change] = by_differences(&p.scale.detach(), &q.scale.detach(), &placement);
@@ -77,8 +77,37 @@ pub fn low_rank<const D: usize, const E: usize>(p: &LowRank<D>, q: &LowRank<E>) 
     with_means(&placement, &scales, &total_distance(&q.scale, &placement, &offset.to_column()))
 }
 
+/// tr(Σ_q⁻¹ W_p W_pᵀ). A column that is near q's own is taken as a step from it, since a tiny D_q would magnify
+/// the rounding of the whole.
+fn factor_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
+    let [other, _] = q.entered();
+    let Some(pivots) = q.pivots.as_ref().filter(|_| own.length() == other.length()) else {
+        return total_distance(q, placement, own);
+    };
+    let [own_columns, columns] = [own, &other].map(|factor| factor.detach().transposed());
+    let inputs = [&own_columns, &columns, &pivots.log_det.to_column()];
+    let gain = Array::reduce(Fold::Sum, 1, inputs, |[own, other, ln_pivots]| {
+        ln_pivots.equal(0.0).select(0.0, own.abs() - 2.0 * (own - other).abs())
+    });
+    let gain = gain.transposed();
+    let step =
+        Array::map([own, &other, &gain], |[own, other, gain]| gain.greater(0.0).select(own - other, own));
+    let latent =
+        Array::map([&own.identity(), &gain], |[identity, gain]| gain.greater(0.0).select(identity, 0.0));
+    q.total_distance(&step, &latent, &own.detach())
+}
+
+/// tr(Σ_q⁻¹ D_p). The leverage of a pivot's row rounds to 1, so its term is the length of a column of √D_p.
+fn diagonal_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
+    let Some(pivots) = &q.pivots else { return by_leverages(own, q) };
+    let columns =
+        Array::map([&pivots.places.transposed(), &own.to_column()], |[place, own]| place * own.sqrt());
+    let others = Array::map([own, &pivots.rows()], |[own, is_pivot]| is_pivot.equal(0.0).select(own, 0.0));
+    Array::map([&total_distance(q, placement, &columns), &by_leverages(&others, q)], |[a, b]| a + b)
+}
+
 /// tr(Σ_q⁻¹ D_p) = Σ ρᵢ (1 − |Qᵢ|²), with ρ = D_p/D_q. The basis has no gradients, so they are stated.
-fn diagonal_trace(own: &Array, q: &Woodbury) -> Array {
+fn by_leverages(own: &Array, q: &Woodbury) -> Array {
     let ([w, d], basis) = (q.entered(), q.basis[0].transposed());
     let (own, d) = (own.to_column(), d.to_column());
     let scaled = Array::map([&basis, &own.detach(), &d.detach()], |[basis, own, d]| basis * (own / d));
