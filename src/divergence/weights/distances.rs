@@ -52,7 +52,8 @@ pub fn hellinger_distance_from_logits<const D: usize>(
 
 /// ½ Σ |p − q| along `dim`, which keeps size 1.
 ///
-/// It is a metric, and lies in [0, 1]. The derivative of |p − q| is taken as 0 where the two are equal.
+/// It is a metric, and lies in [0, 1]. The derivative of |p − q| is taken as 0 where the two are equal
+/// and positive.
 /// Rows are read as in [`js_divergence`](super::js_divergence).
 ///
 /// ```
@@ -99,7 +100,10 @@ impl<const D: usize> Pair<D> {
         let ending = Ending { bound: 1.0, unit: 1.0, root: true };
         self.finish(&total, ending, (), &[&total], |(), entry, total| {
             // The slope in p is (1 − √(q/p))/2, and its mean is half the total.
-            [-0.5, 0.5].map(|power| Slope::from(-0.5 * ((power * entry.ln_ratio).exp_m1() + total[0])))
+            [(-0.5, entry.q), (0.5, entry.p)].map(|(power, other)| {
+                Slope::from(-0.5 * ((power * entry.ln_ratio).exp_m1() + total[0]))
+                    .with_slope_at_zero(!other.live, 0.5 - 0.5 * total[0])
+            })
         })
     }
 
@@ -107,13 +111,19 @@ impl<const D: usize> Pair<D> {
     fn variation(&self) -> Tensor<D> {
         let [total, masses @ ..] = self.sum((), &[], |(), entry, _| {
             let ([over, under], p, q) = (sides(entry), entry.p.value, entry.q.value);
-            [0.5 * entry.difference.abs(), p * over, p * under, q * over, q * under]
+            let [p_ahead, q_ahead] = [over.equal(1.0).select(p, 0.0), under.equal(1.0).select(q, 0.0)];
+            [0.5 * entry.difference.abs(), p * over, p * under, q * over, q * under, p_ahead, q_ahead]
         });
         let ending = Ending { bound: 1.0, unit: 1.0, root: false };
         self.finish(&total, ending, (), &masses.each_ref(), |(), entry, masses| {
             let [over, under] = sides(entry);
             let slope = |mass: &[Real]| over * mass[1] - under * mass[0];
-            [slope(masses), -slope(&masses[2..])].map(Slope::from)
+            // A class that leaves 0 takes from the others, so their ties fall behind.
+            [(slope(masses), entry.q, masses[4]), (-slope(&masses[2..]), entry.p, masses[5])].map(
+                |(slope, other, ahead)| {
+                    Slope::from(slope).with_slope_at_zero(true.into(), other.live.select(0.0, 1.0) - ahead)
+                },
+            )
         })
     }
 }

@@ -132,11 +132,13 @@ pub struct Slope {
     pub centred: Real,
     /// The product with the probability, for a slope that may overflow where the probability underflows.
     pub times_share: Option<Real>,
+    /// The one-sided slope at a probability of 0, or 0 if that is infinite.
+    pub at_zero: Real,
 }
 
 impl From<Real> for Slope {
     fn from(centred: Real) -> Self {
-        Self { centred, times_share: None }
+        Self { centred, times_share: None, at_zero: 0.0.into() }
     }
 }
 
@@ -144,7 +146,12 @@ impl Slope {
     /// From its product with `share`. `rough` is the slope itself, for where that cannot be divided out.
     pub fn of_product(product: Real, share: Share, rough: impl FnOnce() -> Real) -> Self {
         let centred = branch(is_normal(share.value), || product / share.value, rough);
-        Self { centred, times_share: Some(product) }
+        Self { times_share: Some(product), ..centred.into() }
+    }
+
+    /// States the slope at a probability of 0, for where it `is_finite`.
+    pub fn with_slope_at_zero(self, is_finite: Condition, slope: Real) -> Self {
+        Self { at_zero: is_finite.select(slope, 0.0), ..self }
     }
 }
 
@@ -180,7 +187,7 @@ impl Entry {
         if self.raw.is_logits(side) {
             slope.times_share.unwrap_or_else(|| share.value.chain(slope.centred)) * self.raw.coldness
         } else {
-            share.live.select(slope.centred * self.inverse_totals[side] / self.raw.peaks[side], 0.0)
+            share.live.select(slope.centred, slope.at_zero) * self.inverse_totals[side] / self.raw.peaks[side]
         }
     }
 }

@@ -12,8 +12,8 @@ use burn::{Tensor, tensor::AsIndex};
 /// ½ KL(p ‖ m) + ½ KL(q ‖ m) with m = (p + q)/2, in nats, along `dim`, which keeps size 1.
 ///
 /// Each row of `p` and `q` is first divided by its sum, so this is the square of SciPy's
-/// `jensenshannon`. It lies in [0, ln 2]. An entry that is 0 gets gradient 0. A row that is all zeros,
-/// or has an entry that is negative or not finite, gives NaN.
+/// `jensenshannon`. It lies in [0, ln 2]. An entry that is 0 gets its one-sided gradient where that is finite,
+/// and otherwise 0. A row that is all zeros, or has an entry that is negative or not finite, gives NaN.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -163,7 +163,11 @@ impl<const D: usize> Pair<D> {
         let ending = Ending { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
         self.finish(&total, ending, even, &[&w, &v, &p_mean, &q_mean], |even, entry, extra| {
             let [_, p_slope, q_slope] = parts(even, entry, extra);
-            [p_slope - extra[2], q_slope - extra[3]].map(Slope::from)
+            // A class that only one row has is that row's share of the mixture.
+            [(p_slope, entry.q, 0), (q_slope, entry.p, 1)].map(|(slope, other, side)| {
+                let (weight, mean) = (extra[side], extra[2 + side]);
+                Slope::from(slope - mean).with_slope_at_zero(!other.live, weight.entr() - mean)
+            })
         })
     }
 }

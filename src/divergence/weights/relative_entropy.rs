@@ -11,9 +11,9 @@ use burn::{Tensor, tensor::AsIndex};
 
 /// KL(p ‖ q) = Σ p ln(p/q), in nats, along `dim`, which keeps size 1.
 ///
-/// Each row is first divided by its sum, as in SciPy's `entropy(p, q)`. An entry that is 0 gets gradient 0.
-/// Where `p` has mass that `q` lacks, the result is +∞ with gradient 0. A row that is all zeros, or has an
-/// entry that is negative or not finite, gives NaN.
+/// Each row is first divided by its sum, as in SciPy's `entropy(p, q)`. An entry that is 0 gets its one-sided
+/// gradient where that is finite, and otherwise 0. Where `p` has mass that `q` lacks, the result is +∞ with
+/// gradient 0. A row that is all zeros, or has an entry that is negative or not finite, gives NaN.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -97,6 +97,7 @@ fn term(Entry { p, q, ln_ratio, .. }: Entry) -> Real {
     q.live.select(deviance(p.value, ln_ratio, p.value - q.value), p.live.select(f64::INFINITY, 0.0))
 }
 
-fn slopes(Entry { q, difference, ln_ratio, .. }: Entry, total: Real) -> [Slope; 2] {
-    [(ln_ratio - total).into(), Slope::of_product(-difference, q, || -ln_ratio.exp_m1())]
+fn slopes(Entry { p, q, difference, ln_ratio, .. }: Entry, total: Real) -> [Slope; 2] {
+    let in_q = Slope::of_product(-difference, q, || -ln_ratio.exp_m1());
+    [(ln_ratio - total).into(), in_q.with_slope_at_zero(!p.live, 1.0.into())]
 }

@@ -182,8 +182,13 @@ fn slopes(entry: Entry, inputs: [Real; 9]) -> [Slope; 2] {
     let ln_tilted = power.max(1.0) * (exponent - peak) - sum.ln();
     let rough = |ln_share: Real, ln: Real| usable.select(ln, ln_tilted - ln_share).exp_m1();
     let ln_over_q = (1.0 + power) * entry.ln_ratio - ln_sum;
+    // A class that leaves 0 takes from the others. Its own term has a slope only at β = 0.
+    let own_term = (q.live & power.equal(0.0)).select((-ln_sum).exp_m1(), -1.0);
+    let is_smooth = (q.live & power.greater_equal(0.0)) | (!q.live & power.less_equal(0.0));
     [
-        Slope::of_product(p_factor * over_p, p, || p_factor * rough(p.ln, ln)),
-        Slope::of_product(q_factor * over_q, q, || q_factor.chain(rough(q.ln, ln_over_q))),
+        Slope::of_product(p_factor * over_p, p, || p_factor * rough(p.ln, ln))
+            .with_slope_at_zero(is_smooth, p_factor * own_term),
+        Slope::of_product(q_factor * over_q, q, || q_factor.chain(rough(q.ln, ln_over_q)))
+            .with_slope_at_zero(!p.live, -q_factor),
     ]
 }

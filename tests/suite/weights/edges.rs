@@ -32,7 +32,8 @@ fn masked_classes_add_nothing(device: &Device) {
         assert!(agrees, "{measure:?} {logits}: {:?}, not {:?}", results[0], with_masks(measure));
         for (entries, gradient) in [p, q].iter().zip(&results[1..]) {
             for (i, (entry, slope)) in entries.as_flattened().iter().zip(gradient).enumerate() {
-                let flat = *entry == 0.0 || results[0][i / 4] == INF || i >= 8;
+                // `defaults::zeros` has the gradients in a probability of 0.
+                let flat = results[0][i / 4] == INF || if *entry == 0.0 { logits } else { i >= 8 };
                 assert!(slope.is_finite() && (!flat || *slope == 0.0), "{measure:?} {logits}: {results:?}");
             }
         }
@@ -68,7 +69,10 @@ fn equal_rows_give_exactly_zero(device: &Device) {
         let rescaled = p.map(|row| row.map(|x| if are_logits { x + 37.0 } else { 3.0 * x }));
         for q in [p, rescaled] {
             let results = measure.run(&matrix(&p, device), &matrix(&q, device), are_logits);
-            assert!(results.concat().iter().all(|x| *x == 0.0), "{measure:?} {are_logits}: {results:?}");
+            // A probability of 0 can only rise, so it may have a slope.
+            let is_flat = |(i, x): (usize, &f64)| *x == 0.0 || (i == 3 && !are_logits);
+            let are_flat = results.iter().all(|part| part.iter().enumerate().all(is_flat));
+            assert!(are_flat, "{measure:?} {are_logits}: {results:?}");
         }
     }
 }
