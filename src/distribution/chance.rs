@@ -113,8 +113,8 @@ impl Trial {
     /// holds, since those cost ten times the rest.
     pub fn wide(self, precise: Condition) -> [Wide; 2] {
         let share = |part: Wide, total: Wide| {
-            let quotient = part.over(total.high);
-            [quotient.high, quotient.low() - quotient.high * (total.low() / total.high)]
+            let quotient = part.divided_by(total);
+            [quotient.high, quotient.low()]
         };
         let (p_is_rare, [high, low]) = match self.given {
             Given::Probs => return [self.p.into(), Wide::from(1.0) - self.p],
@@ -128,8 +128,9 @@ impl Trial {
                 (p_is_rare, when(precise & size.less(precision().pick(60.0, 600.0)), exact, plain))
             }
             Given::Weights(a, b) => {
-                let [a, b] = [a, b].map(Real::detach);
-                (a.less(b), share(a.min(b).into(), Wide::from(a) + b))
+                let [a, b] = [a, b].map(|weight| weight.detach().exactly().wide());
+                let p_is_rare = a.high.less(b.high);
+                (p_is_rare, share(Wide::select(p_is_rare, a, b), a + b))
             }
         };
         let rare = Wide::new(high, low);
@@ -164,6 +165,11 @@ impl Trial {
             (successes.equal(0.0) | failures.equal(0.0)).select(one_sided, -excess / self.q / p)
         })
     }
+}
+
+/// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
+pub fn deviation(variance: Real) -> Real {
+    variance.equal(0.0).select(0.0, variance.sqrt())
 }
 
 /// The chance with this logit, or its logarithm. A tiny chance would magnify the logit's rounding, so

@@ -1,7 +1,7 @@
 //! One call of a formula: its operands on the device that computes, its tracing, and its results.
 
 use super::{
-    Formula, Input, Operand, Real,
+    Formula, Input, Operand, Real, integers,
     operand::Source,
     pullback::{Backward, Target},
     trace,
@@ -14,7 +14,7 @@ use burn::{
     prelude::*,
     tensor::{AsIndex, DType},
 };
-use std::{fmt::Display, sync::Arc};
+use std::{fmt::Display, ops::Range, sync::Arc};
 
 /// Compile time grows faster than a kernel's length, so programs are kept short. The crate's own
 /// formulas have the lower limit, which every test that calls one holds them to.
@@ -27,6 +27,8 @@ pub struct Call<'a> {
     pub(super) shape: Vec<usize>,
     /// The element's index, then one for each input.
     pub(super) arguments: Vec<Argument>,
+    /// The inputs that are the [rests](integers) of those before them. A formula does not see them as inputs.
+    rests: Range<usize>,
     /// On `worker`, and still in their graphs.
     tensors: Vec<AnyTensor>,
     pub(super) dtype: DType,
@@ -42,7 +44,7 @@ pub fn working_dtype(dtype: DType) -> DType {
 }
 
 impl<'a> Call<'a> {
-    /// The inputs all have one rank.
+    /// The inputs all have one rank. Those with a name come from the user, and keep their [rests](integers).
     #[track_caller]
     pub fn new(function: &'a dyn Display, inputs: &[Input]) -> Self {
         let (shape, device, dtype) = Self::check(function, inputs);
@@ -50,10 +52,16 @@ impl<'a> Call<'a> {
         let (mut arguments, tensors) =
             (Vec::with_capacity(1 + inputs.len()), Vec::with_capacity(inputs.len()));
         arguments.push(Argument::Index);
-        let mut call =
-            Self { function, shape, arguments, tensors, dtype, device, worker, max_steps: MAX_OWN_STEPS };
+        let (rests, max_steps, working) = (0..0, MAX_OWN_STEPS, working_dtype(dtype));
+        let mut call = Self { function, shape, arguments, rests, tensors, dtype, device, worker, max_steps };
         for input in inputs {
             call.push_unchecked(input.source);
+        }
+        if inputs.iter().any(|input| !input.name.is_empty() && input.may_round(working)) {
+            for input in inputs {
+                input.rests(&call.worker, working).iter().for_each(|rest| call.push_unchecked(rest));
+            }
+            call.rests = inputs.len()..3 * inputs.len();
         }
         call
     }
@@ -143,11 +151,12 @@ impl<'a> Call<'a> {
         finish: impl FnOnce(Vec<Traced>, &[Id]) -> T,
     ) -> T {
         trace::record(self.dtype, tracked.len() + extra, |ids| {
-            let inputs: Vec<_> = (0..tracked.len()).map(|i| Real::input(ids[i], i, tracked[i])).collect();
+            let mut inputs: Vec<_> = (0..tracked.len()).map(|i| Real::input(ids[i], i, tracked[i])).collect();
+            let rests = Vec::from_iter(inputs.drain(self.rests.clone()));
             let partials = |output: Real| {
                 (0..tracked.len()).filter(|i| tracked[*i]).map(move |i| (i, output.partial_in(i)))
             };
-            let outputs = formula.trace(&inputs).into_iter();
+            let outputs = integers::with_rests(&inputs, &rests, || formula.trace(&inputs)).into_iter();
             let outputs = outputs
                 .map(|output| Traced { value: output.id(), partials: partials(output).collect() })
                 .collect();

@@ -42,6 +42,7 @@ mod condition;
 mod control;
 mod derivative;
 mod domain;
+mod integers;
 mod map;
 mod operand;
 mod parameters;

@@ -13,6 +13,7 @@ pub struct Stages<const D: usize> {
     shape: [usize; D],
     axes: Vec<usize>,
     dtype: DType,
+    working: DType,
     device: Device,
 }
 
@@ -24,7 +25,24 @@ impl<const D: usize> Stages<D> {
         arguments: [(&str, Operand<D>); N],
         dims: &[impl AsIndex],
     ) -> (Self, [Operand<D>; N]) {
-        let inputs = arguments.each_ref().map(|(name, operand)| operand.named(name));
+        Self::checked(function, &arguments, dims).with_ready(arguments)
+    }
+
+    /// [`Self::new`], for arguments that may be large integers. The stages are then [widened](Self::widened).
+    #[track_caller]
+    pub fn for_integers<const N: usize>(
+        function: &'static str,
+        arguments: [(&str, Operand<D>); N],
+        dims: &[impl AsIndex],
+    ) -> (Self, [Operand<D>; N]) {
+        let stages = Self::checked(function, &arguments, dims);
+        let rounds = arguments.iter().any(|(name, operand)| operand.named(name).may_round(stages.working));
+        if rounds { stages.widened() } else { stages }.with_ready(arguments)
+    }
+
+    #[track_caller]
+    fn checked(function: &'static str, arguments: &[(&str, Operand<D>)], dims: &[impl AsIndex]) -> Self {
+        let inputs = Vec::from_iter(arguments.iter().map(|(name, operand)| operand.named(name)));
         let (shape, device, dtype) = Call::check(&function, &inputs);
         let mut axes = Vec::new();
         for dim in dims {
@@ -32,15 +50,29 @@ impl<const D: usize> Stages<D> {
             assert!(!axes.contains(&axis), "{function}: `dims` names axis {axis} twice");
             axes.push(axis);
         }
-        let stages = Self { function, shape: std::array::from_fn(|axis| shape[axis]), axes, dtype, device };
-        let ready = arguments.map(|(_, argument)| stages.prepare(&argument).expand(stages.shape));
-        (stages, ready)
+        Self { axes, ..Self::along_last(function, std::array::from_fn(|axis| shape[axis]), device, dtype) }
+    }
+
+    fn with_ready<const N: usize>(self, arguments: [(&str, Operand<D>); N]) -> (Self, [Operand<D>; N]) {
+        let ready = arguments.map(|(_, argument)| self.prepare(&argument).expand(self.shape));
+        (self, ready)
     }
 
     /// For arguments that the caller has checked, and whose shapes differ along the last axis. Rows run
     /// along that axis. Each argument goes through [`Self::prepare`].
     pub fn along_last(function: &'static str, shape: [usize; D], device: Device, dtype: DType) -> Self {
-        Self { function, shape, axes: vec![D - 1], dtype, device }
+        Self { function, shape, axes: vec![D - 1], dtype, working: working_dtype(dtype), device }
+    }
+
+    /// With `f64` as the working type, if the device that computes has it.
+    #[must_use]
+    pub fn widened(self) -> Self {
+        if self.worker().supports_dtype(DType::F64) { Self { working: DType::F64, ..self } } else { self }
+    }
+
+    /// The type of the results.
+    pub fn dtype(&self) -> DType {
+        self.dtype
     }
 
     /// Where the results belong.
@@ -55,7 +87,23 @@ impl<const D: usize> Stages<D> {
 
     /// An argument as a tensor that is ready for the first stage, in its own shape.
     pub fn prepare(&self, argument: &Operand<D>) -> Operand<D> {
-        argument.to_device(&self.worker()).cast(&self.worker(), working_dtype(self.dtype))
+        argument.to_device(&self.worker()).cast(&self.worker(), self.working)
+    }
+
+    /// For an operation that is the same if a row is shifted. Integers that the working type may have rounded
+    /// are taken again, from the argument as it was `given`, less the peak of their row.
+    pub fn centred(&self, ready: Operand<D>, given: &Operand<D>) -> Operand<D> {
+        if given.number().is_some() || !given.named("").may_round(self.working) {
+            return ready;
+        }
+        let [peak] = self.reduce(Fold::Max, [&ready], |x| x);
+        let given = given.to_device(&self.worker());
+        let formula = boxed(|[x, peak]: [Real; 2]| {
+            let [rest, last] = x.rests().expect("it may be rounded");
+            (x - peak) + rest + last
+        });
+        let call = Call::new(&self.function, &[given.named("x"), peak.named("")]);
+        Operand::from(call.map_one::<D>(formula)).expand(self.shape)
     }
 
     /// The axes along which rows run.
@@ -123,7 +171,7 @@ impl<const D: usize> Stages<D> {
         let formula = Formula::new((), move |(), x| {
             combine(std::array::from_fn(|i| x[i]), std::array::from_fn(|i| x[M + i]))
         });
-        let dtype = working_dtype(self.dtype);
+        let dtype = self.working;
         let program = cache::get(&formula, None, dtype, Vec::new(), |_| {
             trace::record(dtype, 2 * M, |ids| {
                 let total = formula.trace(&Vec::from_iter(ids.into_iter().map(Real::plain)));

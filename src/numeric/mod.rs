@@ -2,6 +2,7 @@
 //!
 //! Arguments are [`Operand`](crate::formula::Operand)s, and broadcast. An element outside a function's
 //! domain gives NaN. A plain number outside it panics, as do shapes, dtypes or devices that do not match.
+//! An integer counts with all of its digits, even where the float type does not hold it.
 //!
 //! ```
 //! # use burn::prelude::*;

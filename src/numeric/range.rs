@@ -18,9 +18,10 @@ use burn::{Tensor, tensor::AsIndex};
 #[doc(alias = "peak_to_peak")]
 #[track_caller]
 pub fn ptp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let (stages, [x]) = Stages::new("ptp", [("x", x.into())], &[dim]);
+    let given = x.into();
+    let (stages, [x]) = Stages::for_integers("ptp", [("x", given.clone())], &[dim]);
     assert!(stages.length() > 0, "ptp: `x` has shape {:?}, which is empty along `dim`", x.dims());
-    let ends = stages.reduce(Fold::Max, [&x], |[x]| [x, -x]);
+    let ends = stages.reduce(Fold::Max, [&stages.centred(x, &given)], |[x]| [x, -x]);
     let [range] = stages.map(ends.each_ref(), |[greatest, minus_least]| [greatest + minus_least]);
     stages.finish(range)
 }

@@ -7,7 +7,7 @@ use super::{
     Wide,
     trigonometry::{Phase, over_squared_norm},
 };
-use crate::formula::{Call, Fold, Formula, Operand, Real, Stages, detached};
+use crate::formula::{Call, Fold, Formula, Operand, Real, Stages, detached, precision};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln(exp z + exp w) for complex z and w, each given as (real part, imaginary part).
@@ -16,7 +16,8 @@ use burn::{Tensor, tensor::AsIndex};
 /// part keeps its digits when the two terms nearly cancel.
 ///
 /// A real part of −∞ removes its term, whatever its phase; two of them give (−∞, 0), with gradient 0.
-/// A real part of +∞ gives the limit, in which two infinite terms have the same size.
+/// A real part of +∞ gives the limit, in which two infinite terms have the same size. An integer that the
+/// float type does not hold gives NaN, if its last digits matter.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -61,7 +62,7 @@ pub fn logsumexp_complex<const D: usize>(
     dim: impl AsIndex,
 ) -> (Tensor<D>, Tensor<D>) {
     let (stages, [re, im]) =
-        Stages::new("logsumexp_complex", [("z.0", z.0.into()), ("z.1", z.1.into())], &[dim]);
+        Stages::for_integers("logsumexp_complex", [("z.0", z.0.into()), ("z.1", z.1.into())], &[dim]);
     let [peak] = stages.reduce(Fold::Max, [&re.detach()], |re| re);
     let [origin] = stages.reduce(Fold::Max, [&re.detach(), &im.detach(), &peak], |[re, im, peak]| {
         [re.equal(peak).select(im, f64::NEG_INFINITY)]
@@ -124,6 +125,10 @@ impl Real {
         let partials = [[own, turn, other, -turn], [-turn, own, turn, other]];
         let results =
             [0, 1].map(|k| values[k].detach().with_partials(&[peak, origin, re, im], |i, _| partials[k][i]));
-        unless_empty(peak, results).into()
+        // A phase needs every digit of an integer, and so does the ratio of two sizes that both count.
+        let [first, own, second, other] = [z.0, z.1, w.0, w.1].map(|part| part.exactly().is_held());
+        let apart = z.0.difference(w.0).abs().greater(-precision().min_positive().ln()) & !z.0.equal(w.0);
+        let is_known = own & other & ((first & second) | apart);
+        unless_empty(peak, results).map(|part| part.nan_unless(is_known)).into()
     }
 }

@@ -7,6 +7,8 @@
 //! dtypes or devices that do not match. Where a function's own docs say that it is NaN, as at the poles of
 //! [`gamma()`], it is NaN for plain numbers too.
 //!
+//! An integer counts with all of its digits, even where the float type does not hold it.
+//!
 //! ```
 //! # use burn::prelude::*;
 //! use burn_prob::special;
@@ -37,6 +39,7 @@ mod bessel;
 mod coefficients;
 mod complex;
 mod error;
+mod exact;
 mod extended;
 mod gamma;
 mod incomplete_beta;
@@ -73,9 +76,10 @@ pub use sinc::sinc;
 
 pub(crate) use {
     coefficients::{GAUSS, LONG_GAUSS},
+    exact::Exact,
     extended::Extended,
     gamma::{digamma_minus_ln_step, digamma_step, lgamma_step, student_constant, student_constant_slope},
-    incomplete_beta::{BetaDensity, Place, beta_log_density, beta_tail_at},
+    incomplete_beta::{BetaDensity, Place, beta_log_density, beta_tail_at, for_rounded_shapes},
     incomplete_gamma::{Front, Point, Quantile, gamma_log_density},
     log_space::box_cox,
     ratio::Ratio,

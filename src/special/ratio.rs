@@ -17,7 +17,7 @@ pub struct Ratio {
 
 impl Ratio {
     pub fn of(y: Real, k: Real) -> Self {
-        Self::new(Extended::exact(y), k, y - k)
+        Self::new(Extended::exact(y), k, y.difference(k))
     }
 
     /// `excess` is y − k. Near 1, ln(y/k) = 2 atanh t with t = (y − k)/(y + k), and the first term

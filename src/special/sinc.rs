@@ -71,7 +71,7 @@ impl Real {
             coefficients.push(-coefficients[k - 1] / (2 * k * (2 * k + 1)) as f64);
         }
         let near = (PI * PI * (self * self)).polynomial(&coefficients);
-        let turns = Turns::of(self.into());
+        let turns = Turns::of(self.exactly().wide());
         let far = detached(|| turns.sin_over_pi() / self)
             .with_partials(&[self], |_, value| (turns.cos() - value) / self);
         self.abs().less(0.5).select(near, self.abs().equal(f64::INFINITY).select(0.0, far))

@@ -125,6 +125,12 @@ impl Wide {
         Self::new(high, detached(|| (self.low() - high.mul_sub_exact(divisor, self.high)) / divisor))
     }
 
+    /// [`over`](Self::over) a normalized divisor.
+    pub fn divided_by(self, divisor: Self) -> Self {
+        let quotient = self.over(divisor.high);
+        Self::new(quotient.high, quotient.low() - quotient.high * (divisor.low() / divisor.high))
+    }
+
     /// Plus a term whose own rounding does not matter.
     fn plus_small(self, term: Real) -> Self {
         Self { high: self.high, low: total([self.low, Some(term)]) }

@@ -5,7 +5,7 @@ use crate::{
     backend,
     formula::{self, Domain, Fold, Operand, Real, Stages},
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::IntDType};
 
 /// The backward pass of `gather` adds up its terms one by one. So it is given about this many at a time,
 /// or as many as there are classes, and a blocked sum does the rest.
@@ -33,8 +33,9 @@ impl<const D: usize> Stages<D> {
 
         let (worker, rows) = (self.worker(), own[..D - 1].iter().product::<usize>());
         let draws = shape.iter().product::<usize>() / rows;
-        let index =
-            index.detach().expand(shape).into_tensor(&worker).int().permute(order).reshape([rows, draws]);
+        // The device's own integers may be too narrow.
+        let index = index.detach().expand(shape).into_tensor(&worker).cast(IntDType::I32);
+        let index = index.permute(order).reshape([rows, draws]);
         let picked = gather(table.clone().into_tensor(&worker).reshape([rows, own[D - 1]]), index);
         picked.reshape(order.map(|axis| shape[axis])).permute(back).into()
     }

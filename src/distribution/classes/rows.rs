@@ -5,7 +5,10 @@ use crate::{
     formula::{Domain, Formula, Operand, Real, Reals, Stages},
     random::{Key, Stream},
 };
-use burn::{prelude::*, tensor::DType};
+use burn::{
+    prelude::*,
+    tensor::{DType, IntDType},
+};
 use std::ops::Deref;
 
 /// The parameters are in the working type and in their own shapes. They may be invalid.
@@ -54,10 +57,15 @@ impl<const D: usize> Rows<D> {
         self.finish(table.expand(ending(self.shape, table.dims()[D - 1])))
     }
 
-    /// The numbers of classes. They never pass through half precision.
+    /// The numbers of classes. They never pass through half precision, and are `I32` if the device's own
+    /// integers cannot number them all.
     pub fn indices(&self, classes: Operand<D>) -> Tensor<D, Int> {
         let device = self.device();
-        classes.to_device(device).expand(self.shape).into_tensor(device).int()
+        let (own, last) =
+            (device.settings().int_dtype, self.count() - usize::from(self.form != Form::Cutpoints));
+        let bits = 8 * DType::from(own).size() - usize::from(DType::from(own).is_int());
+        let dtype = if (last as u128) < 1 << bits { own } else { IntDType::I32 };
+        classes.to_device(device).expand(self.shape).into_tensor(device).cast(dtype)
     }
 
     /// For a family whose parameter for each row is its total count.
@@ -93,7 +101,7 @@ impl<const D: usize> Stages<D> {
 
     /// 0, 1, … along the last axis.
     pub fn positions(&self, count: usize) -> Operand<D> {
-        Tensor::<1, Int>::arange(0..count as i64, &self.worker()).unsqueeze::<D>().into()
+        Tensor::<1, Int>::arange(0..count as i64, (&self.worker(), DType::I32)).unsqueeze::<D>().into()
     }
 
     /// Rows that follow one another along the last axis. The parts have one shape but for that axis.

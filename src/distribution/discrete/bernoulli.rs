@@ -1,7 +1,11 @@
+use super::{
+    masses::Masses,
+    quantile::{Counted, counted},
+};
 use crate::{
     distribution::{
         Family,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_parameters, deviation},
         family::family,
     },
     formula::{Domain, Real, detached},
@@ -29,7 +33,7 @@ family! {
     /// assert_eq!(coin.log_prob(0.5).into_scalar::<f32>(), f32::NEG_INFINITY);
     /// ```
     #[doc(alias = "BernoulliProbs", alias = "BernoulliLogits")]
-    pub struct Bernoulli(Formulas, 1): Entropy, Moments, Mode, Cdf;
+    pub struct Bernoulli(Formulas, 1): Entropy, Moments, Mode;
     support = Support::Integers(0.into(), 1.into());
 }
 
@@ -87,7 +91,7 @@ impl Formulas {
     }
 
     fn stddev(self, parameters: [Real; 1]) -> Real {
-        self.variance(parameters).sqrt()
+        deviation(self.variance(parameters))
     }
 
     fn mode(self, parameters: [Real; 1]) -> Real {
@@ -99,11 +103,24 @@ impl Formulas {
         let between = [[q, ln_q], [p, ln_p]][usize::from(tail.upper)][usize::from(tail.log)];
         x.less(0.0).select(tail.certain(false), x.less(1.0).select(between, tail.certain(true)))
     }
+}
 
-    fn icdf(self, probability: Real, parameters: [Real; 1]) -> Real {
-        let Trial { q, logit, .. } = self.trial(parameters);
-        // q may have rounded to 1.
-        let is_top = probability.equal(1.0) & logit.greater(f64::NEG_INFINITY);
-        (probability.greater(q) | is_top).select(1.0, 0.0)
+counted!(Bernoulli);
+
+impl Counted<1> for Formulas {
+    fn guess(self, _: Real, _: [Real; 1]) -> Real {
+        0.0.into()
+    }
+
+    fn greatest(self, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).ln_p.is_finite().select(1.0, 0.0)
+    }
+
+    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
+        self.tail(k, parameters, Tail::LN_LOWER)
+    }
+
+    fn masses(self, _: Real, parameters: [Real; 1]) -> Masses {
+        Masses::binomial(1.0.into(), self.trial(parameters).wide(true.into()))
     }
 }

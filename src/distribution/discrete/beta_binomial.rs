@@ -1,8 +1,11 @@
 use crate::{
-    distribution::{chance::Trial, family::family},
+    distribution::{
+        chance::{Trial, deviation},
+        family::family,
+    },
     formula::{Domain, Real, detached, when},
     random::Stream,
-    special::{BetaPeak, Extended, Tally, Wide, digamma_minus_ln_step, ln_binomial_peak},
+    special::{BetaPeak, Extended, Tally, digamma_minus_ln_step, ln_binomial_peak},
 };
 
 family! {
@@ -41,8 +44,9 @@ impl Formulas {
     /// posterior's deviance is 0, and the other two are those of a 2 × 2 table: a, b over k, n − k.
     fn log_prob(self, k: Real, [concentration1, concentration0, n]: [Real; 3]) -> Real {
         let [a, b, n, k] = [concentration1, concentration0, n, k].map(Real::detach);
-        let (rest, total) = (Wide::from(n) - k, a + b + n);
-        let excess = (Wide::from(a).over(total) * rest - Wide::from(b).over(total) * k).value();
+        let (rest, total) = (n.exactly().minus(k), a + b + n);
+        let [first, second, seen] = [a, b, k].map(|x| x.exactly().wide());
+        let excess = (first.over(total) * rest - second.over(total) * seen).value();
         let rest = rest.high;
         let [p, q] = [a + k, b + rest].map(|part| Extended::with_ln(part / total, part.ln() - total.ln()));
         let seen = Tally { successes: k, failures: rest, p, q, excess };
@@ -52,7 +56,7 @@ impl Formulas {
         let peak = when(k.greater(0.0) & rest.greater(0.0), || ln_binomial_peak(k, rest), 0.0.into());
         let ln_mass =
             (before.ln_over(after.scale) - after.remainder) + peak - (seen.deviance() + prior.deviance());
-        let value = (Domain::Count.holds(k) & k.less_equal(n)).select(ln_mass, f64::NEG_INFINITY);
+        let value = (Domain::Count.holds(k) & rest.greater_equal(0.0)).select(ln_mass, f64::NEG_INFINITY);
 
         value.with_partials(&[concentration1, concentration0], |i, _| {
             let (own, other, count, others) = [(a, b, k, rest), (b, a, rest, k)][i];
@@ -66,7 +70,8 @@ impl Formulas {
     fn draw(self, stream: Stream, [a, b, n]: [Real; 3]) -> Real {
         let [p, q] = stream.beta(a, b);
         // The beta draw takes four purposes of the stream.
-        stream.next().next().next().next().binomial(n, p.value, q.value).kept_at_most(n).kept_finite()
+        let count = stream.next().next().next().next().binomial(n, p.value, q.value);
+        count.kept_at_most(n.exactly().rounded_down()).kept_finite()
     }
 
     fn mean(self, [a, b, n]: [Real; 3]) -> Real {
@@ -79,7 +84,7 @@ impl Formulas {
     }
 
     fn stddev(self, parameters: [Real; 3]) -> Real {
-        self.variance(parameters).sqrt()
+        deviation(self.variance(parameters))
     }
 
     /// The mass rises up to k while k (a + b − 2) ≤ (n + 1)(a − 1). For a + b ≤ 2, it is greatest at an end.

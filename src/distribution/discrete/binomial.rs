@@ -1,11 +1,12 @@
 use super::{
-    quantile::{least_count, normal_guess},
+    masses::Masses,
+    quantile::{Counted, counted, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
     distribution::{
         Family,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_parameters, deviation},
         family::family,
     },
     formula::{Domain, Real, detached, when},
@@ -17,7 +18,7 @@ use burn::Tensor;
 family! {
     /// The number of successes in n trials, with mass C(n, k) pᵏ (1 − p)ⁿ⁻ᵏ at k = 0, 1, …, n.
     ///
-    /// Counts are floats, so they are exact up to 2²⁴ in `f32`. Any other value has `log_prob` −∞.
+    /// Counts are floats, or integers of any size. Any other value has `log_prob` −∞.
     /// Nothing is differentiable in k or n. Of two modes, `mode` gives the greater.
     ///
     /// The mass has Loader's saddle-point form (2000). Draws are by inversion where the rarer outcome is
@@ -34,7 +35,7 @@ family! {
     /// assert!((log_prob + 0.5 * (2e6 * std::f32::consts::PI).ln()).abs() < 1e-5);
     /// ```
     #[doc(alias = "binom", alias = "BinomialProbs", alias = "BinomialLogits")]
-    pub struct Binomial(Formulas, 2): Moments, Mode, Cdf;
+    pub struct Binomial(Formulas, 2): Moments, Mode;
     support = |[total_count, _]| Support::Integers(0.into(), total_count);
 }
 
@@ -69,16 +70,19 @@ impl Formulas {
         self.0.trial(chance)
     }
 
-    pub(crate) fn log_prob(self, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
-        let trial = self.trial(parameters);
-        let tally = trial.tally(k.into(), Wide::from(n) - k);
-        let is_inside = Domain::Count.holds(k) & k.less_equal(n);
+    fn log_prob(self, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+        Self::ln_mass(self.trial(parameters), k.exactly().wide(), n.exactly().minus(k))
+    }
+
+    pub(crate) fn ln_mass(trial: Trial, successes: Wide, failures: Wide) -> Real {
+        let tally = trial.tally(successes, failures);
+        let is_inside = Domain::Count.holds(successes.high) & failures.high.greater_equal(0.0);
         trial.scored(is_inside.select(tally.ln_binomial(), f64::NEG_INFINITY), tally)
     }
 
     fn draw(self, stream: Stream, parameters @ [n, _]: [Real; 2]) -> Real {
         let Trial { p, q, .. } = self.trial(parameters);
-        stream.binomial(n, p, q).kept_at_most(n).kept_finite()
+        stream.binomial(n, p, q).kept_at_most(n.exactly().rounded_down()).kept_finite()
     }
 
     fn mean(self, parameters @ [n, _]: [Real; 2]) -> Real {
@@ -90,7 +94,7 @@ impl Formulas {
     }
 
     fn stddev(self, parameters: [Real; 2]) -> Real {
-        self.variance(parameters).sqrt()
+        deviation(self.variance(parameters))
     }
 
     fn mode(self, parameters @ [n, _]: [Real; 2]) -> Real {
@@ -99,19 +103,31 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, parameters @ [n, _]: [Real; 2], tail: Tail) -> Real {
-        let (k, n) = (x.floor(), n.detach());
-        let inside = || trial_tail(self.trial(parameters), k, Wide::from(n) - k, tail);
-        when(
-            k.greater_equal(0.0) & k.less(n),
-            inside,
-            k.less(0.0).select(tail.certain(false), tail.certain(true)),
-        )
+        let k = x.exactly().floor();
+        let failures = n.detach().exactly().minus(k);
+        let inside = || trial_tail(self.trial(parameters), k.wide(), failures, tail);
+        let outside = x.less(0.0).select(tail.certain(false), tail.certain(true));
+        when(x.greater_equal(0.0) & failures.high.greater(0.0), inside, outside)
+    }
+}
+
+counted!(Binomial);
+
+impl Counted<2> for Formulas {
+    fn guess(self, probability: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+        let Trial { p, q, .. } = self.trial(parameters);
+        normal_guess(probability, n * p, self.stddev(parameters), q - p)
     }
 
-    fn icdf(self, probability: Real, parameters @ [n, _]: [Real; 2]) -> Real {
-        let Trial { p, q, ln_p, .. } = self.trial(parameters);
-        let guess = normal_guess(probability, n * p, self.stddev(parameters), q - p);
-        let greatest = ln_p.is_finite().select(n, 0.0);
-        least_count(probability, guess, greatest, |k| self.tail(k, parameters, Tail::LOWER))
+    fn greatest(self, parameters @ [n, _]: [Real; 2]) -> Real {
+        self.trial(parameters).ln_p.is_finite().select(n, 0.0)
+    }
+
+    fn ln_cdf(self, k: Real, parameters: [Real; 2]) -> Real {
+        self.tail(k, parameters, Tail::LN_LOWER)
+    }
+
+    fn masses(self, _: Real, parameters @ [n, _]: [Real; 2]) -> Masses {
+        Masses::binomial(n.into(), self.trial(parameters).wide(true.into()))
     }
 }

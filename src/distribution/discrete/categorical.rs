@@ -10,10 +10,11 @@ classes! {
     ///
     /// Parameters of shape `[batch, k]` draw an `Int` tensor `[batch, 1]`, which fits `gather`. That
     /// last axis broadcasts like any other, so `[batch, n]` holds n draws from each row. A value that
-    /// is not the number of a class has `log_prob` −∞.
+    /// is not the number of a class has `log_prob` −∞. Draws have the device's `Int` type, or `I32` if that
+    /// is too narrow for the classes.
     ///
     /// A class with logit −∞ or probability 0 is masked: it is never drawn, and adds nothing to the
-    /// entropy or its gradient. A row that is all masked, or has an invalid entry, gives NaN. An `Int`
+    /// entropy. A probability of 0 gets its one-sided gradient where that is finite, and otherwise 0. A row that is all masked, or has an invalid entry, gives NaN. An `Int`
     /// has no NaN, so that row's draws and mode are 0, and their `log_prob` is NaN.
     ///
     /// A draw descends a tree of partial sums with a fresh uniform number at each level. It takes

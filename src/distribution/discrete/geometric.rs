@@ -1,8 +1,11 @@
-use super::quantile::least_count;
+use super::{
+    masses::Masses,
+    quantile::{Counted, counted},
+};
 use crate::{
     distribution::{
         Family,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_parameters, deviation},
         family::family,
     },
     formula::{Domain, Real, branch, detached, epsilon},
@@ -24,7 +27,7 @@ family! {
     /// assert_eq!(Geometric::from_logits(0.0).probs().into_scalar::<f32>(), 0.5);
     /// ```
     #[doc(alias = "geom", alias = "GeometricProbs", alias = "GeometricLogits")]
-    pub struct Geometric(Formulas, 1): Entropy, Moments, Mode, Cdf;
+    pub struct Geometric(Formulas, 1): Entropy, Moments, Mode;
     support = Support::Integers(0.into(), f64::INFINITY.into());
 }
 
@@ -92,7 +95,7 @@ impl Formulas {
 
     fn stddev(self, parameters: [Real; 1]) -> Real {
         let mean = self.mean(parameters);
-        mean.sqrt() * (1.0 + mean).sqrt()
+        deviation(mean) * (1.0 + mean).sqrt()
     }
 
     fn mode(self, _: [Real; 1]) -> Real {
@@ -117,12 +120,27 @@ impl Formulas {
         };
         x.less(0.0).select(tail.certain(false), x.equal(f64::INFINITY).select(tail.certain(true), inside))
     }
+}
 
-    /// The closed form can be off by one at a step of the distribution function, so it is only the guess.
-    fn icdf(self, probability: Real, parameters: [Real; 1]) -> Real {
-        let ln_q = self.trial(parameters).ln_q;
-        let (guess, greatest) =
-            ((-probability).ln_1p() / ln_q - 0.5, ln_q.is_finite().select(f64::INFINITY, 0.0));
-        least_count(probability, guess, greatest, |k| self.tail(k, parameters, Tail::LOWER))
+counted!(Geometric);
+
+impl Counted<1> for Formulas {
+    /// The closed form can be off by one at a step of the distribution function.
+    fn guess(self, probability: Real, parameters: [Real; 1]) -> Real {
+        (-probability).ln_1p() / self.trial(parameters).ln_q - 0.5
+    }
+
+    fn greatest(self, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).ln_q.is_finite().select(f64::INFINITY, 0.0)
+    }
+
+    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
+        self.tail(k, parameters, Tail::LN_LOWER)
+    }
+
+    /// At most k of the first k + 1 trials fail.
+    fn masses(self, k: Real, parameters: [Real; 1]) -> Masses {
+        let [p, q] = self.trial(parameters).wide(true.into());
+        Masses::binomial((k + 1.0).into(), [q, p])
     }
 }

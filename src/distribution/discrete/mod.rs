@@ -5,6 +5,7 @@ mod beta_binomial;
 pub(crate) mod binomial;
 mod categorical;
 mod geometric;
+mod masses;
 mod negative_binomial;
 mod ordered_logistic;
 pub(crate) mod poisson;

@@ -1,16 +1,17 @@
 use super::{
-    quantile::{least_count, normal_guess},
+    masses::Masses,
+    quantile::{Counted, counted, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
     distribution::{
         Family, Univariate,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_parameters, deviation},
         family::family,
     },
-    formula::{Domain, Parameters, Real, detached, when},
+    formula::{Domain, Parameters, Real, detached, precision, when},
     random::Stream,
-    special::{BetaPeak, Extended, Tail, Tally, digamma_minus_ln_step},
+    special::{BetaPeak, Extended, Tail, Tally, Wide, digamma_minus_ln_step},
 };
 use burn::Tensor;
 
@@ -43,7 +44,7 @@ family! {
     /// assert!((log_prob - Poisson::new(3.0).log_prob(2).into_scalar::<f32>()).abs() < 1e-6);
     /// ```
     #[doc(alias = "nbinom", alias = "NegativeBinomial2", alias = "GammaPoisson")]
-    pub struct NegativeBinomial(Formulas, 2): Moments, Mode, Cdf;
+    pub struct NegativeBinomial(Formulas, 2): Moments, Mode;
     support = Support::Integers(0.into(), f64::INFINITY.into());
 }
 
@@ -114,9 +115,9 @@ impl Formulas {
 
     fn log_prob(self, k: Real, parameters: [Real; 2]) -> Real {
         let (trial, r, k) = (self.trial(parameters), self.total_count(parameters), k.detach());
-        let mut tally = trial.tally(k.into(), r.into());
+        let mut tally = trial.tally(k.exactly().wide(), r.exactly().wide());
         if self == Self::Mean {
-            tally.excess = detached(|| trial.q * (parameters[0] - k));
+            tally.excess = detached(|| trial.q * parameters[0].difference(k));
         }
         let Tally { failures, excess, q, .. } = tally;
         let is_count = Domain::Count.holds(k);
@@ -155,7 +156,7 @@ impl Formulas {
     }
 
     fn stddev(self, parameters: [Real; 2]) -> Real {
-        self.mean(parameters).sqrt().chain((1.0 + self.trial(parameters).odds()).sqrt())
+        deviation(self.mean(parameters)).chain((1.0 + self.trial(parameters).odds()).sqrt())
     }
 
     fn mode(self, parameters: [Real; 2]) -> Real {
@@ -165,16 +166,37 @@ impl Formulas {
 
     fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {
         let (trial, r) = (self.trial(parameters), self.total_count(parameters));
-        let inside = || trial_tail(trial, x.floor(), r.into(), tail);
         let outside = x.less(0.0).select(tail.certain(false), tail.certain(true));
-        when(Domain::NonNegative.holds(x) & r.greater(0.0), inside, outside)
+        // With no failures to wait for, the count is 0. That tail has the slope in r of the least positive r.
+        let waits = r.greater(0.0);
+        let shape = r.exactly().wide();
+        let shape = Wide::new(r.with_value(waits.select(r, precision().min_positive())), shape.low());
+        let inside = || {
+            let value = trial_tail(trial, x.exactly().floor().wide(), shape, tail);
+            value.with_value(waits.select(value, outside))
+        };
+        when(Domain::NonNegative.holds(x), inside, outside)
+    }
+}
+
+counted!(NegativeBinomial);
+
+impl Counted<2> for Formulas {
+    fn guess(self, probability: Real, parameters: [Real; 2]) -> Real {
+        let lean = 1.0 + 2.0 * self.trial(parameters).odds();
+        normal_guess(probability, self.mean(parameters), self.stddev(parameters), lean)
     }
 
-    fn icdf(self, probability: Real, parameters: [Real; 2]) -> Real {
-        let (trial, r) = (self.trial(parameters), self.total_count(parameters));
-        let lean = 1.0 + 2.0 * trial.odds();
-        let guess = normal_guess(probability, self.mean(parameters), self.stddev(parameters), lean);
-        let greatest = (r.greater(0.0) & trial.ln_p.is_finite()).select(f64::INFINITY, 0.0);
-        least_count(probability, guess, greatest, |k| self.tail(k, parameters, Tail::LOWER))
+    fn greatest(self, parameters: [Real; 2]) -> Real {
+        let varies = self.total_count(parameters).greater(0.0) & self.trial(parameters).ln_p.is_finite();
+        varies.select(f64::INFINITY, 0.0)
+    }
+
+    fn ln_cdf(self, k: Real, parameters: [Real; 2]) -> Real {
+        self.tail(k, parameters, Tail::LN_LOWER)
+    }
+
+    fn masses(self, k: Real, parameters: [Real; 2]) -> Masses {
+        Masses::negative_binomial(k, self.total_count(parameters), self.trial(parameters).wide(true.into()))
     }
 }

@@ -8,7 +8,7 @@ use crate::{
     random::Key,
     special::{Tail, Wide},
 };
-use burn::Tensor;
+use burn::{Tensor, tensor::DType};
 
 classes! {
     /// One of k ordered classes, with P(X ≤ j) = expit(cⱼ − η): the proportional odds model (McCullagh, 1980).
@@ -108,13 +108,23 @@ impl<const D: usize> Cdf<D> for OrderedLogistic<D> {
         self.tail("log_sf", value.into_operand(), Tail::LN_UPPER)
     }
 
-    /// A binary search for the last class whose lower edge has less than the probability below it.
+    /// A binary search for the last class whose lower edge has less than the probability below it. It compares
+    /// logits, in pairs of floats, so that neither tail is rounded away.
     #[track_caller]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         let probability = probability.into_operand();
         Domain::Probability.check("OrderedLogistic::icdf", "probability", probability.number());
+        let given = probability.number();
         let (rows, p) = self.0.rows_at("icdf", probability);
+        // The distance of a plain number from 1 may be lost when it is rounded.
+        let rounds = rows.dtype() != DType::F64;
+        let lost = given.filter(|_| rounds).map_or(0.0, |p| p - f64::from(p as f32));
+        let logit = rows.map([&p.detach(), &lost.into()], |[p, lost]| {
+            let p = Wide::new(p, lost);
+            let logit = p.fine_ln() - (Wide::from(1.0) - p).normalized().fine_ln();
+            [logit.high, logit.low()]
+        });
         let ((edges, predictor), last) = (edges(&rows), rows.count().into());
         let mut index = rows.prepare(&0.into());
         for bit in (0..=rows.count().ilog2()).rev() {
@@ -122,15 +132,16 @@ impl<const D: usize> Cdf<D> for OrderedLogistic<D> {
                 .map([&index.detach(), &(1usize << bit).into(), &last], |[index, stride, last]| {
                     [(index + stride).min(last)]
                 });
-            let inputs = [&index, &next, &rows.pick(&edges, &next), &predictor, &p];
-            [index] = rows.map(inputs, |[index, next, edge, eta, p]| {
-                [(side(edge, eta, Tail::LOWER).less(p) | p.equal(1.0)).select(next, index)]
+            let inputs = [&index, &next, &rows.pick(&edges, &next), &predictor, &logit[0], &logit[1]];
+            [index] = rows.map(inputs, |[index, next, edge, eta, high, low]| {
+                let is_short = (Wide::from(edge) - eta - Wide::new(high, low)).value().less(0.0);
+                [(is_short | high.equal(f64::INFINITY)).select(next, index)]
             });
         }
         let [quantile] = rows.map([&index, &predictor, &p], |[index, eta, p]| {
             [index.nan_unless(!eta.is_nan() & Domain::Probability.holds(p))]
         });
-        rows.result(quantile)
+        rows.finish_upwards(quantile.expand(rows.shape))
     }
 }
 

@@ -1,16 +1,19 @@
-use super::quantile::{least_count, normal_guess};
+use super::{
+    masses::Masses,
+    quantile::{Counted, counted, normal_guess},
+};
 use crate::{
-    distribution::{Family, Univariate, family::family},
+    distribution::{Family, Univariate, chance::deviation, family::family},
     formula::{Domain, Parameters, Real},
     random::Stream,
-    special::{Extended, Front, Point, Ratio, Tail},
+    special::{Exact, Extended, Front, Point, Ratio, Tail},
 };
 use burn::Tensor;
 
 family! {
     /// The Poisson distribution, with mass λᵏ exp(−λ)/k! at k = 0, 1, 2, …
     ///
-    /// Counts are floats, so they are exact up to 2²⁴ in `f32`. Any other value has `log_prob` −∞.
+    /// Counts are floats, or integers of any size. Any other value has `log_prob` −∞.
     /// Nothing is differentiable in the count.
     ///
     /// ```
@@ -19,7 +22,7 @@ family! {
     /// assert_eq!(Poisson::new(3.0).icdf(0.5).into_scalar::<f32>(), 3.0);
     /// assert_eq!(Poisson::from_log_rate(0.0).rate().into_scalar::<f32>(), 1.0);
     /// ```
-    pub struct Poisson(Formulas, 1): Moments, Mode, Cdf;
+    pub struct Poisson(Formulas, 1): Moments, Mode;
     support = Support::Integers(0.into(), f64::INFINITY.into());
 }
 
@@ -70,8 +73,8 @@ impl Family<1> for Formulas {
 }
 
 /// P(X ≤ k) = Q(k + 1, λ).
-fn point(k: Real, rate: Extended) -> Point {
-    Point { a: k + 1.0, x: rate, excess: rate.minus(k) - 1.0 }
+fn point(k: Exact, rate: Extended) -> Point {
+    Point { a: k.rounded + 1.0, x: rate, excess: rate.value.exactly().minus(k).high - 1.0 }
 }
 
 impl Formulas {
@@ -94,9 +97,10 @@ impl Formulas {
 
     fn log_prob(self, k: Real, [parameter]: [Real; 1]) -> Real {
         let (k, rate) = (k.detach(), self.rate(parameter));
-        let ln_mass = Front::new(k, rate, Ratio::new(rate, k, rate.minus(k))).ln;
+        let excess = rate.value.difference(k);
+        let ln_mass = Front::new(k, rate, Ratio::new(rate, k, excess)).ln;
         let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
-        value.with_partial(parameter, |_| self.score(k, rate, rate.minus(k)))
+        value.with_partial(parameter, |_| self.score(k, rate, excess))
     }
 
     fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
@@ -113,7 +117,7 @@ impl Formulas {
     }
 
     fn stddev(self, [parameter]: [Real; 1]) -> Real {
-        if self == Self::Rate { parameter.sqrt() } else { (0.5 * parameter).exp() }
+        if self == Self::Rate { deviation(parameter) } else { (0.5 * parameter).exp() }
     }
 
     fn mode(self, parameters: [Real; 1]) -> Real {
@@ -121,18 +125,33 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [parameter]: [Real; 1], tail: Tail) -> Real {
-        let (point, side) = (point(x.floor(), self.rate(parameter)), Tail { upper: !tail.upper, ..tail });
+        let point = point(x.exactly().floor(), self.rate(parameter));
+        let side = Tail { upper: !tail.upper, ..tail };
         let inside = point.tail(side).with_partial(parameter, |_| match self {
             Self::Rate => point.tail_x_slope(side),
             Self::LogRate => point.tail_ln_x_slope(side),
         });
         x.less(0.0).select(tail.certain(false), inside)
     }
+}
 
-    fn icdf(self, p: Real, [parameter]: [Real; 1]) -> Real {
-        let rate = self.rate(parameter);
-        let guess = normal_guess(p, rate.value, rate.value.sqrt(), 1.0.into());
-        let greatest = rate.ln().equal(f64::NEG_INFINITY).select(0.0, f64::INFINITY);
-        least_count(p, guess, greatest, |k| point(k, rate).tail(Tail::UPPER))
+counted!(Poisson);
+
+impl Counted<1> for Formulas {
+    fn guess(self, probability: Real, [parameter]: [Real; 1]) -> Real {
+        let rate = self.rate(parameter).value;
+        normal_guess(probability, rate, rate.sqrt(), 1.0.into())
+    }
+
+    fn greatest(self, [parameter]: [Real; 1]) -> Real {
+        self.rate(parameter).ln().equal(f64::NEG_INFINITY).select(0.0, f64::INFINITY)
+    }
+
+    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
+        self.tail(k, parameters, Tail::LN_LOWER)
+    }
+
+    fn masses(self, _: Real, [parameter]: [Real; 1]) -> Masses {
+        Masses::poisson(if self == Self::Rate { parameter.into() } else { parameter.wide_exp() })
     }
 }

@@ -2,20 +2,18 @@
 
 use crate::{
     distribution::chance::Trial,
-    formula::{Condition, Real, detached, precision, when},
-    special::{Place, Tail, Wide, beta_tail_at},
+    formula::{Condition, Real, precision, when},
+    special::{Place, Tail, Wide, beta_tail_at, for_rounded_shapes},
 };
 
 /// 2⁶⁴, which leaves any product of a shape and an underflowed chance below ε.
 const MOVED: f64 = 65536.0 * 65536.0 * 65536.0 * 65536.0;
 
 /// A tail at the count k, where P(X > k) = Iₚ(k + 1, b), for b > 0.
-pub fn trial_tail(trial: Trial, k: Real, b: Wide, tail: Tail) -> Real {
-    let (a, side) = (Wide::from(k) + 1.0, Tail { upper: !tail.upper, ..tail });
-    let [p, q] = trial.wide(a.high.greater(4.0) & b.high.greater(4.0));
-    // A shape past 2²⁴ is rounded. Moving p keeps the ratio of its odds to the shapes' own.
-    let shift = detached(|| p.high * q.high * (b.low() / b.high - a.low() / a.high));
-    let (a, b, p, q) = (a.high, b.high, (p + shift).normalized(), (q - shift).normalized());
+pub fn trial_tail(trial: Trial, k: Wide, b: Wide, tail: Tail) -> Real {
+    let (a, side) = (k + 1.0, Tail { upper: !tail.upper, ..tail });
+    let [p, q] = for_rounded_shapes([a, b], trial.wide(a.high.greater(4.0) & b.high.greater(4.0)));
+    let (a, b) = (a.high, b.high);
     if !trial.may_underflow() {
         return beta_tail_at(a, b, p, q, side);
     }
@@ -37,6 +35,6 @@ pub fn trial_tail(trial: Trial, k: Real, b: Wide, tail: Tail) -> Real {
     };
     // Beside p = 0, P(X > 0) is bp.
     let certain = trial.logit.less(0.0).select(tail.certain(true), tail.certain(false));
-    let certain = certain.with_partial(trial.p, |_| k.equal(0.0).select(-tail.sign() * b, 0.0));
+    let certain = certain.with_partial(trial.p, |_| k.high.equal(0.0).select(-tail.sign() * b, 0.0));
     when(trial.logit.is_finite(), uncertain, certain)
 }

@@ -13,7 +13,7 @@ type Given = (Formulas, Real);
 pub fn poisson((p_form, p): Given, (q_form, q): Given) -> Real {
     let (own, other) = (p_form.rate(p), q_form.rate(q));
     let gap = other.ln() - own.ln();
-    let rounded = other.value - own.value;
+    let rounded = other.value.difference(own.value);
     // Logarithms that are given say more about the difference than the rounded rates do.
     let excess = match (p_form, q_form) {
         (LogRate, LogRate) => gap.abs().less(1.0).select(own.value.chain(gap.exp_m1()), rounded),

@@ -129,25 +129,32 @@ pub fn geometric(p: Coin, q: Coin) -> Real {
 }
 
 pub fn binomial((m, p): (Real, Coin), (n, q): (Real, Coin)) -> Real {
-    let escapes = (p.can_succeed() & (m.greater(n) | (m.greater(0.0) & !q.can_succeed()))) | !q.can_fail();
+    let extra = n.exactly().minus(m);
+    let escapes =
+        (p.can_succeed() & (extra.high.less(0.0) | (m.greater(0.0) & !q.can_succeed()))) | !q.can_fail();
     let unequal = || branch(escapes & n.greater(0.0), || f64::INFINITY.into(), || by_summing((m, p), (n, q)));
-    branch(m.equal(n), || m.chain(bernoulli(p, q)), unequal)
+    branch(extra.high.equal(0.0), || m.chain(bernoulli(p, q)), unequal)
 }
 
 /// Unequal counts have no closed form, so the terms about the mean are summed. They are so smooth that one in
 /// every σ/4 gives the sum to within rounding, and these reach 15 σ or more.
 fn by_summing((m, p): (Real, Coin), (n, q): (Real, Coin)) -> Real {
     const EACH_SIDE: u32 = 120;
-    let centre = (m * p.trial.p).round();
+    // Where p's outcome is certain, its slope is infinite, and counts as 0.
+    let varies = p.can_succeed() & p.can_fail();
+    let p = Coin::new(p.form, varies.select(p.parameter, p.parameter.detach()));
+    let [m_given, n_given] = [m, n].map(|count| count.exactly().wide());
+    let mean = (m_given * p.trial.wide(true.into())[0]).detach().normalized();
+    let centre = Wide::from(mean.high.floor()) + ((mean.high - mean.high.floor()) + mean.low()).round();
     let stride = (0.25 * (m * p.trial.p * p.trial.q).sqrt()).floor().max(1.0);
-    let first = -(centre / stride).floor().min(EACH_SIDE);
+    let first = -(centre.high / stride).floor().min(EACH_SIDE);
     let [sum, mass, _] = repeat(2 * EACH_SIDE + 1, [0.0.into(), 0.0.into(), first], |[sum, mass, i]| {
-        let k = centre + i * stride;
-        let [own, other] =
-            [(m, p), (n, q)].map(|(n, coin)| Binomial(coin.form).log_prob(k, [n, coin.parameter]));
+        let k = (centre + i * stride).normalized();
+        let failures = [m_given, n_given].map(|count| (count - k).normalized());
+        let [own, other] = [0, 1].map(|side| Binomial::ln_mass([p, q][side].trial, k, failures[side]));
         let weight = own.exp();
         let [term, weight] = [weight * (own - other), weight].map(|x| weight.greater(0.0).select(x, 0.0));
-        ([sum + term, mass + weight, i + 1.0], k.less(m) & i.less(EACH_SIDE))
+        ([sum + term, mass + weight, i + 1.0], failures[0].high.greater(0.0) & i.less(EACH_SIDE))
     });
     sum / mass
 }

@@ -44,8 +44,8 @@ pub fn js_divergence_among<const D: usize>(
 /// [`js_divergence_among`] with weighted means, from probabilities or logits, in any base.
 ///
 /// `weights` has size 1 along `dim`, and is divided by its sum along `among`. A number gives equal
-/// weights. A row of weight 0 is left out whatever it holds, and that weight gets gradient 0. Weights
-/// that are all 0, negative or not finite give NaN.
+/// weights. A row of weight 0 is left out whatever it holds. That weight gets its one-sided gradient where
+/// that is finite, and otherwise 0. Weights that are all 0, negative or not finite give NaN.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -87,17 +87,25 @@ fn divergence<const D: usize>(
     let mut shape = weights.dims();
     assert!(members != classes, "{function}: `among` and `dim` are both axis {members}");
     assert!(shape[classes] == 1, "{function}: `weights` must have size 1 along `dim`, found shape {shape:?}");
-    let (stages, [rows, _]) = Stages::new(function, [("rows", rows), ("weights", weights.clone())], &[among]);
+    let (stages, [rows, _]) =
+        Stages::for_integers(function, [("rows", rows), ("weights", weights.clone())], &[among]);
     shape[members] = stages.length();
     let weights = stages.prepare(&weights).expand(shape);
 
-    let [sum] = stages.reduce(Fold::Sum, [&weights], |[w]| [unless_zero(w, w.nan_unless(w.greater(0.0)))]);
-    let [weights] = stages
-        .map([&weights, &sum], |[w, sum]| [unless_zero(w, w / sum).nan_unless(Domain::Positive.holds(sum))]);
-    let each = from_the_mixture(function, &stages, rows, &weights.detach(), dim, options);
-    let [total] = stages.reduce(Fold::Sum, [&weights, &each], |[w, each]| [unless_zero(w, w * each)]);
+    let [sum] =
+        stages.reduce(Fold::Sum, [&weights.detach()], |[w]| [unless_zero(w, w.nan_unless(w.greater(0.0)))]);
+    let [shares] = stages.map([&weights.detach(), &sum], |[w, sum]| {
+        [unless_zero(w, w / sum).nan_unless(Domain::Positive.holds(sum))]
+    });
+    let each = from_the_mixture(function, &stages, rows, &shares, dim, options);
+    let [mean] = stages.reduce(Fold::Sum, [&shares, &each.detach()], |[w, each]| [unless_zero(w, w * each)]);
+    let inputs = [&weights, &shares, &each, &mean, &sum];
+    let [total] = stages.reduce(Fold::Sum, inputs, |[weight, share, each, mean, sum]| {
+        let slope = each.is_finite().select((each.detach() - mean) / sum, 0.0);
+        [unless_zero(share, share * each).with_partial(weight, |_| slope)]
+    });
     // With no rows, only the sum shows that there is no mixture.
-    let [check] = stages.map([&sum.detach()], |[sum]| [sum.nan_unless(sum.greater(0.0))]);
+    let [check] = stages.map([&sum], |[sum]| [sum.nan_unless(sum.greater(0.0))]);
     Ending { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &total, &check)
 }
 
@@ -122,11 +130,14 @@ fn from_the_mixture<const D: usize>(
     });
     let [total] = pair.sum((), &[&mixture, &offset], |(), entry, extra| {
         let [ln, excess] = over_mixture(entry, extra[0], extra[1]);
-        [deviance(entry.p.value, ln, excess)]
+        // Only a row of weight 0 can have a class that the mixture lacks.
+        [(entry.p.live & !entry.q.live).select(f64::INFINITY, deviance(entry.p.value, ln, excess))]
     });
-    let extra = [&mixture, &offset, &total];
+    let extra = [&mixture, &offset, &total, weights];
     let each = pair.finish(&total, Ending::unbounded(1.0), (), &extra, |(), entry, extra| {
-        [over_mixture(entry, extra[0], extra[1])[0] - extra[2], 0.0.into()].map(Slope::from)
+        let slope = Slope::from(over_mixture(entry, extra[0], extra[1])[0] - extra[2]);
+        // A class that only one row has is that row's share of the mixture.
+        [slope.with_slope_at_zero(!entry.q.live, -extra[3].ln() - extra[2]), Real::from(0.0).into()]
     });
     each.into()
 }

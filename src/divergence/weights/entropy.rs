@@ -2,7 +2,7 @@
 
 use super::{RowOptions, ending::Ending};
 use crate::{
-    distribution::classes::Weights,
+    distribution::classes::{Form, Weights},
     formula::{Operand, Stages},
 };
 use burn::{Tensor, tensor::AsIndex};
@@ -66,7 +66,8 @@ fn of_rows<const D: usize>(
     options: RowOptions,
 ) -> Tensor<D> {
     let (unit, (form, p)) = (options.unit(function), options.side(p).checked(function, "p"));
-    let (stages, [p]) = Stages::new(function, [("p", p)], &[dim]);
+    let (stages, [ready]) = Stages::for_integers(function, [("p", p.clone())], &[dim]);
+    let p = if form == Form::Logits { stages.centred(ready, &p) } else { ready };
     let entropy = Weights::new(&stages, form, p).entropy();
     Ending { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &entropy, &entropy)
 }

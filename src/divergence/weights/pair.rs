@@ -58,7 +58,12 @@ impl<const D: usize> Pair<D> {
     pub fn named(function: &'static str, sides: [(&str, Side<D>); 2], dim: isize, temperature: f64) -> Self {
         let [(p_name, p), (q_name, q)] = sides;
         let ((p_form, p), (q_form, q)) = (p.checked(function, p_name), q.checked(function, q_name));
-        let (stages, tracked) = Stages::new(function, [(p_name, p), (q_name, q)], &[dim]);
+        let (stages, ready) =
+            Stages::for_integers(function, [(p_name, p.clone()), (q_name, q.clone())], &[dim]);
+        let [own, other] = ready;
+        let tracked = [(p_form, own, p), (q_form, other, q)].map(|(form, ready, given)| {
+            if form == Form::Logits { stages.centred(ready, &given) } else { ready }
+        });
         let layout = Layout { forms: [p_form, q_form], tempered: temperature != 1.0 };
         let [p, q] = tracked.each_ref().map(Operand::detach);
         let [p_peak, q_peak] = [peak(&stages, p_form, &p), peak(&stages, q_form, &q)];

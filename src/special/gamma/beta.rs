@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     formula::{Real, branch, detached, precision, when},
-    special::{LN_SQRT_TAU, Wide},
+    special::LN_SQRT_TAU,
 };
 
 functions! {
@@ -57,12 +57,14 @@ fn lbeta_ordered(a: Real, b: Real) -> Real {
 }
 
 fn beta_product(a: Real, b: Real) -> Product {
-    Product::new(&[Argument::new(a), Argument::new(b)], &[Argument::new(Wide::from(a) + b)], 0.0)
+    let [a, b] = [a, b].map(|x| x.exactly().wide());
+    Product::new(&[Argument::new(a), Argument::new(b)], &[Argument::new(a + b)], 0.0)
 }
 
 /// ∂ ln B/∂`own`.
 fn lbeta_slope(own: Real, other: Real) -> Real {
-    -digamma_difference(own.into(), Wide::from(own) + other, other.into())
+    let [own, other] = [own, other].map(|x| x.exactly().wide());
+    -digamma_difference(own, own + other, other)
 }
 
 /// B, where a + b is infinite.
@@ -108,8 +110,8 @@ impl Real {
     #[must_use]
     pub fn lchoose(self, k: impl Into<Real>) -> Self {
         let (n, k) = (self, k.into());
-        let rest = (Wide::from(n) - k).normalized();
-        let [all, chosen, left] = [n.into(), k.into(), rest].map(|count: Wide| count + 1.0);
+        let rest = n.exactly().minus(k).normalized();
+        let [all, chosen, left] = [n.exactly().wide(), k.exactly().wide(), rest].map(|count| count + 1.0);
         let value = detached(|| {
             let few = k.min(rest.high);
             // The result vanishes with `few`, and so does each of these terms.
@@ -121,7 +123,7 @@ impl Real {
         });
         let finite = value
             .with_partial(n, |_| digamma_difference(left, all, k.into()))
-            .with_partial(k, |k| digamma_difference(chosen, left, rest - k));
+            .with_partial(k, |k| digamma_difference(chosen, left, rest - k.exactly().wide()));
         // As n grows it is k ln n − ln Γ(k + 1), and as |k| grows, −(n + 1) ln |k|.
         let limit = (k.less(0.0) | n.is_finite())
             .select(f64::NEG_INFINITY, k.greater(0.0).select(f64::INFINITY, 0.0));

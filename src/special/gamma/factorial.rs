@@ -71,15 +71,15 @@ impl Real {
     #[must_use]
     pub fn poch(self, m: impl Into<Real>) -> Self {
         let m = m.into();
-        let end = (Wide::from(self) + m).normalized();
-        let start = Argument::new(self);
+        let x = self.exactly().wide();
+        let (start, end) = (Argument::new(x), (x + m.exactly().wide()).normalized());
         let product = Product::new(&[Argument::new(end)], &[start], m);
         let value = detached(|| {
             let is_whole = self.equal(self.floor()) & Domain::Count.holds(m);
             m.equal(0.0).select(1.0, is_whole.select(product.value().round(), product.value()))
         });
         let finite = value.with_partials(&[self, m], |i, value| match i {
-            0 => product.slope(value, digamma_difference(self.into(), end, m.into()), true),
+            0 => product.slope(value, digamma_difference(x, end, m.into()), true),
             _ => product.slope(value, digamma_of(end), false),
         });
         // As |x| grows it is xᵐ, and as m grows, Γ(x + m)/Γ(x) with x fixed.

@@ -11,7 +11,7 @@ use std::f64::consts::TAU;
 /// ψ⁽ⁿ⁾(x), the `n`th derivative of [`digamma`](crate::special::digamma), for whole `n` ≥ 0 and real `x`.
 ///
 /// For `n` ≥ 1 it is (−1)ⁿ⁺¹ ∞ at 0 and at the negative whole numbers, as in SciPy. `n` may be a
-/// tensor, and has gradient 0.
+/// tensor, and has gradient 0. An order that the float type does not hold gives NaN.
 ///
 /// ```
 /// let y: f32 = burn_prob::special::polygamma::<1>(1, 1.0).into_scalar();
@@ -32,7 +32,9 @@ impl Real {
         let n = n.into().detach();
         let low = || branch(n.equal(0.0), || self.digamma(), || self.trigamma());
         let value = detached(|| branch(n.less(2.0), low, || high_order(n, self)));
-        value.with_partial(self, |x| x.polygamma(n + 1.0)).nan_unless(Domain::Count.holds(n))
+        // The sign depends on the last digit of n. From n = x on, the size depends on those of x.
+        let is_known = n.exactly().is_held() & (self.exactly().is_held() | n.less(self.detach().abs()));
+        value.with_partial(self, |x| x.polygamma(n + 1.0)).nan_unless(Domain::Count.holds(n) & is_known)
     }
 
     pub(super) fn trigamma(self) -> Self {

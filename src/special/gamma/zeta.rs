@@ -26,7 +26,8 @@ impl Real {
         let (s, q) = (self, q.into());
         let is_pole = s.equal(1.0) | (q.less_equal(0.0) & q.equal(q.floor()));
         let limit = q.greater(1.0).select(0.0, q.equal(1.0).select(1.0, f64::INFINITY));
-        let regular = s.equal(f64::INFINITY).select(limit, hurwitz((Wide::from(s) - 1.0).normalized(), q));
+        let regular =
+            s.equal(f64::INFINITY).select(limit, hurwitz((s.exactly().wide() - 1.0).normalized(), q));
         let is_real = q.greater(0.0) | is_pole | s.equal(s.floor());
         is_pole.select(f64::INFINITY, regular).nan_unless(s.greater_equal(1.0) & q.equal(q) & is_real)
     }

@@ -16,7 +16,7 @@ pub use inverse::betainc_inv;
 pub use place::Place;
 
 use super::{Tail, Wide};
-use crate::formula::{Real, precision};
+use crate::formula::{Real, detached, precision};
 use point::Point;
 use side::Side;
 
@@ -84,7 +84,19 @@ impl Real {
 }
 
 fn beta_tail(a: Real, b: Real, x: Real, tail: Tail) -> Real {
-    tail_of_pair(a, b, x.into(), (Wide::from(1.0) - x).normalized(), tail)
+    let mut pair = [x.into(), (Wide::from(1.0) - x).normalized()];
+    if a.rests().or(b.rests()).is_some() {
+        pair = for_rounded_shapes([a, b].map(|shape| shape.exactly().wide()), pair);
+    }
+    tail_of_pair(a, b, pair[0], pair[1], tail)
+}
+
+/// The x and y at which the high parts of the shapes have the tails that the whole shapes have at these. Moving
+/// x keeps the ratio of its odds to the shapes' own.
+pub fn for_rounded_shapes([a, b]: [Wide; 2], [x, y]: [Wide; 2]) -> [Wide; 2] {
+    let shift = detached(|| x.high * y.high * (b.low() / b.high - a.low() / a.high));
+    let shift = shift.is_finite().select(shift, 0.0);
+    [x + shift, y - shift].map(Wide::normalized)
 }
 
 /// Iₓ(a, b), its complement, or the logarithm of either, with the limits and the domain of [`betainc`].

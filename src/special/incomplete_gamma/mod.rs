@@ -85,7 +85,8 @@ impl Real {
     fn at(self, x: impl Into<Real>, function: impl FnOnce(Point) -> Real) -> Self {
         let x = x.into();
         // The sum turns −0 into 0.
-        function(Point::new(self + 0.0, Extended::exact(x + 0.0))).settled(in_domain(self, x))
+        let point = Point { a: self + 0.0, x: Extended::exact(x + 0.0), excess: x.difference(self) + 0.0 };
+        function(point).settled(in_domain(self, x))
     }
 
     /// P(`self`, `x`). See [`igamma`].
@@ -116,7 +117,9 @@ impl Real {
     #[must_use]
     pub fn igamma_grad_a(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| {
-            let in_shape = Point::new(point.a, Extended::exact(point.x.value.detach())).shape_slope();
+            let x = point.x.value.detach();
+            let excess = (x - point.a).with_value(point.excess);
+            let in_shape = Point { x: Extended::exact(x), excess, ..point }.shape_slope();
             in_shape.with_partial(point.x.value, |_| point.mixed_slope())
         })
     }

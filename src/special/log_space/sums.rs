@@ -65,14 +65,16 @@ functions! {
 
 /// The logarithm of a sum of two exponentials, in base 2 or e.
 fn add_logs(x: Real, y: Real, binary: bool) -> Real {
-    let x_leads = !x.less(y);
+    let exact = x.rests().or(y.rests()).map(|_| y.exactly().minus(x));
+    let x_leads = exact.map_or(!x.less(y), |gap| !gap.high.greater(0.0));
     let (greater, lesser) = (x_leads.select(x, y), x_leads.select(y, x));
+    let gap = exact.map_or(Wide::from(lesser) - greater, |gap| gap.scaled(x_leads.select(1.0, -1.0)));
     // Equal infinities are no distance apart.
-    let gap = Wide::from(lesser) - greater;
-    let gap = Wide::new(x.equal(y).select(gap.high.with_value(0.0.into()), gap.high), gap.low());
+    let are_equal = exact.map_or(x.equal(y), |gap| x.equal(y) & !gap.high.abs().greater(0.0));
+    let gap = Wide::new(are_equal.select(gap.high.with_value(0.0.into()), gap.high), gap.low());
     let ratio = if binary { gap * Wide::constant(&table::LN_2) } else { gap }.exp();
     let value = detached(|| {
-        greater + if binary { x.equal(y).select(1.0, LOG2_E * ratio.ln_1p()) } else { ratio.ln_1p() }
+        greater + if binary { are_equal.select(1.0, LOG2_E * ratio.ln_1p()) } else { ratio.ln_1p() }
     });
     value.with_partials(&[x, y], |i, _| {
         let leads = if i == 0 { x_leads } else { !x_leads };
@@ -107,12 +109,14 @@ impl Real {
     #[must_use]
     pub fn logsubexp(self, y: impl Into<Real>) -> Self {
         let y = y.into();
-        let gap = Wide::from(y) - self;
+        let gap = y.exactly().minus(self);
         let apart = (self.detach() + ln_complement(gap))
             .with_partials(&[self, y], |i, _| if i == 0 { 1.0 + odds(gap) } else { -odds(gap) });
-        self.equal(y)
+        // Both may be −∞, where the gap is NaN.
+        let are_equal = self.equal(y) & !gap.high.abs().greater(0.0);
+        are_equal
             .select(f64::NEG_INFINITY, apart)
-            .nan_unless(self.greater_equal(y) & y.less(f64::INFINITY))
+            .nan_unless((are_equal | gap.high.less(0.0)) & y.less(f64::INFINITY))
     }
 
     /// See [`log1mexp`].

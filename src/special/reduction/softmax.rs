@@ -22,8 +22,9 @@ use burn::{Tensor, tensor::AsIndex};
 /// If there is no axis `dim`.
 #[track_caller]
 pub fn log_softmax<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let (stages, [x]) = Stages::new("log_softmax", [("x", x.into())], &[dim]);
-    stages.finish(stages.node(x, |x| {
+    let given = x.into();
+    let (stages, [x]) = Stages::for_integers("log_softmax", [("x", given.clone())], &[dim]);
+    stages.finish(stages.node(stages.centred(x, &given), |x| {
         let [peak] = stages.reduce(Fold::Max, [&x], |x| x);
         let [ties, rest] =
             stages.reduce(Fold::Sum, [&x, &peak], |[x, peak]| apart(x, peak, x.below(peak).exp()));

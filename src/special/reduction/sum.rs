@@ -90,7 +90,7 @@ pub fn logsumexp_with<const D: usize>(x: impl Into<Operand<D>>, options: LogSumE
         return stages.finish(total);
     };
     let (stages, [x, weights]) =
-        Stages::new("logsumexp_with", [("x", x.into()), ("weights", weights)], &dims);
+        Stages::for_integers("logsumexp_with", [("x", x.into()), ("weights", weights)], &dims);
     let [total] = stages.map(weighted::sums(&stages, &x, &weights).each_ref(), |sums| {
         let [ln, sign] = weighted::logarithm(sums);
         [ln.nan_unless(!sign.less(0.0))]
@@ -120,7 +120,7 @@ pub fn logsumexp_signed<const D: usize>(
 ) -> (Tensor<D>, Tensor<D>) {
     let (dims, weights) = (options.dims(), options.weights.unwrap_or_else(|| 1.into()));
     let (stages, [x, weights]) =
-        Stages::new("logsumexp_signed", [("x", x.into()), ("weights", weights)], &dims);
+        Stages::for_integers("logsumexp_signed", [("x", x.into()), ("weights", weights)], &dims);
     let [ln, sign] = stages.map(weighted::sums(&stages, &x, &weights).each_ref(), weighted::logarithm);
     (stages.finish(ln), stages.finish(sign))
 }

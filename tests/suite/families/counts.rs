@@ -235,18 +235,19 @@ fn quantiles_are_least_counts() {
         let before =
             |k: &f64| if dtype == DType::F32 { (*k as f32).next_down().into() } else { k.next_down() };
         let [below, through] = [Vec::from_iter(counts.iter().map(before)), counts.clone()]
-            .map(|counts| read(family.cdf(vector(&counts, &Device::flex(), dtype))));
+            .map(|counts| read(family.log_cdf(vector(&counts, &Device::flex(), DType::F64))));
         for (i, wanted) in read(wanted).into_iter().enumerate() {
-            assert!(below[i] < wanted && wanted <= through[i], "{family:?} at {wanted}: {}", counts[i]);
+            let ln = wanted.ln();
+            assert!(below[i] < ln && ln <= through[i], "{family:?} at {wanted}: {}", counts[i]);
         }
     }
     for dtype in [DType::F32, DType::F64] {
-        check(Geometric::from_probs(1e-6), dtype);
+        check(Geometric::from_probs(1e-6f32), dtype);
         check(Geometric::from_logits(-60.0), dtype);
-        check(Binomial::from_probs(1e8, 0.3), dtype);
+        check(Binomial::from_probs(1e8, 0.3f32), dtype);
         check(Binomial::from_logits(1000, 9.0), dtype);
-        check(NegativeBinomial::from_mean(1e8, 1e-6), dtype);
-        check(NegativeBinomial::from_logits(0.05, 70.0), dtype);
+        check(NegativeBinomial::from_mean(1e8, 1e-6f32), dtype);
+        check(NegativeBinomial::from_logits(0.05f32, 70.0), dtype);
         check(NegativeBinomial::from_probs(1e8, 0.5), dtype);
     }
     assert_eq!(scalar(Binomial::from_probs(9, 0.0).icdf(1.0)), 0.0);

@@ -1,0 +1,104 @@
+//! What is lost when an integer becomes a float.
+//!
+//! A formula reads every input as the nearest float. That is enough for a function that is well conditioned.
+//! One that subtracts integers, or needs their last digits, also reads their *rests*: two more floats, with
+//! which any integer of 64 bits is exact.
+
+use super::{Array, Formula, Input, Real, operand::Source, trace};
+use crate::{
+    backend::{self, AnyTensor, portable},
+    program::Id,
+};
+use burn::{backend::TensorMetadata, prelude::*, tensor::DType};
+use std::cell::RefCell;
+
+/// A whole number beyond this was never an integer.
+const GREATEST_INTEGER: f64 = u64::MAX as f64;
+/// An integer is cut at these bits, into pieces that `f32` holds.
+const CUTS: [u32; 2] = [16, 40];
+
+impl Input<'_> {
+    /// Whether it is an integer that the `working` type does not hold, or a tensor that could have one.
+    pub fn may_round(self, working: DType) -> bool {
+        match self.source {
+            Source::Number(number, _) => {
+                let is_integer = number.fract() == 0.0 && number.abs() <= GREATEST_INTEGER;
+                working == DType::F32 && is_integer && f64::from(*number as f32) != *number
+            }
+            Source::Tensor(tensor) => {
+                let dtype = tensor.dtype();
+                let is_integer = dtype.is_int() || dtype.is_uint();
+                is_integer && dtype.size() >= working.size() && tensor.shape().num_elements() > 0
+            }
+        }
+    }
+
+    /// In its own shape, and on `worker`.
+    pub(super) fn rests(self, worker: &Device, working: DType) -> [Source; 2] {
+        match self.source {
+            _ if !self.may_round(working) => [0.0; 2].map(|zero| Source::Number(zero, None)),
+            Source::Number(number, _) => {
+                let lost = |x: f64| x - f64::from(x as f32);
+                let (rest, last) = (lost(*number), lost(lost(*number)));
+                [rest - last, last].map(|part| Source::Number(part, None))
+            }
+            Source::Tensor(tensor) => {
+                of_tensor(portable::to_device(tensor.clone(), worker), worker, working).map(Source::Tensor)
+            }
+        }
+    }
+}
+
+fn of_tensor(tensor: AnyTensor, worker: &Device, working: DType) -> [AnyTensor; 2] {
+    let shape = tensor.shape();
+    let x = Tensor::<1, Int>::from_dispatch(backend::reshape(tensor, &[shape.num_elements()]));
+    let cut = |x: Tensor<1, Int>, bit: u32| {
+        let below = x.clone().bitwise_and_scalar((1i64 << bit) - 1);
+        [x - below.clone(), below]
+    };
+    let [upper, low] = cut(x.clone(), CUTS[0]);
+    let [high, middle] = match x.dtype().size() {
+        8 => cut(upper, CUTS[1]).map(Array::from),
+        _ => [0.0.into(), upper.into()],
+    };
+    let in_working_type = Tensor::<1>::zeros([1], (worker, working)).into();
+    let call = Array::call(&[&x.into(), &high, &middle, &low.into(), &in_working_type]);
+    let formula = Formula::new((), |(), inputs| {
+        let [rounded, high, middle, low] = std::array::from_fn(|i| inputs[i]);
+        // Each order of the sum is exact on its side of the cut.
+        let is_small = rounded.abs().less((1u64 << CUTS[1]) as f64);
+        let upper = is_small.select((high + middle) - rounded, (high - rounded) + middle);
+        let rest = upper + low;
+        [rest, low - (rest - upper)]
+    });
+    Array::results::<2>(call, formula).map(|part| backend::reshape(part.tensor(), &shape))
+}
+
+/// The inputs of one recording that have rests.
+#[derive(Default)]
+struct Known {
+    recording: u32,
+    rests: Vec<(Id, [Real; 2])>,
+}
+
+thread_local!(static KNOWN: RefCell<Known> = RefCell::default());
+
+/// Runs `body`, in which [`Real::rests`] finds those of `inputs`.
+pub(super) fn with_rests<T>(inputs: &[Real], rests: &[Real], body: impl FnOnce() -> T) -> T {
+    let rests = inputs.iter().zip(rests.chunks(2)).map(|(input, rests)| (input.id(), [rests[0], rests[1]]));
+    let outer = KNOWN.replace(Known { recording: trace::current_recording(), rests: rests.collect() });
+    let result = body();
+    KNOWN.set(outer);
+    result
+}
+
+impl Real {
+    /// For an input of a call that may have rounded an integer, what adds up with it to the integer.
+    pub(crate) fn rests(self) -> Option<[Real; 2]> {
+        let (id, recording) = (self.id(), trace::current_recording());
+        KNOWN.with_borrow(|known| {
+            let found = known.rests.iter().find(|(input, _)| known.recording == recording && *input == id);
+            found.map(|(_, rests)| *rests)
+        })
+    }
+}
