@@ -1,9 +1,13 @@
 //! What a distribution can do. What a family cannot do is a compile error.
 
-use super::{Affine, Independent, InvalidParameter, Support, Transformed};
+use super::{
+    Affine, Independent, InvalidParameter, Support, Transformed,
+    compound::{Atom, Mask, atom::just_below, mask::kept},
+};
 use crate::{
     formula::{Operand, Value, check_rank},
     random::{Draw, Key},
+    special::Tail,
     transform::{self, Transform},
 };
 use burn::{
@@ -185,6 +189,42 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
         false
     }
 
+    /// The entries that `log_prob` counts, if it leaves any out.
+    #[doc(hidden)]
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        None
+    }
+
+    /// `log_prob` of only the entries that `mask` keeps. An event that it would split is NaN, unless the entries
+    /// can be scored apart.
+    #[doc(hidden)]
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(
+        &self,
+        value: Operand<E, Self::Kind>,
+        mask: Option<&Mask<E>>,
+    ) -> Tensor<E> {
+        kept(mask, "log_prob", self.log_prob(value), self.event_rank())
+    }
+
+    /// Whether some single values have a mass. If the support is not discrete, the others have a density.
+    #[doc(hidden)]
+    fn has_atoms(&self) -> bool {
+        self.support().is_discrete()
+    }
+
+    /// For each entry of `value`, the nearest atom. It must have some.
+    #[doc(hidden)]
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        Atom::within(&self.support().unsqueeze(), value)
+    }
+
+    /// The support, before it was widened to reach atoms that lie apart from the density.
+    #[doc(hidden)]
+    fn density_support(&self) -> Support<D> {
+        self.support()
+    }
+
     /// The family of each element, if it is one of the crate's own, for choosing a closed form at run time.
     #[doc(hidden)]
     fn element_family(&self) -> Option<&dyn std::any::Any> {
@@ -266,6 +306,12 @@ pub trait Reparameterized<const D: usize>: Distribution<D, Kind = Float> {
 pub trait Entropy<const D: usize>: Distribution<D> {
     /// −E[ln p(X)], in nats.
     fn entropy(&self) -> Tensor<D>;
+
+    /// The entropy of only the entries that `mask` keeps, on the terms of `masked_log_prob`.
+    #[doc(hidden)]
+    fn masked_entropy(&self, mask: Option<&Mask<D>>) -> Tensor<D> {
+        kept(mask, "entropy", self.entropy(), self.event_rank())
+    }
 }
 
 /// A distribution whose mean and variance have closed forms.
@@ -343,4 +389,17 @@ pub trait Cdf<const D: usize>: Distribution<D> {
     /// The least value in the support whose `cdf` reaches `probability`, which lies in [0, 1].
     #[doc(alias = "ppf", alias = "quantile")]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E>;
+
+    /// One of the four sides. With `strictly` they are P(X < `value`) and P(X ≥ `value`), and `value` is a tensor.
+    #[doc(hidden)]
+    #[track_caller]
+    fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
+        let value = if strictly && self.has_atoms() { just_below(value) } else { value };
+        match (tail.upper, tail.log) {
+            (false, false) => self.cdf(value),
+            (false, true) => self.log_cdf(value),
+            (true, false) => self.sf(value),
+            (true, true) => self.log_sf(value),
+        }
+    }
 }

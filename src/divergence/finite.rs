@@ -7,6 +7,7 @@ use super::{
 use crate::{
     distribution::{
         classes::{Classes, Form, ending},
+        compound::{Mask, mask::kept},
         *,
     },
     formula::{Call, Operand, working_dtype},
@@ -17,7 +18,7 @@ const NAME: &str = "jensen_shannon";
 
 /// A family whose values are 0, 1, … up to some bound, or one-hot vectors. [`jensen_shannon`] sums over them.
 ///
-/// It is sealed: only this crate's families implement it.
+/// It is sealed: only this crate's families implement it, and [`Masked`] ones of those.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -44,7 +45,8 @@ mod sealed {
     }
 }
 
-/// ½ KL(p ‖ m) + ½ KL(q ‖ m) with m = (p + q)/2, in nats, as a sum over every value.
+/// ½ KL(p ‖ m) + ½ KL(q ‖ m) with m = (p + q)/2, in nats, as a sum over every value. It is 0 where either
+/// is [`Masked`].
 ///
 /// It takes memory for the batch times the number of values, and at most 6 axes. For a `total_count` that is a
 /// tensor, it waits for the device to find the greatest.
@@ -79,7 +81,9 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
     let [own, other] = [p.weights(count), q.weights(count)].map(|(form, weights)| {
         Side::new(form, Operand::<RANK>::from(weights.cast(working_dtype(dtype))).expand(shape))
     });
-    setting.result(js_of_rows(NAME, own, other, 0))
+    let mask =
+        Mask::both(p.entry_mask().map(|own| own.unsqueeze()), q.entry_mask().map(|own| own.unsqueeze()));
+    setting.result(kept(mask.as_ref(), NAME, js_of_rows(NAME, own, other, 0), 0))
 }
 
 fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (Form, Tensor<RANK>) {
@@ -116,6 +120,18 @@ fn up_to<const D: usize>(total_count: &Operand<D>, device: &Device) -> usize {
         None => total_count.clone().into_tensor(device).into_data().iter::<f64>().collect(),
     };
     (counts.into_iter().filter(|count| count.is_finite()).fold(0.0, f64::max) as usize).saturating_add(1)
+}
+
+impl<P: FiniteSupport<D>, const D: usize> FiniteSupport<D> for Masked<P, D> {}
+
+impl<P: FiniteSupport<D>, const D: usize> sealed::Listed<D> for Masked<P, D> {
+    fn count(&self) -> usize {
+        self.base().count()
+    }
+
+    fn weights(&self, count: usize) -> (Form, Tensor<RANK>) {
+        self.base().weights(count)
+    }
 }
 
 macro_rules! listed {

@@ -5,9 +5,13 @@ use super::{
     setting::{RANK, Setting},
 };
 use crate::{
-    distribution::{Distribution, Reparameterized, compound::is_float},
-    formula::{Call, Fold, Formula, Operand, Real, Stages},
+    distribution::{
+        Distribution, Reparameterized, Support,
+        compound::{Mask, is_float, mask::kept},
+    },
+    formula::{self, Call, Fold, Formula, Operand, Real, Stages},
     random::Key,
+    transform::log_det::sum_last,
 };
 use burn::prelude::*;
 
@@ -60,8 +64,8 @@ impl MonteCarloOptions {
 /// KL(p ‖ q), as the mean of ln p(x) − ln q(x) over this many draws of `p` for each entry of the batch.
 ///
 /// It may be negative. It and its gradient are unbiased unless many draws underflow or saturate, as those of a
-/// `Gamma` of concentration below 0.1 do in `f32`. Mask both sides or neither. `p` has at most 6 axes. If
-/// it has no `rsample`, call [`kl_monte_carlo_scored`].
+/// `Gamma` of concentration below 0.1 do in `f32`. An entry that either side masks adds nothing. `p` has
+/// at most 6 axes. If it has no `rsample`, call [`kl_monte_carlo_scored`].
 ///
 /// ```
 /// use burn_prob::{kl_monte_carlo, prelude::*};
@@ -129,7 +133,7 @@ pub fn kl_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
 ) -> Estimate<D> {
     const NAME: &str = "kl_monte_carlo_scored";
     let (p, q, setting) = Setting::new(NAME, p, q, draws);
-    let logs = scores(&p, &q, p.sample_with(key, setting.shape), &setting);
+    let logs = scores(&p, &q, p.sample_with(key, setting.shape), &setting, Term::Kl(options.estimator));
     average(&setting, &[logs], Term::Kl(options.estimator), true)
 }
 
@@ -155,8 +159,8 @@ pub fn js_monte_carlo<const D: usize, const E: usize>(
     const NAME: &str = "js_monte_carlo";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.rsample_with(first, setting.shape), &setting),
-        scores(&q, &p, q.rsample_with(second, setting.shape), &setting),
+        scores(&p, &q, p.rsample_with(first, setting.shape), &setting, Term::Js),
+        scores(&q, &p, q.rsample_with(second, setting.shape), &setting, Term::Js),
     ];
     average(&setting, &logs, Term::Js, false)
 }
@@ -179,8 +183,8 @@ pub fn js_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
     const NAME: &str = "js_monte_carlo_scored";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.sample_with(first, setting.shape), &setting),
-        scores(&q, &p, q.sample_with(second, setting.shape), &setting),
+        scores(&p, &q, p.sample_with(first, setting.shape), &setting, Term::Js),
+        scores(&q, &p, q.sample_with(second, setting.shape), &setting, Term::Js),
     ];
     average(&setting, &logs, Term::Js, true)
 }
@@ -220,7 +224,7 @@ fn pathwise_kl<const D: usize, const E: usize>(
     let (p, q, setting) = Setting::new(function, p, q, draws);
     average(
         &setting,
-        &[scores(&p, &q, p.rsample_with(key, setting.shape), &setting)],
+        &[scores(&p, &q, p.rsample_with(key, setting.shape), &setting, Term::Kl(estimator))],
         Term::Kl(estimator),
         false,
     )
@@ -232,12 +236,36 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
     drawn: &P,
     other: &impl Distribution<E, Kind = P::Kind>,
     draws: Tensor<RANK, P::Kind>,
-    &Setting { dtype, .. }: &Setting,
+    setting: &Setting,
+    term: Term,
 ) -> [Operand<RANK>; 2] {
+    let dtype = setting.dtype;
     // Beside half precision, plain numbers stay numbers, and alone they give `f32`.
     let (device, draws) = (draws.device(), Operand::<RANK>::from(draws));
     let draws = if is_float::<P::Kind>() { draws.cast(&device, dtype) } else { draws }.with_kind::<P::Kind>();
-    [drawn.log_prob(draws.clone()), other.log_prob(draws)].map(|log_prob| log_prob.cast(dtype).into())
+    let masks =
+        [drawn.entry_mask().map(|own| own.unsqueeze()), other.entry_mask().map(|own| own.unsqueeze())];
+    let own = drawn.masked_log_prob(draws.clone(), masks[1].as_ref()).cast(dtype);
+    let mut others = other.masked_log_prob(draws.clone(), masks[0].as_ref()).cast(dtype);
+    // Against a point, KL is −ln q by convention.
+    let is_point = || term != Term::Js && matches!(drawn.support(), Support::Point(_));
+    if is_float::<P::Kind>() && drawn.has_atoms() && !other.support().is_discrete() && !is_point() {
+        let ([first, second], draws) = (masks, draws.with_kind::<Float>().into_tensor(&device));
+        let shared = if other.has_atoms() { other.nearest_atom(&draws).hit.into() } else { 0.into() };
+        let lacking = formula::map(
+            |[own, shared]| own * (1.0 - shared),
+            [drawn.nearest_atom(&draws).hit.into(), shared],
+        );
+        let lacking = kept(Mask::both(first, second).as_ref(), setting.function, lacking, 0);
+        // A density gives no mass to an atom.
+        others = formula::map(
+            |[log_prob, lacking]| {
+                (lacking.greater(0.0) & !log_prob.is_nan()).select(f64::NEG_INFINITY, log_prob)
+            },
+            [others.into(), sum_last(lacking.into(), drawn.event_rank()).into()],
+        );
+    }
+    [own.into(), others.into()]
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

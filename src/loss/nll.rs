@@ -31,8 +31,10 @@ impl NllLoss {
         Self
     }
 
-    /// The terms, combined into shape `[1]`. `Reduction::Auto` is `Reduction::Mean`, which counts the masked
-    /// terms of a [`Masked`](crate::Masked) distribution too, as zeros.
+    /// The terms, combined into shape `[1]`. `Reduction::Auto` is `Reduction::Mean`.
+    ///
+    /// If the distribution is [`Masked`](crate::Masked), at any depth, the mean is over the events of which some
+    /// entry is kept, and 0 if there are none. A masked target may hold anything, such as −100 or NaN.
     ///
     /// # Panics
     /// If the targets do not match the distribution in shape, dtype or device.
@@ -43,7 +45,10 @@ impl NllLoss {
         targets: impl Value<D, E, P::Kind>,
         reduction: Reduction,
     ) -> Tensor<1> {
-        reduce("NllLoss::forward", self.forward_no_reduction(distribution, targets), None, reduction)
+        let terms = self.forward_no_reduction(distribution, targets);
+        let events = distribution.entry_mask().map(|mask| mask.any(D - distribution.event_rank()..D));
+        let mask = events.map(|mask| mask.unsqueeze().into_tensor(&terms.device()));
+        reduce("NllLoss::forward", terms, mask, reduction)
     }
 
     /// The terms, in the shape of [`log_prob`](Distribution::log_prob).

@@ -91,12 +91,13 @@ impl<const D: usize> Support<D> {
         }
     }
 
-    /// An origin and a step whose multiples reach each of its points, if it says where they are.
-    pub(crate) fn grid(&self) -> Option<[Operand<D>; 2]> {
-        match self {
-            Self::Integers(..) | Self::Counts(_) => Some([0.into(), 1.into()]),
-            Self::Lattice { origin, step, .. } => Some([origin.clone(), step.clone()]),
-            Self::Point(point) => Some([point.clone(), 0.into()]),
+    /// The fields of a `Lattice` that holds each of its points, if it says where they are.
+    pub(crate) fn grid(&self) -> Option<[Operand<D>; 4]> {
+        match self.clone() {
+            Self::Integers(low, high) => Some([0.into(), 1.into(), low, high]),
+            Self::Counts(total) => Some([0.into(), 1.into(), 0.into(), total]),
+            Self::Lattice { origin, step, low, high } => Some([origin, step, low, high]),
+            Self::Point(point) => Some([point, 0.into(), 0.into(), 0.into()]),
             _ => None,
         }
     }

@@ -54,7 +54,7 @@ use std::fmt::Debug;
 /// | mixes the entries of a vector or a matrix | [`event_rank`](Self::event_rank) |
 /// | changes the shape, or has parameters that broadcast | [`forward_dims`](Self::forward_dims), [`inverse_dims`](Self::inverse_dims) |
 /// | maps onto less than every real number | [`image`](Self::image), and [`preimage`](Self::preimage) for its inverse |
-/// | holds tensors | [`placement`](Self::placement), [`detach`](Self::detach), [`to_device`](Self::to_device) |
+/// | holds tensors | [`placement`](Self::placement) and [`to_device`](Self::to_device), and for speed [`detach`](Self::detach) |
 ///
 /// # Rules that the crate's transforms follow
 ///
@@ -155,15 +155,18 @@ pub trait Transform: Clone + Debug + Send + Sync {
         None
     }
 
-    /// The same transform, with no gradient flowing to its parameters. Override it if it has tensors, as
-    /// the example of [`placement`](Self::placement) does.
+    /// The same transform, with no gradient flowing to its parameters.
+    ///
+    /// The default is a plain clone. A detached [`Transformed`](crate::Transformed) does not rely on it: it applies a
+    /// transform of your own twice, and cancels the parameters' gradient. To spare that a backward pass, or to call
+    /// this yourself, override it as the example of [`placement`](Self::placement) does.
     #[must_use]
     fn detach(&self) -> Self {
         self.clone()
     }
 
     /// The same transform on another device. Override it if it has tensors, as the example of
-    /// [`placement`](Self::placement) does.
+    /// [`placement`](Self::placement) does. Otherwise they stay behind, and Burn panics when they meet a value.
     #[must_use]
     fn to_device(&self, _device: &Device) -> Self {
         self.clone()
@@ -193,6 +196,7 @@ pub trait Transform: Clone + Debug + Send + Sync {
 
     /// Whether the inverse marks a value outside the image with a log-determinant of −∞. If not,
     /// [`Transformed`](crate::Transformed) takes any NaN that it makes of an element to mean that.
+    /// It holds for the crate's own transforms, which also detach themselves and pass no NaN to a gradient.
     #[doc(hidden)]
     fn marks_outside(&self) -> bool {
         false

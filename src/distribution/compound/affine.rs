@@ -1,8 +1,9 @@
-use super::Transformed;
+use super::{Atom, Mask, Transformed, mask::kept};
 use crate::{
     distribution::{Cdf, Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{self, Domain, Operand, Real, Value, check_rank},
     random::{Draw, Key},
+    special::Tail,
     transform::{self, Transform, log_det::Event},
 };
 use burn::{prelude::*, tensor::DType};
@@ -115,6 +116,27 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
         self.0.event_rank()
     }
 
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        self.0.entry_mask()
+    }
+
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(&self, value: Operand<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
+        self.0.masked_log_prob(value, mask)
+    }
+
+    fn has_atoms(&self) -> bool {
+        self.0.has_atoms()
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        self.0.nearest_atom(value)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        self.0.density_support()
+    }
+
     fn validate(&self) -> Result<(), InvalidParameter> {
         self.0.validate()
     }
@@ -136,13 +158,18 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Affine<P> {
 
 impl<P: Entropy<D> + Distribution<D, Kind = Float>, const D: usize> Entropy<D> for Affine<P> {
     fn entropy(&self) -> Tensor<D> {
-        let (entropy, support) = (self.0.adopted(self.base().entropy()), self.base().support());
+        self.masked_entropy(None)
+    }
+
+    fn masked_entropy(&self, mask: Option<&Mask<D>>) -> Tensor<D> {
+        let (entropy, support) = (self.0.adopted(self.base().masked_entropy(mask)), self.base().support());
         let zero = Tensor::zeros([1; D], (&entropy.device(), entropy.dtype()));
         let log_det = if support.is_discrete() {
             self.statistic(zero, |zero, _| zero)
         } else {
             self.statistic(zero, |_, scale| scale.abs().ln())
         };
+        let log_det = kept(Mask::both(self.entry_mask(), mask.cloned()).as_ref(), "entropy", log_det, 0);
         let log_det =
             Event { dims: self.dims(), rank: self.event_rank(), support: &support }.total(log_det, 0);
         formula::map(
@@ -184,4 +211,9 @@ macro_rules! tails {
 
 impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Cdf<D> for Affine<P> {
     tails!(cdf log_cdf sf log_sf icdf);
+
+    #[track_caller]
+    fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
+        self.0.side(value, tail, strictly)
+    }
 }

@@ -1,3 +1,4 @@
+use super::atom::is_stored_as;
 use crate::{distribution::family::family, formula::Real, random::Stream, special::Tail};
 
 family! {
@@ -24,7 +25,7 @@ family! {
 
 impl Formulas {
     fn log_prob(self, x: Real, [value]: [Real; 1]) -> Real {
-        x.equal(value).select(0.0, f64::NEG_INFINITY)
+        is_stored_as(x, value).select(0.0, f64::NEG_INFINITY)
     }
 
     fn draw(self, _: Stream, [value]: [Real; 1]) -> [Real; 2] {
@@ -52,7 +53,7 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [value]: [Real; 1], tail: Tail) -> Real {
-        x.less(value).select(tail.certain(false), tail.certain(true))
+        (x.less(value) & !is_stored_as(x, value)).select(tail.certain(false), tail.certain(true))
     }
 
     fn icdf(self, _: Real, [value]: [Real; 1]) -> Real {

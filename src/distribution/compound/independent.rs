@@ -1,6 +1,7 @@
+use super::{Atom, Mask};
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Value, check_rank},
+    formula::{Operand, Value, check_rank},
     random::{Draw, Key},
     transform::log_det::sum_last,
 };
@@ -104,6 +105,31 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
         self.axes
     }
 
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        self.base.entry_mask()
+    }
+
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(
+        &self,
+        value: Operand<E, P::Kind>,
+        mask: Option<&Mask<E>>,
+    ) -> Tensor<E> {
+        self.sum_event(self.base.masked_log_prob(value, mask))
+    }
+
+    fn has_atoms(&self) -> bool {
+        self.base.has_atoms()
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        self.base.nearest_atom(value)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        self.base.density_support()
+    }
+
     fn validate(&self) -> Result<(), InvalidParameter> {
         self.base.validate()
     }
@@ -127,6 +153,10 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Independent<P
 impl<P: Entropy<D>, const D: usize> Entropy<D> for Independent<P> {
     fn entropy(&self) -> Tensor<D> {
         self.sum_event(self.base.entropy())
+    }
+
+    fn masked_entropy(&self, mask: Option<&Mask<D>>) -> Tensor<D> {
+        self.sum_event(self.base.masked_entropy(mask))
     }
 }
 

@@ -1,6 +1,7 @@
+use super::{Atom, Mask};
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Call, Formula, Operand, Value, check_rank},
+    formula::{Call, Operand, Value, check_rank},
     random::{Draw, Key},
 };
 use burn::{
@@ -12,6 +13,9 @@ use burn::{
 ///
 /// Where the mask is false, `log_prob` and `entropy` are 0 and pass on no gradient, even if the value
 /// there is NaN or outside the support. Draws, moments and the mode are those of the base.
+///
+/// The mask holds under any other wrapper, on either side of a divergence, and in the mean of
+/// [`NllLoss`](crate::loss::NllLoss).
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -70,13 +74,50 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
     /// `terms`, with 0 for those that are left out.
     #[track_caller]
     pub(crate) fn keep<const E: usize>(&self, method: &str, terms: Operand<E>) -> Tensor<E> {
-        let mask = self.mask.unsqueeze::<E>();
-        Call::new(&method, &[terms.named("value"), mask.named("mask")])
-            .map_one(Formula::new((), |(), inputs| inputs[1].equal(0.0).select(0.0, inputs[0])))
+        self.own_mask().unsqueeze().keep(method, terms)
+    }
+
+    pub(crate) fn own_mask(&self) -> Mask<D> {
+        let mask = Operand::from(&self.mask);
+        Mask(if mask.number().is_some() { mask.to_device(&self.base.device()) } else { mask })
+    }
+
+    /// `value`, with one that the base can score wherever it is left out. In a base made of Burn's own operations, a
+    /// NaN would survive the zero upstream gradient, and a class of −100 could not be looked up.
+    #[track_caller]
+    fn scorable<const E: usize>(&self, method: &str, value: Operand<E, P::Kind>) -> Operand<E, P::Kind> {
+        if value.number().is_some() || value.is_unrounded() {
+            return value;
+        }
+        let mask = self.own_mask().unsqueeze::<E>();
+        if super::is_float::<P::Kind>() {
+            let filling = inner_number(&self.base.density_support()).into();
+            return Operand::<E>::from(mask.filled(method, value.with_kind(), filling)).with_kind();
+        }
+        if !super::is_int::<P::Kind>() {
+            return value;
+        }
+        let inputs = [value.named("value"), mask.0.named("mask")];
+        Call::check_tensors(&method, &inputs);
+        let (shape, device) = (Call::broadcast(&method, &inputs), self.base.device());
+        let shape: [usize; E] = std::array::from_fn(|axis| shape[axis]);
+        let left_out = Mask(mask.0.expand(shape)).into_tensor(&device).bool_not();
+        let classes = value.with_kind::<Int>().expand(shape).into_tensor(&device);
+        Operand::<E>::from(classes.mask_fill(left_out, 0)).with_kind()
     }
 
     fn spread<K: Basic>(&self, statistic: Tensor<D, K>) -> Tensor<D, K> {
         if statistic.dims() == self.dims { statistic } else { statistic.expand(self.dims) }
+    }
+}
+
+/// A number inside the support, as far as that is known without the device.
+fn inner_number<const D: usize>(support: &Support<D>) -> f64 {
+    match support.ends().map(|ends| ends.map(|end| end.number().filter(|end| end.is_finite()))) {
+        Some([Some(low), Some(high)]) => low.midpoint(high),
+        Some([Some(low), None]) => low + 1.0,
+        Some([None, Some(high)]) => high - 1.0,
+        _ => 0.0,
     }
 }
 
@@ -98,13 +139,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
         check_rank!(E >= D);
-        const METHOD: &str = "Masked::log_prob";
-        let mut value = value.into_operand();
-        // In a base made of Burn's own operations, a NaN would survive the zero upstream gradient.
-        if super::is_float::<P::Kind>() && value.number().is_none() {
-            value = Operand::<E>::from(self.keep(METHOD, (&value).into())).with_kind();
-        }
-        self.keep(METHOD, self.base.log_prob(value).into())
+        self.masked_log_prob(value.into_operand(), None)
     }
 
     #[track_caller]
@@ -129,6 +164,32 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
 
     fn event_rank(&self) -> usize {
         self.base.event_rank()
+    }
+
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        Mask::both(Some(self.own_mask()), self.base.entry_mask())
+    }
+
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(
+        &self,
+        value: Operand<E, P::Kind>,
+        mask: Option<&Mask<E>>,
+    ) -> Tensor<E> {
+        const METHOD: &str = "Masked::log_prob";
+        self.keep(METHOD, self.base.masked_log_prob(self.scorable(METHOD, value), mask).into())
+    }
+
+    fn has_atoms(&self) -> bool {
+        self.base.has_atoms()
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        self.base.nearest_atom(value)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        self.base.density_support()
     }
 
     fn validate(&self) -> Result<(), InvalidParameter> {
@@ -156,7 +217,11 @@ impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Masked<P, D> 
 
 impl<P: Entropy<D>, const D: usize> Entropy<D> for Masked<P, D> {
     fn entropy(&self) -> Tensor<D> {
-        self.keep("Masked::entropy", self.base.entropy().into())
+        self.masked_entropy(None)
+    }
+
+    fn masked_entropy(&self, mask: Option<&Mask<D>>) -> Tensor<D> {
+        self.keep("Masked::entropy", self.base.masked_entropy(mask).into())
     }
 }
 

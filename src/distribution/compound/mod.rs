@@ -1,16 +1,21 @@
 //! Distributions built from others.
 
 mod affine;
+pub(super) mod atom;
 mod delta;
 mod independent;
+pub(crate) mod mask;
 mod masked;
 mod mixture;
+mod search;
 mod transformed;
 mod zero_inflated;
 
 pub use affine::Affine;
+pub(crate) use atom::Atom;
 pub use delta::Delta;
 pub use independent::Independent;
+pub(crate) use mask::Mask;
 pub use masked::Masked;
 pub use mixture::MixtureSameFamily;
 pub use transformed::Transformed;
@@ -19,4 +24,8 @@ pub use zero_inflated::ZeroInflated;
 
 pub(crate) fn is_float<K: burn::tensor::kind::Basic>() -> bool {
     K::name() == "Float"
+}
+
+fn is_int<K: burn::tensor::kind::Basic>() -> bool {
+    K::name() == "Int"
 }

@@ -3,7 +3,8 @@
 use super::{Kl, NAME, widened};
 use crate::{
     distribution::{
-        Affine, Distribution, Independent, LogisticNormal, Masked, Transformed, markers::Unmasked,
+        Affine, Distribution, Independent, LogisticNormal, Masked, Transformed, compound::Mask,
+        markers::Unmasked,
     },
     transform::{Transform, log_det::sum_last},
 };
@@ -23,6 +24,10 @@ impl<P: Kl<Q, D>, Q, const D: usize> Kl<Independent<Q>, D> for Independent<P> {
     fn beside(&self, q: &Independent<Q>) -> Self {
         self.base().beside(q.base()).to_event(self.axes())
     }
+
+    fn mask_of(q: &Independent<Q>) -> Option<Mask<D>> {
+        P::mask_of(q.base())
+    }
 }
 
 /// 0 where the mask is false.
@@ -37,6 +42,32 @@ impl<P: Kl<Q, D>, Q: Unmasked, const D: usize> Kl<Q, D> for Masked<P, D> {
     fn beside(&self, q: &Q) -> Self {
         Masked::new(self.base().beside(q), self.mask())
     }
+
+    fn mask_of(q: &Q) -> Option<Mask<D>> {
+        P::mask_of(q)
+    }
+}
+
+/// 0 where the mask is false.
+impl<P, Q, const D: usize, const E: usize> Kl<Masked<Q, E>, D> for P
+where
+    P: Unmasked + Kl<Q, D>,
+    Q: Distribution<E>,
+{
+    const RANKS_FIT: () = P::RANKS_FIT;
+
+    #[track_caller]
+    fn kl(&self, q: &Masked<Q, E>) -> Tensor<D> {
+        q.keep(NAME, <P as Kl<Q, D>>::kl(self, q.base()).into())
+    }
+
+    fn beside(&self, q: &Masked<Q, E>) -> Self {
+        <P as Kl<Q, D>>::beside(self, q.base())
+    }
+
+    fn mask_of(q: &Masked<Q, E>) -> Option<Mask<D>> {
+        q.entry_mask().map(|mask| mask.unsqueeze())
+    }
 }
 
 /// 0 where either mask is false.
@@ -49,7 +80,11 @@ impl<P: Kl<Q, D>, Q: Distribution<E>, const D: usize, const E: usize> Kl<Masked<
     }
 
     fn beside(&self, q: &Masked<Q, E>) -> Self {
-        Masked::new(self.base().beside(q.base()), q.keep::<D>(NAME, self.mask().into()).greater_elem(0.0))
+        Masked::new(self.base().beside(q.base()), self.mask())
+    }
+
+    fn mask_of(q: &Masked<Q, E>) -> Option<Mask<D>> {
+        q.entry_mask().map(|mask| mask.unsqueeze())
     }
 }
 
@@ -87,6 +122,10 @@ impl<P: Kl<Q, D, Kind = Float>, Q, const D: usize> Kl<Affine<Q>, D> for Affine<P
 
     fn beside(&self, q: &Affine<Q>) -> Self {
         Affine::of(NAME, &self.base().beside(q.base()), self.transform().clone())
+    }
+
+    fn mask_of(q: &Affine<Q>) -> Option<Mask<D>> {
+        P::mask_of(q.base())
     }
 }
 

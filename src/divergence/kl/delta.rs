@@ -4,8 +4,8 @@ use super::Kl;
 use crate::{
     distribution::{
         Delta, Distribution,
-        compound::is_float,
-        markers::{Rank, Ranked},
+        compound::{is_float, mask::kept},
+        markers::{Rank, Ranked, Unmasked},
     },
     formula::{self, Domain, Operand, Ranks},
     transform::log_det::sum_last,
@@ -15,7 +15,7 @@ use burn::prelude::*;
 /// −`q.log_prob(value)`, by convention, for any of the crate's distributions. It may be negative.
 impl<Q, const D: usize, const E: usize> Kl<Q, D> for Delta<D>
 where
-    Q: Ranked<Rank = Rank<E>> + Distribution<E>,
+    Q: Ranked<Rank = Rank<E>> + Unmasked + Distribution<E>,
 {
     const RANKS_FIT: () = Ranks::<D, E>::SUFFICE;
 
@@ -43,6 +43,7 @@ fn at_class<Q: Distribution<E>, const D: usize, const E: usize>(value: Tensor<D>
         [Operand::from(value).detach()],
     );
     let log_prob = q.log_prob::<D>(Operand::<D>::from(class.int()).with_kind::<Q::Kind>());
+    let spoiler = kept(q.entry_mask().map(|mask| mask.unsqueeze()).as_ref(), super::NAME, spoiler, 0);
     let spoiler = sum_last(spoiler.cast(log_prob.dtype()).into(), q.event_rank());
     formula::map(|[log_prob, spoiler]| spoiler - log_prob, [log_prob.into(), spoiler.into()])
 }

@@ -26,7 +26,7 @@ mod von_mises;
 pub(super) use trials::from_fair_coin;
 
 use crate::{
-    distribution::{Distribution, Entropy},
+    distribution::{Distribution, Entropy, compound::Mask},
     formula::{self, Array, Call, Condition, Operand, Real},
 };
 use burn::Tensor;
@@ -65,11 +65,17 @@ pub trait Kl<Q, const D: usize>: Distribution<D> {
     /// KL(`self` ‖ `q`), in nats.
     fn kl(&self, q: &Q) -> Tensor<D>;
 
-    /// `self` as [`kl`](Self::kl) reads it: broadcast with `q`, and masked where `q` is.
+    /// `self` as [`kl`](Self::kl) reads it: broadcast with `q`.
     #[doc(hidden)]
     #[must_use]
     fn beside(&self, _q: &Q) -> Self {
         self.clone()
+    }
+
+    /// The entries of `q` that count, if it leaves any out.
+    #[doc(hidden)]
+    fn mask_of(_q: &Q) -> Option<Mask<D>> {
+        None
     }
 }
 
@@ -113,7 +119,8 @@ pub fn kl_divergence<P: Kl<Q, D>, Q, const D: usize>(p: &P, q: &Q) -> Tensor<D> 
 pub fn cross_entropy<P: Kl<Q, D> + Entropy<D>, Q, const D: usize>(p: &P, q: &Q) -> Tensor<D> {
     let () = P::RANKS_FIT;
     let kl = p.kl(q);
-    let entropy = Array::from(p.beside(q).meeting(&kl.device(), kl.dtype()).entropy().cast(kl.dtype()));
+    let entropy = p.beside(q).meeting(&kl.device(), kl.dtype()).masked_entropy(P::mask_of(q).as_ref());
+    let entropy = Array::from(entropy.cast(kl.dtype()));
     // The events of `q` may be wider than those of a `Delta`.
     let dims = Vec::from_iter(entropy.dims().iter().zip(kl.dims()).map(|(own, other)| other.min(*own)));
     let sum = Array::map([&kl.into(), &entropy.sum_to(&dims)], |[kl, entropy]| {

@@ -1,25 +1,16 @@
 //! The distribution function of univariate components, its inverse, and the gradients that it gives a draw.
 
-use super::{MixtureSameFamily, ln_term, term};
+use super::{MixtureSameFamily, term};
 use crate::{
-    distribution::{Cdf, Distribution, Reparameterized},
-    formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, precision, reduce, storage},
+    distribution::{
+        Cdf, Distribution, Reparameterized,
+        compound::search::{least, reaches, shares},
+    },
+    formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, precision, reduce},
     random::Key,
     special::Tail,
-    transform::beside,
 };
-use burn::{prelude::*, tensor::DType};
-
-/// A float that about halves the number of floats between `low` and `high`.
-fn midpoint(low: Real, high: Real) -> Real {
-    let limits = storage();
-    let [near, far] = [low.abs().min(high.abs()), low.abs().max(high.abs())];
-    let (floor, far) = (limits.least_normal.max(precision().min_positive()), far.min(limits.greatest));
-    let size = far
-        .greater(2.0 * near.max(floor))
-        .select(near.max(floor).sqrt() * far.sqrt(), near + 0.5 * (far - near));
-    (low.less(0.0) & high.greater(0.0)).select(0.0, high.greater(0.0).select(size, -size))
-}
+use burn::prelude::*;
 
 impl<P> MixtureSameFamily<P> {
     /// One side of the distribution function, or its logarithm.
@@ -29,13 +20,14 @@ impl<P> MixtureSameFamily<P> {
         method: &'static str,
         x: Operand<E>,
         Tail { upper, log }: Tail,
+        strictly: bool,
     ) -> Tensor<E>
     where
         P: Cdf<D, Kind = Float>,
     {
         self.check_axis::<D, E>(method, "`value` has shape", x.dims());
         // The plain side that is summed: for a logarithm, the other one, which holds its digits near 0.
-        let side = if upper == log { self.components.cdf(x.clone()) } else { self.components.sf(x.clone()) };
+        let side = self.components.side(x.clone(), Tail { upper: upper != log, log: false }, strictly);
         let inputs = [("weights", self.lined_up(false)), ("components", side.into())];
         let (stages, [weights, side]) = Stages::new(method, inputs, &[E - 1]);
         // The rounded weights need not add up to 1.
@@ -45,10 +37,8 @@ impl<P> MixtureSameFamily<P> {
         if !log {
             return stages.finish(share);
         }
-        let ln_side = if upper { self.components.log_sf(x) } else { self.components.log_cdf(x) };
-        let (_, terms) =
-            Stages::new(method, [("weights", self.lined_up(true)), ("components", ln_side.into())], &[E - 1]);
-        let [ln] = stages.reduce(Fold::LogSumExp, terms.each_ref(), ln_term);
+        let ln_side = self.components.side(x, Tail { upper, log }, strictly);
+        let (_, ln) = self.weighted(method, ln_side, E - 1, true);
         let [ln] = stages.map([&ln, &share], |[ln, other]| [other.less(0.5).select((-other).ln_1p(), ln)]);
         stages.finish(ln)
     }
@@ -60,49 +50,25 @@ impl<P> MixtureSameFamily<P> {
     {
         const METHOD: &str = "MixtureSameFamily::icdf";
         let (given, quantiles) = (self.lined_up::<E>(false), self.components.icdf(p.clone()));
-        let rounds = if quantiles.dtype() == DType::F64 { 69 } else { 37 };
         let (stages, [weights, quantiles]) =
             Stages::new(METHOD, [("weights", given.clone()), ("components", quantiles.into())], &[E - 1]);
         let [below, high] = stages.reduce(Fold::Max, [&weights, &quantiles], |[weight, x]| {
             [-x, x].map(|end| weight.equal(0.0).select(f64::NEG_INFINITY, end.nan_unless(!weight.is_nan())))
         });
-        let [low, high] = [-stages.finish(below), stages.finish(high)].map(Operand::from);
-        // The first probe is the lower end, which may be the answer.
-        let mut state = [low.clone(), high, low];
-        for _ in 0..rounds {
-            let [low, high, x] = state;
-            let sides = [self.components.cdf(x.clone()), self.components.sf(x.clone())];
-            let [cdf, sf] = sides.map(Operand::from);
-            let excess = reduce(
-                |[weight, cdf, sf, p]| term(weight, p.greater(0.5).select((1.0 - p) - sf, cdf - p)),
-                [given.clone(), cdf, sf, p.clone()],
-                E - 1,
-                Fold::Sum,
-            );
-            let narrow = |[low, high, x, excess, p]: [Real; 5]| {
-                let reaches = excess.greater_equal(0.0) & p.less(1.0);
-                let (low, high) = (reaches.select(low, x), reaches.select(x, high));
-                [low, high, low.equal(high).select(high, midpoint(low, high))]
+        least([-stages.finish(below), stages.finish(high)], &|x| {
+            let [cdf, sf] = [self.components.cdf(x.clone()), self.components.sf(x)].map(Operand::from);
+            if self.components.has_atoms() {
+                let [cdf, sf, p] = [&cdf, &sf, p].map(|operand| stages.prepare(operand));
+                let [a, b, c, d] = stages
+                    .reduce(Fold::Sum, [&weights, &cdf, &sf], |[weight, cdf, sf]| shares(weight, cdf, sf));
+                let [excess] = stages.map([&a, &b, &c, &d, &p], |[a, b, c, d, p]| [reaches([a, b, c, d], p)]);
+                return stages.finish(excess);
+            }
+            let excess = |[weight, cdf, sf, p]: [Real; 4]| {
+                p.less(1.0).select(term(weight, p.greater(0.5).select((1.0 - p) - sf, cdf - p)), -1.0)
             };
-            state = map(narrow, [low, high, x, excess.into(), p.clone()]).map(Operand::from);
-        }
-        let [_, high, _] = state;
-        high.into_tensor(&self.components.device())
-    }
-
-    /// The CDF of a shifted count steps up a few roundings early, and that is where the search ends.
-    fn on_a_point<const D: usize, const E: usize>(&self, x: Tensor<E>) -> Tensor<E>
-    where
-        P: Cdf<D, Kind = Float>,
-    {
-        let Some(grid) = self.components.support().unsqueeze::<E>().grid() else { return x };
-        let [origin, step] = grid.map(|operand| beside(&operand.detach(), &x));
-        let nearest = |[x, origin, step]: [Real; 3]| {
-            let point = origin + step.chain(((x - origin) / step).round());
-            let slack = 8.0 * storage().epsilon() * (point.abs() + origin.abs());
-            (point - x).abs().less_equal(slack).select(point, x)
-        };
-        reduce(nearest, [x.into(), origin, step], E - 1, Fold::Max)
+            reduce(excess, [given.clone(), cdf, sf, p.clone()], E - 1, Fold::Sum)
+        })
     }
 
     /// `x`, moving so that its `cdf` stays at `p`. Each gradient is taken on the smaller side.
@@ -133,25 +99,36 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
     #[track_caller]
     fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        self.tail("MixtureSameFamily::cdf", value.into_operand(), Tail::LOWER)
+        self.side(value.into_operand(), Tail::LOWER, false)
     }
 
     #[track_caller]
     fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        self.tail("MixtureSameFamily::log_cdf", value.into_operand(), Tail::LN_LOWER)
+        self.side(value.into_operand(), Tail::LN_LOWER, false)
     }
 
     #[track_caller]
     fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        self.tail("MixtureSameFamily::sf", value.into_operand(), Tail::UPPER)
+        self.side(value.into_operand(), Tail::UPPER, false)
     }
 
     #[track_caller]
     fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        self.tail("MixtureSameFamily::log_sf", value.into_operand(), Tail::LN_UPPER)
+        self.side(value.into_operand(), Tail::LN_UPPER, false)
+    }
+
+    #[track_caller]
+    fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
+        let method = match (tail.upper, tail.log) {
+            (false, false) => "MixtureSameFamily::cdf",
+            (false, true) => "MixtureSameFamily::log_cdf",
+            (true, false) => "MixtureSameFamily::sf",
+            (true, true) => "MixtureSameFamily::log_sf",
+        };
+        self.tail(method, value, tail, strictly)
     }
 
     #[track_caller]
@@ -161,12 +138,15 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
         Domain::Probability.check("MixtureSameFamily::icdf", "probability", p.number());
         self.check_axis::<D, E>("MixtureSameFamily::icdf", "`probability` has shape", p.dims());
         let x = self.detach().search(&p.detach());
-        if !self.components.support().is_discrete() {
+        if !self.components.has_atoms() {
             return self.moving(x, p);
         }
-        let x = self.on_a_point(x);
-        // A step function has gradient 0.
-        map(|[x, _, _]| x, [x.clone().into(), p, self.cdf(x).into()])
+        // The CDF of a shifted atom steps up a few roundings early, and that is where the search ends.
+        self.atom_near(&x).or(match self.components.support().is_discrete() {
+            // A step function has gradient 0.
+            true => map(|[x, _, _]| x, [(&x).into(), p, self.cdf(&x).into()]),
+            false => self.moving(x, p),
+        })
     }
 }
 

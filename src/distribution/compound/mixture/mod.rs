@@ -1,8 +1,10 @@
+mod atoms;
 mod cdf;
 mod choice;
 mod moments;
 mod weights;
 
+use super::{Atom, Mask};
 use crate::{
     backend,
     distribution::{Categorical, Distribution, InvalidParameter, Support},
@@ -18,8 +20,13 @@ use weights::Weights;
 ///
 /// The components lie on the last axis before the event. Values keep that axis, with size 1: weights
 /// `[b, k]` and components `[b, k, d]` take values `[b, 1, d]`. A component of weight 0 adds nothing to any
-/// result or gradient, even if its parameters are NaN. Components that are themselves [`Categorical`] need
+/// result, even if its parameters are NaN, and they get no gradient. The weight itself gets its one-sided
+/// gradient, so it can leave 0. Components that are themselves [`Categorical`] need
 /// `.to_event(1)`, so that the axis of their classes is not taken for that of the components.
+///
+/// Where one component has a mass, the densities of the others add nothing to it. The components may be
+/// [`Masked`](crate::Masked), all alike: an entry that only some of them leave out is NaN. To leave out a
+/// component, give it weight 0.
 ///
 /// A draw is made from every component, and one is kept. The moments are those on the line, so they do
 /// not suit circular components.
@@ -122,6 +129,88 @@ impl<P> MixtureSameFamily<P> {
         E - 1 - self.components.event_rank()
     }
 
+    /// The least support of its kind that holds those of all the components.
+    fn spanning<const D: usize>(&self, support: Support<D>) -> Support<D>
+    where
+        P: Distribution<D>,
+    {
+        let axis = self.axis::<D, D>();
+        let outermost = |end: Operand<D>, side: f64| match end.number() {
+            Some(number) => number.into(),
+            None => {
+                // A component of weight 0 may be NaN.
+                let outward = |[end, side]: [Real; 2]| end.is_nan().select(f64::NEG_INFINITY, end * side);
+                Operand::from(reduce(outward, [end, side.into()], axis, Fold::Max) * side)
+            }
+        };
+        let (low, high) = (|end| outermost(end, -1.0), |end| outermost(end, 1.0));
+        match support {
+            Support::GreaterThan(from) => Support::GreaterThan(low(from)),
+            Support::LessThan(to) => Support::LessThan(high(to)),
+            Support::Interval(from, to) => Support::Interval(low(from), high(to)),
+            Support::Integers(from, to) => Support::Integers(low(from), high(to)),
+            Support::Counts(total) => Support::Counts(high(total)),
+            other @ (Support::Point(_) | Support::Lattice { .. }) => Support::Image(Box::new(other)),
+            other => other,
+        }
+    }
+
+    /// ln Σ wᵢ exp lᵢ, or its exponential, for the logarithms `lns` of the components.
+    #[track_caller]
+    fn weighted<const E: usize>(
+        &self,
+        method: &'static str,
+        lns: Tensor<E>,
+        axis: usize,
+        log: bool,
+    ) -> (Stages<E>, Operand<E>) {
+        let inputs = [("weights", self.lined_up(true)), ("components", lns.into())];
+        let (stages, [ln_weights, lns]) = Stages::new(method, inputs, &[axis]);
+        let [ln_total] = stages.reduce(Fold::LogSumExp, [&ln_weights, &lns], ln_term);
+        let [total] = if log { [ln_total.clone()] } else { stages.map([&ln_total], |[ln]| [ln.exp()]) };
+        if !self.weights.can_leave_zero() {
+            return (stages, total);
+        }
+        // No slope passes through the logarithm of a weight of 0, so these terms of value 0 bring it.
+        let (weights, ln_unit) =
+            (stages.prepare(&self.lined_up(false)), if log { ln_total.detach() } else { 0.into() });
+        let inputs = [&weights, &ln_weights.detach(), &lns.detach(), &ln_unit];
+        let [zeros] = stages.reduce(Fold::Sum, inputs, |[weight, ln_weight, ln, ln_unit]| {
+            let has_slope = ln_weight.equal(f64::NEG_INFINITY) & (ln - ln_unit).is_finite();
+            [Real::from(0.0).with_partial(weight, |_| has_slope.select((ln - ln_unit).exp(), 0.0))]
+        });
+        let [total] = stages.map([&total, &zeros], |[total, zeros]| [total + zeros]);
+        (stages, total)
+    }
+
+    /// `masked_log_prob`, or its exponential.
+    #[track_caller]
+    fn score<const D: usize, const E: usize>(
+        &self,
+        method: &'static str,
+        value: Operand<E, P::Kind>,
+        mask: Option<&Mask<E>>,
+        log: bool,
+    ) -> Tensor<E>
+    where
+        P: Distribution<D>,
+    {
+        self.check_axis::<D, E>(method, "`value` has shape", value.dims());
+        let (axis, own) = (self.axis::<D, E>(), self.components.entry_mask().map(|own| own.unsqueeze()));
+        let (mut lns, mask) =
+            (self.components.masked_log_prob(value.clone(), mask), Mask::both(own, mask.cloned()));
+        if self.components.has_atoms() && !self.components.support().is_discrete() {
+            lns = self.heaviest(lns, value.with_kind(), mask.as_ref());
+        }
+        let (stages, total) = self.weighted(method, lns, axis, log);
+        let mut total = stages.finish(total);
+        let Some(mask) = mask else { return total };
+        if let Some(disputed) = mask.partial(axis..axis + 1) {
+            total = disputed.any(axis..E).spoil(total);
+        }
+        mask.any(axis..E).filled(method, total.into(), u32::from(!log).into())
+    }
+
     #[track_caller]
     fn check_axis<const D: usize, const E: usize>(&self, method: &str, name: &str, dims: [usize; E])
     where
@@ -140,9 +229,9 @@ fn ln_term([ln_weight, ln]: [Real; 2]) -> [Real; 1] {
     [ln_weight.equal(f64::NEG_INFINITY).select(f64::NEG_INFINITY, ln_weight + ln)]
 }
 
-/// w·x, on the same terms.
+/// w·x, on the same terms. The weight keeps its slope, if that is finite.
 fn term(weight: Real, x: Real) -> Real {
-    weight.equal(0.0).select(0.0, weight * x)
+    (weight.equal(0.0) & !x.is_finite()).select(0.0, weight * x)
 }
 
 impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P> {
@@ -162,38 +251,20 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
         self.components.device()
     }
 
-    /// The least of its kind that holds those of all the components.
     fn support(&self) -> Support<D> {
-        let axis = self.axis::<D, D>();
-        let outermost = |end: Operand<D>, side: f64| match end.number() {
-            Some(number) => number.into(),
-            None => {
-                Operand::from(reduce(|[end, side]| end * side, [end, side.into()], axis, Fold::Max) * side)
-            }
-        };
-        let (low, high) = (|end| outermost(end, -1.0), |end| outermost(end, 1.0));
-        match self.components.support() {
-            Support::GreaterThan(from) => Support::GreaterThan(low(from)),
-            Support::LessThan(to) => Support::LessThan(high(to)),
-            Support::Interval(from, to) => Support::Interval(low(from), high(to)),
-            Support::Integers(from, to) => Support::Integers(low(from), high(to)),
-            Support::Counts(total) => Support::Counts(high(total)),
-            other @ (Support::Point(_) | Support::Lattice { .. }) => Support::Image(Box::new(other)),
-            other => other,
-        }
+        self.spanning(self.components.support())
     }
 
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
         check_rank!(E >= D);
-        const METHOD: &str = "MixtureSameFamily::log_prob";
-        let value = value.into_operand();
-        self.check_axis::<D, E>(METHOD, "`value` has shape", value.dims());
-        let inputs =
-            [("weights", self.lined_up(true)), ("components", self.components.log_prob(value).into())];
-        let (stages, terms) = Stages::new(METHOD, inputs, &[self.axis::<D, E>()]);
-        let [total] = stages.reduce(Fold::LogSumExp, terms.each_ref(), ln_term);
-        stages.finish(total)
+        self.masked_log_prob(value.into_operand(), None)
+    }
+
+    #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.score("MixtureSameFamily::prob", value.into_operand(), None, false)
     }
 
     #[track_caller]
@@ -227,6 +298,32 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
 
     fn event_rank(&self) -> usize {
         self.components.event_rank()
+    }
+
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        let axis = self.axis::<D, D>();
+        self.components.entry_mask().map(|mask| mask.any(axis..axis + 1))
+    }
+
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(
+        &self,
+        value: Operand<E, P::Kind>,
+        mask: Option<&Mask<E>>,
+    ) -> Tensor<E> {
+        self.score("MixtureSameFamily::log_prob", value, mask, true)
+    }
+
+    fn has_atoms(&self) -> bool {
+        self.components.has_atoms()
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        self.atom_near(value)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        self.spanning(self.components.density_support())
     }
 
     fn validate(&self) -> Result<(), InvalidParameter> {

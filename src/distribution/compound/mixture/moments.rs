@@ -44,7 +44,9 @@ impl<P> MixtureSameFamily<P> {
             [term(weight, variance + (gap(mean, estimate) - rest).powi(2)).settled(true.into())]
         });
         let [result] = match root {
-            true => stages.map([&variance], |[variance]| [variance.sqrt().settled(true.into())]),
+            true => stages.map([&variance], |[variance]| {
+                [variance.equal(0.0).select(0.0, variance.sqrt()).settled(true.into())]
+            }),
             false => stages.map([&variance], |[variance]| [variance.settled(true.into())]),
         };
         stages.finish(result)

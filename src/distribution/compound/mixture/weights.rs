@@ -1,12 +1,17 @@
 //! The mixing distribution with its rank forgotten, so that a mixture's type need not name it.
 
-use crate::distribution::{Categorical, Distribution, InvalidParameter};
+use crate::{
+    distribution::{Categorical, Distribution, InvalidParameter, classes::Form},
+    formula::Array,
+};
 use burn::prelude::*;
 use std::{any::Any, fmt::Debug, sync::Arc};
 
 pub trait Weights: Any + Debug + Send + Sync {
     /// The probabilities or their logarithms, in row-major order.
     fn flat(&self, log: bool) -> Tensor<1>;
+    /// Whether a weight of 0 may want a gradient. A logit of −∞ has none.
+    fn can_leave_zero(&self) -> bool;
     fn detached(&self) -> Arc<dyn Weights>;
     fn moved(&self, device: &Device) -> Arc<dyn Weights>;
     fn checked(&self) -> Result<(), InvalidParameter>;
@@ -17,6 +22,10 @@ impl<const C: usize> Weights for Categorical<C> {
         let weights = if log { self.logits() } else { self.probs() };
         let count = weights.shape().num_elements();
         crate::backend::reshaped(weights, [count])
+    }
+
+    fn can_leave_zero(&self) -> bool {
+        self.0.form == Form::Probs && Array::from(&self.0.entries).is_tracked()
     }
 
     fn detached(&self) -> Arc<dyn Weights> {

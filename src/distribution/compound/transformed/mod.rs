@@ -1,9 +1,11 @@
 //! A distribution pushed through a bijection.
 
-mod discrete;
+mod atoms;
+mod frozen;
 mod quantile;
 mod tails;
 
+use super::{Atom, Mask, atom::detached, mask::kept};
 use crate::{
     distribution::{Distribution, InvalidParameter, Reparameterized, Support},
     formula::{self, Operand, Real, Value, check_rank},
@@ -26,13 +28,14 @@ use burn::{prelude::*, tensor::DType};
 ///   `log_prob` can score it. `rsample_and_log_prob` scores it as it was before the transform rounded it.
 /// - Where some entries of an event follow from the others, as on a simplex or in a symmetric matrix, a
 ///   map of each element counts only the free ones in its Jacobian.
-/// - A discrete base keeps its masses, with no Jacobian. A value counts as one of its points if it
-///   is within a few roundings of it.
-/// - Any other base is taken to have a density everywhere. So apply [`Masked`](crate::Masked), and
-///   [`ZeroInflated`](crate::ZeroInflated) of a continuous base, after the transform.
+/// - Only a density gets a Jacobian. The points of a discrete base and the zero of a
+///   [`ZeroInflated`](crate::ZeroInflated) keep their masses, and an entry that is [`Masked`](crate::Masked) adds
+///   nothing. A value counts as such a point if it is within the roundings that led to it.
+/// - A transform of whole vectors or matrices has one Jacobian for each. So `log_prob` is NaN for an event of which
+///   only some entries have a density.
 /// - It has a [`Cdf`](crate::Cdf) if the transform is [`Monotone`](crate::transform::Monotone). Where
 ///   the transform falls, `icdf` takes a few Newton steps on the base's `log_sf`, so that a small
-///   probability keeps its digits. For a discrete base it then counts only to within ε.
+///   probability keeps its digits. If the base has points with a mass, it bisects instead.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -48,6 +51,7 @@ use burn::{prelude::*, tensor::DType};
 pub struct Transformed<P, T> {
     base: P,
     transform: T,
+    is_detached: bool,
 }
 
 impl<P, T> Transformed<P, T> {
@@ -109,7 +113,7 @@ impl<P, T: Transform> Transformed<P, T> {
             Some((device, dtype)) => base.meeting(&device, dtype),
             None => base.clone(),
         };
-        Self { base, transform }
+        Self { base, transform, is_detached: false }
     }
 
     /// A result of the base, in the transform's dtype. A base of plain numbers may have used another.
@@ -157,13 +161,13 @@ impl<P, T: Transform> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let x = self.adopted(x);
-        self.landed(&x, self.transform.forward(x.clone()), &self.base.support().unsqueeze())
+        self.landed(&x, self.forward(x.clone()), &self.base.density_support().unsqueeze())
     }
 
     /// x, rounded into the base's support, and the inverse's log-determinant, which is −∞ off the image.
     #[track_caller]
     fn pulled<const E: usize>(&self, y: &Tensor<E>, domain: &Support<E>) -> (Tensor<E>, Tensor<E>) {
-        let (mut x, mut log_det) = self.transform.inverse_and_log_det(y.clone());
+        let (mut x, mut log_det) = self.inverse_and_log_det(y.clone());
         if !self.transform.marks_outside() && self.transform.event_rank() == 0 {
             let marked =
                 |[x, y, log_det]: [Real; 3]| (x.is_nan() & !y.is_nan()).select(f64::NEG_INFINITY, log_det);
@@ -185,6 +189,35 @@ impl<P, T: Transform> Transformed<P, T> {
         let replaced =
             |[x, log_det]: [Real; 2]| (x.is_nan() & log_det.equal(f64::NEG_INFINITY)).select(0.0, x);
         formula::map(replaced, [x.into(), Operand::from(log_det).detach()])
+    }
+
+    /// `y`, with a value on the image wherever it is left out. In a transform made of Burn's own operations, a NaN
+    /// would survive the zero upstream gradient.
+    #[track_caller]
+    fn filled<const E: usize>(&self, y: Tensor<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
+        let Some(mask) = mask.filter(|_| !self.transform.marks_outside()) else { return y };
+        let x = Tensor::full(self.transform.inverse_dims(y.dims()), 0.5, (&y.device(), y.dtype()));
+        mask.filled("log_prob", y.into(), detached(&self.transform.forward(x)).into())
+    }
+
+    /// The axes whose entries the transform mixes.
+    fn mixed_axes<const E: usize>(&self) -> std::ops::Range<usize> {
+        if self.transform.is_elementwise() { E..E } else { E - self.transform.event_rank()..E }
+    }
+
+    /// The image of a support of the base.
+    fn image<const D: usize>(&self, domain: Support<D>) -> Support<D>
+    where
+        P: Distribution<D, Kind = Float>,
+    {
+        // An end that was put together from plain numbers had no device or dtype to follow.
+        self.transform.image(domain).with_each(&|end| {
+            let end = if self.is_detached { end.detach() } else { end.clone() };
+            match (end.number(), self.transform.placement()) {
+                (None, None) => placed(&end, &placement_of(&self.base)),
+                _ => end,
+            }
+        })
     }
 
     /// The base's log density and a log-determinant, each over the whole event.
@@ -216,50 +249,74 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     }
 
     fn support(&self) -> Support<D> {
-        let image = self.transform.image(self.base.support());
-        // An end that was put together from plain numbers had no device or dtype to follow.
-        image.with_each(&|end| match (end.number(), self.transform.placement()) {
-            (None, None) => placed(end, &placement_of(&self.base)),
-            _ => end.clone(),
-        })
+        self.image(self.base.support())
     }
 
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        let (y, domain) = (self.tensor(value.into_operand()), self.base.support().unsqueeze());
-        let (x, log_det) = self.pulled(&y, &domain);
-        let x = self.scorable(x, &log_det);
-        let (x, log_det) =
-            if domain.is_discrete() { self.as_mass(x, log_det, &y, &domain) } else { (x, log_det) };
-        let [log_prob, log_det] = self.over_event(self.base.log_prob(x), log_det, &domain);
-        add(log_prob, log_det)
+        self.masked_log_prob(value.into_operand(), None)
     }
 
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        let y = self.detach().pushed(self.base.sample_with(key, self.base_shape(shape)));
-        // A transform of the user's may have kept its gradients.
-        let device = y.device();
-        Operand::from(of_shape(y, shape)).detach().into_tensor(&device)
+        of_shape(self.detach().pushed(self.base.sample_with(key, self.base_shape(shape))), shape)
     }
 
     fn detach(&self) -> Self {
-        Self { base: self.base.detach(), transform: self.transform.detach() }
+        Self { base: self.base.detach(), transform: self.transform.detach(), is_detached: true }
     }
 
     fn to_device(&self, device: &Device) -> Self {
-        Self { base: self.base.to_device(device), transform: self.transform.to_device(device) }
+        Self { base: self.base.to_device(device), transform: self.transform.to_device(device), ..*self }
     }
 
     #[track_caller]
     fn meeting(&self, device: &Device, dtype: DType) -> Self {
-        Self { base: self.base.meeting(device, dtype), transform: self.transform.clone() }
+        Self { base: self.base.meeting(device, dtype), transform: self.transform.clone(), ..*self }
     }
 
     fn event_rank(&self) -> usize {
         self.base.event_rank().max(self.transform.event_rank())
+    }
+
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        self.base.entry_mask().map(|mask| mask.any(self.mixed_axes::<D>()))
+    }
+
+    #[track_caller]
+    fn masked_log_prob<const E: usize>(&self, value: Operand<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
+        let (mixed, rank) = (self.mixed_axes::<E>(), self.transform.event_rank());
+        // A mask that varies over the entries that are mixed says nothing about those of the base.
+        let (inner, outer) = match mask {
+            Some(mask) if !mask.is_constant(mixed.clone()) => (None, Some(mask)),
+            _ => (mask, None),
+        };
+        let mut stretched = Mask::both(self.base.entry_mask().map(|own| own.unsqueeze()), inner.cloned());
+        let y = self.filled(self.tensor(value), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref());
+        let domain = self.base.density_support().unsqueeze();
+        let (mut x, log_det) = self.pulled(&y, &domain);
+        if self.base.has_atoms() {
+            let carried = self.carried(&x, &y, &domain);
+            (x, stretched) = (carried.source.or(x), Mask::both(stretched, Some(carried.stretched())));
+        }
+        let log_prob = self.base.masked_log_prob(self.scorable(x, &log_det).into(), inner);
+        let log_det = kept(stretched.as_ref(), "log_prob", log_det, rank);
+        let [log_prob, log_det] = self.over_event(log_prob, log_det, &domain);
+        kept(outer, "log_prob", add(log_prob, log_det), self.event_rank())
+    }
+
+    fn has_atoms(&self) -> bool {
+        self.base.has_atoms()
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        self.atom_near(value)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        self.image(self.base.density_support())
     }
 
     fn validate(&self) -> Result<(), InvalidParameter> {
@@ -289,8 +346,10 @@ impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (x, log_prob) = self.base.rsample_and_log_prob_with(key, self.base_shape(shape));
-        let (x, domain) = (self.adopted(x.value()), self.base.support().unsqueeze());
-        let (y, log_det) = self.transform.forward_and_log_det(x.clone());
+        let (x, domain) = (self.adopted(x.value()), self.base.density_support().unsqueeze());
+        let (y, log_det) = self.forward_and_log_det(x.clone());
+        let mask = self.base.entry_mask().map(|mask| mask.unsqueeze());
+        let log_det = kept(mask.as_ref(), "rsample_and_log_prob", log_det, self.transform.event_rank());
         let [log_prob, log_det] = self.over_event(self.adopted(log_prob), log_det, &domain);
         let log_prob = formula::map_with(
             |[log_prob, log_det], is_mass| {

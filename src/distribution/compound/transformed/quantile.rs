@@ -1,9 +1,12 @@
 //! The base's quantile from either side. 1 − p loses a small p, so the upper one is then refined.
 
 use crate::{
-    distribution::{Cdf, Distribution},
+    distribution::{
+        Cdf, Distribution,
+        compound::search::{least, tied},
+    },
     formula::{self, Condition, Domain, Operand, Real, storage},
-    transform::{beside, rounding::float_above},
+    transform::beside,
 };
 use burn::prelude::*;
 
@@ -24,18 +27,15 @@ pub fn quantile<P, const D: usize, const E: usize>(
 where
     P: Cdf<D> + Distribution<D, Kind = Float>,
 {
-    let support = base.support().unsqueeze::<E>();
-    let mirrored = |[p, direction]: [Real; 2], is_discrete: &bool| {
-        let rest = if *is_discrete {
-            // A tie belongs to the next point, since the greatest x is wanted.
-            (p.greater(0.0) & p.less(1.0)).select(float_above(1.0 - p).min(1.0), 1.0 - p)
-        } else {
-            1.0 - p.greater(0.0).select(p.max(4.0 * storage().epsilon()), p)
-        };
+    if base.has_atoms() {
+        return among_atoms(base, p, direction);
+    }
+    let mirrored = |[p, direction]: [Real; 2]| {
+        let rest = 1.0 - p.greater(0.0).select(p.max(4.0 * storage().epsilon()), p);
         direction.less(0.0).select(rest, p).nan_unless(Domain::Probability.holds(p))
     };
-    let start = base.icdf(formula::map_with(mirrored, [p.into(), direction.clone()], support.is_discrete()));
-    let Some([_, high]) = support.ends() else { return start };
+    let start = base.icdf(formula::map(mirrored, [p.into(), direction.clone()]));
+    let Some([_, high]) = base.support().unsqueeze::<E>().ends() else { return start };
 
     let (plain, high) = (base.detach(), beside(&high.detach(), p));
     let median = plain.icdf(Operand::<E>::from(0.5).cast(&p.device(), p.dtype()));
@@ -47,14 +47,55 @@ where
         x = formula::map(step, inputs).into();
     }
 
-    // The derivatives follow from ln sf(x) = ln p.
-    let implicit = |[start, x, log_sf, log_prob, p, direction]: [Real; 6]| {
+    formula::map(
+        |[start, refined, p, direction]| is_refined(p, direction).select(refined, start),
+        [start.into(), moving(base, x, p).into(), target, direction.clone()],
+    )
+}
+
+/// `x`, with the derivatives that follow from ln sf(x) = ln p.
+fn moving<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
+    base: &P,
+    x: Operand<E>,
+    p: &Tensor<E>,
+) -> Tensor<E> {
+    let implicit = |[x, log_sf, log_prob, p]: [Real; 4]| {
         let run = (log_sf.detach() - log_prob).exp();
-        let refined = x.with_partial(log_sf, |_| run).with_partial(p, |p| -(run / p));
-        is_refined(p, direction).select(run.is_finite().select(refined, x), start)
+        let moving = x.with_partial(log_sf, |_| run).with_partial(p, |p| -(run / p));
+        (run.is_finite() & p.greater(0.0)).select(moving, x)
     };
-    let [log_sf, log_prob] = [base.log_sf::<E>(x.clone()), plain.log_prob::<E>(x.clone())].map(Operand::from);
-    formula::map(implicit, [start.into(), x, log_sf, log_prob, p.into(), direction.clone()])
+    let [log_sf, log_prob] = [base.log_sf::<E>(x.clone()), base.detach().log_prob::<E>(x.clone())];
+    formula::map(implicit, [x, log_sf.into(), log_prob.into(), p.into()])
+}
+
+/// The greatest x with P(X ≥ x) ≥ p is the least with P(X > x) < p. It lies between the quantiles about 1 − p.
+#[track_caller]
+fn among_atoms<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
+    base: &P,
+    p: &Tensor<E>,
+    direction: &Operand<E>,
+) -> Tensor<E> {
+    let (plain, target) = (base.detach(), Operand::<E>::from(p).detach());
+    let about = |[p]: [Real; 1]| {
+        let margin = (p.greater(0.0) & p.less(1.0)).select(storage().epsilon(), 0.0);
+        [(1.0 - p - margin).max(0.0), (1.0 - p + margin).min(1.0)]
+            .map(|end| end.nan_unless(Domain::Probability.holds(p)))
+    };
+    let x = least(formula::map(about, [target.clone()]).map(|end| plain.icdf(end)), &|x| {
+        let is_past = |[cdf, sf, p]: [Real; 3]| {
+            p.greater(0.5).select(tied(cdf) - (1.0 - p), p - tied(sf)).greater(0.0).select(1.0, -1.0)
+        };
+        formula::map(is_past, [plain.cdf(x.clone()).into(), plain.sf(x).into(), target.clone()])
+    });
+    // Off its atoms a discrete base has no density, so `moving` gives it no slope.
+    let falling = base.nearest_atom(&x).or(moving(base, x.into(), p));
+    if direction.number().is_some() {
+        return falling;
+    }
+    formula::map(
+        |[direction, falling, rising]| direction.less(0.0).select(falling, rising),
+        [direction.clone(), falling.into(), base.icdf(p).into()],
+    )
 }
 
 /// Newton's step for ln(−ln sf), in the logarithm of the distance from the upper end, or else from the

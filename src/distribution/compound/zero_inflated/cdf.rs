@@ -2,24 +2,75 @@
 
 use super::{ZeroInflated, ln_with_gate, ln_without_gate, typed_as};
 use crate::{
-    distribution::Cdf,
-    formula::{Domain, Operand, Real, Value, check_rank},
+    distribution::{
+        Cdf, Distribution,
+        compound::search::{least, reaches, shares},
+    },
+    formula::{self, Domain, Operand, Real, Value, check_rank},
     special::Tail,
 };
 use burn::prelude::*;
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
+    /// The least point whose `cdf` reaches `p`. The base's own probability would round, so this searches between
+    /// the base's quantile and 0.
     #[track_caller]
-    fn tail<const E: usize>(
-        &self,
-        method: &str,
-        value: impl Value<D, E>,
-        tail: Tail,
-        base: impl Fn(Operand<E>) -> Tensor<E>,
-    ) -> Tensor<E> {
+    fn least_point<const E: usize>(&self, p: Operand<E>) -> Tensor<E> {
+        let (plain, target) = (self.detach(), p.detach());
+        let quantile = Operand::from(plain.base.icdf(target.clone()));
+        let ends = [false, true].map(|is_upper| {
+            plain.apply("icdf", [quantile.clone()], is_upper, |gate, [x], is_upper| {
+                let end = if is_upper { x.max(0.0) } else { x.min(0.0) };
+                gate.q.equal(0.0).select(0.0, gate.p.equal(0.0).select(x, end))
+            })
+        });
+        let x = least(ends, &|x| {
+            let [cdf, sf] = [plain.base.cdf(x.clone()), plain.base.sf(x.clone())].map(Operand::from);
+            plain.apply("icdf", [x, cdf, sf, target.clone()], (), |gate, [x, cdf, sf, p], ()| {
+                let step = x.less(0.0).select(0.0, 1.0);
+                let [zero, base] = [shares(gate.p, step, 1.0 - step), shares(gate.q, cdf, sf)];
+                reaches(std::array::from_fn(|i| zero[i] + base[i]), p)
+            })
+        });
+        // A step function has gradient 0.
+        let flat = formula::map(|[x, _, _]| x, [(&x).into(), p, self.cdf(&x).into()]);
+        self.nearest_atom(&x).or(flat)
+    }
+}
+
+impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
+    #[track_caller]
+    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.side(value.into_operand(), Tail::LOWER, false)
+    }
+
+    #[track_caller]
+    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.side(value.into_operand(), Tail::LN_LOWER, false)
+    }
+
+    #[track_caller]
+    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.side(value.into_operand(), Tail::UPPER, false)
+    }
+
+    #[track_caller]
+    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.side(value.into_operand(), Tail::LN_UPPER, false)
+    }
+
+    #[track_caller]
+    fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
+        let method = [["cdf", "log_cdf"], ["sf", "log_sf"]][usize::from(tail.upper)][usize::from(tail.log)];
         let value = self.value(value);
-        self.apply(method, [value.clone(), base(value).into()], tail, |gate, [x, base], tail| {
-            let holds_zero = if tail.upper { x.less(0.0) } else { x.greater_equal(0.0) };
+        let base = self.base.side(value.clone(), tail, strictly).into();
+        self.apply(method, [value, base], (tail, strictly), |gate, [x, base], (tail, strictly)| {
+            let is_past = if strictly { x.greater(0.0) } else { x.greater_equal(0.0) };
+            let holds_zero = if tail.upper { !is_past } else { is_past };
             if tail.log {
                 return holds_zero.select(ln_with_gate(gate, base), ln_without_gate(gate, base));
             }
@@ -29,32 +80,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
             holds_zero.select(sum, gate.q * base)
         })
     }
-}
-
-impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
-    #[track_caller]
-    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("cdf", value, Tail::LOWER, |x| self.base.cdf(x))
-    }
-
-    #[track_caller]
-    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("log_cdf", value, Tail::LN_LOWER, |x| self.base.log_cdf(x))
-    }
-
-    #[track_caller]
-    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("sf", value, Tail::UPPER, |x| self.base.sf(x))
-    }
-
-    #[track_caller]
-    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("log_sf", value, Tail::LN_UPPER, |x| self.base.log_sf(x))
-    }
 
     #[track_caller]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
@@ -62,6 +87,9 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
         let p = probability.into_operand();
         Domain::Probability.check("ZeroInflated::icdf", "probability", p.number());
         let p = self.value(p);
+        if self.base.support().is_discrete() {
+            return self.least_point(p);
+        }
         let up_to_zero = Operand::from(self.base.cdf(typed_as(Operand::<E>::from(0), &p))).detach();
         // The base's own probability. Within the jump, any that leads to 0 will do.
         let inner = self.apply("icdf", [p.clone(), up_to_zero.clone()], (), |gate, [p, up_to_zero], ()| {

@@ -1,5 +1,6 @@
 mod cdf;
 
+use super::{Atom, Mask, mask::kept};
 use crate::{
     distribution::{
         Distribution, Family, InvalidParameter, Moments, Support, Univariate,
@@ -12,8 +13,8 @@ use burn::{prelude::*, tensor::DType};
 
 /// A univariate distribution with extra zeros: 0 with probability g, the *gate*, and else a draw of the base.
 ///
-/// If the base is discrete, the mass at 0 is g + (1 − g) p(0). For a continuous base it is g. Elsewhere,
-/// the mass or density is (1 − g) p(x).
+/// The mass at 0 is g + (1 − g) P(0), where P(0) is the base's own mass there. A density has none. Elsewhere,
+/// the mass or density is (1 − g) p(x). A gate of 0 or 1 has its one-sided gradient, where that is finite.
 ///
 /// ```
 /// # use burn_prob::prelude::*;
@@ -97,6 +98,22 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
     fn value<const E: usize>(&self, value: impl Value<D, E>) -> Operand<E> {
         let value = value.into_operand();
         if value.number().is_some() { self.beside(value) } else { value }
+    }
+
+    /// The value, and the base's `log_prob` there. At 0 that is −∞ unless it is a mass.
+    #[track_caller]
+    fn scored<const E: usize>(&self, value: Operand<E>) -> [Operand<E>; 2] {
+        let value = self.value(value);
+        let base = self.base.log_prob(value.clone());
+        if !self.base.has_atoms() || self.base.support().is_discrete() {
+            return [value, base.into()];
+        }
+        let zero = Tensor::zeros([1; E], (&base.device(), base.dtype()));
+        let inputs = [value.detach(), self.base.nearest_atom(&zero).hit.into(), base.into()];
+        let mass = |[x, hit, base]: [Real; 3]| {
+            (x.equal(0.0) & hit.equal(0.0) & !base.is_nan()).select(f64::NEG_INFINITY, base)
+        };
+        [value, crate::formula::map(mass, inputs).into()]
     }
 
     /// A formula of the gate and of `inputs`. It gives NaN if any of them is invalid.
@@ -190,19 +207,29 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        let value = self.value(value);
-        let base = self.base.log_prob(value.clone()).into();
-        self.apply(
-            "log_prob",
-            [value, base],
-            self.base.support().is_discrete(),
-            |gate, [x, base], discrete| {
-                x.equal(0.0).select(
-                    if discrete { ln_with_gate(gate, base) } else { gate.ln_p },
-                    ln_without_gate(gate, base),
-                )
-            },
-        )
+        let inputs = self.scored(value.into_operand());
+        let log_prob = self.apply("log_prob", inputs, self.base.has_atoms(), |gate, [x, base], has_atoms| {
+            let at_zero = if has_atoms { ln_with_gate(gate, base) } else { gate.ln_p };
+            x.equal(0.0).select(at_zero, ln_without_gate(gate, base))
+        });
+        kept(self.entry_mask().map(|mask| mask.unsqueeze()).as_ref(), "ZeroInflated::log_prob", log_prob, 0)
+    }
+
+    /// Not by way of `log_prob`, which has no slope where a gate of 0 or 1 makes it −∞.
+    #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        let inputs = self.scored(value.into_operand());
+        let prob = self.apply("prob", inputs, self.base.has_atoms(), |gate, [x, base], has_atoms| {
+            let value = detached(|| ln_without_gate(gate, base).exp());
+            let slope = |slope: Real| slope.is_finite().select(slope, 0.0);
+            let rest = value.with_partial(base, |_| value).with_partial(gate.q, |_| slope(base.exp()));
+            x.equal(0.0).select(if has_atoms { gate.p + rest } else { gate.p }, rest)
+        });
+        match self.entry_mask() {
+            Some(mask) => mask.unsqueeze().filled("ZeroInflated::prob", prob.into(), 1.into()),
+            None => prob,
+        }
     }
 
     #[track_caller]
@@ -233,6 +260,32 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
         Self { base: self.base.meeting(device, dtype), gate: self.gate.meeting(device, dtype) }
     }
 
+    fn entry_mask(&self) -> Option<Mask<D>> {
+        self.base.entry_mask()
+    }
+
+    fn has_atoms(&self) -> bool {
+        true
+    }
+
+    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+        let [point, hit] = match self.base.has_atoms().then(|| self.base.nearest_atom(value)) {
+            Some(Atom { point, hit }) => [point.into(), hit.into()],
+            None => [0.into(), 0.into()],
+        };
+        let nearer = |[x, point, hit]: [Real; 3]| {
+            let is_zero = x.equal(0.0) | hit.equal(0.0) & !(x - point).abs().less(x.abs());
+            [is_zero.select(0.0, point).nan_unless(!x.is_nan()), x.equal(0.0).select(1.0, hit)]
+        };
+        let [point, hit] = crate::formula::map(nearer, [Operand::from(value).detach(), point, hit]);
+        Atom::new(point, hit)
+    }
+
+    fn density_support(&self) -> Support<D> {
+        let support = self.base.density_support();
+        if support.is_discrete() { self.support() } else { support }
+    }
+
     fn validate(&self) -> Result<(), InvalidParameter> {
         self.gate.validate()?;
         self.base.validate()
@@ -245,9 +298,20 @@ impl<P: Moments<D, Kind = Float>, const D: usize> Moments<D> for ZeroInflated<P,
     }
 
     fn variance(&self) -> Tensor<D> {
+        self.spread("variance", false)
+    }
+
+    fn stddev(&self) -> Tensor<D> {
+        self.spread("stddev", true)
+    }
+}
+
+impl<P: Moments<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
+    fn spread(&self, method: &str, root: bool) -> Tensor<D> {
         let moments = [self.base.mean(), self.base.variance()].map(|moment| self.beside(moment.into()));
-        self.apply("variance", moments, (), |gate, [mean, variance], ()| {
-            gate.q.chain(variance + gate.p.chain(mean).chain(mean))
+        self.apply(method, moments, root, |gate, [mean, variance], root| {
+            let variance = gate.q.chain(variance + gate.p.chain(mean).chain(mean));
+            if root { variance.equal(0.0).select(0.0, variance.sqrt()) } else { variance }
         })
     }
 }

@@ -1,0 +1,62 @@
+//! Atoms: single values that have a mass. `log_prob` is that mass at an atom, and a density elsewhere.
+
+use crate::{
+    distribution::Support,
+    formula::{self, Condition, Operand, Real, epsilon, storage},
+    transform::{beside, rounding::float_above},
+};
+use burn::prelude::*;
+
+/// For each entry of a value, the atom that is nearest to it. Both tensors have the value's dtype.
+pub struct Atom<const E: usize> {
+    /// As a draw would give it, with the gradient of its position. It is NaN for a value that is.
+    pub(crate) point: Tensor<E>,
+    /// 1 where the value counts as that atom, and 0 elsewhere.
+    pub(crate) hit: Tensor<E>,
+}
+
+impl<const E: usize> Atom<E> {
+    /// For a discrete family. If its support does not say where the points are, any value may be one.
+    pub(crate) fn within(support: &Support<E>, value: &Tensor<E>) -> Self {
+        let x = Operand::from(value).detach();
+        let grid = support.grid().map(|grid| grid.map(|operand| beside(&operand, value)));
+        let [origin, step, low, high] = grid.unwrap_or_else(|| [x.clone(), 0.into(), 0.into(), 0.into()]);
+        let nearest = |[x, origin, step, low, high]: [Real; 5]| {
+            let index = ((x - origin) / step).round().max(low).min(high).detach();
+            let point = origin + step.equal(0.0).select(0.0, step * index);
+            [point.nan_unless(!x.is_nan()), is_stored_as(x, point).select(1.0, 0.0)]
+        };
+        let [point, hit] = formula::map(nearest, [x, origin, step, low, high]);
+        Self::new(point, hit)
+    }
+
+    pub(crate) fn new(point: Tensor<E>, hit: Tensor<E>) -> Self {
+        Self { point, hit: detached(&hit) }
+    }
+
+    /// The atom where it is hit, and `otherwise` elsewhere.
+    pub(crate) fn or(&self, otherwise: Tensor<E>) -> Tensor<E> {
+        let inputs = [(&self.hit).into(), (&self.point).into(), otherwise.into()];
+        formula::map(|[hit, point, otherwise]| hit.equal(0.0).select(otherwise, point), inputs)
+    }
+}
+
+/// Burn's own `detach` makes a new leaf of a tensor that requires gradients.
+pub fn detached<const E: usize>(tensor: &Tensor<E>) -> Tensor<E> {
+    Operand::from(tensor).detach().into_tensor(&tensor.device())
+}
+
+/// Whether `x` is `point`. Beside half precision a plain number is not rounded, so the nearest float will do.
+pub fn is_stored_as(x: Real, point: Real) -> Condition {
+    if storage().epsilon() == epsilon() {
+        return x.equal(point);
+    }
+    let gap = x.less(point).select(float_above(x) - x, float_above(-x) + x);
+    x.equal(point) | (x - point).abs().less_equal(0.5 * gap)
+}
+
+/// A value below `value`, with no point of a discrete family between the two.
+pub fn just_below<const E: usize>(value: Operand<E>) -> Operand<E> {
+    // A device may flush the float below 0.
+    formula::map(|[x]| (-float_above(-x)).min(x - storage().least_normal), [value.detach()]).into()
+}

@@ -1,0 +1,99 @@
+//! Which entries count, as one wrapper tells another.
+
+use crate::formula::{self, Call, Fold, Formula, Operand};
+use burn::prelude::*;
+use std::ops::Range;
+
+/// True for the entries that are kept. It is stored as `Bool`, so that it may meet floats of any dtype.
+#[derive(Clone, Debug)]
+pub struct Mask<const D: usize>(pub(super) Operand<D>);
+
+impl<const D: usize> Mask<D> {
+    /// Keeps the entries where `flags` is positive.
+    pub(crate) fn of(flags: Tensor<D>) -> Self {
+        Self(flags.greater_elem(0.0).into())
+    }
+
+    /// Keeps what both keep. `None` keeps everything.
+    #[track_caller]
+    pub(crate) fn both(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        match (first, second) {
+            (Some(first), Some(second)) => Some(Self::of(first.keep("Masked", second.0))),
+            (first, second) => first.or(second),
+        }
+    }
+
+    pub(crate) fn unsqueeze<const E: usize>(&self) -> Mask<E> {
+        Mask(self.0.unsqueeze())
+    }
+
+    pub(crate) fn into_tensor(self, device: &Device) -> Tensor<D, Bool> {
+        self.0.with_kind::<Bool>().into_tensor(device)
+    }
+
+    /// `terms`, with 0 for those that are left out.
+    #[track_caller]
+    pub(crate) fn keep(&self, method: &str, terms: Operand<D>) -> Tensor<D> {
+        self.filled(method, terms, 0.into())
+    }
+
+    /// `values`, with `filling` for those that are left out.
+    #[track_caller]
+    pub(crate) fn filled(&self, method: &str, values: Operand<D>, filling: Operand<D>) -> Tensor<D> {
+        Call::new(&method, &[values.named("value"), self.0.named("mask"), filling.named("")])
+            .map_one(Formula::new((), |(), inputs| inputs[1].equal(0.0).select(inputs[2], inputs[0])))
+    }
+
+    pub(crate) fn is_constant(&self, axes: Range<usize>) -> bool {
+        self.0.dims()[axes].iter().all(|size| *size == 1)
+    }
+
+    /// Whether some entry along `axes` is kept, or whether some is left out.
+    fn has(&self, kept: bool, axes: Range<usize>) -> Self {
+        let flag = Formula::new(kept, |kept, inputs| inputs[0].equal(u32::from(*kept)).select(1.0, 0.0));
+        Self::of(Call::new(&"Masked", &[self.0.named("mask")]).reduce(flag, axes, Fold::Max).remove(0))
+    }
+
+    /// Keeps a row along `axes` if any of its entries is kept.
+    pub(crate) fn any(&self, axes: Range<usize>) -> Self {
+        if self.is_constant(axes.clone()) { self.clone() } else { self.has(true, axes) }
+    }
+
+    /// Marks the rows along `axes` that are kept only in part, if there can be any.
+    pub(crate) fn partial(&self, axes: Range<usize>) -> Option<Self> {
+        if self.is_constant(axes.clone()) {
+            return None;
+        }
+        Self::both(Some(self.has(true, axes.clone())), Some(self.has(false, axes)))
+    }
+
+    /// `terms`, with NaN for those that are marked.
+    pub(crate) fn spoil(&self, terms: Tensor<D>) -> Tensor<D> {
+        formula::map(|[term, marked]| term.nan_unless(marked.equal(0.0)), [terms.into(), self.0.clone()])
+    }
+
+    /// [`keep`](Self::keep), for terms that each cover the last `axes` axes and cannot be split. One whose
+    /// entries are kept only in part is NaN.
+    #[track_caller]
+    pub(crate) fn keep_whole(&self, method: &str, terms: Tensor<D>, axes: usize) -> Tensor<D> {
+        let terms = match self.partial(D - axes..D) {
+            Some(partial) => partial.spoil(terms),
+            None => terms,
+        };
+        self.any(D - axes..D).keep(method, terms.into())
+    }
+}
+
+/// [`Mask::keep_whole`], if there is a mask.
+#[track_caller]
+pub fn kept<const D: usize>(
+    mask: Option<&Mask<D>>,
+    method: &str,
+    terms: Tensor<D>,
+    axes: usize,
+) -> Tensor<D> {
+    match mask {
+        Some(mask) => mask.keep_whole(method, terms, axes),
+        None => terms,
+    }
+}

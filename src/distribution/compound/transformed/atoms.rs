@@ -1,0 +1,78 @@
+//! Finds the atom of the base that a value stands for, despite the rounding of the transform.
+
+use super::Transformed;
+use crate::{
+    distribution::{
+        Distribution, Support,
+        compound::{Atom, Mask, atom::detached},
+    },
+    formula::{self, Operand, Real, storage},
+    transform::{Transform, log_det::sum_last},
+};
+use burn::prelude::*;
+
+/// An atom of the base, and where the transform takes it.
+pub struct Carried<const E: usize> {
+    /// It has no gradient, and is hit where the value counts as `image`.
+    pub source: Atom<E>,
+    pub image: Tensor<E>,
+}
+
+impl<P, T: Transform> Transformed<P, T> {
+    /// The atom that is nearest to `x`, the inverse of `y`.
+    pub(super) fn carried<const D: usize, const E: usize>(
+        &self,
+        x: &Tensor<E>,
+        y: &Tensor<E>,
+        domain: &Support<E>,
+    ) -> Carried<E>
+    where
+        P: Distribution<D, Kind = Float>,
+    {
+        let Atom { point, hit } = self.base.nearest_atom(x);
+        let (image, log_slope) = self.forward_and_log_det(point.clone());
+        let (image, rank) = (self.landed(&point, image, domain), self.transform.event_rank());
+        let point = detached(&point);
+        // A log-determinant over an event does not give the slope of each entry.
+        let [at, log_slope] = match rank {
+            0 => [(&point).into(), Operand::from(log_slope).detach()],
+            _ => [1.into(), f64::NEG_INFINITY.into()],
+        };
+        let inputs = [Operand::from(y).detach(), Operand::from(&image).detach(), at, log_slope];
+        let mut misses = formula::map_with(miss, inputs, domain.is_discrete());
+        if !self.transform.is_elementwise() {
+            misses = sum_last(misses.into(), rank);
+        }
+        let hit =
+            formula::map(|[hit, misses]| misses.equal(0.0).select(1.0, hit), [hit.into(), misses.into()]);
+        Carried { source: Atom::new(point, hit), image }
+    }
+
+    pub(super) fn atom_near<const D: usize, const E: usize>(&self, y: &Tensor<E>) -> Atom<E>
+    where
+        P: Distribution<D, Kind = Float>,
+    {
+        let domain = self.base.density_support().unsqueeze();
+        let Carried { source, image } = self.carried(&self.pulled(y, &domain).0, y, &domain);
+        if self.transform.is_elementwise() {
+            return Atom::new(image, source.hit);
+        }
+        let misses = sum_last(Operand::from(source.hit.neg().add_scalar(1.0)), self.transform.event_rank());
+        Atom::new(image, formula::map(|[misses]| misses.equal(0.0).select(1.0, 0.0), [misses.into()]))
+    }
+}
+
+impl<const E: usize> Carried<E> {
+    /// Keeps the entries that have a density, and so a Jacobian.
+    pub fn stretched(&self) -> Mask<E> {
+        Mask::of(self.source.hit.clone().neg().add_scalar(1.0))
+    }
+}
+
+/// 0 where `y` is within a few roundings of the `image` of `point`, and else 1.
+fn miss([y, image, point, log_slope]: [Real; 4], is_discrete: &bool) -> Real {
+    let rounding = storage().epsilon() * (image.abs() + log_slope.exp().chain(point.abs()));
+    // Beside a density the neighbours are values in their own right, and 0 brings no rounding with it.
+    let slack = if *is_discrete { 2.0 * rounding } else { point.equal(0.0).select(0.0, rounding) };
+    (y.equal(image) | (y - image).abs().less_equal(slack) & slack.is_finite()).select(0.0, 1.0)
+}

@@ -1,1 +1,0 @@
-//! One wrapper inside another.
