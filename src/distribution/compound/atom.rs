@@ -9,7 +9,7 @@ use burn::prelude::*;
 
 /// For each entry of a value, the atom that is nearest to it. Both tensors have the value's dtype.
 pub struct Atom<const E: usize> {
-    /// As a draw would give it, with the gradient of its position. It is NaN for a value that is.
+    /// As a draw would give it, with the gradient of its position. Where there is none, it is not finite.
     pub(crate) point: Tensor<E>,
     /// 1 where the value counts as that atom, and 0 elsewhere.
     pub(crate) hit: Tensor<E>,

@@ -13,9 +13,9 @@ use burn::prelude::*;
 
 const METHOD: &str = "MixtureSameFamily";
 
-/// What a component of weight 0 gives to a maximum.
+/// What a component gives to a maximum: nothing if its weight is 0, or if the value is off its image.
 fn if_live(ln_weight: Real, x: Real) -> Real {
-    ln_weight.equal(f64::NEG_INFINITY).select(f64::NEG_INFINITY, x)
+    (ln_weight.equal(f64::NEG_INFINITY) | x.is_nan()).select(f64::NEG_INFINITY, x)
 }
 
 impl<P> MixtureSameFamily<P> {

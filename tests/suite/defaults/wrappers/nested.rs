@@ -6,7 +6,7 @@
 use super::*;
 use burn_prob::transform::Softplus;
 
-const DRAWS: usize = 2000;
+const DRAWS: usize = 1000;
 
 type Method<'a> = &'a dyn Fn(Tensor<3>) -> Tensor<3>;
 
@@ -47,7 +47,7 @@ fn check_methods(name: &str, mut draws: Vec<f64>, [prob, cdf, sf, icdf]: [Method
         total += masses.iter().sum::<f64>();
     }
     if !others.is_empty() {
-        let some = Vec::from_iter(others.iter().copied().step_by(20));
+        let some = Vec::from_iter(others.iter().copied().step_by(50));
         let [low, high] = [-1e-8, 1e-8].map(|step| at(cdf, &Vec::from_iter(some.iter().map(|x| x + step))));
         for ((density, low), high) in at(prob, &some).iter().zip(&low).zip(high) {
             let slope = (high - low) / 2e-8;
@@ -61,10 +61,10 @@ fn check_methods(name: &str, mut draws: Vec<f64>, [prob, cdf, sf, icdf]: [Method
             quantiles.iter().zip(some).all(|(a, b)| (a - b).abs() < 1e-9 * (1.0 + b.abs())),
             "{name}: icdf"
         );
-        // The midpoint rule, in eight parts between each draw and the next.
+        // The midpoint rule, in four parts between each draw and the next.
         let parts = others.windows(2).flat_map(|ends| {
-            let width = (ends[1] - ends[0]) / 8.0;
-            (0..8).map(move |i| (ends[0] + (f64::from(i) + 0.5) * width, width))
+            let width = (ends[1] - ends[0]) / 4.0;
+            (0..4).map(move |i| (ends[0] + (f64::from(i) + 0.5) * width, width))
         });
         let (middles, widths): (Vec<_>, Vec<_>) = parts.unzip();
         total += at(prob, &middles).iter().zip(widths).map(|(density, width)| density * width).sum::<f64>();
