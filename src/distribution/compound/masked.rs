@@ -91,6 +91,10 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
         }
         let mask = self.own_mask().unsqueeze::<E>();
         if super::is_float::<P::Kind>() {
+            // Counts that came as integers hold no NaN, and a float would round them.
+            if Call::check_tensors(&method, &[value.named("value")]).1.is_none() {
+                return value;
+            }
             let filling = inner_number(&self.base.density_support()).into();
             return Operand::<E>::from(mask.filled(method, value.with_kind(), filling)).with_kind();
         }

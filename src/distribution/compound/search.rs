@@ -57,11 +57,20 @@ pub fn shares(weight: Real, cdf: Real, sf: Real) -> [Real; 4] {
     [upper, lower, lower.chain(cdf), upper.chain(sf)]
 }
 
+/// 1 − p, with no gradient. A plain number is not rounded first.
+pub fn complement<const E: usize>(p: &Operand<E>) -> Operand<E> {
+    match p.number() {
+        Some(number) => (1.0 - number).into(),
+        None => formula::map(|[p]| 1.0 - p, [p.detach()]).into(),
+    }
+}
+
 /// 1 if the distribution function with these sums of [`shares`] reaches `p`, and else −1. None reaches 1.
-pub fn reaches(shares: [Real; 4], p: Real) -> Real {
+/// `rest` is the [`complement`] of `p`.
+pub fn reaches(shares: [Real; 4], p: Real, rest: Real) -> Real {
     let [upper, lower, below, above] = shares.map(|share| tied(share / (shares[0] + shares[1])));
-    let gap = p.greater(0.5).select((1.0 - p) - lower, upper - p);
+    let gap = p.greater(0.5).select(rest - lower, upper - p);
     // Thirds, say, may add up to a tie although none of them is short.
     let slack = shortened(p).equal(p).select(4.0 * epsilon() * (gap.abs() + below + above), 0.0);
-    ((gap + (below - above)).greater_equal(-slack) & p.less(1.0)).select(1.0, -1.0)
+    ((gap + (below - above)).greater_equal(-slack) & rest.greater(0.0)).select(1.0, -1.0)
 }

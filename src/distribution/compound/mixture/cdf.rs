@@ -4,7 +4,7 @@ use super::{MixtureSameFamily, term};
 use crate::{
     distribution::{
         Cdf, Distribution, Reparameterized,
-        compound::search::{least, reaches, shares},
+        compound::search::{complement, least, reaches, shares},
     },
     formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, precision, reduce},
     random::Key,
@@ -55,13 +55,16 @@ impl<P> MixtureSameFamily<P> {
         let [below, high] = stages.reduce(Fold::Max, [&weights, &quantiles], |[weight, x]| {
             [-x, x].map(|end| weight.equal(0.0).select(f64::NEG_INFINITY, end.nan_unless(!weight.is_nan())))
         });
+        let rest = complement(p);
         least([-stages.finish(below), stages.finish(high)], &|x| {
             let [cdf, sf] = [self.components.cdf(x.clone()), self.components.sf(x)].map(Operand::from);
             if self.components.has_atoms() {
-                let [cdf, sf, p] = [&cdf, &sf, p].map(|operand| stages.prepare(operand));
+                let [cdf, sf, p, rest] = [&cdf, &sf, p, &rest].map(|operand| stages.prepare(operand));
                 let [a, b, c, d] = stages
                     .reduce(Fold::Sum, [&weights, &cdf, &sf], |[weight, cdf, sf]| shares(weight, cdf, sf));
-                let [excess] = stages.map([&a, &b, &c, &d, &p], |[a, b, c, d, p]| [reaches([a, b, c, d], p)]);
+                let [excess] = stages.map([&a, &b, &c, &d, &p, &rest], |[a, b, c, d, p, rest]| {
+                    [reaches([a, b, c, d], p, rest)]
+                });
                 return stages.finish(excess);
             }
             let excess = |[weight, cdf, sf, p]: [Real; 4]| {

@@ -3,7 +3,7 @@
 use crate::{
     distribution::{
         Cdf, Distribution,
-        compound::search::{least, tied},
+        compound::search::{complement, least, tied},
     },
     formula::{self, Condition, Domain, Operand, Real, storage},
     transform::beside,
@@ -27,9 +27,6 @@ pub fn quantile<P, const D: usize, const E: usize>(
 where
     P: Cdf<D> + Distribution<D, Kind = Float>,
 {
-    if base.has_atoms() {
-        return among_atoms(base, p, direction);
-    }
     let mirrored = |[p, direction]: [Real; 2]| {
         let rest = 1.0 - p.greater(0.0).select(p.max(4.0 * storage().epsilon()), p);
         direction.less(0.0).select(rest, p).nan_unless(Domain::Probability.holds(p))
@@ -68,24 +65,27 @@ fn moving<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     formula::map(implicit, [x, log_sf.into(), log_prob.into(), p.into()])
 }
 
+/// [`quantile`], for a base with atoms. `given` is `p`, or the plain number that it was rounded from.
+///
 /// The greatest x with P(X ≥ x) ≥ p is the least with P(X > x) < p. It lies between the quantiles about 1 − p.
 #[track_caller]
-fn among_atoms<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
+pub fn among_atoms<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     base: &P,
-    p: &Tensor<E>,
+    (given, p): (&Operand<E>, &Tensor<E>),
     direction: &Operand<E>,
 ) -> Tensor<E> {
-    let (plain, target) = (base.detach(), Operand::<E>::from(p).detach());
-    let about = |[p]: [Real; 1]| {
-        let margin = (p.greater(0.0) & p.less(1.0)).select(storage().epsilon(), 0.0);
-        [(1.0 - p - margin).max(0.0), (1.0 - p + margin).min(1.0)]
+    let (plain, target, rest) = (base.detach(), Operand::<E>::from(p).detach(), complement(given));
+    let exact = given.number().map_or_else(|| target.clone(), Operand::from);
+    let about = |[p, rest]: [Real; 2]| {
+        let margin = (p.greater(0.0) & rest.greater(0.0)).select(storage().epsilon(), 0.0);
+        [(rest - margin).max(0.0), (rest + margin).min(1.0)]
             .map(|end| end.nan_unless(Domain::Probability.holds(p)))
     };
-    let x = least(formula::map(about, [target.clone()]).map(|end| plain.icdf(end)), &|x| {
-        let is_past = |[cdf, sf, p]: [Real; 3]| {
-            p.greater(0.5).select(tied(cdf) - (1.0 - p), p - tied(sf)).greater(0.0).select(1.0, -1.0)
+    let x = least(formula::map(about, [target, rest.clone()]).map(|end| plain.icdf(end)), &|x| {
+        let is_past = |[cdf, sf, p, rest]: [Real; 4]| {
+            p.greater(0.5).select(tied(cdf) - rest, p - tied(sf)).greater(0.0).select(1.0, -1.0)
         };
-        formula::map(is_past, [plain.cdf(x.clone()).into(), plain.sf(x).into(), target.clone()])
+        formula::map(is_past, [plain.cdf(x.clone()).into(), plain.sf(x).into(), exact.clone(), rest.clone()])
     });
     // Off its atoms a discrete base has no density, so `moving` gives it no slope.
     let falling = base.nearest_atom(&x).or(moving(base, x.into(), p));

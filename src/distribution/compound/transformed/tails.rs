@@ -1,6 +1,9 @@
 //! The distribution function under a monotone transform. Where it falls, the two sides change places.
 
-use super::{Transformed, quantile::quantile};
+use super::{
+    Transformed,
+    quantile::{among_atoms, quantile},
+};
 use crate::{
     distribution::{Cdf, Distribution},
     formula::{self, Domain, Operand, Real, Value, check_rank},
@@ -76,7 +79,11 @@ where
         if direction.number().is_some_and(|direction| direction > 0.0) {
             return self.pushed(self.base.icdf(p));
         }
-        let p = self.tensor(p);
-        self.pushed(quantile(&self.base, &p, &beside(&direction, &p)))
+        let rounded = self.tensor(p.clone());
+        let direction = beside(&direction, &rounded);
+        self.pushed(match self.base.has_atoms() {
+            true => among_atoms(&self.base, (&p, &rounded), &direction),
+            false => quantile(&self.base, &rounded, &direction),
+        })
     }
 }

@@ -4,7 +4,7 @@ use super::{ZeroInflated, ln_with_gate, ln_without_gate, typed_as};
 use crate::{
     distribution::{
         Cdf, Distribution,
-        compound::search::{least, reaches, shares},
+        compound::search::{complement, least, reaches, shares},
     },
     formula::{self, Domain, Operand, Real, Value, check_rank},
     special::Tail,
@@ -16,8 +16,8 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
     /// the base's quantile and 0.
     #[track_caller]
     fn least_point<const E: usize>(&self, p: Operand<E>) -> Tensor<E> {
-        let (plain, target) = (self.detach(), p.detach());
-        let quantile = Operand::from(plain.base.icdf(target.clone()));
+        let (plain, target, rest) = (self.detach(), p.detach(), complement(&p));
+        let quantile = self.beside(plain.base.icdf(target.clone()).into());
         let ends = [false, true].map(|is_upper| {
             plain.apply("icdf", [quantile.clone()], is_upper, |gate, [x], is_upper| {
                 let end = if is_upper { x.max(0.0) } else { x.min(0.0) };
@@ -26,11 +26,16 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         });
         let x = least(ends, &|x| {
             let [cdf, sf] = [plain.base.cdf(x.clone()), plain.base.sf(x.clone())].map(Operand::from);
-            plain.apply("icdf", [x, cdf, sf, target.clone()], (), |gate, [x, cdf, sf, p], ()| {
-                let step = x.less(0.0).select(0.0, 1.0);
-                let [zero, base] = [shares(gate.p, step, 1.0 - step), shares(gate.q, cdf, sf)];
-                reaches(std::array::from_fn(|i| zero[i] + base[i]), p)
-            })
+            plain.apply(
+                "icdf",
+                [x, cdf, sf, target.clone(), rest.clone()],
+                (),
+                |gate, [x, cdf, sf, p, rest], ()| {
+                    let step = x.less(0.0).select(0.0, 1.0);
+                    let [zero, base] = [shares(gate.p, step, 1.0 - step), shares(gate.q, cdf, sf)];
+                    reaches(std::array::from_fn(|i| zero[i] + base[i]), p, rest)
+                },
+            )
         });
         // A step function has gradient 0.
         let flat = formula::map(|[x, _, _]| x, [(&x).into(), p, self.cdf(&x).into()]);
@@ -86,10 +91,10 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
         check_rank!(E >= D);
         let p = probability.into_operand();
         Domain::Probability.check("ZeroInflated::icdf", "probability", p.number());
-        let p = self.value(p);
         if self.base.support().is_discrete() {
             return self.least_point(p);
         }
+        let p = self.value(p);
         let up_to_zero = Operand::from(self.base.cdf(typed_as(Operand::<E>::from(0), &p))).detach();
         // The base's own probability. Within the jump, any that leads to 0 will do.
         let inner = self.apply("icdf", [p.clone(), up_to_zero.clone()], (), |gate, [p, up_to_zero], ()| {

@@ -37,6 +37,12 @@ fn a_far_tail_counts() {
     );
     let mixture = mixed(floats(&[0.25, 0.75]), Geometric::from_probs(floats(&[0.5, chance])));
     assert_same(&read(mixture.icdf(floats(&[p]))), &[least((1.0 - p) / 0.75)]);
+    // A plain probability is not rounded.
+    let gated = ZeroInflated::from_probs(waits.clone(), floats(&[0.25]));
+    assert_same(
+        &[gated.icdf(0.999_999), mixture.icdf(0.999_999)].map(read).concat(),
+        &[least(1e-6 / 0.75); 2],
+    );
     let small = [1e-6, 1e-12, 1e-30];
     assert_same(&read(waits.scaled(-1.0).icdf(floats(&small))), &small.map(|p| -least(p)));
     assert_same(&read(waits.scaled(-1.0).icdf(floats(&[0.0, 1.0, 2.0]))), &[-INF, 0.0, NAN]);
