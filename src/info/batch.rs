@@ -4,10 +4,14 @@ use super::{
     Error, Estimate, Progress, Significance, Ties,
     locals::Formula,
     plan::Plan,
+    statistics::mean,
     table::{self, Summary},
 };
-use crate::backend::neighbours::{self, Neighbourhood, Report, Trial};
-use burn::Tensor;
+use crate::backend::{
+    neighbours::{self, Neighbourhood, Report, Search, Table, Trial},
+    portable,
+};
+use burn::{Tensor, tensor::DType};
 use rayon::prelude::*;
 use std::sync::{
     Mutex,
@@ -42,8 +46,19 @@ pub fn run(plans: &[Plan], progress: &mut (dyn FnMut(Progress) + Send)) -> Resul
             .partition(|(_, plan)| plan.search == first.search && plan.device == first.device);
         let formula = Formula::new(first.search);
         for wave in alike.chunks(wave_size(first)) {
-            let (places, plans): (Vec<usize>, Vec<&Plan>) = wave.iter().copied().unzip();
-            estimates.extend(places.into_iter().zip(run_alike(&plans, &formula, &report)?));
+            let prepare = |&(place, plan): &(usize, _)| {
+                let (table, summary) = table::prepare(plan).map_err(|error| error.of(place, plans.len()))?;
+                Ok((Job { place, plan, summary }, table))
+            };
+            let prepared: Vec<Result<_, Error>> = wave.par_iter().map(prepare).collect();
+            let prepared = prepared.into_iter().collect::<Result<Vec<_>, _>>()?;
+            let by_precision: (Vec<_>, Vec<_>) = prepared.into_iter().partition(|(job, _)| job.summary.double);
+            for prepared in <[_; 2]>::from(by_precision).into_iter().filter(|prepared| !prepared.is_empty()) {
+                let (jobs, tables): (Vec<Job>, _) = prepared.into_iter().unzip();
+                for (job, estimate) in jobs.iter().zip(run_alike(&jobs, tables, &formula, &report)?) {
+                    estimates.push((job.place, estimate.map_err(|error| error.of(job.place, plans.len()))?));
+                }
+            }
         }
     }
     report(0);
@@ -55,50 +70,108 @@ fn wave_size(plan: &Plan) -> usize {
     (VALUES_PER_WAVE / (plan.search.rows * plan.search.width())).max(1)
 }
 
-/// The plans have one search and one device.
-fn run_alike(plans: &[&Plan], formula: &Formula, report: Report) -> Result<Vec<Estimate>, Error> {
-    let prepared = plans.par_iter().map(|plan| table::prepare(plan));
-    let (tables, summaries): (Vec<_>, Vec<_>) = prepared.collect::<Result<_, _>>()?;
-    let searcher = neighbours::searcher(&plans[0].device, plans[0].search, tables);
+/// A problem whose table has been made.
+struct Job<'a> {
+    /// In the batch.
+    place: usize,
+    plan: &'a Plan<'a>,
+    summary: Summary,
+}
+
+/// The jobs have one search, one precision and one device. The outer error is the device's.
+fn run_alike(
+    jobs: &[Job],
+    tables: Vec<Table>,
+    formula: &Formula,
+    report: Report,
+) -> Result<Vec<Result<Estimate, Error>>, Error> {
+    let first = jobs[0].plan;
+    let search = Search { double: jobs[0].summary.double, ..first.search };
+    let is_able = !search.double || portable::worker(&first.device).supports_dtype(DType::F64);
+    let device = if is_able { first.device.clone() } else { portable::host() };
+    // A search moves the source's rows whole. A surrogate that moves each column apart needs its own table.
+    let may_part = search.widths[0] > 1 && jobs.iter().any(|job| job.summary.null.is_some());
+    let originals = if may_part { tables.clone() } else { Vec::new() };
+    let searcher = neighbours::searcher(&device, search, tables);
 
     // For each table, the data as it is, and then each surrogate.
-    let mut queue = plans.iter().enumerate().flat_map(|(table, plan)| {
-        let surrogates = (0..plan.problem.surrogates.count()).map(Some);
+    let mut queue = jobs.iter().enumerate().flat_map(|(table, job)| {
+        let surrogates = (0..job.plan.problem.surrogates.count()).map(Some);
         [None].into_iter().chain(surrogates).map(move |surrogate| (table, surrogate))
     });
-    let (mut estimates, mut surrogates) = (Vec::new(), vec![Vec::new(); plans.len()]);
+    let (mut estimates, mut surrogates) = (Vec::new(), vec![Vec::new(); jobs.len()]);
     loop {
-        let wave = Vec::from_iter(queue.by_ref().take(wave_size(plans[0])));
+        let wave = Vec::from_iter(queue.by_ref().take(wave_size(first)));
         if wave.is_empty() {
             break;
         }
-        let trial = |(table, surrogate): (usize, Option<usize>)| Trial {
-            table,
-            reordering: surrogate.map(|surrogate| plans[table].reordering(surrogate)),
+        let with_orders = |(table, surrogate): (usize, Option<usize>)| {
+            (table, surrogate.map_or(Vec::new(), |surrogate| jobs[table].orders(surrogate)))
         };
-        let trials: Vec<Trial> = wave.into_par_iter().map(trial).collect();
-        let found = searcher.run(&trials, report).map_err(Error::Device)?;
-        for (Trial { table, reordering }, found) in trials.into_iter().zip(found) {
-            match reordering {
-                None => estimates.push(estimate(plans[table], &summaries[table], formula, &found)),
-                Some(_) => surrogates[table].push(table::mean(&formula.locals(&found, 0.0))),
+        let wave: Vec<_> = wave.into_par_iter().map(with_orders).collect();
+        let (mut whole, mut parted, mut own_tables) = (Vec::new(), Vec::new(), Vec::new());
+        for (table, orders) in &wave {
+            if orders.len() > 1 {
+                parted.push(Trial { table: own_tables.len(), reordering: None });
+                own_tables.push(reordered(&originals[*table], orders));
+            } else {
+                whole.push(Trial { table: *table, reordering: orders.first().cloned() });
+            }
+        }
+        let [mut of_whole, mut of_parted] = [Vec::new(), Vec::new()].map(Vec::into_iter);
+        if !whole.is_empty() {
+            of_whole = searcher.run(&whole, report).map_err(Error::Device)?.into_iter();
+        }
+        if !parted.is_empty() {
+            let searcher = neighbours::searcher(&device, search, own_tables);
+            of_parted = searcher.run(&parted, report).map_err(Error::Device)?.into_iter();
+        }
+        for (table, orders) in wave {
+            let found = if orders.len() > 1 { of_parted.next() } else { of_whole.next() };
+            let (job, found) = (&jobs[table], found.expect("each trial has a result"));
+            match orders.is_empty() {
+                true => estimates.push(job.estimate(formula, &found)),
+                false => surrogates[table].push(mean(&formula.locals(&found, &job.counts(&orders), &[]))),
             }
         }
     }
     for (estimate, surrogates) in estimates.iter_mut().zip(surrogates) {
-        estimate.significance =
-            (!surrogates.is_empty()).then(|| Significance::new(estimate.value, surrogates));
+        if let Ok(estimate) = estimate {
+            estimate.significance =
+                (!surrogates.is_empty()).then(|| Significance::new(estimate.value, surrogates));
+        }
     }
     Ok(estimates)
 }
 
-fn estimate(plan: &Plan, summary: &Summary, formula: &Formula, found: &[Neighbourhood]) -> Estimate {
-    let locals = formula.locals(found, summary.ln_unit_volume);
-    let zero_radii = found.iter().filter(|found| found.radius == 0.0).count();
-    Estimate {
-        value: table::mean(&locals),
-        locals: Tensor::from_data(&locals[..], (&plan.device, plan.dtype)),
-        ties: Ties { zero_radii, repeated: summary.repeated },
-        significance: None,
+/// With each of the first columns in its own order.
+fn reordered(table: &Table, orders: &[Vec<u32>]) -> Table {
+    let moved = table.iter().zip(orders).map(|(column, order)| order.iter().map(|row| column[*row as usize]));
+    moved.map(Vec::from_iter).chain(table[orders.len()..].iter().cloned()).collect()
+}
+
+impl Job<'_> {
+    fn orders(&self, surrogate: usize) -> Vec<Vec<u32>> {
+        match &self.summary.null {
+            Some(null) => null.orders(surrogate),
+            None => self.plan.given_reordering(surrogate).into_iter().collect(),
+        }
+    }
+
+    fn counts(&self, orders: &[Vec<u32>]) -> Vec<(usize, [usize; 4])> {
+        self.summary.copies.as_ref().map_or(Vec::new(), |copies| copies.counts(orders))
+    }
+
+    fn estimate(&self, formula: &Formula, found: &[Neighbourhood]) -> Result<Estimate, Error> {
+        let (volume, counts) = (self.summary.volume.as_ref(), self.counts(&[]));
+        volume.map_or(Ok(()), |volume| volume.check(found))?;
+        let locals = formula.locals(found, &counts, volume.map_or(&[], |volume| &volume.ln_units));
+        let zero_radii = found.iter().filter(|found| found.radius == 0.0).count().max(counts.len());
+        Ok(Estimate {
+            value: mean(&locals),
+            locals: Tensor::from_data(&locals[..], (&self.plan.device, self.plan.dtype)),
+            ties: Ties { zero_radii, repeated: self.summary.repeated },
+            significance: None,
+        })
     }
 }

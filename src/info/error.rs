@@ -95,6 +95,13 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// The rows have an atom or fill no volume, so their differential entropy is −∞.
+    #[error("`x` has no differential entropy: {cause}")]
+    #[non_exhaustive]
+    NoEntropy {
+        /// What the data shows.
+        cause: String,
+    },
     /// One of several problems is at fault.
     #[error("problem {problem}: {error}")]
     #[non_exhaustive]
@@ -107,4 +114,11 @@ pub enum Error {
     /// The device could not give its data, or run the search.
     #[error("the device failed: {0}")]
     Device(String),
+}
+
+impl Error {
+    /// Names the problem at fault, if there are several.
+    pub(super) fn of(self, problem: usize, problems: usize) -> Self {
+        if problems == 1 { self } else { Self::InProblem { problem, error: Box::new(self) } }
+    }
 }

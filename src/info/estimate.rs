@@ -11,13 +11,13 @@ pub struct Estimate {
     /// One for each row, on the data's device and in its dtype, with no gradient. In transfer entropy the
     /// last is for the series' last time, and the first few times have none.
     pub locals: Tensor<1>,
-    /// How far the data is from continuous, which the estimators assume it is.
+    /// How far the data is from continuous.
     pub ties: Ties,
     /// Present if the [`Problem`](super::Problem) had surrogates.
     pub significance: Option<Significance>,
 }
 
-/// The ties in the data, after any noise was added.
+/// The ties in the data, after any noise that was asked for.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -36,8 +36,8 @@ pub struct Ties {
 }
 
 impl Ties {
-    /// Whether a radius is zero, or more than a quarter of a column repeats. The estimate may then be far
-    /// off: break the ties with [`Problem::with_noise`](super::Problem::with_noise).
+    /// Whether a row equals its neighbours, or more than a quarter of a column repeats. Such data does not
+    /// suit [`Problem::assume_continuous`](super::Problem::assume_continuous).
     pub fn is_heavy(&self) -> bool {
         self.zero_radii > 0 || self.repeated > 0.25
     }
@@ -65,7 +65,7 @@ impl Significance {
     pub(super) fn new(value: f64, surrogates: Vec<f64>) -> Self {
         let count = surrogates.len() as f64;
         let reached = surrogates.iter().filter(|surrogate| **surrogate >= value - Self::ROUNDING).count();
-        let (null_mean, null_sd) = super::table::mean_and_sd(&surrogates);
+        let (null_mean, null_sd) = super::statistics::mean_and_sd(&surrogates);
         Self { p_value: (reached as f64 + 1.0) / (count + 1.0), null_mean, null_sd, surrogates }
     }
 }

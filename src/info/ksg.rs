@@ -29,7 +29,10 @@ pub enum Norm {
 ///
 /// Below, N is the number of rows, ψ is the digamma function, and n_x counts the rows that are close to a
 /// given one in X. Each call returns an [`Error`] if the data is not finite, the variables do not match, or
-/// N ≤ `k` + 2 `theiler`. For noise and significance, see [`Problem`].
+/// N ≤ `k` + 2 `theiler`. For significance, see [`Problem`].
+///
+/// The data may have ties. A row that equals `k` others is counted as an atom, after Gao, Kannan, Oh and
+/// Viswanath (2017). Other ties are broken at random, in the same way in every run.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -61,7 +64,9 @@ pub struct Ksg {
     /// counted. For a time series, take its autocorrelation time.
     #[config(default = 0)]
     pub theiler: usize,
-    /// Whether each column, after embedding, is brought to mean 0 and standard deviation 1.
+    /// Whether each column, after embedding, is brought to mean 0 and standard deviation 1. If one is far
+    /// from normal, by skew, heavy tails or a wild cell, all are replaced by the normal scores of their ranks.
+    /// The classes of a discrete column are set well apart.
     #[config(default = true)]
     pub normalize: bool,
 }
@@ -143,14 +148,16 @@ impl Ksg {
     /// The Kozachenko–Leonenko differential entropy. A local value is ψ(N) − ψ(k) + ln V, where V is the
     /// volume of the ball that reaches the k-th neighbour.
     ///
-    /// It is the entropy of `x` in its own units, with or without `normalize`. A zero radius or a constant
-    /// column makes it −∞.
+    /// It is the entropy of `x` in its own units, with or without `normalize`. Finely rounded values are
+    /// spread over the intervals that round to them. Data with no density gives [`Error::NoEntropy`]: a column
+    /// that is discrete, constant or has an atom, or one that the others determine.
     ///
     /// ```
     /// # use burn::prelude::*;
     /// # use burn_prob::{info::Ksg, prelude::*};
     /// let x = Uniform::new(0.0, 10.0).to_device(&Device::flex()).sample_with(Key::new(0), [1000, 1]);
     /// assert!((Ksg::new().entropy(&x)?.value - 10f64.ln()).abs() < 0.05);
+    /// assert!(Ksg::new().entropy(&x.clamp_min(1.0)).is_err());
     /// # Ok::<(), burn_prob::info::Error>(())
     /// ```
     #[doc(alias = "kozachenko_leonenko", alias = "differential_entropy")]
@@ -163,7 +170,7 @@ impl Ksg {
         Ok(batch::run(&[Plan::new(self, problem)?], &mut |_| {})?.remove(0))
     }
 
-    /// Solves independent problems together, after checking them all. Each result is the one that
+    /// Solves independent problems together, after checking their shapes and options. Each result is the one that
     /// [`estimate`](Self::estimate) gives. Problems of one shape share their threads and launches.
     ///
     /// ```
@@ -198,12 +205,7 @@ impl Ksg {
         problems: &[Problem],
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Vec<Estimate>, Error> {
-        let plan = |(index, problem)| {
-            Plan::new(self, problem).map_err(|error| match problems.len() {
-                1 => error,
-                _ => Error::InProblem { problem: index, error: Box::new(error) },
-            })
-        };
+        let plan = |(index, problem)| Plan::new(self, problem).map_err(|error| error.of(index, problems.len()));
         batch::run(&problems.iter().enumerate().map(plan).collect::<Result<Vec<_>, _>>()?, &mut progress)
     }
 }

@@ -33,16 +33,17 @@ impl Formula {
         Self { search, digamma, ln_unit_ball }
     }
 
-    /// Only an entropy depends on the table's `ln_unit_volume`.
-    pub fn locals(&self, found: &[Neighbourhood], ln_unit_volume: f64) -> Vec<f64> {
+    /// `copies` are the [counts](super::copies::Copies::counts) of the rows that are atoms. Only an entropy
+    /// has [`ln_units`](super::entropy::Volume::ln_units).
+    pub fn locals(&self, found: &[Neighbourhood], copies: &[(usize, [usize; 4])], ln_units: &[f64]) -> Vec<f64> {
         let Search { rows, k, own_radii, widths: [sources, conditions, targets], .. } = self.search;
         let psi = &self.digamma;
-        let local = |found: &Neighbourhood| {
+        let local = |(row, found): (usize, &Neighbourhood)| {
             let [x, y, z] = found.counts.map(|count| count as usize);
             let inverse = |count: usize| 1.0 / count as f64;
             match (conditions > 0, own_radii) {
                 _ if targets == 0 => {
-                    let ln_volume = self.ln_unit_ball + sources as f64 * found.radius.ln() + ln_unit_volume;
+                    let ln_volume = self.ln_unit_ball + sources as f64 * found.radius.ln() + ln_units[row];
                     psi[rows] - psi[k] + ln_volume
                 }
                 (false, false) => psi[k] + psi[rows] - psi[x + 1] - psi[y + 1],
@@ -53,6 +54,10 @@ impl Formula {
                 }
             }
         };
-        found.iter().map(local).collect()
+        let mut locals = Vec::from_iter(found.iter().enumerate().map(local));
+        for (row, [joint, x, y, z]) in copies {
+            locals[*row] = psi[joint + 1] + psi[z + 1] - psi[x + 1] - psi[y + 1];
+        }
+        locals
     }
 }

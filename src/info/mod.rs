@@ -1,7 +1,8 @@
 //! Mutual information, transfer entropy and entropy from samples, by nearest neighbours.
 //!
 //! The estimators are those of Kraskov, Stögbauer and Grassberger (2004), with the conditional form of
-//! Frenzel and Pompe (2007). Variables are `[samples, columns]`, and results are in nats.
+//! Frenzel and Pompe (2007). Variables are `[samples, columns]`, and results are in nats. Columns may be
+//! discrete, rounded, mixed or heavy-tailed, and rows may be a time series.
 //!
 //! They count neighbours, so they have **no gradient**. To train on mutual information, use the bounds in
 //! [`loss`](crate::loss).
@@ -27,13 +28,19 @@
 //! ```
 
 mod batch;
+mod column;
+mod coordinates;
+mod copies;
 mod embedding;
+mod entropy;
 mod error;
 mod estimate;
 mod ksg;
 mod locals;
 mod plan;
 mod problem;
+mod statistics;
+mod surrogates;
 mod table;
 
 pub use embedding::Embedding;

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     Key,
-    backend::{MAX_ELEMENTS, neighbours::Search, portable},
+    backend::{MAX_ELEMENTS, neighbours::Search},
 };
 use burn::tensor::{DType, Device};
 
@@ -51,24 +51,34 @@ impl<'a> Plan<'a> {
 
         let (device, dtype) = (first.tensor.device(), first.tensor.clone().dequantize().dtype());
         let noise = problem.noise.as_ref().filter(|(size, _)| *size > 0.0).map(|(size, key)| (*size, key));
+        let is_entropy = widths[Role::Target as usize] == 0;
         let search = Search {
             rows,
             widths,
             k,
             window: theiler,
-            squared: ksg.norm == Norm::Euclidean,
-            own_radii: ksg.algorithm == Algorithm::Two && widths[Role::Target as usize] > 0,
-            double: (dtype == DType::F64 || noise.is_some())
-                && portable::worker(&device).supports_dtype(DType::F64),
+            // In one column the norms agree, and a square could underflow.
+            squared: ksg.norm == Norm::Euclidean && columns > 1,
+            own_radii: ksg.algorithm == Algorithm::Two && !is_entropy,
+            // An entropy takes the logarithm of even the least distance.
+            double: dtype == DType::F64 || noise.is_some() || is_entropy,
         };
         Ok(Self { problem, search, normalize: ksg.normalize, device, dtype, noise })
     }
 
-    pub fn reordering(&self, surrogate: usize) -> Vec<u32> {
-        match &self.problem.surrogates {
-            Surrogates::Given(given) => given[surrogate].iter().map(|row| *row as u32).collect(),
-            Surrogates::Random(_, key) => key.fold_in(surrogate as u64).permutation(self.search.rows as u32),
-        }
+    pub fn is_entropy(&self) -> bool {
+        self.search.widths[Role::Target as usize] == 0
+    }
+
+    /// If random surrogates are wanted.
+    pub fn surrogate_key(&self) -> Option<&Key> {
+        let Surrogates::Random(1.., key) = &self.problem.surrogates else { return None };
+        Some(key)
+    }
+
+    pub fn given_reordering(&self, surrogate: usize) -> Option<Vec<u32>> {
+        let Surrogates::Given(given) = &self.problem.surrogates else { return None };
+        Some(given[surrogate].iter().map(|row| *row as u32).collect())
     }
 }
 

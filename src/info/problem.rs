@@ -4,7 +4,7 @@ use super::{Embedding, embedding::History};
 use crate::Key;
 use burn::Tensor;
 
-/// A measure and its data, with any noise and surrogates. [`Ksg::estimate`](super::Ksg::estimate) solves
+/// A measure and its data, with any surrogates. [`Ksg::estimate`](super::Ksg::estimate) solves
 /// one, and [`Ksg::estimate_all`](super::Ksg::estimate_all) many. Nothing is copied or checked until then.
 ///
 /// ```
@@ -12,15 +12,12 @@ use burn::Tensor;
 /// # use burn_prob::prelude::*;
 /// use burn_prob::info::{Embedding, Ksg, Problem};
 ///
-/// let [data, noise, shuffles] = Key::new(0).split();
+/// let [data, shuffles] = Key::new(0).split();
 /// let counts = Poisson::new(3.0).to_device(&Device::flex()).sample_with(data, [201, 1]);
 /// // The target repeats the source, one step later.
 /// let (source, target) = (counts.clone().slice(1..), counts.slice(..200));
-/// let problem = Problem::transfer_entropy(&source, &target, &Embedding::new())
-///     .with_noise(1e-8, noise)
-///     .with_surrogates(9, shuffles);
+/// let problem = Problem::transfer_entropy(&source, &target, &Embedding::new()).with_surrogates(9, shuffles);
 /// let estimate = Ksg::new().estimate(&problem)?;
-/// assert!(!estimate.ties.is_heavy());
 /// assert_eq!(estimate.significance.unwrap().p_value, 0.1);
 /// # Ok::<(), burn_prob::info::Error>(())
 /// ```
@@ -28,6 +25,7 @@ use burn::Tensor;
 pub struct Problem {
     pub(super) inputs: Vec<Input>,
     pub(super) zero_option: Option<&'static str>,
+    pub(super) is_continuous: bool,
     pub(super) noise: Option<(f64, Key)>,
     pub(super) surrogates: Surrogates,
 }
@@ -71,7 +69,7 @@ impl Problem {
 
     fn of_source(name: &'static str, tensor: &Tensor<2>, history: History) -> Self {
         let surrogates = Surrogates::Given(Vec::new());
-        let empty = Self { inputs: Vec::new(), zero_option: None, noise: None, surrogates };
+        let empty = Self { inputs: Vec::new(), zero_option: None, is_continuous: false, noise: None, surrogates };
         empty.and(name, tensor, &[(Role::Source, history)])
     }
 
@@ -111,10 +109,37 @@ impl Problem {
         Self::transfer_entropy(source, target, embedding).and("given", given, &[(Role::Condition, past)])
     }
 
-    /// Breaks ties with normal noise, of `size` times each column's standard deviation. 1e-8 is usual.
+    /// Takes the data as continuous and well scaled, as JIDT does: ties stay, and `normalize` only
+    /// standardises. It is for comparing with other programs, since ties or outliers then put the estimate off.
     ///
-    /// The surrogates share the noise. `f32` would round it away, so the search is then in `f64` if the
-    /// device has that. If not, use 1e-4 or more.
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::{info::{Ksg, Problem}, prelude::*};
+    /// # let draw = |seed| Normal::new(0.0, 1.0).to_device(&Device::flex()).sample_with(Key::new(seed), [300, 1]);
+    /// // On clean data it changes nothing.
+    /// let problem = Problem::mutual_information(&draw(0), &(draw(0) + draw(1)));
+    /// let [usual, plain] = [problem.clone(), problem.assume_continuous()].map(|it| Ksg::new().estimate(&it));
+    /// assert_eq!(usual?.value, plain?.value);
+    /// # Ok::<(), burn_prob::info::Error>(())
+    /// ```
+    #[must_use]
+    #[doc(alias = "jidt")]
+    pub fn assume_continuous(self) -> Self {
+        Self { is_continuous: true, ..self }
+    }
+
+    /// Adds normal noise, of `size` times each column's standard deviation, and leaves ties to that. The
+    /// surrogates share the noise. An entropy is that of the noisy data.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::{info::{Ksg, Problem}, prelude::*};
+    /// let counts = Poisson::new(3.0).to_device(&Device::flex()).sample_with(Key::new(0), [200, 1]);
+    /// // JIDT's defaults.
+    /// let problem = Problem::mutual_information(&counts, &counts).assume_continuous().with_noise(1e-8, Key::new(1));
+    /// assert!(!Ksg::new().estimate(&problem)?.ties.is_heavy());
+    /// # Ok::<(), burn_prob::info::Error>(())
+    /// ```
     #[must_use]
     #[doc(alias = "jitter")]
     pub fn with_noise(self, size: f64, key: Key) -> Self {
@@ -123,6 +148,10 @@ impl Problem {
 
     /// Asks for a [`Significance`](super::Significance), from `count` random reorderings of the source's
     /// rows. A key gives the same ones on every device.
+    ///
+    /// The null hypothesis is that the source is independent of the target, given the condition. The
+    /// reorderings keep the source's link to the condition, and are circular shifts if both sides are
+    /// autocorrelated. N rows have only N shifts, so p is then never much below 1/N.
     #[must_use]
     #[doc(alias = "permutations", alias = "compute_significance")]
     pub fn with_surrogates(self, count: usize, key: Key) -> Self {
@@ -138,7 +167,7 @@ impl Problem {
     /// # use burn::prelude::*;
     /// # use burn_prob::{info::{Ksg, Problem, Significance}, prelude::*};
     /// let x = Normal::new(0.0, 1.0).to_device(&Device::flex()).sample_with(Key::new(0), [100, 1]);
-    /// // Circular shifts keep a series' autocorrelation. None of the 9 reaches the estimate.
+    /// // None of these 9 circular shifts reaches the estimate.
     /// let shifts = (1..10).map(|shift| (0..100).map(|row| (row + 10 * shift) % 100).collect());
     /// let problem = Problem::mutual_information(&x, &x).with_reorderings(shifts.collect());
     /// let Significance { p_value, surrogates, .. } = Ksg::new().estimate(&problem)?.significance.unwrap();

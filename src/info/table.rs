@@ -1,10 +1,17 @@
-//! Turns a problem's tensors into the columns that are searched: embedded, normalised, and with noise.
+//! Turns a problem's tensors into the columns that are searched.
 
-use super::{Error, plan::Plan, problem::Role};
-use crate::{
-    Distribution, Key, Normal,
-    backend::{neighbours::Table, portable},
+use super::{
+    Error,
+    column::Column,
+    coordinates,
+    copies::Copies,
+    entropy::{self, Volume},
+    plan::Plan,
+    problem::Role,
+    statistics::{add_noise, scale_for},
+    surrogates::Null,
 };
+use crate::backend::neighbours::Table;
 use rayon::prelude::*;
 
 /// All columns are scaled by one power of two, which changes no comparison, to put the largest value near
@@ -13,37 +20,55 @@ const LARGEST_EXPONENT: i32 = 48;
 
 /// What the estimate needs to know of its table.
 pub struct Summary {
+    /// Whether distances must be in `f64`.
+    pub double: bool,
     /// See [`Ties::repeated`](super::Ties::repeated).
     pub repeated: f64,
-    /// The logarithm of the volume, in the data's units, of a unit cube of the table.
-    pub ln_unit_volume: f64,
+    pub copies: Option<Copies>,
+    /// Of an entropy.
+    pub volume: Option<Volume>,
+    /// If random surrogates are wanted.
+    pub null: Option<Null>,
 }
 
 pub fn prepare(plan: &Plan) -> Result<(Table, Summary), Error> {
-    let mut table = embed(plan)?;
-    let adjust = |(index, column): (usize, &mut Vec<f64>)| {
-        let noise = plan.noise.map(|(size, key)| (size, key.fold_in(index as u64)));
-        adjust(column, plan.normalize, noise)
-    };
-    let ln_units: Vec<f64> = table.par_iter_mut().enumerate().map(adjust).collect();
+    let (search, columns) = (plan.search, embed(plan)?);
+    let null = plan.surrogate_key().map(|key| Null::new(&columns, search.widths, key));
+    let mut summary =
+        Summary { double: search.double, repeated: repeated(&columns), copies: None, volume: None, null };
 
-    let scale = scale_for(table.iter().flatten(), LARGEST_EXPONENT);
-    let finish = |column: &mut Vec<f64>| {
-        let round = |value: f64| if plan.search.double { value } else { value as f32 as f64 };
-        column.iter_mut().for_each(|value| *value = round(*value * scale));
-        distinct(column)
+    if plan.is_entropy() {
+        let columns = with_noise_in_own_units(columns, plan);
+        summary.repeated = repeated(&columns);
+        let (mut table, ln_units) = entropy::coordinates(columns, plan)?;
+        let ln_scale = rescale(&mut table).ln();
+        summary.volume = Some(Volume::new(&table, ln_units, ln_scale, plan)?);
+        return Ok((table, summary));
+    }
+
+    let mut table = match (plan.normalize, plan.problem.is_continuous) {
+        (true, false) => coordinates::normalize(&columns, &search),
+        (true, true) => columns.par_iter().map(|column| column.standardized().0).collect(),
+        (false, _) => columns.iter().map(|column| column.values.clone()).collect(),
     };
-    let fewest = table.par_iter_mut().map(finish).min().unwrap_or(0);
-    let ln_unit_volume = ln_units.iter().map(|ln_unit| ln_unit - scale.ln()).sum();
-    let summary = Summary {
-        repeated: (plan.search.rows - fewest) as f64 / plan.search.rows as f64,
-        // With a constant column, the rows fill no volume.
-        ln_unit_volume: if fewest == 1 { f64::NEG_INFINITY } else { ln_unit_volume },
-    };
+    if let Some((size, key)) = plan.noise {
+        for (index, (values, column)) in table.iter_mut().zip(&columns).enumerate() {
+            let size = if plan.normalize { size } else { size * column.standardized().1.exp() };
+            add_noise(values, size, key.fold_in(index as u64));
+        }
+        summary.repeated = repeated(&Vec::from_iter(table.iter().cloned().map(Column::new)));
+    } else if !plan.problem.is_continuous {
+        for index in (0..columns.len()).filter(|index| columns[*index].is_tied(search.k)) {
+            coordinates::break_ties(&mut table[index], index);
+            summary.double = true;
+        }
+        summary.copies = Copies::new(&columns, search);
+    }
+    rescale(&mut table);
     Ok((table, summary))
 }
 
-fn embed(plan: &Plan) -> Result<Table, Error> {
+fn embed(plan: &Plan) -> Result<Vec<Column>, Error> {
     let (rows, mut columns) = (plan.search.rows, Vec::<(Role, Vec<f64>)>::new());
     for input in plan.problem.inputs.iter().filter(|input| input.columns() > 0) {
         let (values, width) = (input.read()?, input.columns());
@@ -55,52 +80,28 @@ fn embed(plan: &Plan) -> Result<Table, Error> {
         }
     }
     columns.sort_by_key(|(role, _)| *role as usize);
-    Ok(columns.into_iter().map(|(_, column)| column).collect())
+    Ok(columns.into_par_iter().map(|(_, values)| Column::new(values)).collect())
 }
 
-/// Normalises a column and adds its noise. It returns the logarithm of what it has divided the column by.
-fn adjust(column: &mut [f64], normalize: bool, noise: Option<(f64, Key)>) -> f64 {
-    // In this scale the squares neither overflow nor vanish.
-    let scale = scale_for(column.iter(), 0);
-    let scaled = Vec::from_iter(column.iter().map(|value| value * scale));
-    let is_constant = column.iter().all(|value| *value == column[0]);
-    let (mean, sd) = if is_constant { (scaled[0], scale) } else { mean_and_sd(&scaled) };
-    if normalize {
-        column.iter_mut().zip(scaled).for_each(|(value, scaled)| *value = (scaled - mean) / sd);
-    }
-    if let Some((size, key)) = noise {
-        let size = if normalize { size } else { size * sd / scale };
-        let draws = Normal::new(0.0, 1.0).to_device(&portable::host()).sample_with(key, [column.len()]);
-        for (value, draw) in column.iter_mut().zip(draws.into_data().iter::<f64>()) {
-            *value = (*value + size * draw).clamp(f64::MIN, f64::MAX);
-        }
-    }
-    if normalize { sd.ln() - scale.ln() } else { 0.0 }
+/// An entropy is that of the data with its noise, so the noise comes before any change of coordinates.
+fn with_noise_in_own_units(columns: Vec<Column>, plan: &Plan) -> Vec<Column> {
+    let Some((size, key)) = plan.noise else { return columns };
+    let noisy = |(mut column, index): (Column, u64)| {
+        let sd = column.standardized().1.exp();
+        add_noise(&mut column.values, size * sd, key.fold_in(index));
+        Column::new(column.values)
+    };
+    columns.into_iter().zip(0..).map(noisy).collect()
 }
 
-/// The power of two that brings the largest of `values` near 2 to the given power.
-fn scale_for<'a>(values: impl Iterator<Item = &'a f64>, exponent: i32) -> f64 {
-    let largest = values.fold(0.0, |largest, value| value.abs().max(largest));
-    let shift = (f64::from(exponent) - largest.log2().floor()).clamp(-1022.0, 1023.0);
-    f64::from_bits(((shift + 1023.0) as u64) << 52)
+fn repeated(columns: &[Column]) -> f64 {
+    let rows = columns[0].values.len();
+    (rows - columns.iter().map(|column| column.runs().count()).fold(rows, usize::min)) as f64 / rows as f64
 }
 
-fn distinct(column: &[f64]) -> usize {
-    // Adding 0 turns −0 into 0.
-    let mut bits = Vec::from_iter(column.iter().map(|value| (value + 0.0).to_bits()));
-    bits.sort_unstable();
-    bits.dedup();
-    bits.len()
-}
-
-/// In blocks, so that a long sum keeps its digits.
-pub fn mean(values: &[f64]) -> f64 {
-    values.chunks(1024).map(|block| block.iter().sum::<f64>()).sum::<f64>() / values.len() as f64
-}
-
-/// The divisor is one less than the number of values.
-pub fn mean_and_sd(values: &[f64]) -> (f64, f64) {
-    let mean = mean(values);
-    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (mean, (squares / (values.len() - 1) as f64).sqrt())
+/// Returns the factor.
+fn rescale(table: &mut Table) -> f64 {
+    let scale = scale_for(table.iter().flatten(), LARGEST_EXPONENT);
+    table.iter_mut().flatten().for_each(|value| *value *= scale);
+    scale
 }

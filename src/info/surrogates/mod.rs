@@ -1,0 +1,159 @@
+//! Reorderings of the source that cut its link to the target, and keep all else that the estimate feels.
+//!
+//! - Its link to the condition is kept by exchanging rows only within small cells of the condition (local
+//!   permutation: Runge, 2018). A cell is still wide if the link is tight or the condition has several columns,
+//!   so it is the residuals of a smooth fit that move. The source's own values are then laid out in the order
+//!   that this gives.
+//! - Its memory is kept by shifting those residuals in a circle, and not shuffling them. Small cells would
+//!   break the series up, so only those cuts are made that its law calls for.
+
+mod cells;
+mod latent;
+mod memory;
+mod regression;
+
+use super::column::{Column, NormalScores, order};
+use crate::Key;
+use cells::{Cells, Cuts};
+use regression::{Basis, Fit};
+
+/// The rows of a cell that is shuffled, as Runge advises, and of one in which memory is looked for.
+const FEWEST_SHUFFLED: usize = 5;
+const FEWEST_COMPARED: usize = 16;
+/// The log-likelihood that a cut must gain in each column of a series, if its rows were independent.
+const PRICE_OF_A_CUT: f64 = 3.0;
+/// Of a column's variance. It bounds what a cell gains by having equal values.
+const LEAST_VARIANCE: f64 = 0.05;
+
+/// Makes the surrogates of one problem.
+pub struct Null {
+    key: Key,
+    rows: usize,
+    cells: Cells,
+    /// Every circular shift, in random order but with 0 last. There are none if the rows are shuffled.
+    shifts: Vec<u32>,
+    /// One for each of the source's columns. There are none if its rows can move whole.
+    sources: Vec<Source>,
+}
+
+struct Source {
+    fit: Fit,
+    /// The rows, by value and by their residual's standing in its cell.
+    by_value: Vec<u32>,
+    by_residual: Vec<u32>,
+}
+
+impl Null {
+    pub fn new(columns: &[Column], [sources, conditions, _]: [usize; 3], key: &Key) -> Self {
+        let rows = columns[0].values.len();
+        let scores = NormalScores::new(rows);
+        let scored = Vec::from_iter(columns.iter().map(|column| scores.of(column)));
+        let scored = Vec::from_iter(scored.iter().map(Vec::as_slice));
+        let first_target = sources + conditions;
+        let (source, condition) = (&columns[..sources], &scored[sources..first_target]);
+
+        let basis = Basis::new(condition, rows);
+        let mut fits = Vec::from_iter(scored[..sources].iter().map(|values| basis.fit(values)));
+        if conditions > 0 {
+            improve_in_own_units(&mut fits, source, &columns[sources..first_target]);
+        }
+
+        // Shuffles serve if either side has no memory of its own. One that only follows the other side, as in
+        // a sorted table or under a periodic stimulus, has none, and there a shift would keep the link.
+        let has_memory = |fits: &[Fit], given: &[&[f64]]| {
+            let cells = Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows);
+            fits.iter().any(|fit| memory::is_serial(&fit.residuals, &cells, &scores))
+        };
+        let has_own_memory = |side: &[&[f64]], given: &[&[f64]]| {
+            let basis = Basis::new(given, rows);
+            has_memory(&Vec::from_iter(side.iter().map(|values| basis.fit(values))), given)
+        };
+        let is_serial = has_memory(&fits, condition)
+            && has_own_memory(&scored[first_target..], &scored[..first_target])
+            && has_own_memory(&scored[..sources], &scored[sources..]);
+
+        for (index, column) in source.iter().enumerate().filter(|(_, column)| column.is_coarse()) {
+            fits[index] = match is_serial && conditions > 0 {
+                true => latent::fit(column, &basis, &scores, index),
+                false => Fit::around(scored[index], vec![0.0; rows]),
+            };
+        }
+        let cuts = Cuts { columns: condition, fewest: FEWEST_SHUFFLED, parts_classes: true };
+        let cells = if is_serial { cells_of_a_series(&cuts, &fits, rows) } else { cuts.all(rows) };
+
+        let mut shifts = Vec::new();
+        if is_serial {
+            shifts.extend(key.permutation(rows as u32 - 1).into_iter().map(|shift| shift + 1).chain([0]));
+        }
+        if fits.iter().all(Fit::is_flat) && (!is_serial || cells.is_single()) {
+            fits.clear();
+        }
+        let sources = fits.into_iter().zip(source).map(|(fit, column)| Source {
+            by_value: column.order(),
+            by_residual: order(&cells.standardize(&fit.residuals)),
+            fit,
+        });
+        Self { key: key.clone(), rows, sources: sources.collect(), cells, shifts }
+    }
+
+    /// The row that each row takes its source from: one list for all its columns, or one for each.
+    pub fn orders(&self, surrogate: usize) -> Vec<Vec<u32>> {
+        let rows = self.rows as u32;
+        if self.shifts.is_empty() {
+            let donors = self.cells.deal(0..rows, &self.key.fold_in(surrogate as u64).permutation(rows));
+            return match self.sources.is_empty() {
+                true => vec![donors],
+                false => self.sources.iter().map(|source| source.follow(&donors)).collect(),
+            };
+        }
+        // Short shifts are not left out: with all of them the test is exact for a series that is a circle.
+        let shift = self.shifts[surrogate % self.rows];
+        if self.sources.is_empty() {
+            return vec![(0..rows).map(|row| (row + shift) % rows).collect()];
+        }
+        let shifted = |source: &Source| {
+            let takers = source.by_residual.iter().map(|row| (row + rows - shift) % rows);
+            source.follow(&self.cells.deal(takers, &source.by_residual))
+        };
+        self.sources.iter().map(shifted).collect()
+    }
+}
+
+impl Source {
+    /// Lays the column's values out in the order that the rows would have with their donors' residuals.
+    fn follow(&self, donors: &[u32]) -> Vec<u32> {
+        let mut taken = vec![0; donors.len()];
+        for (row, donor) in order(&self.fit.with_residuals_of(donors)).into_iter().zip(&self.by_value) {
+            taken[row as usize] = *donor;
+        }
+        taken
+    }
+}
+
+/// Ranks tame wild values, but they roughen a link that is smooth in the data's own units. So each fit to
+/// normal scores gives way to one in those units, if that puts the rows in better order.
+fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column]) {
+    let condition = Vec::from_iter(condition.iter().map(|column| column.standardized().0));
+    let basis = Basis::new(&Vec::from_iter(condition.iter().map(Vec::as_slice)), condition[0].len());
+    for (fit, column) in fits.iter_mut().zip(source) {
+        let (ranks, other) = (column.ranks(), basis.fit(&column.standardized().0));
+        let miss = |fit: &Fit| -> u64 {
+            let fitted = Column::new(fit.locations.clone()).ranks();
+            fitted.iter().zip(&ranks).map(|(a, b)| u64::from((a[0] + a[1]).abs_diff(b[0] + b[1]))).sum()
+        };
+        if miss(&other) < miss(fit) {
+            *fit = other;
+        }
+    }
+}
+
+/// Cuts only where the residuals' mean or variance differs, by more than their memory would make it.
+fn cells_of_a_series(cuts: &Cuts, fits: &[Fit], rows: usize) -> Cells {
+    let residuals = Vec::from_iter(fits.iter().map(|fit| Column::new(fit.residuals.clone()).standardized().0));
+    let price = PRICE_OF_A_CUT * residuals.iter().map(|values| memory::redundancy(values)).sum::<f64>();
+    let cost = |cell: &[u32]| {
+        let ln_variances = residuals.iter().map(|values| (cells::moments(values, cell).1 + LEAST_VARIANCE).ln());
+        cell.len() as f64 / 2.0 * ln_variances.sum::<f64>()
+    };
+    cuts.worthwhile(rows, &cost, price)
+}

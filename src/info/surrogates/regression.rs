@@ -1,0 +1,107 @@
+//! A column as a smooth function of others, plus a residual whose size is another such function.
+
+use super::memory::redundancy;
+use crate::info::statistics::{dot, mean, project_out};
+
+const TERMS_PER_COLUMN: usize = 16;
+const MOST_TERMS: usize = 48;
+const ROWS_PER_TERM: usize = 8;
+/// The residual variances that a term must explain: Akaike's 2 for the location, where too close a fit does
+/// less harm than too loose a one, and twice that for the scale.
+const PRICES: [f64; 2] = [2.0, 4.0];
+
+/// Polynomials of rising degree, orthonormal over the rows. The first is constant.
+pub struct Basis(Vec<Vec<f64>>);
+
+impl Basis {
+    /// Each term is an earlier one times a column, less its parts along all before it. Unlike plain powers,
+    /// this keeps its digits at a high degree (Brubeck, Nakatsukasa and Trefethen, 2021).
+    pub fn new(columns: &[&[f64]], rows: usize) -> Self {
+        let most = (TERMS_PER_COLUMN * columns.len()).min(MOST_TERMS.max(columns.len())).min(rows / ROWS_PER_TERM);
+        // With each term goes the first column that it may be multiplied by, so that no product comes twice.
+        let (mut terms, mut firsts, mut parent) = (vec![vec![(rows as f64).sqrt().recip(); rows]], vec![0], 0);
+        while parent < terms.len() {
+            for (index, column) in columns.iter().enumerate().skip(firsts[parent]) {
+                if terms.len() > most {
+                    return Self(terms);
+                }
+                let mut term = Vec::from_iter(terms[parent].iter().zip(*column).map(|(a, b)| a * b));
+                let before = dot(&term, &term);
+                project_out(&mut term, &terms);
+                if dot(&term, &term) < 1e-4 * before {
+                    project_out(&mut term, &terms);
+                }
+                let left = dot(&term, &term);
+                if left > 1e-10 * before {
+                    terms.push(term.iter().map(|value| value / left.sqrt()).collect());
+                    firsts.push(index);
+                }
+            }
+            parent += 1;
+        }
+        Self(terms)
+    }
+
+    /// The least-squares fit by as many of the first terms as are worth their price.
+    fn smooth(&self, values: &[f64], price: f64) -> Vec<f64> {
+        let mut residuals = values.to_vec();
+        let parts = project_out(&mut residuals, &self.0);
+        let variance = dot(&residuals, &residuals) / (values.len() - parts.len()) as f64;
+        let price = price * redundancy(&residuals) * variance;
+        let (mut gain, mut best, mut kept) = (0.0, 0.0, 1);
+        for (term, part) in parts.iter().enumerate().skip(1) {
+            gain += part * part - price;
+            if gain > best {
+                (best, kept) = (gain, term + 1);
+            }
+        }
+        let mut fitted = vec![0.0; values.len()];
+        for (term, part) in self.0.iter().zip(&parts[..kept]) {
+            fitted.iter_mut().zip(term).for_each(|(fitted, value)| *fitted += part * value);
+        }
+        fitted
+    }
+
+    pub fn locate(&self, values: &[f64]) -> Vec<f64> {
+        self.smooth(values, PRICES[0])
+    }
+
+    pub fn fit(&self, values: &[f64]) -> Fit {
+        let locations = self.locate(values);
+        let sizes = Vec::from_iter(values.iter().zip(&locations).map(|(value, at)| (value - at).abs()));
+        // The floor keeps a residual near 0 from having a great say.
+        let floor = 0.2 * mean(&sizes) + 1e-12;
+        let ln_sizes = Vec::from_iter(sizes.iter().map(|size| (size + floor).ln()));
+        Fit::new(values, locations, self.smooth(&ln_sizes, PRICES[1]).into_iter().map(f64::exp).collect())
+    }
+}
+
+/// Each value is its location, plus its scale times its residual.
+pub struct Fit {
+    pub locations: Vec<f64>,
+    scales: Vec<f64>,
+    pub residuals: Vec<f64>,
+}
+
+impl Fit {
+    fn new(values: &[f64], locations: Vec<f64>, scales: Vec<f64>) -> Self {
+        let residuals = (0..values.len()).map(|row| (values[row] - locations[row]) / scales[row]).collect();
+        Self { locations, scales, residuals }
+    }
+
+    /// With a scale of 1.
+    pub fn around(values: &[f64], locations: Vec<f64>) -> Self {
+        Self::new(values, locations, vec![1.0; values.len()])
+    }
+
+    /// Whether every row has the same location and scale.
+    pub fn is_flat(&self) -> bool {
+        [&self.locations, &self.scales].iter().all(|values| values.iter().all(|value| *value == values[0]))
+    }
+
+    /// The values, if each row had its donor's residual.
+    pub fn with_residuals_of(&self, donors: &[u32]) -> Vec<f64> {
+        let rows = self.locations.iter().zip(&self.scales).zip(donors);
+        rows.map(|((location, scale), donor)| location + scale * self.residuals[*donor as usize]).collect()
+    }
+}
