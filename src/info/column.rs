@@ -56,6 +56,11 @@ impl Column {
         self.mean_copies() > COARSE_CHANCE * (self.values.len() - 1) as f64
     }
 
+    /// Whether it is sorted or repeats its values, as a column does that someone laid out.
+    pub fn may_be_designed(&self) -> bool {
+        self.values == self.sorted || self.values.iter().rev().eq(&self.sorted) || self.mean_copies() >= 1.0
+    }
+
     /// Whether its standard deviation misjudges how close its rows are, as with skew, heavy tails, an atom
     /// or a wild cell. The measure is the negentropy: the entropy of a normal law with that deviation, less
     /// that of a histogram whose bins are about equally full.

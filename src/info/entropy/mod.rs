@@ -44,7 +44,7 @@ pub fn coordinates(mut columns: Vec<Column>, plan: &Plan) -> Result<(Table, Vec<
     }
     let (mut table, mut ln_unit) = if is_careful && columns.iter().any(Column::is_irregular) {
         let scores = NormalScores::new(plan.search.rows);
-        columns.iter().for_each(|column| add_slopes(&mut ln_units, column, &scores, plan.search.k));
+        columns.iter().for_each(|column| add_slopes(&mut ln_units, column, &scores));
         (columns.iter().map(|column| scores.of(column)).collect(), 0.0)
     } else {
         let (table, ln_sds): (Table, Vec<f64>) = columns.iter().map(Column::standardized).unzip();
@@ -57,14 +57,16 @@ pub fn coordinates(mut columns: Vec<Column>, plan: &Plan) -> Result<(Table, Vec<
     Ok((table, ln_units))
 }
 
-/// Adds the logarithm of the column's slope against its scores, taken over `k` ranks on each side. The
-/// logarithm of a sum of n spacings falls short by ln n − ψ(n) on average, which is made up.
-fn add_slopes(ln_units: &mut [f64], column: &Column, scores: &NormalScores, k: usize) {
-    let harmonic = (1..=2 * k).scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + 1.0 / n as f64)));
+/// Adds the logarithm of the column's slope against its scores. It is taken over the fewest ranks that reach
+/// past any ties, so that a wild value touches few rows. The logarithm of a sum of n spacings falls short by
+/// ln n − ψ(n) on average, which is made up.
+fn add_slopes(ln_units: &mut [f64], column: &Column, scores: &NormalScores) {
+    let reach = column.runs().map(<[f64]>::len).fold(1, usize::max);
+    let harmonic = (1..=2 * reach).scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + 1.0 / n as f64)));
     let shortfalls = Vec::from_iter(harmonic.zip(1..).map(|(sum, n)| f64::from(n).ln() - sum + EULER_GAMMA));
     let last = ln_units.len() - 1;
     for (rank, row) in column.order().into_iter().enumerate() {
-        let [low, high] = [rank.saturating_sub(k), last.min(rank + k)];
+        let [low, high] = [rank.saturating_sub(reach), last.min(rank + reach)];
         let rise = (column.sorted[high] - column.sorted[low]).min(f64::MAX);
         let [from, to] = [low, high].map(|rank| scores.between([rank as u32, rank as u32 + 1]));
         ln_units[row as usize] += rise.ln() - (to - from).ln() + shortfalls[high - low - 1];

@@ -67,8 +67,17 @@ impl Cuts<'_> {
 }
 
 impl Cells {
-    pub fn is_single(&self) -> bool {
-        self.0.len() == 1
+    pub fn single(rows: usize) -> Self {
+        Self(vec![(0..rows as u32).collect()])
+    }
+
+    /// The sum of the squares of each row's cell's mean, after the values are shifted in a circle.
+    pub fn explained(&self, values: &[f64], shift: usize) -> f64 {
+        let shifted = [&values[shift..], &values[..shift]].concat();
+        let of_cell = |rows: &Vec<u32>| {
+            rows.iter().map(|row| shifted[*row as usize]).sum::<f64>().powi(2) / rows.len() as f64
+        };
+        self.0.iter().map(of_cell).sum()
     }
 
     /// With mean 0 and mean square 1 in each cell, or all 0 in one where they are equal.

@@ -16,6 +16,7 @@ use super::column::{Column, NormalScores, order};
 use crate::Key;
 use cells::{Cells, Cuts};
 use regression::{Basis, Fit};
+use std::ops::Range;
 
 /// The rows of a cell that is shuffled, as Runge advises, and of one in which memory is looked for.
 const FEWEST_SHUFFLED: usize = 5;
@@ -58,34 +59,40 @@ impl Null {
             improve_in_own_units(&mut fits, source, &columns[sources..first_target]);
         }
 
-        // Shuffles serve if either side has no memory of its own. One that only follows the other side, as in
-        // a sorted table or under a periodic stimulus, has none, and there a shift would keep the link.
-        let has_memory = |fits: &[Fit], given: &[&[f64]]| {
-            let cells = Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows);
-            fits.iter().any(|fit| memory::is_serial(&fit.residuals, &cells, &scores))
+        let compared = |given: &[&[f64]]| Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows);
+        let has_memory = |fits: &[Fit], cells: &Cells| fits.iter().any(|fit| memory::is_serial(&fit.residuals, cells, &scores));
+        // A side that only follows a design on the other, as in a sorted table or under a repeated stimulus,
+        // has no memory of its own. Shuffles are then exact, while many a shift would keep the link.
+        let has_own_memory = |side: Range<usize>, other: Range<usize>| {
+            let designed = other.filter(|index| columns[*index].may_be_designed()).map(|index| scored[index]);
+            let given = Vec::from_iter(designed.chain(condition.iter().copied()));
+            let basis = Basis::new(&given, rows);
+            has_memory(&Vec::from_iter(scored[side].iter().map(|values| basis.fit(values))), &compared(&given))
         };
-        let has_own_memory = |side: &[&[f64]], given: &[&[f64]]| {
-            let basis = Basis::new(given, rows);
-            has_memory(&Vec::from_iter(side.iter().map(|values| basis.fit(values))), given)
-        };
-        let is_serial = has_memory(&fits, condition)
-            && has_own_memory(&scored[first_target..], &scored[..first_target])
-            && has_own_memory(&scored[..sources], &scored[sources..]);
+        // Given a condition, a target without memory is not enough: the estimate feels how the source and the
+        // condition cluster in time.
+        let (around, targets) = (compared(condition), first_target..columns.len());
+        let is_serial = has_memory(&fits, &around)
+            && has_own_memory(0..sources, targets.clone())
+            && (conditions > 0 || has_own_memory(targets, 0..sources));
+
+        let mut shifts = Vec::new();
+        if is_serial {
+            shifts.extend(key.permutation(rows as u32 - 1).into_iter().map(|shift| shift + 1).chain([0]));
+            if conditions == 0 || !scored[..sources].iter().any(|values| memory::is_linked(values, &around)) {
+                return Self { key: key.clone(), rows, cells: Cells::single(rows), shifts, sources: Vec::new() };
+            }
+        }
 
         for (index, column) in source.iter().enumerate().filter(|(_, column)| column.is_coarse()) {
-            fits[index] = match is_serial && conditions > 0 {
+            fits[index] = match is_serial {
                 true => latent::fit(column, &basis, &scores, index),
                 false => Fit::around(scored[index], vec![0.0; rows]),
             };
         }
         let cuts = Cuts { columns: condition, fewest: FEWEST_SHUFFLED, parts_classes: true };
         let cells = if is_serial { cells_of_a_series(&cuts, &fits, rows) } else { cuts.all(rows) };
-
-        let mut shifts = Vec::new();
-        if is_serial {
-            shifts.extend(key.permutation(rows as u32 - 1).into_iter().map(|shift| shift + 1).chain([0]));
-        }
-        if fits.iter().all(Fit::is_flat) && (!is_serial || cells.is_single()) {
+        if !is_serial && fits.iter().all(Fit::is_flat) {
             fits.clear();
         }
         let sources = fits.into_iter().zip(source).map(|(fit, column)| Source {
