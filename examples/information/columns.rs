@@ -6,9 +6,9 @@ use std::borrow::Cow;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The file's form")]
 pub struct Format {
-    /// The character between fields, or `tab`
-    #[arg(long, default_value = ",", value_parser = delimiter)]
-    pub delimiter: u8,
+    /// The character between fields, or `tab`. It is a comma unless given
+    #[arg(long, value_parser = delimiter)]
+    pub delimiter: Option<u8>,
 
     /// Numbers are written as 1,5
     #[arg(long)]
@@ -23,6 +23,12 @@ pub struct Format {
     pub skip: usize,
 }
 
+impl Format {
+    fn delimiter(&self) -> u8 {
+        self.delimiter.unwrap_or(b',')
+    }
+}
+
 fn delimiter(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
         b"tab" | b"\\t" => Ok(b'\t'),
@@ -34,40 +40,44 @@ fn delimiter(text: &str) -> Result<u8, &'static str> {
 /// For each of `wanted`, which are names or numbers from 1, the column's values. Empty rows are left out.
 pub fn read(file: &[u8], format: &Format, wanted: &[&str]) -> Result<Vec<Vec<f64>>, String> {
     let mut builder = ReaderBuilder::new();
-    builder.delimiter(format.delimiter).has_headers(false).flexible(true).trim(Trim::All);
-    let mut rows = (builder.from_reader(file).into_byte_records())
-        .map(|row| row.map_err(|error| error.to_string()))
-        .filter(|row| !row.as_ref().is_ok_and(|row| row.as_slice().is_empty()))
-        .skip(format.skip);
+    builder.delimiter(format.delimiter()).has_headers(false).flexible(true).trim(Trim::All);
+    let mut rows = (builder.from_reader(file).into_byte_records().collect::<Result<Vec<_>, _>>())
+        .map_err(|error| error.to_string())?;
+    rows.retain(|row| !row.as_slice().is_empty());
+    if let Some(row) = rows.iter().find(|row| has_swallowed_rows(row, format)) {
+        return Err(format!("line {} opens a quote that runs over the rows below: close it", line(file, row)));
+    }
+    let rows = rows.get(format.skip..).unwrap_or_default();
 
-    let first = rows.next().ok_or("there are no rows")??;
+    let first = rows.first().ok_or("there are no rows")?;
     if first.as_slice().contains(&0) {
         return Err("this is not UTF-8 text: save it as \"CSV UTF-8\"".into());
     }
+    check_delimiter(rows, format)?;
     let places = wanted
         .iter()
-        .map(|name| find(name, &first, line(file, &first), format))
+        .map(|name| find(name, first, line(file, first), format))
         .collect::<Result<Vec<_>, _>>()?;
     let width = first.len();
     let mut columns = vec![Vec::new(); wanted.len()];
-    let mut rows = format.no_header.then_some(Ok(first)).into_iter().chain(rows).peekable();
+    let mut rows = rows[usize::from(!format.no_header)..].iter().peekable();
     while let Some(row) = rows.next() {
-        let row = row?;
-        if rows.peek().is_none() && is_summary(&row) {
+        if rows.peek().is_none() && is_summary(row) {
             return Err(format!(
                 "line {} looks like a summary, and not a sample: remove it",
-                line(file, &row)
+                line(file, row)
             ));
         }
         if row.len() != width {
             return Err(format!(
-                "line {} has {} fields, but the first row has {width}. See --delimiter and --skip",
-                line(file, &row),
+                "line {} has {} fields, but the first row has {width}. See --delimiter and --skip. A number \
+                 with a decimal comma needs --decimal-comma, and quotes if commas also part the fields",
+                line(file, row),
                 row.len()
             ));
         }
         for ((column, place), name) in columns.iter_mut().zip(&places).zip(wanted) {
-            let text = field(&row, *place);
+            let text = field(row, *place);
             column.push(number(&text, format).ok_or_else(|| {
                 let hint = match (text.contains(','), text.contains('.'), format.decimal_comma) {
                     (true, true, _) => ". Save it with no separators between thousands",
@@ -75,11 +85,32 @@ pub fn read(file: &[u8], format: &Format, wanted: &[&str]) -> Result<Vec<Vec<f64
                     (false, true, true) => " with --decimal-comma",
                     _ => "",
                 };
-                format!("line {}, column {name:?}: {text:?} is not a finite number{hint}", line(file, &row))
+                format!("line {}, column {name:?}: {text:?} is not a finite number{hint}", line(file, row))
             })?);
         }
     }
     Ok(columns)
+}
+
+/// A quoted field may have several lines. But one that also has numbers between delimiters is made of rows.
+fn has_swallowed_rows(row: &ByteRecord, format: &Format) -> bool {
+    (0..row.len()).map(|place| field(row, place)).filter(|text| text.contains(['\n', '\r'])).any(|text| {
+        let pieces = text.split(['\n', '\r', format.delimiter().into()]);
+        pieces.filter(|piece| number(piece.trim().trim_matches('"'), format).is_some()).count() > 1
+    })
+}
+
+/// Cut at its decimal commas, a file with another delimiter can still give numbers, but wrong ones.
+fn check_delimiter(rows: &[ByteRecord], format: &Format) -> Result<(), String> {
+    let others = [(b';', "semicolon", "';'"), (b'\t', "tab", "tab"), (b'|', "bar", "'|'")];
+    let is_in_every_row = |byte: u8| rows.iter().all(|row| row.as_slice().contains(&byte));
+    match others.into_iter().find(|(byte, ..)| format.delimiter.is_none() && is_in_every_row(*byte)) {
+        Some((_, name, word)) => Err(format!(
+            "every row has a {name}. If that parts the fields, add --delimiter {word}, and --decimal-comma if \
+             numbers are written as 1,5. If commas part them, add --delimiter ,"
+        )),
+        None => Ok(()),
+    }
 }
 
 fn find(name: &str, first: &ByteRecord, line: usize, format: &Format) -> Result<usize, String> {
@@ -115,7 +146,7 @@ fn find(name: &str, first: &ByteRecord, line: usize, format: &Format) -> Result<
     Ok(place)
 }
 
-/// One row of totals would be an outlier in every column, and wreck the normalisation.
+/// A row of totals is no sample.
 fn is_summary(row: &ByteRecord) -> bool {
     let labels = ["total", "totals", "grand total", "sum", "mean", "average"];
     (0..row.len())

@@ -67,7 +67,7 @@ struct Options {
     #[arg(long, default_value_t = 0, value_name = "ROWS")]
     theiler: usize,
 
-    /// Noise that breaks ties, in standard deviations. Try 1e-8
+    /// Noise to add to each column, in standard deviations
     #[arg(long, default_value_t = 0.0, value_name = "SIZE")]
     noise: f64,
 
@@ -168,16 +168,8 @@ fn title(args: &Options) -> String {
 
 /// Prints an estimate, and charts it beside its surrogates.
 fn show(title: &str, estimate: Estimate) -> Option<plot::Chart> {
-    let Estimate { value, locals, ties, significance, .. } = estimate;
+    let Estimate { value, locals, significance, .. } = estimate;
     println!("\n{title}\n  {value:.4} nats, from {} rows", locals.dims()[0]);
-    if ties.is_heavy() {
-        println!(
-            "  Ties may put this far off: {:.0}% of a column repeats, and {} rows equal all their neighbours. \
-             Try --noise 1e-8",
-            100.0 * ties.repeated,
-            ties.zero_radii,
-        );
-    }
     let mut null = significance?;
     let count = null.surrogates.len();
     println!(

@@ -25,6 +25,8 @@ const FEWEST_COMPARED: usize = 16;
 const PRICE_OF_A_CUT: f64 = 3.0;
 /// Of a column's variance. It bounds what a cell gains by having equal values.
 const LEAST_VARIANCE: f64 = 0.05;
+/// How many times further from their ranks a fit in the data's own units may put the rows.
+const OWN_UNITS_FAVOUR: f64 = 1.3;
 
 /// Makes the surrogates of one problem.
 pub struct Null {
@@ -138,7 +140,7 @@ impl Source {
 }
 
 /// Ranks tame wild values, but they roughen a link that is smooth in the data's own units. So each fit to
-/// normal scores gives way to one in those units, if that puts the rows in better order.
+/// normal scores gives way to one in those units, unless that puts the rows in clearly worse order.
 fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column]) {
     let condition = Vec::from_iter(condition.iter().map(|column| column.standardized().0));
     let basis = Basis::new(&Vec::from_iter(condition.iter().map(Vec::as_slice)), condition[0].len());
@@ -148,7 +150,7 @@ fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column
             let fitted = Column::new(fit.locations.clone()).ranks();
             fitted.iter().zip(&ranks).map(|(a, b)| u64::from((a[0] + a[1]).abs_diff(b[0] + b[1]))).sum()
         };
-        if miss(&other) < miss(fit) {
+        if (miss(&other) as f64) < OWN_UNITS_FAVOUR * miss(fit) as f64 {
             *fit = other;
         }
     }

@@ -68,8 +68,6 @@ fn entropy_is_in_the_datas_own_units() {
         let ksg = Ksg::new().with_k(k).with_norm(norm).with_normalize(normalize);
         assert_near(ksg.entropy(&x).unwrap().value, (TAU * E * 1.5).ln(), 0.06);
     }
-    let flat = Tensor::cat(vec![draw(0), draw(0).ones_like()], 1);
-    assert_eq!(Ksg::new().entropy(&flat).unwrap().value, f64::NEG_INFINITY);
 }
 
 #[test]

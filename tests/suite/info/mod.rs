@@ -3,8 +3,11 @@
 mod bounds;
 mod brute_force;
 mod csv_files;
+mod entropy;
 mod errors;
 mod gaussians;
+mod levels;
+mod mixed;
 mod search;
 mod significance;
 
@@ -33,6 +36,33 @@ fn tensor(rows: &Rows, device: &Device, dtype: DType) -> Tensor<2> {
 fn double(rows: &Rows) -> Tensor<2> {
     tensor(rows, &Device::flex(), DType::F64)
 }
+
+/// Independent standard normal values.
+fn noise(seed: u64, count: usize) -> Vec<f64> {
+    normals(seed, 1, count).remove(0)
+}
+
+fn each(values: &[f64], f: impl Fn(f64) -> f64) -> Vec<f64> {
+    values.iter().map(|value| f(*value)).collect()
+}
+
+fn pairs(a: &[f64], b: &[f64], f: impl Fn(f64, f64) -> f64) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| f(*a, *b)).collect()
+}
+
+/// Side by side, in `f32` on Flex.
+fn columns(columns: &[&[f64]]) -> Tensor<2> {
+    shaped(&columns.concat(), [columns.len(), columns[0].len()], &Device::flex(), DType::F32).transpose()
+}
+
+/// Two standard normal columns with a correlation of 0.9.
+fn correlated(rows: usize) -> [Vec<f64>; 2] {
+    let x = noise(1, rows);
+    [pairs(&x, &noise(2, rows), |x, e| 0.9 * x + 0.19f64.sqrt() * e), x]
+}
+
+/// Their mutual information: −ln(1 − 0.9²) / 2.
+const SHARED: f64 = 0.830_365_6;
 
 #[track_caller]
 fn assert_near(found: f64, expected: f64, tolerance: f64) {

@@ -3,7 +3,7 @@
 use super::{Rows, assert_near, brute_force, double, mapped, normals, tensor};
 use crate::support::{assert_close, assert_same, half_precisions, mean, precisions, read, seeded, tracked};
 use burn::{prelude::*, tensor::DType};
-use burn_prob::info::{Algorithm, Embedding, Estimate, Ksg, Norm};
+use burn_prob::info::{Algorithm, Embedding, Estimate, Ksg, Norm, Problem};
 use proptest::{bool::ANY, sample::select};
 use std::f64::consts::PI;
 
@@ -32,7 +32,8 @@ fn assert_locals(estimate: Estimate, expected: &[f64], step: usize, case: &str) 
 fn check(ksg: &Ksg, variables: &[Rows; 3], step: usize, device: &Device, dtype: DType) {
     let [x, y, z] = variables.each_ref().map(|rows| tensor(rows, device, dtype));
     let case = format!("{ksg:?} on {:?} in {dtype:?}", [x.dims(), y.dims(), z.dims()]);
-    let estimate = ksg.conditional_mutual_information(&x, &y, &z).unwrap();
+    let problem = Problem::conditional_mutual_information(&x, &y, &z).assume_continuous();
+    let estimate = ksg.estimate(&problem).unwrap();
     assert_eq!((estimate.locals.device(), estimate.locals.dtype()), (device.clone(), dtype));
     assert_locals(estimate, &brute_force::locals(ksg, variables, step), step, &case);
 }
@@ -103,7 +104,7 @@ fn entropy_agrees_with_brute_force(device: &Device) {
     let x = mapped(&normals(5, 100, 3), |x| (x * 256.0).round());
     for (norm, unit_ball) in [(Norm::Max, 8.0), (Norm::Euclidean, 4.0 / 3.0 * PI)] {
         let ksg = Ksg::new().with_k(3).with_theiler(2).with_norm(norm).with_normalize(false);
-        let estimate = ksg.entropy(&tensor(&x, device, DType::F32)).unwrap();
+        let estimate = ksg.estimate(&Problem::entropy(&tensor(&x, device, DType::F32)).assume_continuous()).unwrap();
         let expected = brute_force::entropy_locals(&ksg, &x, unit_ball);
         assert_near(estimate.value, mean(&expected), 1e-12);
         assert_close(&read(estimate.locals), &expected, 1e-7);

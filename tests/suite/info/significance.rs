@@ -24,7 +24,7 @@ fn surrogates_move_the_source_alone(device: &Device) {
 
         let [x, y, z] = rows.each_ref().map(|rows| tensor(rows, device, DType::F32));
         let problem =
-            Problem::conditional_mutual_information(&x, &y, &z).with_reorderings(reorderings.clone());
+            Problem::conditional_mutual_information(&x, &y, &z).assume_continuous().with_reorderings(reorderings.clone());
         let null = ksg.estimate(&problem).unwrap().significance.unwrap();
         assert_close(&null.surrogates, &expected, 1e-10);
         let reached = expected.iter().filter(|value| **value >= expected[0]).count();
@@ -44,6 +44,14 @@ fn a_batch_gives_what_the_cpu_gives_one_by_one(device: &Device) {
             pair(1, 140),
             pair(2, 70),
             pair(3, 70).with_surrogates(2, key.clone()),
+            // Ties, and a source whose columns move apart.
+            Problem::mutual_information(&draw(4, 70).round(), &draw(5, 70)),
+            Problem::conditional_mutual_information(
+                &(tensor(&normals(6, 70, 2), device, DType::F32) + draw(7, 70)),
+                &draw(8, 70),
+                &draw(7, 70),
+            )
+            .with_surrogates(2, Key::new(1)),
         ]
     };
     let mut heard = Vec::new();
@@ -57,7 +65,7 @@ fn a_batch_gives_what_the_cpu_gives_one_by_one(device: &Device) {
         assert_same(&read(found.locals), &read(alone.locals));
     }
     assert!(heard.is_sorted_by(|before, after| before.done < after.done));
-    assert_eq!(heard.last().map(|last| (last.done, last.total)), Some((700, 700)));
+    assert_eq!(heard.last().map(|last| (last.done, last.total)), Some((980, 980)));
     assert!(Ksg::new().estimate_all(&[]).unwrap().is_empty());
 }
 
