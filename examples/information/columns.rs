@@ -45,7 +45,10 @@ pub fn read(file: &[u8], format: &Format, wanted: &[&str]) -> Result<Vec<Vec<f64
         .map_err(|error| error.to_string())?;
     rows.retain(|row| !row.as_slice().is_empty());
     if let Some(row) = rows.iter().find(|row| has_swallowed_rows(row, format)) {
-        return Err(format!("line {} opens a quote that runs over the rows below: close it", line(file, row)));
+        return Err(format!(
+            "line {} opens a quote that runs over the rows below: close it",
+            line(file, row)
+        ));
     }
     let rows = rows.get(format.skip..).unwrap_or_default();
 

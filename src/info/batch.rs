@@ -52,7 +52,8 @@ pub fn run(plans: &[Plan], progress: &mut (dyn FnMut(Progress) + Send)) -> Resul
             };
             let prepared: Vec<Result<_, Error>> = wave.par_iter().map(prepare).collect();
             let prepared = prepared.into_iter().collect::<Result<Vec<_>, _>>()?;
-            let by_precision: (Vec<_>, Vec<_>) = prepared.into_iter().partition(|(job, _)| job.summary.double);
+            let by_precision: (Vec<_>, Vec<_>) =
+                prepared.into_iter().partition(|(job, _)| job.summary.double);
             for prepared in <[_; 2]>::from(by_precision).into_iter().filter(|prepared| !prepared.is_empty()) {
                 let (jobs, tables): (Vec<Job>, _) = prepared.into_iter().unzip();
                 for (job, estimate) in jobs.iter().zip(run_alike(&jobs, tables, &formula, &report)?) {

@@ -68,7 +68,8 @@ impl Column {
         let (scale, last) = (scale_for(self.sorted.iter(), 0), self.sorted.len() - 1);
         let sorted = Vec::from_iter(self.sorted.iter().map(|value| value * scale));
         let bins = (last.isqrt() / 2).max(1);
-        let mut edges = Vec::from_iter((0..=bins).map(|bin| (bin as u64 * last as u64 / bins as u64) as usize));
+        let mut edges =
+            Vec::from_iter((0..=bins).map(|bin| (bin as u64 * last as u64 / bins as u64) as usize));
         edges.dedup_by_key(|edge| sorted[*edge]);
         *edges.last_mut().expect("there is a bin") = last;
         let term = |bin: &[usize]| {
@@ -76,7 +77,8 @@ impl Column {
             share * ((sorted[bin[1]] - sorted[bin[0]]) / share).ln()
         };
         let entropy: f64 = edges.windows(2).map(term).sum();
-        !self.is_constant() && ((TAU * E).sqrt() * mean_and_sd(&sorted).1).ln() - entropy > IRREGULAR_NEGENTROPY
+        !self.is_constant()
+            && ((TAU * E).sqrt() * mean_and_sd(&sorted).1).ln() - entropy > IRREGULAR_NEGENTROPY
     }
 
     /// The rows, from the least value up.

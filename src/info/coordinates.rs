@@ -67,6 +67,7 @@ pub fn break_ties(values: &mut [f64], column: usize) {
     let draws = uniforms(fixed_key().fold_in(column as u64), values.len());
     for (value, draw) in values.iter_mut().zip(draws) {
         let offset = *value / 2.0 - middle;
-        *value = (offset + JITTER * offset.abs().max(*typical) * draw).clamp(f64::MIN / 2.0, f64::MAX / 2.0) * 2.0;
+        *value =
+            (offset + JITTER * offset.abs().max(*typical) * draw).clamp(f64::MIN / 2.0, f64::MAX / 2.0) * 2.0;
     }
 }

@@ -205,7 +205,8 @@ impl Ksg {
         problems: &[Problem],
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Vec<Estimate>, Error> {
-        let plan = |(index, problem)| Plan::new(self, problem).map_err(|error| error.of(index, problems.len()));
+        let plan =
+            |(index, problem)| Plan::new(self, problem).map_err(|error| error.of(index, problems.len()));
         batch::run(&problems.iter().enumerate().map(plan).collect::<Result<Vec<_>, _>>()?, &mut progress)
     }
 }

@@ -35,7 +35,12 @@ impl Formula {
 
     /// `copies` are the [counts](super::copies::Copies::counts) of the rows that are atoms. Only an entropy
     /// has [`ln_units`](super::entropy::Volume::ln_units).
-    pub fn locals(&self, found: &[Neighbourhood], copies: &[(usize, [usize; 4])], ln_units: &[f64]) -> Vec<f64> {
+    pub fn locals(
+        &self,
+        found: &[Neighbourhood],
+        copies: &[(usize, [usize; 4])],
+        ln_units: &[f64],
+    ) -> Vec<f64> {
         let Search { rows, k, own_radii, widths: [sources, conditions, targets], .. } = self.search;
         let psi = &self.digamma;
         let local = |(row, found): (usize, &Neighbourhood)| {

@@ -69,7 +69,8 @@ impl Problem {
 
     fn of_source(name: &'static str, tensor: &Tensor<2>, history: History) -> Self {
         let surrogates = Surrogates::Given(Vec::new());
-        let empty = Self { inputs: Vec::new(), zero_option: None, is_continuous: false, noise: None, surrogates };
+        let empty =
+            Self { inputs: Vec::new(), zero_option: None, is_continuous: false, noise: None, surrogates };
         empty.and(name, tensor, &[(Role::Source, history)])
     }
 

@@ -89,12 +89,16 @@ impl Volume {
         ln_units.iter_mut().for_each(|ln_unit| *ln_unit -= width as f64 * ln_scale);
         let search = Search { rows, window: plan.search.window.div_ceil(THINNING), ..plan.search };
         let mut thinned = Vec::new();
-        if !plan.problem.is_continuous && width > 1 && rows >= FEWEST_THINNED.max(4 * (search.k + search.window)) {
+        if !plan.problem.is_continuous
+            && width > 1
+            && rows >= FEWEST_THINNED.max(4 * (search.k + search.window))
+        {
             let mut kept = fixed_key().permutation(plan.search.rows as u32)[..rows].to_vec();
             kept.sort_unstable();
             let thin = table.iter().map(|column| kept.iter().map(|row| column[*row as usize]).collect());
             let searcher = neighbours::searcher(&portable::host(), search, vec![thin.collect()]);
-            let found = searcher.run(&[Trial { table: 0, reordering: None }], &|_| {}).map_err(Error::Device)?;
+            let found =
+                searcher.run(&[Trial { table: 0, reordering: None }], &|_| {}).map_err(Error::Device)?;
             thinned.extend(kept.iter().zip(&found[0]).map(|(row, found)| (*row as usize, found.radius)));
         }
         Ok(Self { ln_units, thinned, width })
@@ -107,7 +111,8 @@ impl Volume {
         if let Some(row) = found.iter().position(|found| found.radius == 0.0) {
             return refuse(format!("row {row} cannot be told from its neighbours"));
         }
-        let growth = Vec::from_iter(self.thinned.iter().map(|(row, radius)| (radius / found[*row].radius).ln()));
+        let growth =
+            Vec::from_iter(self.thinned.iter().map(|(row, radius)| (radius / found[*row].radius).ln()));
         let fall = self.width as f64 * mean(&growth) - (THINNING as f64).ln();
         if !growth.is_empty() && fall > (0.1 * self.width as f64).max(0.5) {
             return refuse(format!(

@@ -9,6 +9,7 @@ use crate::info::{
 
 /// A value's copies are compared with those of so many values around it.
 const NEARBY: usize = 8;
+const COMMON: usize = 4;
 /// With this many other copies for the average row, most points of a grid are taken.
 const CROWDED: f64 = 0.8;
 
@@ -17,7 +18,8 @@ pub fn undo(column: &Column, index: usize) -> Result<Column, Error> {
     let (values, counts): (Vec<f64>, Vec<usize>) = column.runs().map(|run| (run[0], run.len())).unzip();
     let rows = column.values.len();
     let commonest = || (0..counts.len()).max_by_key(|place| counts[*place]);
-    let atom = if column.is_coarse() { commonest() } else { (0..counts.len()).find(|it| is_atom(&counts, *it)) };
+    let atom =
+        if column.is_coarse() { commonest() } else { (0..counts.len()).find(|it| is_atom(&counts, *it)) };
     if let Some(place) = atom {
         return refuse(format!(
             "column {index} is discrete, coarsely rounded or has an atom, for {} of its {rows} rows are {:?}",
@@ -25,7 +27,8 @@ pub fn undo(column: &Column, index: usize) -> Result<Column, Error> {
         ));
     }
 
-    let gap = |place: usize| values.get(place + 1).map_or(f64::MAX, |next| (next - values[place]).min(f64::MAX));
+    let gap =
+        |place: usize| values.get(place + 1).map_or(f64::MAX, |next| (next - values[place]).min(f64::MAX));
     let gaps = |place: usize| {
         let (before, after) = (place.checked_sub(1).map_or(f64::MAX, gap), gap(place));
         [before.min(after), before.max(after)]
@@ -41,9 +44,16 @@ pub fn undo(column: &Column, index: usize) -> Result<Column, Error> {
         ));
     }
 
+    // Beside a common value the grid's next point is taken too. Beside a rare one it may be far to a gap
+    // of one step.
+    let step = |place: usize| {
+        let reach = if counts[place] >= COMMON { 1 } else { 2 * NEARBY };
+        (place.saturating_sub(reach)..place + reach).map(gap).fold(f64::MAX, f64::min)
+    };
+    let steps = Vec::from_iter((0..values.len()).map(step));
     let draws = uniforms(fixed_key().fold_in(index as u64), rows);
     let spread = |(place, draw): (u32, f64)| {
-        (values[place as usize] + gaps(place as usize)[0] * (draw - 0.5)).clamp(f64::MIN, f64::MAX)
+        (values[place as usize] + steps[place as usize] * (draw - 0.5)).clamp(f64::MIN, f64::MAX)
     };
     Ok(Column::new(column.classes().into_iter().zip(draws).map(spread).collect()))
 }

@@ -31,10 +31,17 @@ impl Cuts<'_> {
         Cells(cells)
     }
 
-    fn descend(&self, rows: Vec<u32>, cost: &dyn Fn(&[u32]) -> f64, price: f64, cells: &mut Vec<Vec<u32>>) -> f64 {
+    fn descend(
+        &self,
+        rows: Vec<u32>,
+        cost: &dyn Fn(&[u32]) -> f64,
+        price: f64,
+        cells: &mut Vec<Vec<u32>>,
+    ) -> f64 {
         let (whole, first) = (cost(&rows), cells.len());
         if let Some(halves) = self.halves(&rows) {
-            let cut = price + halves.into_iter().map(|half| self.descend(half, cost, price, cells)).sum::<f64>();
+            let cut =
+                price + halves.into_iter().map(|half| self.descend(half, cost, price, cells)).sum::<f64>();
             if cut < whole {
                 return cut;
             }

@@ -18,7 +18,9 @@ pub fn autocorrelations(values: &[f64]) -> Vec<f64> {
     let (centre, rows) = (mean(values), values.len());
     let centred = Vec::from_iter(values.iter().map(|value| value - centre));
     let total = dot(&centred, &centred).max(f64::MIN_POSITIVE);
-    (1..=(rows / 4).clamp(1, MOST_LAGS)).map(|lag| dot(&centred[lag..], &centred[..rows - lag]) / total).collect()
+    (1..=(rows / 4).clamp(1, MOST_LAGS))
+        .map(|lag| dot(&centred[lag..], &centred[..rows - lag]) / total)
+        .collect()
 }
 
 /// How many rows are worth one independent row, in a sum of products with a like series (Bartlett, 1935).
@@ -44,7 +46,8 @@ pub fn is_serial(residuals: &[f64], cells: &Cells, scores: &NormalScores) -> boo
 /// less extreme than the data.
 pub fn is_linked(scores: &[f64], cells: &Cells) -> bool {
     let sizes = Vec::from_iter(scores.iter().map(|score| score.abs()));
-    let shifts = uniforms(fixed_key(), RIVALS).into_iter().map(|draw| (0.1 + 0.8 * draw) * scores.len() as f64);
+    let shifts =
+        uniforms(fixed_key(), RIVALS).into_iter().map(|draw| (0.1 + 0.8 * draw) * scores.len() as f64);
     let shifts = Vec::from_iter(shifts.map(|shift| shift as usize));
     [scores, &sizes].iter().any(|values| {
         let observed = cells.explained(values, 0) * (1.0 - 1e-9);

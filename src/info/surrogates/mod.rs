@@ -61,15 +61,22 @@ impl Null {
             improve_in_own_units(&mut fits, source, &columns[sources..first_target]);
         }
 
-        let compared = |given: &[&[f64]]| Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows);
-        let has_memory = |fits: &[Fit], cells: &Cells| fits.iter().any(|fit| memory::is_serial(&fit.residuals, cells, &scores));
+        let compared = |given: &[&[f64]]| {
+            Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows)
+        };
+        let has_memory = |fits: &[Fit], cells: &Cells| {
+            fits.iter().any(|fit| memory::is_serial(&fit.residuals, cells, &scores))
+        };
         // A side that only follows a design on the other, as in a sorted table or under a repeated stimulus,
         // has no memory of its own. Shuffles are then exact, while many a shift would keep the link.
         let has_own_memory = |side: Range<usize>, other: Range<usize>| {
             let designed = other.filter(|index| columns[*index].may_be_designed()).map(|index| scored[index]);
             let given = Vec::from_iter(designed.chain(condition.iter().copied()));
             let basis = Basis::new(&given, rows);
-            has_memory(&Vec::from_iter(scored[side].iter().map(|values| basis.fit(values))), &compared(&given))
+            has_memory(
+                &Vec::from_iter(scored[side].iter().map(|values| basis.fit(values))),
+                &compared(&given),
+            )
         };
         // Given a condition, a target without memory is not enough: the estimate feels how the source and the
         // condition cluster in time.
@@ -82,7 +89,13 @@ impl Null {
         if is_serial {
             shifts.extend(key.permutation(rows as u32 - 1).into_iter().map(|shift| shift + 1).chain([0]));
             if conditions == 0 || !scored[..sources].iter().any(|values| memory::is_linked(values, &around)) {
-                return Self { key: key.clone(), rows, cells: Cells::single(rows), shifts, sources: Vec::new() };
+                return Self {
+                    key: key.clone(),
+                    rows,
+                    cells: Cells::single(rows),
+                    shifts,
+                    sources: Vec::new(),
+                };
             }
         }
 
@@ -158,10 +171,12 @@ fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column
 
 /// Cuts only where the residuals' mean or variance differs, by more than their memory would make it.
 fn cells_of_a_series(cuts: &Cuts, fits: &[Fit], rows: usize) -> Cells {
-    let residuals = Vec::from_iter(fits.iter().map(|fit| Column::new(fit.residuals.clone()).standardized().0));
+    let residuals =
+        Vec::from_iter(fits.iter().map(|fit| Column::new(fit.residuals.clone()).standardized().0));
     let price = PRICE_OF_A_CUT * residuals.iter().map(|values| memory::redundancy(values)).sum::<f64>();
     let cost = |cell: &[u32]| {
-        let ln_variances = residuals.iter().map(|values| (cells::moments(values, cell).1 + LEAST_VARIANCE).ln());
+        let ln_variances =
+            residuals.iter().map(|values| (cells::moments(values, cell).1 + LEAST_VARIANCE).ln());
         cell.len() as f64 / 2.0 * ln_variances.sum::<f64>()
     };
     cuts.worthwhile(rows, &cost, price)

@@ -17,9 +17,11 @@ impl Basis {
     /// Each term is an earlier one times a column, less its parts along all before it. Unlike plain powers,
     /// this keeps its digits at a high degree (Brubeck, Nakatsukasa and Trefethen, 2021).
     pub fn new(columns: &[&[f64]], rows: usize) -> Self {
-        let most = (TERMS_PER_COLUMN * columns.len()).min(MOST_TERMS.max(columns.len())).min(rows / ROWS_PER_TERM);
+        let most =
+            (TERMS_PER_COLUMN * columns.len()).min(MOST_TERMS.max(columns.len())).min(rows / ROWS_PER_TERM);
         // With each term goes the first column that it may be multiplied by, so that no product comes twice.
-        let (mut terms, mut firsts, mut parent) = (vec![vec![(rows as f64).sqrt().recip(); rows]], vec![0], 0);
+        let (mut terms, mut firsts, mut parent) =
+            (vec![vec![(rows as f64).sqrt().recip(); rows]], vec![0], 0);
         while parent < terms.len() {
             for (index, column) in columns.iter().enumerate().skip(firsts[parent]) {
                 if terms.len() > most {

@@ -175,6 +175,7 @@ fn a_link_is_found_in_rows_that_were_laid_out() {
 #[test]
 fn a_series_has_no_more_surrogates_than_shifts() {
     let x = Series(0).swinging();
-    let problem = mutual(&x[..60], &plus(&x, 0.1, &Series(1).swinging())[..60]).with_surrogates(179, Key::new(0));
+    let problem =
+        mutual(&x[..60], &plus(&x, 0.1, &Series(1).swinging())[..60]).with_surrogates(179, Key::new(0));
     assert_eq!(Ksg::new().estimate(&problem).unwrap().significance.unwrap().p_value, 1.0 / 60.0);
 }

@@ -52,7 +52,8 @@ fn discrete_columns_share_their_shannon_information() {
 #[test]
 fn the_local_value_of_an_atom_is_its_pointwise_information() {
     // Rows come as 00, 00, 00, 01, 10, 11, 11, 11.
-    let [x, y] = [[0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1]].map(|bits| bits.map(f64::from).repeat(250));
+    let [x, y] =
+        [[0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 0, 1, 0, 1, 1, 1]].map(|bits| bits.map(f64::from).repeat(250));
     let locals = read(Ksg::new().mutual_information(&columns(&[&x]), &columns(&[&y])).unwrap().locals);
     for row in 0..ROWS {
         assert_near(locals[row], if x[row] == y[row] { 1.5f64.ln() } else { 0.5f64.ln() }, 2e-3);
@@ -69,8 +70,13 @@ fn conditions_and_series_may_be_discrete() {
     assert_near(Ksg::new().transfer_entropy(&x, &follower, &embedding).unwrap().value, capacity(), 0.045);
     assert_near(Ksg::new().transfer_entropy(&follower, &x, &embedding).unwrap().value, 0.0, 0.005);
     let echo = columns(&[&garbled(4, &a)]);
-    assert_near(Ksg::new().conditional_transfer_entropy(&echo, &follower, &x, &embedding).unwrap().value, 0.0, 0.01);
+    assert_near(
+        Ksg::new().conditional_transfer_entropy(&echo, &follower, &x, &embedding).unwrap().value,
+        0.0,
+        0.01,
+    );
 
+    let z = columns(&[&dice(5, 3.0)]);
     let [u, v] = correlated(ROWS).map(|values| columns(&[&values]) + z.clone() * 5.0);
     assert_near(Ksg::new().conditional_mutual_information(&u, &v, &z).unwrap().value, SHARED, 0.07);
 }
@@ -92,7 +98,8 @@ fn a_discrete_column_may_meet_a_continuous_one() {
 #[test]
 fn zeros_may_be_most_of_a_column() {
     let (is_wet, [x, y]) = (each(&dice(3, 4.0), |die| f64::from(die == 0.0)), correlated(ROWS));
-    let rain = |amounts: &[f64], is_wet: &[f64]| pairs(amounts, is_wet, |amount, is_wet| amount.exp() * is_wet);
+    let rain =
+        |amounts: &[f64], is_wet: &[f64]| pairs(amounts, is_wet, |amount, is_wet| amount.exp() * is_wet);
     let of_wetness = -0.25 * 0.25f64.ln() - 0.75 * 0.75f64.ln();
     assert_near(information(&rain(&x, &is_wet), &rain(&y, &is_wet)), of_wetness + SHARED / 4.0, 0.06);
     assert_near(information(&rain(&x, &is_wet), &rain(&noise(4, ROWS), &dice(5, 2.0))), 0.0, 0.02);
@@ -102,7 +109,8 @@ fn zeros_may_be_most_of_a_column() {
 fn fine_rounding_loses_next_to_nothing() {
     let ([x, y], unrelated) = (correlated(ROWS), noise(3, ROWS));
     for steps in [5.0, 10.0, 100.0] {
-        let [x, y, unrelated] = [&x, &y, &unrelated].map(|values| each(values, |x| (x * steps).round() / steps));
+        let [x, y, unrelated] =
+            [&x, &y, &unrelated].map(|values| each(values, |x| (x * steps).round() / steps));
         assert_near(information(&x, &y), SHARED, 0.07);
         assert_near(information(&x, &unrelated), 0.0, 0.04);
     }

@@ -104,7 +104,8 @@ fn entropy_agrees_with_brute_force(device: &Device) {
     let x = mapped(&normals(5, 100, 3), |x| (x * 256.0).round());
     for (norm, unit_ball) in [(Norm::Max, 8.0), (Norm::Euclidean, 4.0 / 3.0 * PI)] {
         let ksg = Ksg::new().with_k(3).with_theiler(2).with_norm(norm).with_normalize(false);
-        let estimate = ksg.estimate(&Problem::entropy(&tensor(&x, device, DType::F32)).assume_continuous()).unwrap();
+        let estimate =
+            ksg.estimate(&Problem::entropy(&tensor(&x, device, DType::F32)).assume_continuous()).unwrap();
         let expected = brute_force::entropy_locals(&ksg, &x, unit_ball);
         assert_near(estimate.value, mean(&expected), 1e-12);
         assert_close(&read(estimate.locals), &expected, 1e-7);

@@ -23,8 +23,9 @@ fn surrogates_move_the_source_alone(device: &Device) {
         }));
 
         let [x, y, z] = rows.each_ref().map(|rows| tensor(rows, device, DType::F32));
-        let problem =
-            Problem::conditional_mutual_information(&x, &y, &z).assume_continuous().with_reorderings(reorderings.clone());
+        let problem = Problem::conditional_mutual_information(&x, &y, &z)
+            .assume_continuous()
+            .with_reorderings(reorderings.clone());
         let null = ksg.estimate(&problem).unwrap().significance.unwrap();
         assert_close(&null.surrogates, &expected, 1e-10);
         let reached = expected.iter().filter(|value| **value >= expected[0]).count();
