@@ -3,7 +3,7 @@
 use super::{AnyTensor, Pullback, unwrap};
 use burn::backend::{
     Autodiff, AutodiffBackend, Backend, BackendTensor, Dispatch, DispatchAutodiffContext,
-    DispatchKindConversion, DispatchTensorKind, Flex, TensorMetadata,
+    DispatchKindConversion, DispatchTensorKind, TensorMetadata,
     autodiff::{
         NodeId,
         checkpoint::{base::Checkpointer, strategy::NoCheckpointing},
@@ -22,6 +22,7 @@ const PARENTS: usize = 8;
 pub fn is_tracked(tensor: &AnyTensor) -> bool {
     let DispatchTensorKind::Autodiff(inner) = &tensor.kind else { return false };
     match &**inner {
+        #[cfg(feature = "flex")]
         DispatchTensorKind::Flex(tensor) => tensor.as_autodiff().is_tracked(),
         #[cfg(feature = "ndarray")]
         DispatchTensorKind::NdArray(tensor) => tensor.as_autodiff().is_tracked(),
@@ -68,7 +69,8 @@ pub fn attach(value: AnyTensor, parents: &[&AnyTensor], pullback: Pullback) -> A
         }};
     }
     let kind = match &value.kind {
-        DispatchTensorKind::Flex(_) => on!(Flex, Flex),
+        #[cfg(feature = "flex")]
+        DispatchTensorKind::Flex(_) => on!(Flex, burn::backend::Flex),
         #[cfg(feature = "ndarray")]
         DispatchTensorKind::NdArray(_) => on!(NdArray, burn::backend::NdArray),
         #[cfg(cube)]

@@ -6,6 +6,8 @@
 #![allow(unsafe_code)]
 // Burn has deprecated `ndarray`, which is supported here for as long as Burn ships it.
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
+// A library may build with no backend, as Burn does, and leave the choice to the program.
+#![cfg_attr(not(any(feature = "flex", feature = "ndarray")), allow(unused))]
 
 #[cfg(feature = "autodiff")]
 mod autodiff;
@@ -20,17 +22,20 @@ mod kernels;
 mod launch;
 pub mod neighbours;
 pub mod portable;
+#[cfg(cube)]
+mod replay;
 mod scan;
 
 #[cfg(feature = "autodiff")]
 pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
 pub use kernels::{Kernel, Operation};
 pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK};
+#[cfg(cube)]
+pub use replay::fresh_on_replay;
 pub use scan::Scan;
 
 use burn::backend::{
-    Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor, Flex,
-    TensorMetadata,
+    Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor, TensorMetadata,
     ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
     tensor::FloatTensor,
 };
@@ -71,7 +76,8 @@ trait Engine: Backend {
 /// Runs a program on plain tensors, which are all on `device`: one that [`portable::is_native`].
 pub fn launch(launch: Launch, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
     match device.clone().without_autodiff().as_dispatch() {
-        DispatchDevice::Flex(device) => launch_on::<Flex>(launch, tensors, device),
+        #[cfg(feature = "flex")]
+        DispatchDevice::Flex(device) => launch_on::<burn::backend::Flex>(launch, tensors, device),
         #[cfg(feature = "ndarray")]
         DispatchDevice::NdArray(device) => launch_on::<burn::backend::NdArray>(launch, tensors, device),
         #[cfg(cube)]
@@ -146,14 +152,30 @@ pub fn cast(tensor: AnyTensor, dtype: DType) -> AnyTensor {
     match tensor.dtype() {
         own if own == dtype => tensor,
         own if own.is_float() => Dispatch::float_cast(tensor, dtype.into()),
-        own if own.is_bool() => Dispatch::bool_into_float(tensor, dtype.into()),
+        own if own.is_bool() => Dispatch::bool_into_float(portable::readable_flags(tensor), dtype.into()),
         _ => Dispatch::int_into_float(tensor, dtype.into()),
     }
+}
+
+/// Puts a node between a leaf and its readers. Burn lets any number of backward passes reach a leaf, but panics at
+/// the second through any other node.
+pub fn for_one_pass<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
+    if !tensor.is_require_grad() {
+        return tensor;
+    }
+    let shape = tensor.shape();
+    Tensor::from_dispatch(Dispatch::float_reshape(tensor.into_dispatch(), shape))
 }
 
 /// Cuts a tensor from its graph. Burn's `detach` would leave a leaf asking for its gradient.
 pub fn detach(tensor: AnyTensor) -> AnyTensor {
     if is_tracked(&tensor) { Dispatch::float_set_require_grad(tensor, false) } else { tensor }
+}
+
+/// Only CubeCL captures graphs.
+#[cfg(not(cube))]
+pub fn fresh_on_replay(pieces: AnyTensor) -> AnyTensor {
+    pieces
 }
 
 #[cfg(not(feature = "autodiff"))]

@@ -2,7 +2,7 @@
 
 use super::Stream;
 use crate::{
-    backend::portable,
+    backend::{self, portable},
     formula::{Call, Real, Word},
     program::philox::{Host, philox},
 };
@@ -52,6 +52,8 @@ impl Key {
 
     /// The next key of the stream that `Device::seed` sets. It does not wait for a GPU.
     ///
+    /// Called inside a graph that `burn::tensor::capture` records, it gives a new key at each replay.
+    ///
     /// ```
     /// # use burn::prelude::*;
     /// use burn_prob::prelude::*;
@@ -63,11 +65,14 @@ impl Key {
     /// };
     /// assert_eq!(draw(), draw());
     /// ```
+    #[track_caller]
     pub fn random(device: &Device) -> Self {
+        portable::refuse_capture(device);
         let plain = device.clone().without_autodiff();
         let pieces =
             Tensor::<1, Int>::random([PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
         if portable::is_asynchronous(device) {
+            let pieces = Tensor::from_dispatch(backend::fresh_on_replay(pieces.into_dispatch()));
             return Self { host: 0, device: Some(pieces) };
         }
         Self::new(joined(&pieces))

@@ -37,6 +37,7 @@ macro_rules! on_cube {
 }
 on_cube!(
     a_family_takes_one_launch_and_never_waits,
+    each_replay_of_a_graph_draws_afresh,
     numbers_and_shapes_choose_among_few_kernels,
     the_backward_pass_keeps_one_tensor_for_each_tracked_input
 );
@@ -131,6 +132,36 @@ fn a_family_takes_one_launch_and_never_waits(device: &Device) {
         VonMises new(&low, &high) kl;
         Weibull new(&low, &high) kl;
         WrappedCauchy new(&low, &high);
+    }
+}
+
+fn each_replay_of_a_graph_draws_afresh(device: &Device) {
+    const LENGTH: usize = 64;
+    let normal = Normal::new(single(&[0.0; LENGTH], device), 1.0);
+    let replays = |seed: u64| {
+        device.seed(seed);
+        let mut graph = burn::tensor::capture(device, || {
+            let folded = normal.sample_with(Key::random(device).fold_in(1), [LENGTH]);
+            [normal.sample(), normal.rsample(), folded, normal.sample_with(Key::new(0), [LENGTH])]
+        });
+        assert!(graph.is_hardware());
+        // SAFETY: the graph's only input outlives it, and this thread alone uses either.
+        Vec::from_iter((0..40).map(|_| unsafe { graph.replay() }.clone().map(read)))
+    };
+    let draws = replays(1);
+    assert_eq!(draws, replays(1));
+    assert_ne!(draws[0][0], replays(2)[0][0]);
+    let keyed = read(normal.sample_with(Key::new(0), [LENGTH]));
+    assert!(draws.iter().all(|replay| replay[3] == keyed));
+
+    // Independent draws are unrelated to those of the replay before, and of the other calls.
+    let calls = Vec::from_iter(draws.iter().flat_map(|replay| &replay[..3]));
+    for lag in 1..=4 {
+        let pairs = calls.iter().zip(&calls[lag..]).flat_map(|(a, b)| a.iter().zip(*b));
+        let products = Vec::from_iter(pairs.map(|(a, b)| a * b));
+        let (centre, spread) = (mean(&products), variance(&products));
+        assert!(centre.abs() < 4.0 * standard_error(&products), "{centre} at lag {lag}");
+        assert!((spread - 1.0).abs() < 0.2, "{spread} at lag {lag}");
     }
 }
 

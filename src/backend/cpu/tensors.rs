@@ -2,7 +2,9 @@
 
 use super::{View, run};
 use crate::backend::{Engine, Launch, geometry::Strided, primitive};
-use burn::backend::{BackendTensor, Flex, flex::FlexTensor, tensor::FloatTensor};
+use burn::backend::{BackendTensor, tensor::FloatTensor};
+#[cfg(feature = "flex")]
+use burn::backend::{Flex, flex::FlexTensor};
 use smallvec::SmallVec;
 
 /// A tensor in the host's memory.
@@ -10,6 +12,7 @@ pub trait Lend {
     fn view(&self) -> View<'_>;
 }
 
+#[cfg(feature = "flex")]
 impl Lend for FlexTensor {
     fn view(&self) -> View<'_> {
         let (layout, dtype) = (self.layout(), self.dtype());
@@ -19,6 +22,7 @@ impl Lend for FlexTensor {
     }
 }
 
+#[cfg(feature = "flex")]
 impl Engine for Flex {
     fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
         let tensors: SmallVec<[_; 4]> = tensors.into_iter().map(primitive).collect();

@@ -164,8 +164,15 @@ impl Thread<'_> {
         }
     }
 
+    /// Metal and Vulkan may assume that no float is NaN, and fold the instruction to false. So there the bits are
+    /// compared, behind a barrier that hides where they came from.
     pub fn is_nan(self, a: Value) -> Value {
-        self.unary(IsNanOp::new, a)
+        if !self.context.rewrites {
+            return self.unary(IsNanOp::new, a);
+        }
+        let bits = self.binary(IAddOp::new, self.as_bits(a), self.context.hidden_zero);
+        let size = self.binary(BitwiseAndOp::new, bits, self.bits(self.precision().bits_of(-0.0) - 1));
+        self.binary(ULessThanOp::new, self.bits(self.precision().bits_of(f64::INFINITY)), size)
     }
 
     pub fn bare_mul_add(self, a: Value, b: Value, c: Value) -> Value {
@@ -268,7 +275,11 @@ impl Lanes for Thread<'_> {
         self.compare(FLessThanOp::new, a, b)
     }
 
+    /// `x = x` is a test for NaN.
     fn equal(self, a: Value, b: Value) -> Value {
+        if a == b {
+            return self.unary(BoolNotOp::new, self.is_nan(a));
+        }
         self.compare(FEqualOp::new, a, b)
     }
 

@@ -12,7 +12,7 @@ mod plan;
 
 use super::{AnyTensor, device_of, unwrap};
 use burn::backend::{
-    Backend, BackendTensor, DispatchDevice, DispatchKindConversion, Flex, TensorMetadata, tensor::FloatTensor,
+    Backend, BackendTensor, DispatchDevice, DispatchKindConversion, TensorMetadata, tensor::FloatTensor,
 };
 
 /// In a solve and a product, a term with a factor of 0 is 0, even against ∞ or NaN. So a zero gradient
@@ -56,7 +56,8 @@ impl Kernel {
     /// The inputs are on one device, which [`is_native`](super::portable::is_native).
     pub fn run(self, inputs: Vec<AnyTensor>) -> AnyTensor {
         match device_of(&inputs[0]).without_autodiff().as_dispatch() {
-            DispatchDevice::Flex(device) => self.run_on::<Flex>(inputs, device),
+            #[cfg(feature = "flex")]
+            DispatchDevice::Flex(device) => self.run_on::<burn::backend::Flex>(inputs, device),
             #[cfg(feature = "ndarray")]
             DispatchDevice::NdArray(device) => self.run_on::<burn::backend::NdArray>(inputs, device),
             #[cfg(cube)]

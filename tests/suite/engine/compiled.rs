@@ -4,7 +4,10 @@ use crate::support::*;
 use burn::prelude::*;
 use burn_prob::{prelude::*, special};
 use proptest::prelude::*;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::LazyLock,
+};
 
 type Function = fn(&[Tensor<1>]) -> Tensor<1>;
 
@@ -53,12 +56,50 @@ fn fingerprints() -> Vec<String> {
     lines
 }
 
+fn assert_as_compiled(interpreted: &str) {
+    static COMPILED: LazyLock<Vec<String>> = LazyLock::new(fingerprints);
+    for line in COMPILED.iter() {
+        assert!(interpreted.contains(line), "{line}, but interpreted:\n{interpreted}");
+    }
+}
+
 #[test]
 fn the_interpreter_gives_the_same_bits() {
     let Some(interpreted) = in_own_process(&[("BURN_PROB_JIT", "0")]) else {
         return println!("{}", fingerprints().join("\n"));
     };
-    for line in fingerprints() {
-        assert!(interpreted.contains(&line), "{line}, but interpreted:\n{interpreted}");
+    assert_as_compiled(&interpreted);
+}
+
+/// From here on, this thread and those that it starts cannot make memory executable, as under SELinux.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn forbid_new_code() {
+    use libc::*;
+    let step = |code: u32, k: u32, jf: u8| sock_filter { code: code as u16, jt: 0, jf, k };
+    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0);
+    let mut steps = [
+        load(std::mem::offset_of!(seccomp_data, nr)),
+        step(BPF_JMP | BPF_JEQ, SYS_mprotect as u32, 3),
+        load(std::mem::offset_of!(seccomp_data, args) + 2 * size_of::<u64>()),
+        step(BPF_JMP | BPF_JSET, PROT_EXEC as u32, 1),
+        step(BPF_RET, SECCOMP_RET_ERRNO | EACCES as u32, 0),
+        step(BPF_RET, SECCOMP_RET_ALLOW, 0),
+    ];
+    let filter = sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    // SAFETY: the kernel copies the filter during the call.
+    unsafe {
+        assert_eq!(prctl(PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64), 0);
+        assert_eq!(prctl(PR_SET_SECCOMP, u64::from(SECCOMP_MODE_FILTER), &raw const filter), 0);
     }
+    assert!(memmap2::MmapMut::map_anon(1).expect("a page").make_exec().is_err());
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn a_system_that_forbids_new_code_gives_the_same_bits() {
+    let Some(interpreted) = in_own_process(&[]) else {
+        forbid_new_code();
+        return println!("{}", fingerprints().join("\n"));
+    };
+    assert_as_compiled(&interpreted);
 }

@@ -42,6 +42,9 @@ impl Code {
         static ALLOWED: LazyLock<bool> = LazyLock::new(|| {
             // The code reads a cursor's fields as 64 bits, and the x32 ABI gives them 32.
             cfg!(target_pointer_width = "64")
+                // Apple's hardened runtime may let `mprotect` succeed, and then kill the process when the
+                // unsigned page runs. There is no error to fall back on.
+                && !cfg!(target_vendor = "apple")
                 && is_x86_feature_detected!("avx2")
                 && is_x86_feature_detected!("fma")
                 && std::env::var_os("BURN_PROB_JIT").is_none_or(|setting| setting != "0")

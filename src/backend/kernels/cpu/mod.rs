@@ -13,8 +13,10 @@ use super::{
     plan::{Offsets, Plan},
 };
 use crate::backend::cpu::{Lend, Output, Scalar, for_each};
+#[cfg(feature = "flex")]
+use burn::backend::{Flex, flex::FlexTensor};
 use burn::{
-    backend::{Flex, TensorMetadata, flex::FlexTensor},
+    backend::TensorMetadata,
     tensor::{DType, TensorData},
 };
 use num_traits::Float;
@@ -23,6 +25,7 @@ use std::ops::Range;
 /// Enough multiplications to repay waking a thread.
 const WORK_PER_TASK: usize = 1 << 19;
 
+#[cfg(feature = "flex")]
 impl Kernels for Flex {
     fn run(kernel: Kernel, inputs: Vec<FlexTensor>, _: &Self::Device) -> FlexTensor {
         FlexTensor::from_data(run(&kernel, &inputs))

@@ -92,6 +92,7 @@ pub fn run(plan: &Plan, input: &CubeTensor, output: &CubeTensor) {
             lower,
             threads as u32,
             size as u32,
+            f32::INFINITY.to_bits(),
             dtype,
         )
     };
@@ -147,7 +148,13 @@ fn eliminate<E: Float>(
 
 /// Clears the upper triangle, or spreads a failed matrix's last pivot over all of it.
 #[cube(launch_unchecked)]
-fn complete<E: Float>(lower: &mut [E], threads: u32, size: u32, #[define(E)] _dtype: ElemType) {
+fn complete<E: Float>(
+    lower: &mut [E],
+    threads: u32,
+    size: u32,
+    infinity: u32,
+    #[define(E)] _dtype: ElemType,
+) {
     let thread = ABSOLUTE_POS as u32;
     if thread >= threads {
         terminate!();
@@ -156,7 +163,8 @@ fn complete<E: Float>(lower: &mut [E], threads: u32, size: u32, #[define(E)] _dt
     let last = thread - place + size * size - 1;
     let pivot = lower[last as usize];
     if thread != last {
-        if IsNan::is_nan(f32::cast_from(pivot)) {
+        // By its bits, since a compiler with fast math folds `is_nan` to false.
+        if u32::reinterpret(f32::cast_from(pivot)) & 0x7fff_ffff > infinity {
             lower[thread as usize] = pivot;
         } else if place % size > place / size {
             lower[thread as usize] = E::from_int(0);
