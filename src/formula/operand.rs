@@ -292,9 +292,11 @@ impl<const D: usize, K: Basic> From<&Tensor<D, K>> for Operand<D> {
 }
 
 /// Reads it with `val()`: a `Param`'s `Deref` would skip a LoRA or other reparameterization.
+///
+/// An optimizer replaces that tensor at each step, so a second backward pass through the operand panics.
 impl<const D: usize> From<&Param<Tensor<D>>> for Operand<D> {
     fn from(parameter: &Param<Tensor<D>>) -> Self {
-        Self::of_tensor(parameter.val())
+        Self::of_tensor(backend::for_one_pass(parameter.val()))
     }
 }
 
