@@ -98,12 +98,17 @@ impl<const D: usize> Stages<D> {
         }
         let [peak] = self.reduce(Fold::Max, [&ready], |x| x);
         let given = given.to_device(&self.worker());
-        let formula = boxed(|[x, peak]: [Real; 2]| {
-            let [rest, last] = x.rests().expect("it may be rounded");
-            (x - peak) + rest + last
-        });
-        let call = Call::new(&self.function, &[given.named("x"), peak.named("")]);
-        Operand::from(call.map_one::<D>(formula)).expand(self.shape)
+        let shifted = |second_peak: &Operand<D>| {
+            let formula = boxed(|[x, peak, second_peak]: [Real; 3]| {
+                let [rest, last] = x.rests().expect("it may be rounded");
+                (x - peak) + rest - second_peak + last
+            });
+            let call = Call::new(&self.function, &[given.named("x"), peak.named(""), second_peak.named("")]);
+            Operand::from(call.map_one::<D>(formula)).expand(self.shape)
+        };
+        // What is left after one shift may still be too large to hold the last digits.
+        let [second_peak] = self.reduce(Fold::Max, [&shifted(&0.into())], |x| x);
+        shifted(&second_peak)
     }
 
     /// The axes along which rows run.

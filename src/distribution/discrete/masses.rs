@@ -10,6 +10,8 @@ use crate::{
 
 /// The most terms in a tail. They reach 12 standard deviations of 1,000 counts.
 const TERMS: u32 = 14_000;
+/// In ε², how far rounding can part the two sides of a tie.
+const TIE: f64 = 4096.0;
 
 /// The mass at i + 1 is that at i, times `factor` · (`start` + `slope` · i)/(i + 1).
 #[derive(Clone, Copy)]
@@ -45,9 +47,8 @@ impl Masses {
         let sums = || {
             let [lower, upper] = [true, false].map(|downwards| self.tail(k, downwards));
             let (own, others) = (lower * (Wide::from(1.0) - probability), upper * probability);
-            let rounding = f64::from(16 * TERMS) * epsilon() * epsilon();
             let difference = own - others;
-            (difference.high + difference.low()) / others.high + rounding
+            (difference.high + difference.low()) / others.high + TIE * epsilon() * epsilon()
         };
         // The middle of a fair binomial distribution is a tie at any size.
         let is_middle = self.slope.less(0.0)
