@@ -199,9 +199,16 @@ fn poisson_quantiles_invert_the_cdf(device: &Device) {
     });
     let (rates, counts): (Vec<f64>, Vec<f64>) = grid.map(<(f64, f64)>::from).unzip();
     let poisson = Poisson::new(single(&rates, device));
-    let p = poisson.cdf(single(&counts, device));
-    assert_same(&read(poisson.icdf(&p)), &counts);
-    assert_same(&read(poisson.icdf(p * (1.0 + 3e-7)) - 1.0), &counts);
+    // The quantile follows the exact function, which a rounded `cdf` may pass. So these lie just beside each step.
+    let flex = Device::flex();
+    let exact =
+        read(Poisson::new(single(&rates, &flex).cast(DType::F64)).cdf(vector(&counts, &flex, DType::F64)));
+    let below = Vec::from_iter(
+        exact.iter().map(|p| if f64::from(*p as f32) > *p { (*p as f32).next_down() } else { *p as f32 }),
+    );
+    let at = |p: Vec<f32>| poisson.icdf(Tensor::<1>::from_floats(p.as_slice(), device));
+    assert_same(&read(at(below.iter().map(|p| p.next_up()).collect()) - 1.0), &counts);
+    assert_same(&read(at(below)), &counts);
 }
 
 fn moments_modes_and_entropies(device: &Device) {
