@@ -49,7 +49,7 @@ impl Vae {
     }
 
     /// Draws z from q(z | x), and gives ln p(z) − ln q(z | x) beside it.
-    fn encode(&self, images: Tensor<2>, key: Key, particles: usize) -> (Tensor<3>, Tensor<3>) {
+    fn encode(&self, images: Tensor<2>, key: Key, particles: usize) -> (Draw<3>, Tensor<3>) {
         let shape = [particles, images.dims()[0], LATENTS];
         let outputs = self.encoder.forward(images / FULL_INK);
         let half = |i: usize| outputs.clone().narrow(1, i * LATENTS, LATENTS);
@@ -72,26 +72,28 @@ impl Vae {
     }
 
     /// p(x | z).
-    fn decode(&self, z: Tensor<3>) -> BetaBinomial<3> {
+    fn decode(&self, z: Draw<3>) -> BetaBinomial<3> {
         // Under its prior, each input is of about unit size.
         let inputs = match self.family {
-            Family::Normal => z,
-            Family::Gamma => z.log() * 2,
-            Family::Dirichlet => (z * LATENTS as f64).log() * 2,
-            Family::VonMises => Tensor::cat(vec![z.clone().cos(), z.sin()], 2),
+            Family::Normal => z.value(),
+            Family::Gamma => z.ln() * 2,
+            Family::Dirichlet => (z.ln() + (LATENTS as f64).ln()) * 2,
+            Family::VonMises => Tensor::cat(vec![z.value().cos(), z.value().sin()], 2),
         };
         let [ink, blank] = self.decoder.forward(inputs).exp().chunk(2, 2).try_into().expect("two halves");
         BetaBinomial::new(ink, blank, FULL_INK)
     }
 }
 
-/// The same lines serve every family. `rsample` lets gradients through z to the encoder.
+/// The same lines serve every family. `rsample` lets gradients through z to the encoder, and the prior scores z
+/// as it was before it was rounded.
 fn draw(
     q: impl Reparameterized<2>,
     prior: impl Distribution<1, Kind = Float>,
     key: Key,
     shape: [usize; 3],
-) -> (Tensor<3>, Tensor<3>) {
+) -> (Draw<3>, Tensor<3>) {
     let (z, log_q) = q.to_event(1).rsample_and_log_prob_with(key, shape);
-    (z.value(), prior.to_event(1).log_prob(z) - log_q)
+    let log_ratio = prior.to_event(1).log_prob(&z) - log_q;
+    (z, log_ratio)
 }

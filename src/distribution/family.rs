@@ -2,7 +2,8 @@
 
 /// The formulas are the methods `log_prob` and `draw`, and those of the listed traits: `entropy`;
 /// `mean`, `variance` and `stddev`; `mode`; `tail` and `icdf`. For a `Reparameterized` family,
-/// `draw` also returns the log density of the draw. `support` may be a closure over the operands.
+/// `draw` also returns the log density of the draw, and perhaps where it was before rounding, as a `Drawn`. `at_draw`
+/// reads that; see [`Family`](super::Family). `support` may be a closure over the operands.
 ///
 /// The short form has one constructor, and gives each parameter its domain and its getter's doc. It also
 /// declares `Formulas`. The other form names a type that implements [`Family`](super::Family).
@@ -102,20 +103,28 @@ macro_rules! family {
                 #[track_caller]
                 fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
-                    self.0.log_prob(value.into_operand(), $formulas::log_prob)
+                    self.0.at_value("log_prob", value.into_operand(), Asked::LogProb, $formulas::log_prob, $formulas::at_draw)
                 }
 
                 #[track_caller]
                 fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
-                    self.0.prob(value.into_operand(), $formulas::log_prob)
+                    self.0.at_value("prob", value.into_operand(), Asked::Prob, $formulas::log_prob, $formulas::at_draw)
                 }
 
                 #[track_caller]
                 fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
-                    let [draw] = self.detach().0.draw("sample", key, shape, $formulas::draw);
-                    draw
+                    self.detach().0.draw("sample", key, shape, $formulas::draw)
+                }
+
+                #[track_caller]
+                fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+                    self.detach().0.draw_unrounded("sample", key, shape, $formulas::draw).0
+                }
+
+                fn reads_unrounded(&self) -> bool {
+                    true
                 }
 
                 fn detach(&self) -> Self {
@@ -149,15 +158,14 @@ macro_rules! family {
         #[track_caller]
         fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
             $crate::formula::check_rank!(E >= D);
-            let [draw] = self.0.draw("rsample", key, shape, $formulas::draw);
-            draw
+            self.0.draw("rsample", key, shape, $formulas::draw)
         }
 
         #[track_caller]
         fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> ($crate::Draw<E>, Tensor<E>) {
             $crate::formula::check_rank!(E >= D);
-            let [draw, log_prob] = self.0.draw("rsample_and_log_prob", key, shape, $formulas::draw);
-            (draw.into(), log_prob)
+            let (draw, log_prob) = self.0.draw_unrounded("rsample_and_log_prob", key, shape, $formulas::draw);
+            ($crate::Draw::of(draw), log_prob)
         }
     };
     (@Entropy $formulas:ident) => { family!(@statistics $formulas: entropy); };
@@ -182,8 +190,9 @@ macro_rules! family {
         #[track_caller]
         fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
             $crate::formula::check_rank!(E >= D);
-            let tail = $crate::special::Tail { upper: $upper, log: $log };
-            self.0.tail(stringify!($method), value.into_operand(), tail, $formulas::tail)
+            const TAIL: $crate::special::Tail = $crate::special::Tail { upper: $upper, log: $log };
+            let formula = |family, x, parameters| $formulas::tail(family, x, parameters, TAIL);
+            self.0.at_value(stringify!($method), value.into_operand(), Asked::Tail(TAIL), formula, $formulas::at_draw)
         }
     )*};
 }

@@ -33,6 +33,7 @@ mod family;
 pub(crate) mod markers;
 pub(crate) mod missing;
 pub(crate) mod multivariate;
+mod query;
 mod traits;
 mod univariate;
 
@@ -45,4 +46,7 @@ pub use discrete::*;
 pub use multivariate::*;
 pub use traits::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized};
 
-pub(crate) use univariate::{Family, Ordered, Univariate};
+pub(crate) use {
+    query::Query,
+    univariate::{Asked, Family, Ordered, Univariate},
+};

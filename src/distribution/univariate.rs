@@ -2,10 +2,10 @@
 //!
 //! A family's formulas may assume that the parameters are valid and that the value is not NaN.
 
-use super::InvalidParameter;
+use super::{InvalidParameter, Query};
 use crate::{
     formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals, working_dtype},
-    random::{Key, Stream},
+    random::{Drawn, Key, Stream, Unrounded},
     special::Tail,
 };
 use burn::prelude::*;
@@ -26,9 +26,24 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
 
     fn parameters(self) -> [(&'static str, Domain); N];
 
+    /// What is asked at a draw that knows more than its float. A family whose density is steep on the scale of that
+    /// float's rounding has a method of this name of its own.
+    fn at_draw(self, query: Query<N>, _parameters: [Real; N]) -> Real {
+        query.rounded()
+    }
+
+    /// Where the parameters may lie for a draw. A masked logit is a location of −∞, and draws that.
+    fn domains_to_draw(self) -> [Domain; N] {
+        self.parameters()
+            .map(|(name, domain)| if matches!(name, "loc" | "value") { Domain::NotNan } else { domain })
+    }
+
     /// The first `N` inputs, and whether they are valid.
     fn read(self, inputs: &[Real]) -> ([Real; N], Condition) {
-        let domains = self.parameters().map(|(_, domain)| domain);
+        self.read_within(self.parameters().map(|(_, domain)| domain), inputs)
+    }
+
+    fn read_within(self, domains: [Domain; N], inputs: &[Real]) -> ([Real; N], Condition) {
         let valid = domains
             .iter()
             .zip(inputs)
@@ -43,6 +58,24 @@ pub struct Univariate<F, const D: usize, const N: usize> {
     pub family: F,
     pub operands: [Operand<D>; N],
     dims: [usize; D],
+}
+
+/// A function of a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Asked {
+    LogProb,
+    Prob,
+    Tail(Tail),
+}
+
+impl Asked {
+    fn tail(self) -> Option<Tail> {
+        if let Self::Tail(tail) = self { Some(tail) } else { None }
+    }
+
+    fn finish(self, result: Real) -> Real {
+        if self == Self::Prob { result.exp() } else { result }
+    }
 }
 
 /// A method, as messages name it.
@@ -175,38 +208,33 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         Call::new(&method, &inputs).map_one(formula)
     }
 
+    /// `formula` is the log density, or the `tail`. A density is its exponential in the same formula, so that half
+    /// precision is rounded once.
     #[track_caller]
-    pub fn log_prob<const E: usize>(
-        &self,
-        value: Operand<E>,
-        formula: impl Fn(F, Real, [Real; N]) -> Real,
-    ) -> Tensor<E> {
-        self.at("log_prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| {
-            formula(family, x, p)
-        })
-    }
-
-    /// In one formula, so that half precision is rounded after the exponential.
-    #[track_caller]
-    pub fn prob<const E: usize>(
-        &self,
-        value: Operand<E>,
-        log_prob: impl Fn(F, Real, [Real; N]) -> Real,
-    ) -> Tensor<E> {
-        self.at("prob", ("value", Domain::Anything, value), (), move |family, x, p, ()| {
-            log_prob(family, x, p).exp()
-        })
-    }
-
-    #[track_caller]
-    pub fn tail<const E: usize>(
+    pub fn at_value<const E: usize>(
         &self,
         method: &'static str,
         value: Operand<E>,
-        tail: Tail,
-        formula: impl Fn(F, Real, [Real; N], Tail) -> Real,
+        asked: Asked,
+        formula: impl Fn(F, Real, [Real; N]) -> Real,
+        at_draw: impl Fn(F, Query<N>, [Real; N]) -> Real,
     ) -> Tensor<E> {
-        self.at(method, ("value", Domain::Anything, value), tail, formula)
+        if !value.is_unrounded() {
+            return self.at(method, ("value", Domain::Anything, value), asked, move |family, x, p, asked| {
+                asked.finish(formula(family, x, p))
+            });
+        }
+        let (method, stored) = (Method(F::NAME, method), value.rounded().detach());
+        let operands = self.operands.each_ref().map(Operand::unsqueeze::<E>);
+        let inputs = [&named(self.family, &operands)[..], &[stored.named("value")]].concat();
+        let mut call = Call::new(&method, &inputs);
+        call.push_unrounded(&value);
+        call.map_one(Formula::new((self.family, asked), move |&(family, asked), inputs| {
+            let ((parameters, valid), tail) = (family.read(inputs), asked.tail());
+            let x = Unrounded::read(inputs[N], &inputs[N + 1..]);
+            let query = Query { x, parameters, tail, at_float: &|x, p| formula(family, x, p) };
+            asked.finish(at_draw(family, query, parameters)).settled(valid & !inputs[N].is_nan())
+        }))
     }
 
     #[track_caller]
@@ -220,23 +248,55 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         })
     }
 
-    /// The first `K` of what `formula` gives: a draw, then perhaps its log density.
     #[track_caller]
-    pub fn draw<const K: usize, const E: usize, R: Reals>(
+    fn drawing<const E: usize, T>(
+        &self,
+        method: &'static str,
+        key: Key,
+        shape: [usize; E],
+        run: impl FnOnce(Call) -> T,
+    ) -> T {
+        let (expanded, method) = (self.expand(method, shape), Method(F::NAME, method));
+        let mut call = Call::new(&method, &named(self.family, &expanded.operands));
+        key.pass_to(&mut call);
+        run(call)
+    }
+
+    /// The first of what `formula` gives.
+    #[track_caller]
+    pub fn draw<const E: usize, R: Reals>(
         &self,
         method: &'static str,
         key: Key,
         shape: [usize; E],
         formula: impl Fn(F, Stream, [Real; N]) -> R,
-    ) -> [Tensor<E>; K] {
-        let (expanded, method) = (self.expand(method, shape), Method(F::NAME, method));
-        let mut call = Call::new(&method, &named(self.family, &expanded.operands));
-        key.pass_to(&mut call);
-        <[Real; K]>::from_tensors(call.map(Formula::new(self.family, move |family, inputs| -> [Real; K] {
-            let (parameters, valid) = family.read(inputs);
-            let outputs = formula(*family, Key::stream(&inputs[N..]), parameters).into_reals();
-            std::array::from_fn(|i| outputs[i].nan_unless(valid))
-        })))
+    ) -> Tensor<E> {
+        let formula = Formula::new(self.family, move |family, inputs| {
+            let (parameters, valid) = family.read_within(family.domains_to_draw(), inputs);
+            formula(*family, Key::stream(&inputs[N..]), parameters).into_reals()[0].nan_unless(valid)
+        });
+        self.drawing(method, key, shape, |call| call.map_one(formula))
+    }
+
+    /// The draw with where it was before rounding, and its log density. `formula` gives a [`Drawn`], or the first of
+    /// its entries.
+    #[track_caller]
+    pub fn draw_unrounded<const E: usize, R: Reals>(
+        &self,
+        method: &'static str,
+        key: Key,
+        shape: [usize; E],
+        formula: impl Fn(F, Stream, [Real; N]) -> R,
+    ) -> (Operand<E>, Tensor<E>) {
+        let formula = Formula::new(self.family, move |family, inputs| {
+            let (parameters, valid) = family.read_within(family.domains_to_draw(), inputs);
+            let given = formula(*family, Key::stream(&inputs[N..]), parameters).into_reals();
+            let mut outputs: Drawn = Unrounded::plain(given[0]).beside(given[0], 0.0.into());
+            outputs[..given.len()].copy_from_slice(&given);
+            outputs[..2].iter_mut().for_each(|output| *output = output.nan_unless(valid));
+            outputs
+        });
+        self.drawing(method, key, shape, |call| call.map_unrounded(formula))
     }
 }
 

@@ -109,6 +109,12 @@ impl Array {
         }
     }
 
+    /// As an operand, which must have at least as many axes.
+    pub fn operand<const D: usize>(&self) -> Operand<D> {
+        let dims = padded(&self.dims, D);
+        Operand::new(self.source.clone(), std::array::from_fn(|axis| dims[axis]))
+    }
+
     pub fn reshape(&self, dims: &[usize]) -> Self {
         backend::reshape(self.tensor(), dims).into()
     }

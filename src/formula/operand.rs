@@ -108,7 +108,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
         Operand { source: self.source, parts: self.parts, dims, kind: PhantomData }
     }
 
-    fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
+    pub(super) fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
         let parts = self.parts.as_ref().map(|parts| parts.with_each(&change));
         Self { parts, ..Self::new(change(&self.source), self.dims) }
     }
@@ -212,7 +212,11 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Tensor(tensor) => backend::cast(tensor.clone(), dtype),
             Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
         };
-        Self { parts: self.parts.clone(), ..Self::new(Source::Tensor(tensor), self.dims) }
+        // A draw's tensor must be as near to its parts as its type allows.
+        let keeps = |own: DType| own == dtype || own == super::working_dtype(dtype);
+        let parts =
+            self.parts.clone().filter(|_| matches!(&self.source, Source::Tensor(own) if keeps(own.dtype())));
+        Self { parts, ..Self::new(Source::Tensor(tensor), self.dims) }
     }
 
     /// A number that gives results of this device and dtype, if it can. A tensor must have them already.

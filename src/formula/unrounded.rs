@@ -1,7 +1,7 @@
 //! Carries what a draw was before it was rounded, beside its tensor, into a call and out of one.
 //! `random::Unrounded` says what the parts mean.
 
-use super::{Call, Formula, Operand, operand::Source};
+use super::{Call, Formula, Operand, operand::Source, working_dtype};
 use burn::{Tensor, tensor::kind::Basic};
 use std::sync::Arc;
 
@@ -51,6 +51,44 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     /// The tensor or number alone.
     pub(crate) fn rounded(&self) -> Self {
         Self::new(self.source.clone(), self.dims())
+    }
+}
+
+impl<const D: usize> Operand<D> {
+    /// For an operand that is a tensor.
+    pub(crate) fn tensor(&self) -> Tensor<D> {
+        self.clone().into_tensor(&self.device().unwrap_or_default())
+    }
+
+    /// The same draw, with another rounding of it as its tensor.
+    pub(crate) fn stored_as(&self, tensor: Tensor<D>) -> Self {
+        let mut stored = Self::from(tensor);
+        stored.parts = self.parts.clone();
+        stored
+    }
+
+    /// Changes the tensor, and each of its parts that is a tensor.
+    #[cfg(feature = "autodiff")]
+    pub(crate) fn with_each_tensor(&self, change: impl Fn(Tensor<D>) -> Tensor<D>) -> Self {
+        self.with_each(|source| match source {
+            Source::Number(..) => source.clone(),
+            Source::Tensor(_) => Self::from(change(Self::new(source.clone(), self.dims()).tensor())).source,
+        })
+    }
+
+    /// Moves the entries of some tensors, and their parts with them.
+    pub(crate) fn rearranged(draws: &[Self], rearrange: impl Fn(Vec<Tensor<D>>) -> Tensor<D>) -> Self {
+        let value = rearrange(draws.iter().map(Self::tensor).collect());
+        if !draws.iter().any(Self::is_unrounded) {
+            return value.into();
+        }
+        let (device, dtype) = (value.device(), working_dtype(value.dtype()));
+        let parts = Vec::from_iter(draws.iter().map(Self::entry_parts));
+        let part = |i: usize| match parts[0][i].number() {
+            Some(number) if parts.iter().all(|own| own[i].number() == Some(number)) => number.into(),
+            _ => rearrange(parts.iter().map(|own| own[i].cast(&device, dtype).tensor()).collect()).into(),
+        };
+        Self::from(value).with_parts(PartsOf::Entries, std::array::from_fn(part))
     }
 }
 

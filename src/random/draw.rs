@@ -1,7 +1,7 @@
 //! A draw that remembers where it was before it was rounded.
 
-use super::unrounded;
-use crate::formula::{Operand, Real, Value};
+use super::Unrounded;
+use crate::formula::{Call, Formula, Operand, Value};
 use burn::prelude::*;
 use std::fmt;
 
@@ -39,14 +39,17 @@ impl<const D: usize> Draw<D> {
 
     /// The draw, rounded to its dtype. See the [type's example](Self).
     pub fn value(&self) -> Tensor<D> {
-        self.0.clone().into_tensor(&self.0.device().unwrap_or_default())
+        self.0.tensor()
     }
 
     /// The logarithm of the draw as it was before rounding, with its gradient. See the [type's example](Self).
     #[doc(alias = "log")]
     pub fn ln(&self) -> Tensor<D> {
-        let [ln] = unrounded::map("Draw::ln", &self.0, |x| [x.above(Real::from(0.0)).ln]);
-        ln
+        let mut call = Call::new(&"Draw::ln", &[self.0.rounded().detach().named("value")]);
+        call.push_unrounded(&self.0);
+        call.map_one(Formula::new((), |(), inputs| {
+            Unrounded::read(inputs[0], &inputs[1..]).above(0.0, 0.0).ln.nan_unless(!inputs[0].is_nan())
+        }))
     }
 
     /// Its shape. See the [type's example](Self).

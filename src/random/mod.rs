@@ -19,10 +19,11 @@ mod draw;
 mod gamma;
 mod inversion;
 mod key;
+mod logs;
 mod poisson;
 pub(crate) mod rounding;
 mod stream;
-pub(crate) mod unrounded;
+mod unrounded;
 mod von_mises;
 
 pub use draw::Draw;
@@ -30,5 +31,5 @@ pub use key::Key;
 
 pub(crate) use {
     stream::{Stream, Uniform},
-    unrounded::{Distance, Unrounded},
+    unrounded::{Distance, Drawn, Unrounded},
 };

@@ -13,6 +13,12 @@ impl Real {
         self.greater(greatest).select(greatest, self.less(-greatest).select(-greatest, self))
     }
 
+    /// [`kept_finite`](Self::kept_finite), for a draw about `loc`. If that is infinite, so is the draw, with no
+    /// derivatives.
+    pub(crate) fn kept_finite_about(self, loc: Real) -> Self {
+        loc.is_finite().select(self.kept_finite(), loc.detach())
+    }
+
     /// A draw that would round to 0 becomes the least positive float, and one that would overflow the
     /// greatest.
     ///

@@ -1,14 +1,13 @@
 //! Where a draw was before it was rounded, inside a formula.
 //!
-//! It is an *anchor* plus a *gap*. The anchor is the nearer end of the support, or the location of a family that has
-//! one. The gap is held with the logarithm of its size, which neither underflows nor overflows. The gap's derivatives
+//! It is an *anchor*, held in two floats, plus a *gap*. If there is a gap, the anchor is an end of the support or the
+//! location of a heavy tail. The gap is held with the logarithm of its size, which neither underflows nor overflows. The gap's derivatives
 //! travel in that logarithm, so they never meet the c/x in the slope of a log density.
 
 use crate::{
-    formula::{Call, Condition, Formula, Operand, PARTS, Real, Reals, detached, epsilon, precision, storage},
+    formula::{Condition, PARTS, Real, detached, epsilon, precision, storage},
     special::Wide,
 };
-use burn::Tensor;
 
 #[derive(Clone, Copy)]
 pub struct Unrounded {
@@ -21,6 +20,9 @@ pub struct Unrounded {
     stored: Option<Real>,
 }
 
+/// What `Call::map_unrounded` takes.
+pub type Drawn = [Real; 2 + PARTS];
+
 /// How far a draw is from an end. It is negative, with a NaN logarithm, beyond that end.
 #[derive(Clone, Copy)]
 pub struct Distance {
@@ -31,14 +33,21 @@ pub struct Distance {
 impl Distance {
     /// Whether only the logarithm can be trusted: the float, or a slope in it, is near the end of its range.
     pub fn is_extreme(self) -> Condition {
+        self.ln.is_extreme_ln()
+    }
+}
+
+impl Real {
+    /// [`Distance::is_extreme`], from the logarithm.
+    pub(crate) fn is_extreme_ln(self) -> Condition {
         let limit = -(1048576.0 * precision().min_positive()).ln();
-        self.ln.abs().greater(limit) & self.ln.is_finite()
+        self.abs().greater(limit) & self.is_finite()
     }
 }
 
 impl Unrounded {
-    /// A number that its float holds.
-    pub fn plain(x: Real) -> Self {
+    /// A number that one float holds, or two.
+    pub fn plain(x: impl Into<Wide>) -> Self {
         Self { anchor: x.into(), gap: 0.0.into(), ln: f64::NEG_INFINITY.into(), stored: None }
     }
 
@@ -60,10 +69,15 @@ impl Unrounded {
         Self::new(0.0, false.into(), Distance { value, ln })
     }
 
-    /// `loc` + `scale` z.
-    pub fn located(loc: Real, scale: Real, z: Real) -> Self {
-        let ln = scale.ln() + z.abs().ln();
-        Self::new(loc, z.less(0.0), Distance { value: scale * z.abs(), ln })
+    /// `loc` + `offset`, with what the sum's rounding leaves out.
+    pub fn sum(loc: Real, offset: Real) -> Self {
+        Self::plain(Wide::from(loc) + offset.rounded())
+    }
+
+    /// A number that may be 0, and so needs derivatives of its own unless it is tiny. `ln` is that of its size.
+    pub fn signed(value: Real, is_negative: Condition, ln: Real) -> Self {
+        let size = Distance { value: value.abs(), ln };
+        Self::select(size.is_extreme(), Self::new(0.0, is_negative, size), Self::plain(value))
     }
 
     /// A point of (0, 1), at this distance from the nearer end.
@@ -90,21 +104,24 @@ impl Unrounded {
         Self::from_parts(Wide::select(condition, yes.anchor, no.anchor), gap, ln)
     }
 
-    /// Reads the inputs that [`Call::push_unrounded`] adds, and the stored draw.
+    /// Reads the inputs that `Call::push_unrounded` adds, and the stored draw.
     pub fn read(stored: Real, parts: &[Real]) -> Self {
-        let stored = (storage().epsilon() == epsilon()).then_some(stored);
-        Self { stored, ..Self::from_parts(Wide::new(parts[0], parts[1]), parts[2], parts[3]) }
+        Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..Self::from_reals(parts) }
     }
 
-    /// What [`Call::map_unrounded`] keeps.
+    pub fn from_reals(parts: &[Real]) -> Self {
+        Self::from_parts(Wide::new(parts[0], parts[1]), parts[2], parts[3])
+    }
+
+    /// What `Call::map_unrounded` keeps.
     pub fn parts(self) -> [Real; PARTS] {
         [self.anchor.high, self.anchor.low(), self.gap.detach(), self.ln]
     }
 
-    /// The outputs of a family's `draw`.
-    pub fn beside(self, stored: Real, log_prob: Real) -> [Real; 2 + PARTS] {
-        let [anchor, low, gap, ln] = self.parts();
-        [stored, log_prob, anchor, low, gap, ln]
+    /// With the draw as it is stored, and a log density or a log-determinant.
+    pub fn beside(self, stored: Real, ln: Real) -> Drawn {
+        let [anchor, low, gap, ln_gap] = self.parts();
+        [stored, ln, anchor, low, gap, ln_gap]
     }
 
     /// The nearest float of the working type that is in the support.
@@ -113,26 +130,64 @@ impl Unrounded {
         self.stored.map_or(sum, |stored| sum.with_value(stored))
     }
 
+    /// The nearest float of the storage type that is finite, and on the same side of 0. It has no derivatives near the
+    /// ends of its range, as a family's draw has none.
+    pub fn rounded(self) -> Real {
+        let (sum, is_extreme) = (self.minus(0.0.into()), self.size().is_extreme());
+        let is_tiny = self.anchor.high.equal(0.0) & is_extreme & self.ln.less(0.0);
+        let tiny = self.ln.exp().kept_positive();
+        let other = (is_extreme & self.ln.greater(0.0)).select(sum.detach(), sum).kept_finite();
+        is_tiny.select(self.gap.less(0.0).select(-tiny, tiny), other)
+    }
+
+    fn size(self) -> Distance {
+        Distance { value: self.gap.abs(), ln: self.ln }
+    }
+
+    /// The gap times `factor`, whose size has the logarithm `ln`, at another anchor.
+    pub fn stretched(self, anchor: Wide, factor: Real, ln: Real) -> Self {
+        let ln = self.gap.equal(0.0).select(f64::NEG_INFINITY, self.ln + ln);
+        let value = self.size().is_extreme().select(ln.exp(), (self.gap * factor).abs());
+        Self::new(anchor, factor.less(0.0).select(-self.gap, self.gap).less(0.0), Distance { value, ln })
+    }
+
     /// x − `origin`.
     pub fn minus(self, origin: Real) -> Real {
         (self.anchor - origin).value() + self.gap
     }
 
-    /// The anchor's distance from `end`. Where that is 0 and the gap is tiny, it has no derivatives: the slope of a
-    /// density there is huge, and would swamp the others unless the two ends move as one, when it cancels.
-    fn offset(self, end: impl Into<Wide>) -> Real {
+    /// Whether the draw is anchored at this end of a support, and is very near it for a density of this `scale`.
+    /// The density's slope is then huge. It cancels if the two ends move as one, and its rounding would swamp the
+    /// other derivatives. If they do not, it has no mean. So the distance is taken to move with the gap alone.
+    fn is_held(self, offset: Real, scale: Real) -> Condition {
+        offset.equal(0.0) & !self.gap.equal(0.0) & self.ln.less((scale * epsilon().sqrt()).ln())
+    }
+
+    /// x − `end`, for a density of this `scale`. With a scale of 0, every derivative is kept.
+    pub fn above(self, end: impl Into<Wide>, scale: impl Into<Real>) -> Distance {
         let offset = (self.anchor - end).value();
-        (offset.equal(0.0) & !self.gap.equal(0.0) & self.gap.abs().less(epsilon().sqrt())).select(0.0, offset)
+        Self::distance(self.is_held(offset, scale.into()).select(0.0, offset), self.gap, self.ln)
     }
 
-    /// x − `end`.
-    pub fn above(self, end: impl Into<Wide>) -> Distance {
-        Self::distance(self.offset(end), self.gap, self.ln)
+    /// `end` − x, on the same terms.
+    pub fn below(self, end: impl Into<Wide>, scale: impl Into<Real>) -> Distance {
+        Self { anchor: -self.anchor, gap: -self.gap, ..self }.above(-end.into(), scale)
     }
 
-    /// `end` − x.
-    pub fn below(self, end: impl Into<Wide>) -> Distance {
-        Self::distance(-self.offset(end), -self.gap, self.ln)
+    /// ln((x − `low`)/(`high` − x)).
+    pub fn logit(self, low: impl Into<Real>, high: impl Into<Real>) -> Real {
+        let (low, high) = (low.into(), high.into());
+        let (above, below) = (self.above(low, high - low), self.below(high, high - low));
+        let logit = above.ln - below.ln;
+        // The two logarithms may be large and cancel.
+        logit.with_value(detached(|| logit.abs().less(1.0).select((above.value / below.value).ln(), logit)))
+    }
+
+    /// Whether x is below `centre`, and how far it is from there.
+    pub fn away_from(self, centre: Real) -> (Condition, Distance) {
+        let is_below = self.minus(centre).less(0.0);
+        let sign = is_below.select(-1.0, 1.0);
+        (is_below, Self::distance(sign * (self.anchor - centre).value(), sign * self.gap, self.ln))
     }
 
     fn distance(offset: Real, gap: Real, ln_gap: Real) -> Distance {
@@ -141,38 +196,4 @@ impl Unrounded {
         let ln = leads.select(ln_gap, offset.ln()) + rest;
         Distance { value, ln: value.greater(0.0).select(ln, value.detach().ln()) }
     }
-}
-
-/// A formula of a draw as it was before rounding. The results have the draw's dtype.
-#[track_caller]
-pub fn map<const E: usize, const M: usize>(
-    function: &'static str,
-    draw: &Operand<E>,
-    formula: impl Fn(Unrounded) -> [Real; M],
-) -> [Tensor<E>; M] {
-    <[Real; M]>::from_tensors(call(&function, draw).map(of_draw(formula)))
-}
-
-/// The same, with results in the working type.
-#[track_caller]
-pub fn map_wide<const E: usize, const M: usize>(
-    function: &'static str,
-    draw: &Operand<E>,
-    formula: impl Fn(Unrounded) -> [Real; M],
-) -> [Operand<E>; M] {
-    let mut results = call(&function, draw).map_wide(of_draw(formula), 0).into_iter();
-    std::array::from_fn(|_| results.next().expect("the formula has this many outputs"))
-}
-
-#[track_caller]
-fn call<'a, const E: usize>(function: &'a &'static str, draw: &Operand<E>) -> Call<'a> {
-    let mut call = Call::new(function, &[draw.detach().named("value")]);
-    call.push_unrounded(draw);
-    call
-}
-
-fn of_draw<'a, const M: usize>(formula: impl Fn(Unrounded) -> [Real; M] + 'a) -> Formula<'a> {
-    Formula::new((), move |(), inputs| {
-        formula(Unrounded::read(inputs[0], &inputs[1..])).map(|result| result.nan_unless(!inputs[0].is_nan()))
-    })
 }

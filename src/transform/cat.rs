@@ -2,7 +2,7 @@
 
 use super::{
     Monotone, Parts, Support, Transform,
-    compose::apply,
+    compose::{Wanted, apply},
     layout::stretch,
     log_det::{Event, add},
     parameter::{placed, placement},
@@ -158,27 +158,33 @@ impl<T: Transform> Cat<T> {
     #[track_caller]
     fn run<const E: usize>(
         &self,
-        input: Tensor<E>,
+        input: Operand<E>,
         forward: bool,
-        wanted: bool,
-    ) -> (Tensor<E>, Option<Tensor<E>>) {
-        let (axis, rank, device) = (self.axis::<E>(), self.event_rank(), input.device());
+        wanted: Wanted,
+    ) -> (Operand<E>, Option<Tensor<E>>) {
+        let (axis, rank, device) = (self.axis::<E>(), self.event_rank(), input.tensor().device());
         self.dims(input.dims(), forward);
         let (mut values, mut log_dets) = (Vec::new(), Vec::new());
         for (part, start, length) in self.stretches::<E>(forward) {
-            let (value, log_det) = apply(part, stretch(input.clone(), axis, start, length), forward, wanted);
+            let own = Operand::rearranged(std::slice::from_ref(&input), |mut whole| {
+                stretch(whole.remove(0), axis, start, length)
+            });
+            let (value, log_det) = apply(part, own, forward, wanted);
             let event = Event { dims: value.dims(), rank, support: &Support::Real };
             log_dets
                 .extend(log_det.map(|log_det| (event.total(log_det, part.event_rank()), event.dims[axis])));
-            values.push((value.into(), event.dims[axis]));
+            values.push(value);
         }
-        let log_det = if self.from_end <= rank || !wanted {
+        let log_det = if self.from_end <= rank || wanted == Wanted::Value {
             log_dets.into_iter().map(|(log_det, _)| log_det).reduce(add)
         } else {
             let pieces = log_dets.into_iter().map(|(log_det, length)| (log_det.into(), length));
             Some(self.joined(pieces.collect()).into_tensor(&device))
         };
-        (self.joined(values).into_tensor(&device), log_det)
+        let common = self.common(&Vec::from_iter(values.iter().map(Operand::dims)));
+        let values =
+            Vec::from_iter(values.iter().map(|value| value.expand(along(common, axis, value.dims()[axis]))));
+        (Operand::rearranged(&values, |pieces| Tensor::cat(pieces, axis)), log_det)
     }
 
     fn mapped<const D: usize>(&self, source: Support<D>, forward: bool) -> Support<D> {
@@ -208,32 +214,8 @@ fn along<const E: usize>(mut dims: [usize; E], axis: usize, length: usize) -> [u
     dims
 }
 
-fn both<const E: usize>((value, log_det): (Tensor<E>, Option<Tensor<E>>)) -> (Tensor<E>, Tensor<E>) {
-    (value, log_det.expect("there is at least one part"))
-}
-
 impl<T: Transform> Transform for Cat<T> {
     gathered!();
-
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        both(self.run(x, true, true))
-    }
-
-    #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        both(self.run(y, false, true))
-    }
-
-    #[track_caller]
-    fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        self.run(x, true, false).0
-    }
-
-    #[track_caller]
-    fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        self.run(y, false, false).0
-    }
 
     #[track_caller]
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {

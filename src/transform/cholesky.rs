@@ -1,10 +1,11 @@
 use super::{
     Support, Transform,
+    draws::back,
     log_det::{fault, judged},
     rounding::{limits, positive},
     triangle::{Triangle, grid, onto_matrices},
 };
-use crate::formula::{Fold, Operand, Stages};
+use crate::formula::{self, Fold, Operand, PartsOf, Stages};
 use burn::prelude::*;
 
 /// From `[.., 1, k(k + 1)/2]` onto lower triangular matrices `[.., k, k]` with a positive diagonal.
@@ -32,19 +33,55 @@ fn stages<const E: usize>(matrix: Tensor<E>) -> (Stages<E>, [Operand<E>; 3]) {
     Stages::new(LOWER.name, [("value", matrix.into()), ("row", row), ("column", column)], &[-2, -1])
 }
 
+/// The factor, which keeps the logarithms of its diagonal unless it is to be `rounded`, and the log-determinant.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
+    let dtype = x.tensor().dtype();
+    let [least, epsilon] = limits(dtype).map(Operand::from);
+    let (stages, [x, i, j]) = stages(LOWER.unpack(x.widened().tensor()));
+    let [stored, y, ln] = stages.map([&x, &i, &j, &least, &epsilon], |[x, i, j, least, epsilon]| {
+        let diagonal = x.is_finite().select(positive(x.exp(), least, epsilon), x.detach().exp());
+        let [stored, y] =
+            [diagonal, x.exp()].map(|diagonal| j.less(i).select(x, j.equal(i).select(diagonal, 0.0)));
+        [stored, y, j.equal(i).select(x, 0.0)]
+    });
+    let [log_det] = stages.reduce(Fold::Sum, [&ln], |ln| ln);
+    let [stored, log_det] = [stored, log_det].map(|result| stages.finish(result).cast(dtype));
+    (
+        if rounded {
+            stored.into()
+        } else {
+            Operand::from_signed_logs(stored, PartsOf::Entries, [&y, &1.into(), &ln])
+        },
+        log_det,
+    )
+}
+
+/// The free entries, as a matrix, from a factor and the logarithms of its entries.
+pub(super) fn from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> Tensor<E> {
+    let [i, j] = grid(&y);
+    formula::map(|[y, ln, i, j]| j.equal(i).select(ln, y), [y.into(), logs.into(), i, j])
+}
+
 impl Transform for LowerCholesky {
     onto_matrices!(LOWER, LowerCholesky);
 
     #[track_caller]
     fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let [least, epsilon] = limits(x.dtype()).map(Operand::from);
-        let (stages, [x, i, j]) = stages(LOWER.unpack(x));
-        let [y] = stages.map([&x, &i, &j, &least, &epsilon], |[x, i, j, least, epsilon]| {
-            let diagonal = x.is_finite().select(positive(x.exp(), least, epsilon), x.detach().exp());
-            [j.less(i).select(x, j.equal(i).select(diagonal, 0.0))]
-        });
-        let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(x, 0.0)]);
-        (stages.finish(y), stages.finish(log_det))
+        let (y, log_det) = forward(x.into(), true);
+        (y.tensor(), log_det)
+    }
+
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
+        if is_forward {
+            return forward(input, false);
+        }
+        back(self, &input, PartsOf::Entries, |known| {
+            let (stages, [x, i, j]) = stages(from_logs(known));
+            let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(-x, 0.0)]);
+            (LOWER.pack(stages.finish(x)), log_det)
+        })
     }
 
     #[track_caller]

@@ -39,11 +39,12 @@ impl<T: Transform> Compose<T> {
     #[track_caller]
     fn run<const E: usize>(
         &self,
-        mut value: Tensor<E>,
-        towards: Towards,
-        wanted: bool,
-    ) -> (Tensor<E>, Option<Tensor<E>>) {
-        let (count, rank, forward) = (self.parts.len(), self.event_rank(), towards == Towards::Image);
+        mut value: Operand<E>,
+        forward: bool,
+        wanted: Wanted,
+    ) -> (Operand<E>, Option<Tensor<E>>) {
+        let (count, rank) = (self.parts.len(), self.event_rank());
+        let towards = if forward { Towards::Image } else { Towards::Domain };
         assert!(rank <= E, "Compose: its events have {rank} axes, but the value's rank is {E}");
         let mut supports = vec![Support::Real];
         for (position, part) in self.parts.iter().enumerate() {
@@ -56,7 +57,7 @@ impl<T: Transform> Compose<T> {
             let (mut next, log_det) = apply(part, value.clone(), forward, wanted);
             if part.is_elementwise() && domain.has_end() && (forward || part.has_exact_image()) {
                 let (source, target) = if forward { (domain, image) } else { (image, domain) };
-                next = carry((&value, source), (next, target), towards);
+                next = next.stored_as(carry((&value.tensor(), source), (next.tensor(), target), towards));
             }
             if let Some(log_det) = log_det {
                 let own =
@@ -72,49 +73,38 @@ impl<T: Transform> Compose<T> {
     }
 }
 
-/// One direction of a transform, with its log-determinant if that is `wanted`.
+/// What is wanted of a transform.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Value,
+    LogDet,
+    /// The log-determinant, and where the value was before it was rounded.
+    Unrounded,
+}
+
+/// One direction of a transform.
 #[track_caller]
 pub(super) fn apply<const E: usize>(
     transform: &impl Transform,
-    value: Tensor<E>,
+    value: Operand<E>,
     forward: bool,
-    wanted: bool,
-) -> (Tensor<E>, Option<Tensor<E>>) {
-    if !wanted {
-        return (if forward { transform.forward(value) } else { transform.inverse(value) }, None);
+    wanted: Wanted,
+) -> (Operand<E>, Option<Tensor<E>>) {
+    let with_log_det = |(value, log_det): (Tensor<E>, _)| (value.into(), Some(log_det));
+    match (wanted, forward) {
+        (Wanted::Value, true) => (transform.forward(value.tensor()).into(), None),
+        (Wanted::Value, false) => (transform.inverse(value.tensor()).into(), None),
+        (Wanted::LogDet, true) => with_log_det(transform.forward_and_log_det(value.tensor())),
+        (Wanted::LogDet, false) => with_log_det(transform.inverse_and_log_det(value.tensor())),
+        (Wanted::Unrounded, _) => {
+            let (value, log_det) = transform.of_draw(value, forward);
+            (value, Some(log_det))
+        }
     }
-    let (value, log_det) =
-        if forward { transform.forward_and_log_det(value) } else { transform.inverse_and_log_det(value) };
-    (value, Some(log_det))
-}
-
-fn or_zero<const E: usize>((value, log_det): (Tensor<E>, Option<Tensor<E>>)) -> (Tensor<E>, Tensor<E>) {
-    let log_det = log_det.unwrap_or_else(|| value.zeros_like());
-    (value, log_det)
 }
 
 impl<T: Transform> Transform for Compose<T> {
     gathered!();
-
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        or_zero(self.run(x, Towards::Image, true))
-    }
-
-    #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        or_zero(self.run(y, Towards::Domain, true))
-    }
-
-    #[track_caller]
-    fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        self.run(x, Towards::Image, false).0
-    }
-
-    #[track_caller]
-    fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        self.run(y, Towards::Domain, false).0
-    }
 
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
         self.parts.iter().fold(dims, |dims, part| part.forward_dims(dims))

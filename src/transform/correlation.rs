@@ -1,14 +1,12 @@
 use super::{
     Support, Tanh, Transform,
-    layout::{neighbours, sums},
+    draws::back,
+    layout::{log_sums_onwards, neighbours, sums},
     log_det::{fault, judged},
     rounding::{limits, positive},
     triangle::{Triangle, grid, onto_matrices},
 };
-use crate::{
-    formula::{Fold, Operand, Stages},
-    special::logcumsumexp,
-};
+use crate::formula::{Fold, Operand, PartsOf, Real, Stages};
 use burn::prelude::*;
 
 /// From `[.., 1, k(k − 1)/2]` onto the Cholesky factors `[.., k, k]` of correlation matrices.
@@ -41,30 +39,82 @@ fn stages<const E: usize>(matrix: Tensor<E>) -> ([Stages<E>; 2], [Operand<E>; 3]
     ([rows, matrices], operands)
 }
 
+/// The factor, which keeps the logarithms of its entries unless it is to be `rounded`, and the log-determinant.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
+    let dtype = x.tensor().dtype();
+    let [least, epsilon] = limits(dtype).map(Operand::from);
+    let ([rows, matrices], [x, i, j]) = stages(TRIANGLE.unpack(x.widened().tensor()));
+    let [ln_slope] = rows.map([&x, &i, &j], |[x, i, j]| [j.less(i).select(Tanh::log_slope(x), 0.0)]);
+    // The logarithm of the squared length that is left.
+    let ln_left = sums(&rows, ln_slope.clone(), true);
+    let [stored, y, sign, ln] =
+        rows.map([&x, &i, &j, &ln_left, &least, &epsilon], |[x, i, j, ln_left, least, epsilon]| {
+            let (left, share) =
+                ((0.5 * ln_left).exp(), j.less(i).select(x.tanh(), j.equal(i).select(1.0, 0.0)));
+            let diagonal = ln_left.is_finite().select(positive(left, least, epsilon), left);
+            let y = j.greater(i).select(0.0, share * left);
+            [
+                j.equal(i).select(diagonal, y),
+                y,
+                share.detach(),
+                share.equal(0.0).select(0.0, share.abs().ln() + 0.5 * ln_left),
+            ]
+        });
+    let [log_det] = matrices.reduce(Fold::Sum, [&ln_slope, &ln_left, &i, &j], |[ln_slope, ln_left, i, j]| {
+        [j.less(i).select(ln_slope + 0.5 * ln_left, 0.0).settled(true.into())]
+    });
+    let [stored, log_det] = [stored, log_det].map(|result| rows.finish(result).cast(dtype));
+    (
+        if rounded {
+            stored.into()
+        } else {
+            Operand::from_signed_logs(stored, PartsOf::Entries, [&y, &sign, &ln])
+        },
+        log_det,
+    )
+}
+
+/// A free entry, from its `tanh` and the logarithms of the squared lengths that are left before and after it.
+fn free(tanh: Real, ln_left: Real, ln_after: Real) -> Real {
+    // Here 1 − tanh² is known better than from tanh.
+    let size = tanh.abs().ln_1p() + 0.5 * (ln_left - ln_after);
+    tanh.abs().less(0.5).select(Tanh::inverse_at(tanh), tanh.less(0.0).select(-size, size))
+}
+
 impl Transform for CorrCholesky {
     onto_matrices!(TRIANGLE, CorrCholesky);
 
     #[track_caller]
     fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let [least, epsilon] = limits(x.dtype()).map(Operand::from);
-        let ([rows, matrices], [x, i, j]) = stages(TRIANGLE.unpack(x));
-        let [ln_slope] = rows.map([&x, &i, &j], |[x, i, j]| [j.less(i).select(Tanh::log_slope(x), 0.0)]);
-        // The logarithm of the squared length that is left.
-        let ln_left = sums(&rows, ln_slope.clone(), true);
-        let [y] = rows.map([&x, &i, &j, &ln_left, &least, &epsilon], |[x, i, j, ln_left, least, epsilon]| {
-            let left = (0.5 * ln_left).exp();
-            let diagonal = ln_left.is_finite().select(positive(left, least, epsilon), left);
-            [j.less(i).select(x.tanh() * left, j.equal(i).select(diagonal, 0.0))]
-        });
-        let [log_det] =
-            matrices.reduce(Fold::Sum, [&ln_slope, &ln_left, &i, &j], |[ln_slope, ln_left, i, j]| {
-                [j.less(i).select(ln_slope + 0.5 * ln_left, 0.0).settled(true.into())]
-            });
-        (rows.finish(y), rows.finish(log_det))
+        let (y, log_det) = forward(x.into(), true);
+        (y.tensor(), log_det)
     }
 
-    /// What is left of a row is the sum of the later squares. It is kept as a logarithm, since a
-    /// diagonal entry's square may underflow.
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
+        if is_forward {
+            return forward(input, false);
+        }
+        back(self, &input, PartsOf::Entries, |[y, logs]| {
+            let ([rows, matrices], [y, i, j]) = stages(y);
+            let [ln_left, logs] = [log_sums_onwards(logs.clone() * 2), logs].map(|x| rows.prepare(&x.into()));
+            let ln_after = neighbours(ln_left.clone(), false);
+            let [x] =
+                rows.map([&y, &logs, &ln_left, &ln_after, &i, &j], |[y, ln, ln_left, ln_after, i, j]| {
+                    let by_logs = y.less(0.0).select(-1.0, 1.0) * (ln - 0.5 * ln_left).exp();
+                    let tanh = (ln.is_extreme_ln() | (0.5 * ln_left).is_extreme_ln())
+                        .select(by_logs, y * (-0.5 * ln_left).exp());
+                    [j.less(i).select(free(tanh, ln_left, ln_after), 0.0)]
+                });
+            let [log_det] =
+                matrices.reduce(Fold::Sum, [&i, &j, &ln_left, &ln_after], |[i, j, ln_left, ln_after]| {
+                    [j.less(i).select(0.5 * ln_left - ln_after, 0.0)]
+                });
+            (TRIANGLE.pack(rows.finish(x)), log_det)
+        })
+    }
+
     #[track_caller]
     fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
         TRIANGLE.vector_dims(y.dims());
@@ -74,9 +124,7 @@ impl Transform for CorrCholesky {
         let [ln_square] = rows.map([&y, &limits[0], &limits[1]], |[y, least, epsilon]| {
             [2.0 * positive(y.abs(), least, epsilon).with_value(y.abs()).ln()]
         });
-        let flipped = |x: Tensor<E>| if x.dims().contains(&0) { x } else { x.flip([-1]) };
-        let device = ln_square.device().unwrap_or_default();
-        let ln_left = Operand::from(flipped(logcumsumexp(flipped(ln_square.into_tensor(&device)), -1)));
+        let ln_left = Operand::from(log_sums_onwards(ln_square.tensor()));
         let ln_after = neighbours(ln_left.clone(), false);
         let inputs = [&y, &i, &j, &ln_left, &ln_after, &limits[2]];
         let [faults, log_det] = matrices.reduce(Fold::Sum, inputs, |[y, i, j, ln_left, ln_after, slack]| {
@@ -87,11 +135,7 @@ impl Transform for CorrCholesky {
         let [log_det] = rows.map([&log_det, &faults], |[log_det, faults]| [judged(log_det, faults)]);
         let [x] = rows.map([&y, &ln_left, &ln_after, &faults], |[y, ln_left, ln_after, faults]| {
             let root = (-0.25 * ln_left).exp();
-            let tanh = y * root * root;
-            // Here 1 − tanh² is known better than from tanh.
-            let size = tanh.abs().ln_1p() + 0.5 * (ln_left - ln_after);
-            let x = tanh.abs().less(0.5).select(Tanh::inverse_at(tanh), y.less(0.0).select(-size, size));
-            [x.settled(faults.equal(0.0))]
+            [free(y * root * root, ln_left, ln_after).settled(faults.equal(0.0))]
         });
         (TRIANGLE.pack(rows.finish(x)), rows.finish(log_det))
     }

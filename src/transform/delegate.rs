@@ -3,7 +3,7 @@ macro_rules! delegate {
     ([$($generics:tt)*] $type:ty: $($variant:path),*) => {
         const _: () = {
             use burn::{prelude::*, tensor::DType};
-            use $crate::{formula::validation::InvalidParameter, transform::{Support, Transform}};
+            use $crate::{formula::{Operand, validation::InvalidParameter}, transform::{Support, Transform}};
 
             impl<$($generics)*> Transform for $type {
                 #[track_caller]
@@ -24,6 +24,11 @@ macro_rules! delegate {
                 #[track_caller]
                 fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
                     match self { $($variant(inner) => inner.inverse(y)),* }
+                }
+
+                #[track_caller]
+                fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+                    match self { $($variant(inner) => inner.of_draw(input, forward)),* }
                 }
 
                 fn event_rank(&self) -> usize {

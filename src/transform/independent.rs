@@ -1,5 +1,5 @@
 use super::{Support, Transform, log_det::Event};
-use crate::formula::validation::InvalidParameter;
+use crate::formula::{Operand, validation::InvalidParameter};
 use burn::{prelude::*, tensor::DType};
 
 /// A transform whose log-determinant is summed over the last axes, which it keeps with size 1.
@@ -64,6 +64,13 @@ impl<T: Transform> Transform for Independent<T> {
     #[track_caller]
     fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
         self.base.inverse(y)
+    }
+
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+        let (value, log_det) = self.base.of_draw(input, forward);
+        let (_, log_det) = self.summed((value.tensor(), log_det));
+        (value, log_det)
     }
 
     fn event_rank(&self) -> usize {

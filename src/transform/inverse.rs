@@ -47,6 +47,11 @@ impl<T: Transform> Transform for Inverse<T> {
         self.0.forward(y)
     }
 
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+        self.0.of_draw(input, !forward)
+    }
+
     fn event_rank(&self) -> usize {
         self.0.event_rank()
     }

@@ -5,6 +5,7 @@
 use crate::{
     backend::reshaped,
     formula::{Operand, Stages},
+    special::logcumsumexp,
 };
 use burn::prelude::*;
 
@@ -50,6 +51,12 @@ pub fn sums<const E: usize>(rows: &Stages<E>, terms: Operand<E>, before: bool) -
     rows.node(terms, |terms| {
         (run(rows, terms, before), move |rows: &Stages<E>, upstream| run(rows, upstream, !before))
     })
+}
+
+/// For each entry, the logarithm of the sum of the exponentials of it and those after it in its row.
+pub fn log_sums_onwards<const E: usize>(logs: Tensor<E>) -> Tensor<E> {
+    let flipped = |x: Tensor<E>| if x.dims().contains(&0) { x } else { x.flip([-1]) };
+    flipped(logcumsumexp(flipped(logs), -1))
 }
 
 /// 0, 1, 2, … along the axis that is `from_end` before the last.

@@ -23,6 +23,7 @@ mod cat;
 mod cholesky;
 mod compose;
 mod correlation;
+mod draws;
 mod independent;
 mod inverse;
 mod layout;

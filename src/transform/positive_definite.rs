@@ -1,10 +1,12 @@
 use super::{
     LowerCholesky, Support, Transform,
+    cholesky::from_logs,
+    draws::back,
     log_det::{fault, judged},
     rounding::limits,
     triangle::{Triangle, onto_matrices},
 };
-use crate::formula::{Array, Fold, Operand, Placement};
+use crate::formula::{Array, Fold, Operand, PartsOf, Placement};
 use burn::prelude::*;
 use std::f64::consts::LN_2;
 
@@ -57,17 +59,44 @@ pub(crate) fn kept_definite<const E: usize>(placement: &Placement, matrix: &Arra
     Tensor::from_dispatch(kept.tensor())
 }
 
+/// The matrix, which keeps its factor unless it is to be `rounded`, and the log-determinant.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
+    TRIANGLE.matrix_dims(x.dims());
+    let placement = enter(x.tensor()).0;
+    let x = Tensor::<E>::from_dispatch(placement.enter(&x.widened()).tensor());
+    let lower = if rounded {
+        LowerCholesky.forward(x.clone()).into()
+    } else {
+        LowerCholesky.of_draw(x.clone().into(), true).0
+    };
+    let factor = Array::from(&lower);
+    let y = Operand::from(kept_definite::<E>(&placement, &factor.times(&factor.transposed())));
+    let y = match lower.to_device(&placement.device).parts(PartsOf::Entries) {
+        Some(parts) => y.with_parts(PartsOf::Factor, parts),
+        None => y,
+    };
+    (y, placement.finish(&log_det(&TRIANGLE.unpack(x).into())))
+}
+
 impl Transform for PositiveDefinite {
     onto_matrices!(TRIANGLE, PositiveDefinite);
 
     #[track_caller]
     fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        TRIANGLE.matrix_dims(x.dims());
-        let (placement, x) = enter(x);
-        let x = Tensor::<E>::from_dispatch(x.tensor());
-        let lower = Array::from(LowerCholesky.forward(x.clone()));
-        let y = kept_definite(&placement, &lower.times(&lower.transposed()));
-        (y, placement.finish(&log_det(&TRIANGLE.unpack(x).into())))
+        let (y, log_det) = forward(x.into(), true);
+        (y.tensor(), log_det)
+    }
+
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
+        if is_forward {
+            return forward(input, false);
+        }
+        back(self, &input, PartsOf::Factor, |known| {
+            let x = from_logs(known);
+            (TRIANGLE.pack(x.clone()), Array::map([&log_det(&x.into())], |[log_det]| -log_det).operand())
+        })
     }
 
     #[track_caller]

@@ -91,6 +91,14 @@ impl Transform for Reshape {
         self.with_log_det(reshaped(y, dims))
     }
 
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+        let dims = if forward { self.forward_dims(input.dims()) } else { self.inverse_dims(input.dims()) };
+        let value = Operand::rearranged(&[input], |mut tensors| reshaped(tensors.remove(0), dims));
+        let (_, log_det) = self.with_log_det(value.tensor());
+        (value, log_det)
+    }
+
     fn event_rank(&self) -> usize {
         self.in_shape.len()
     }

@@ -1,10 +1,11 @@
 use super::{
     Support, Transform,
-    layout::{padded, positions, stretch, sums},
+    draws::back,
+    layout::{log_sums_onwards, neighbours, padded, positions, stretch, sums},
     log_det::{fault, judged},
     rounding::{limits, positive},
 };
-use crate::formula::{Fold, Operand, Real, Stages, detached};
+use crate::formula::{Fold, Operand, PartsOf, Real, Stages, detached};
 use burn::prelude::*;
 
 /// From `[.., k − 1]` onto the simplex `[.., k]`.
@@ -44,24 +45,50 @@ fn odds(x: Real, later: Real) -> Real {
     later.equal(0.0).select(f64::INFINITY, x - later.ln())
 }
 
+/// The point of the simplex, which keeps its logarithms unless it is to be `rounded`, and the log-determinant.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
+    let dtype = x.tensor().dtype();
+    let [least_normal, epsilon] = limits(dtype).map(Operand::from);
+    let (rows, [x, later]) = stages(padded(x.widened().tensor(), false));
+    let [ln_rest] = rows.map([&x, &later], |[x, later]| [(-odds(x, later)).log_expit()]);
+    let ln_left = sums(&rows, ln_rest, true);
+    let [stored, y, ln] =
+        rows.map([&x, &later, &ln_left, &least_normal, &epsilon], |[x, later, ln_left, least, epsilon]| {
+            let y = odds(x, later).expit() * ln_left.exp();
+            [
+                (x.is_finite() & ln_left.is_finite()).select(positive(y, least, epsilon), y),
+                y.detach(),
+                (odds(x, later).log_expit() + ln_left).settled(true.into()),
+            ]
+        });
+    let [log_det] = rows.reduce(Fold::Sum, [&ln], |ln| ln);
+    let [stored, log_det] = [stored, log_det].map(|result| rows.finish(result).cast(dtype));
+    (if rounded { stored.into() } else { Operand::from_logs(stored, [&y, &ln]) }, log_det)
+}
+
 impl Transform for StickBreaking {
     #[track_caller]
     fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let [least_normal, epsilon] = limits(x.dtype()).map(Operand::from);
-        let (rows, [x, later]) = stages(padded(x, false));
-        let [ln_rest] = rows.map([&x, &later], |[x, later]| [(-odds(x, later)).log_expit()]);
-        let ln_left = sums(&rows, ln_rest, true);
-        let [y] = rows.map(
-            [&x, &later, &ln_left, &least_normal, &epsilon],
-            |[x, later, ln_left, least, epsilon]| {
-                let y = odds(x, later).expit() * ln_left.exp();
-                [(x.is_finite() & ln_left.is_finite()).select(positive(y, least, epsilon), y)]
-            },
-        );
-        let [log_det] = rows.reduce(Fold::Sum, [&x, &later, &ln_left], |[x, later, ln_left]| {
-            [(odds(x, later).log_expit() + ln_left).settled(true.into())]
-        });
-        (rows.finish(y), rows.finish(log_det))
+        let (y, log_det) = forward(x.into(), true);
+        (y.tensor(), log_det)
+    }
+
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
+        if is_forward {
+            return forward(input, false);
+        }
+        back(self, &input, PartsOf::Entries, |[_, logs]| {
+            let (length, ln_rest) = (logs.dims()[E - 1] - 1, log_sums_onwards(logs.clone()));
+            let (rows, [logs, later]) = stages(logs);
+            let ln_after = neighbours(rows.prepare(&ln_rest.into()), false);
+            let [x] = rows.map([&logs, &ln_after, &later], |[ln, ln_after, later]| {
+                [later.equal(0.0).select(0.0, ln - ln_after + later.ln())]
+            });
+            let [log_det] = rows.reduce(Fold::Sum, [&logs], |[ln]| [-ln]);
+            (stretch(rows.finish(x), E - 1, 0, length), log_det)
+        })
     }
 
     #[track_caller]

@@ -187,6 +187,17 @@ pub trait Transform: Clone + Debug + Send + Sync {
         Compose::new((self.clone(), next))
     }
 
+    /// Either direction, of a draw that may know where it was before it was rounded. The result may know that in turn.
+    /// It does if the transform [`marks_outside`](Self::marks_outside), as the crate's own do.
+    #[doc(hidden)]
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+        let input = input.tensor();
+        let (value, log_det) =
+            if forward { self.forward_and_log_det(input) } else { self.inverse_and_log_det(input) };
+        (value.into(), log_det)
+    }
+
     /// Whether each element of y depends only on the same element of x. Only a wrapper that sums
     /// log-determinants, such as [`Independent`](super::Independent), needs to override it.
     #[doc(hidden)]

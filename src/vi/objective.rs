@@ -13,7 +13,7 @@
 //! let (x, loc) = (Tensor::<2>::ones([32, 4], &device), Tensor::<2>::zeros([32, 4], &device).require_grad());
 //! let (q, prior) = (Normal::new(&loc, 1.0).to_event(1), Normal::new(0.0, 1.0).to_event(1));
 //!
-//! let z = q.rsample_with(Key::new(0), [8, 32, 4]);
+//! let (z, _) = q.rsample_and_log_prob_with(Key::new(0), [8, 32, 4]);
 //! let bound = objective::doubly_reparameterized(z, |z| {
 //!     let log_likelihood = Normal::new(&z, 1.0).to_event(1).log_prob(x.unsqueeze::<3>());
 //!     log_likelihood + prior.log_prob(&z) - q.detach().log_prob(&z)
@@ -23,7 +23,7 @@
 //! ```
 
 use crate::{
-    Kl,
+    Draw, Kl,
     formula::{self, Fold, Operand, Stages},
     kl_divergence,
     special::{log_softmax, logmeanexp},
@@ -112,6 +112,34 @@ pub fn importance_weighted<const D: usize>(log_weights: Tensor<D>) -> Tensor<D> 
     logmeanexp(log_weights, 0)
 }
 
+/// What [`doubly_reparameterized`] takes and hands back: a tensor, or a [`Draw`], which stays right where draws
+/// underflow or saturate.
+///
+/// ```
+/// use burn_prob::{prelude::*, vi::objective};
+///
+/// let q = Gamma::new(0.01, 1.0);
+/// let (z, _) = q.rsample_and_log_prob_with(Key::new(0), [8]);
+/// let bound = objective::doubly_reparameterized(z, |z| q.log_prob(&z) - q.detach().log_prob(&z));
+/// assert_eq!(bound.into_scalar::<f32>(), 0.0);
+/// ```
+pub trait Draws<const D: usize>: Into<Operand<D>> {
+    #[doc(hidden)]
+    fn of(operand: Operand<D>) -> Self;
+}
+
+impl<const D: usize> Draws<D> for Tensor<D> {
+    fn of(operand: Operand<D>) -> Self {
+        operand.tensor()
+    }
+}
+
+impl<const D: usize> Draws<D> for Draw<D> {
+    fn of(operand: Operand<D>) -> Self {
+        Self::of(operand)
+    }
+}
+
 /// The [`importance_weighted`] bound, with doubly reparameterised gradients (Tucker, Lawson, Gu and
 /// Maddison, 2019), whose signal does not fade as K grows.
 ///
@@ -123,29 +151,34 @@ pub fn importance_weighted<const D: usize>(log_weights: Tensor<D>) -> Tensor<D> 
 /// If there are no particles, or the log-weights do not broadcast to the draws, particle for particle.
 #[track_caller]
 #[doc(alias = "dreg")]
-pub fn doubly_reparameterized<const D: usize>(
-    draws: Tensor<D>,
-    log_weights: impl FnOnce(Tensor<D>) -> Tensor<D>,
+pub fn doubly_reparameterized<const D: usize, Z: Draws<D>>(
+    draws: Z,
+    log_weights: impl FnOnce(Z) -> Tensor<D>,
 ) -> Tensor<D> {
     const NAME: &str = "doubly_reparameterized";
-    let (count, shape) = (particles(NAME, &draws, 1), draws.dims());
+    let draws: Operand<D> = draws.into();
+    let (count, shape) = (particles(NAME, &draws.tensor(), 1), draws.dims());
     // The bound's gradient brings one factor w̃. The other is applied on the way back through the draws,
     // by which time it is known.
     let log_shares = Arc::new(OnceLock::<Operand<D>>::new());
-    let (stages, [draws]) = Stages::new(NAME, [("draws", draws.into())], &[0]);
-    let known = log_shares.clone();
-    let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
-        let log_shares = known.get().expect("`log_weights` must not call `backward`");
-        let [gradient] = stages.map([&upstream, log_shares], |[x, log_share]| [x.chain(log_share.exp())]);
-        gradient
+    let weighted = |draws: Tensor<D>| {
+        let (stages, [draws]) = Stages::new(NAME, [("draws", draws.into())], &[0]);
+        let known = log_shares.clone();
+        let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
+            let log_shares = stages.prepare(known.get().expect("`log_weights` must not call `backward`"));
+            let [gradient] =
+                stages.map([&upstream, &log_shares], |[x, log_share]| [x.chain(log_share.exp())]);
+            gradient
+        };
+        stages.finish(stages.node(draws, |draws| (draws, pullback)))
     };
-    let log_weights = log_weights(stages.finish(stages.node(draws, |draws| (draws, pullback))));
+    let log_weights = log_weights(Z::of(draws.with_each_tensor(weighted)));
     let own = log_weights.dims();
     assert!(
         own[0] == count && own.iter().zip(shape).all(|(own, size)| *own == 1 || *own == size),
         "{NAME}: the log-weights have shape {own:?}, which does not fit the draws' shape {shape:?}",
     );
-    log_shares.get_or_init(|| stages.prepare(&log_softmax(log_weights.clone().without_autodiff(), 0).into()));
+    log_shares.get_or_init(|| log_softmax(log_weights.clone().without_autodiff(), 0).into());
     logmeanexp(log_weights, 0)
 }
 

@@ -3,12 +3,14 @@
 /// The formulas are the module's functions `log_prob` and `draw`, and those of the listed traits:
 /// `entropy`; `mean` and `variance`; `mode`. Each takes the parameters as [`Rows`](super::Rows).
 ///
-/// A family of kind `Int` draws the number of a class, and one of kind `Float` a vector.
+/// A family of kind `Int` draws the number of a class, and one of kind `Float` a vector. `unrounded` names a
+/// `draw` that also keeps where the draw was before it was rounded.
 macro_rules! classes {
     (
         $(#[$doc:meta])*
         pub struct $name:ident($kind:ident $(, $per_row:ident = $domain:ident)?): $($trait:ident),*;
         support = |$classes:pat_param| $support:expr;
+        $(unrounded = $unrounded:ident;)?
     ) => {
         $(#[$doc])*
         #[derive(Clone)]
@@ -82,6 +84,15 @@ macro_rules! classes {
                     $crate::formula::check_rank!(E >= D);
                     let rows = self.detach().0.rows_to_draw("sample", shape);
                     classes!(@value $kind rows, draw(&rows, key))
+                }
+
+                $(#[track_caller]
+                fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+                    $unrounded(&self.detach().0.rows_to_draw("sample", shape), key)
+                })?
+
+                fn reads_unrounded(&self) -> bool {
+                    true
                 }
 
                 fn detach(&self) -> Self {

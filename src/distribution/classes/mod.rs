@@ -213,7 +213,7 @@ impl<const D: usize> Classes<D> {
         };
         let rows =
             self.expand::<E>(method, std::array::from_fn(|axis| shape[axis])).rows_beside(method, &value);
-        let value = rows.prepare(&value);
+        let value = rows.prepare(&value.widened());
         (rows, value)
     }
 

@@ -1,7 +1,10 @@
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached},
+    random::Distance,
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{BetaDensity, LN_SQRT_TAU, Place, Tail, Wide, beta_log_density, beta_tail_at},
 };
 
@@ -72,25 +75,46 @@ pub(crate) fn entropy_corrections(a: Real, b: Real) -> [Real; 2] {
     [remainders, poles]
 }
 
+/// At an x that moves as `logit` does. `lead` is 2x − 1.
+fn log_density(a: Real, b: Real, place: Place, logit: Real, lead: Real) -> Real {
+    let density = BetaDensity::new(a, b, place);
+    density.ln().with_partials(&[a, b, logit], |i, _| match i {
+        2 => density.shortfall().high + lead,
+        _ => density.shape_slopes()[i],
+    })
+}
+
+pub(super) fn tail_of_logit(a: Real, b: Real, logit: Real, tail: Tail) -> Real {
+    let place = Place::from_logit(logit);
+    place.tail(a, b, tail).with_gradient([a, b, logit], |[with_a, with_b, _], _| {
+        place.tail_slopes(a, b, tail, [with_a, with_b])
+    })
+}
+
 impl Formulas {
     pub(crate) fn log_prob(self, x: Real, [a, b]: [Real; 2]) -> Real {
         let inside = beta_log_density(a, b, x.into(), complement(x));
         (x.less(0.0) | x.greater(1.0)).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, [a, b]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, [a, b]: [Real; 2]) -> Real {
+        let log_prob = |logit: Real| log_density(a, b, Place::from_logit(logit), logit, (0.5 * logit).tanh());
+        query.by_logit(0.0, log_prob, |logit, tail| tail_of_logit(a, b, logit, tail))
+    }
+
+    fn draw(self, stream: Stream, [a, b]: [Real; 2]) -> Drawn {
         let shares = stream.beta(a, b);
         let ([x, y], place) = (shares.map(|share| share.value), Place::from_shares(shares));
         let logit = Real::from(0.0).with_gradient([a, b], |wanted, _| place.drift(a, b, wanted));
-        let density = BetaDensity::new(a, b, place);
-        let log_prob = density.ln().with_partials(&[a, b, logit], |i, _| match i {
-            2 => density.shortfall().high + (x - y),
-            _ => density.shape_slopes()[i],
-        });
-        [x.with_partial(logit, |_| x * y).kept_within_unit(), log_prob]
+        let is_high = y.less(x);
+        let ln =
+            is_high.select(shares[1].ln(), shares[0].ln()).with_partial(logit, |_| is_high.select(-x, y));
+        Unrounded::in_unit(is_high, Distance { value: x.min(y), ln }).beside(
+            x.with_partial(logit, |_| x * y).kept_within_unit(),
+            log_density(a, b, place, logit, x - y),
+        )
     }
 
-    /// With c = a + b, it is the entropies of Gamma(a, 1) and Gamma(b, 1), less that of Gamma(c, 1) and ψ(c).
     fn entropy(self, [a, b]: [Real; 2]) -> Real {
         let c = a + b;
         let normal = 0.5 * (a.ln() + b.ln()) - 1.5 * c.ln() + (LN_SQRT_TAU + 0.5);

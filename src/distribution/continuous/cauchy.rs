@@ -3,9 +3,11 @@ use super::{
     sides::Smaller,
 };
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Condition, Real, branch, detached, epsilon},
     random,
+    random::Distance,
     special::{LN_SQRT_TAU, Tail, Wide, sin_pi_over_pi},
 };
 use std::f64::consts::{FRAC_1_PI, LN_2, PI};
@@ -56,6 +58,32 @@ pub(super) fn angular_side(upper: Condition, height: Real, width: Real, per_radi
     let probability = height.atan2(width) * per_radian;
     let tiny = || height.ln() - width.ln() + per_radian.ln();
     Smaller { upper, probability, ln: branch(probability.less(epsilon() / 16.0), tiny, || probability.ln()) }
+}
+
+/// Far out, the probability beyond a distance is `per_radian` times the scale over that distance.
+pub(super) fn at_distance<const N: usize>(
+    query: &Query<N>,
+    upper: Condition,
+    distance: Distance,
+    scale: Real,
+    per_radian: f64,
+    otherwise: impl FnOnce() -> Real,
+) -> Real {
+    let ln = scale.ln() - distance.ln + per_radian.ln();
+    let is_far = distance.is_extreme() & ln.less(-FAR.ln());
+    query.either(
+        is_far,
+        || ln - distance.ln,
+        |tail| Smaller { upper, probability: ln.exp(), ln }.tail(tail),
+        otherwise,
+    )
+}
+
+impl Formulas {
+    fn at_draw(self, query: Query<2>, [loc, scale]: [Real; 2]) -> Real {
+        let (is_below, distance) = query.x.away_from(loc);
+        at_distance(&query, !is_below, distance, scale, FRAC_1_PI, || query.centred(&[0]))
+    }
 }
 
 impl LocationScale<2> for Formulas {

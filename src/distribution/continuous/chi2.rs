@@ -1,5 +1,8 @@
 use super::gamma::Formulas as OfGamma;
-use crate::{distribution::family::family, formula::Real, random::Stream, special::Tail};
+use crate::{
+    distribution::Query, distribution::family::family, formula::Real, random::Drawn, random::Stream,
+    special::Tail,
+};
 
 family! {
     /// The chi-squared distribution with ν degrees of freedom, which is
@@ -32,7 +35,12 @@ impl Formulas {
         OfGamma.log_prob(x, as_gamma(df))
     }
 
-    fn draw(self, stream: Stream, df: [Real; 1]) -> [Real; 2] {
+    fn at_draw(self, query: Query<1>, df: [Real; 1]) -> Real {
+        let (Query { x, tail, at_float, .. }, parameters) = (query, as_gamma(df));
+        OfGamma.at_draw(Query { x, parameters, tail, at_float: &|x, _| at_float(x, df) }, parameters)
+    }
+
+    fn draw(self, stream: Stream, df: [Real; 1]) -> Drawn {
         OfGamma.draw(stream, as_gamma(df))
     }
 

@@ -1,7 +1,9 @@
-use super::beta::{digamma_remainder, entropy_remainder};
+use super::beta::{digamma_remainder, entropy_remainder, tail_of_logit};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, detached, when},
+    random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
     special::{BetaDensity, Extended, LN_SQRT_TAU, Place, Tail, Wide, digamma_minus_ln_step},
 };
@@ -82,15 +84,27 @@ impl Formulas {
         x.less(0.0).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, freedoms: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, freedoms: [Real; 2]) -> Real {
+        let [a, b] = shapes(freedoms);
+        let logit = |ln: Real| ln + (a.ln() - b.ln());
+        let log_prob = |ln: Real| {
+            let density = BetaDensity::new(a, b, Place::from_logit(logit(ln)));
+            log_density(&density, [a, b]).with_partial(ln, |_| density.shortfall().high - 1.0)
+        };
+        query.by_log(1.0, log_prob, |ln, tail| tail_of_logit(a, b, logit(ln), tail))
+    }
+
+    fn draw(self, stream: Stream, freedoms: [Real; 2]) -> Drawn {
         let [a, b] = shapes(freedoms);
         let place = Place::from_shares(stream.beta(a, b));
         let (drifts, density) = (drifts(place, [a, b]), BetaDensity::new(a, b, place));
         let in_ln_x = density.shortfall().high - 1.0;
-        [
-            without_overflow([a, b], |shapes| value_at(place, drifts, shapes)).kept_positive(),
+        let x = without_overflow([a, b], |shapes| value_at(place, drifts, shapes));
+        let ln = detached(|| place.odds().ln() + (b.ln() - a.ln())).with_partials(&[a, b], |i, _| drifts[i]);
+        Unrounded::positive(x, ln).beside(
+            x.kept_positive(),
             log_density(&density, [a, b]).with_partials(&[a, b], |i, _| in_ln_x.chain(drifts[i])),
-        ]
+        )
     }
 
     /// The terms of the textbook form that grow with a or b cancel exactly, and are left out.

@@ -1,7 +1,9 @@
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached, precision, when},
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{Extended, LN_SQRT_TAU, Point, Quantile, Tail, gamma_log_density},
 };
 
@@ -11,8 +13,8 @@ family! {
     /// `rsample` has implicit gradients (Figurnov, Mohamed and Mnih, 2018): a draw moves with the
     /// parameters as its quantile would. With a concentration far below 1, most draws underflow
     /// and become the least positive float. A draw below about 10⁻³³ in `f32`, or 6·10⁻⁵ in `f16`, has
-    /// gradient 0, so that a later `log_prob` cannot make it infinite. `rsample_and_log_prob` still
-    /// scores the true draw, with its true gradient.
+    /// gradient 0, so that a later `log_prob` cannot make it infinite. A [`Draw`](crate::Draw)
+    /// keeps its logarithm, with the true gradient.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -39,6 +41,22 @@ fn unscaled(y: Extended, rate: Real) -> Real {
     detached(|| when(y.value.less(precision().min_positive()), || (y.ln() - rate.ln()).exp(), y.value / rate))
 }
 
+fn point_of_ln(a: Real, ln: Real) -> Point {
+    Point::new(a, Extended::with_ln(ln.detach().exp(), ln.detach()))
+}
+
+/// The log density of the logarithm of a Gamma(a, 1) variable.
+pub(super) fn log_prob_of_ln(a: Real, ln: Real) -> Real {
+    let Point { x, excess, .. } = point_of_ln(a.detach(), ln);
+    let [standard, shape_slope] = gamma_log_density(a.detach(), x, excess);
+    (standard + ln.detach()).with_partial(a, |_| shape_slope).with_partial(ln, |_| -excess)
+}
+
+pub(super) fn tail_of_ln(a: Real, ln: Real, tail: Tail) -> Real {
+    let point = point_of_ln(a, ln);
+    point.tail(tail).with_partial(ln, |_| point.tail_ln_x_slope(tail))
+}
+
 impl Formulas {
     pub(crate) fn log_prob(self, x: Real, [a, rate]: [Real; 2]) -> Real {
         let y = Extended::product(rate.detach(), x.detach());
@@ -53,14 +71,22 @@ impl Formulas {
         })
     }
 
-    pub(super) fn draw(self, stream: Stream, [a, rate]: [Real; 2]) -> [Real; 2] {
+    pub(super) fn at_draw(self, query: Query<2>, [a, rate]: [Real; 2]) -> Real {
+        query.by_log(
+            rate.recip(),
+            |ln| log_prob_of_ln(a, ln + rate.ln()) - ln,
+            |ln, tail| tail_of_ln(a, ln + rate.ln(), tail),
+        )
+    }
+
+    pub(super) fn draw(self, stream: Stream, [a, rate]: [Real; 2]) -> Drawn {
         let point = Point::new(a.detach(), stream.gamma(a));
         let (x, ln_slope) = (unscaled(point.x, rate), point.ln_draw_slope());
         let [standard, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
-        [
+        Unrounded::positive(x, point.x.ln().with_partial(a, |_| ln_slope) - rate.ln()).beside(
             x.with_partial(a, |_| x.chain(ln_slope)).with_partial(rate, |rate| -(x / rate)).kept_positive(),
             standard.with_partial(a, |_| shape_slope - (point.excess + 1.0) * ln_slope) + rate.ln(),
-        ]
+        )
     }
 
     pub(crate) fn entropy(self, [a, rate]: [Real; 2]) -> Real {

@@ -1,7 +1,9 @@
 use super::symmetric::{self, Symmetric};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached, jvp, repeat, storage},
+    random::Drawn,
     random::Stream,
     special::{self, Extended, Quantile, Tail, Wide},
 };
@@ -88,8 +90,16 @@ impl Symmetric for Point {
         Self::from_gamma(power, Quantile::new(power.recip(), probability, true).x)
     }
 
+    fn at_ln(power: Real, _: Real, ln_z: Real) -> Self {
+        Self { power, ln_z: ln_z.into() }
+    }
+
     fn z(self) -> Real {
         self.ln_z.exp()
+    }
+
+    fn ln_z(self) -> Real {
+        self.ln_z.value()
     }
 
     fn log_density(self, scale: Real) -> Real {
@@ -139,10 +149,15 @@ impl Formulas {
         symmetric::log_prob::<Point>(x, [power, loc, scale])
     }
 
-    fn draw(self, stream: Stream, [loc, scale, power]: [Real; 3]) -> [Real; 2] {
+    fn at_draw(self, query: Query<3>, [loc, scale, power]: [Real; 3]) -> Real {
+        symmetric::at_draw::<Point>(query, 0, [power, loc, scale])
+    }
+
+    fn draw(self, stream: Stream, [loc, scale, power]: [Real; 3]) -> Drawn {
         let point = Point::from_gamma(power.detach(), stream.gamma(power.recip()));
-        let [x, log_prob] = symmetric::draw(point, stream.next().next().uniform().upper, [power, loc, scale]);
-        [x.with_value(detached(|| kept_within_reach(x, [loc, scale, power]))), log_prob]
+        let mut drawn = symmetric::draw(point, stream.next().next().uniform().upper, [power, loc, scale]);
+        drawn[0] = drawn[0].with_value(detached(|| kept_within_reach(drawn[0], [loc, scale, power])));
+        drawn
     }
 
     fn entropy(self, [_, scale, power]: [Real; 3]) -> Real {

@@ -1,8 +1,11 @@
 use super::sides::{Hazard, folded};
 use crate::{
+    distribution::Query,
     distribution::{Support, family::family},
     formula::{self, Condition, Operand, Real, branch, detached, epsilon, when},
+    random::Distance,
     random::{self, Stream, rounding::without_overflow},
+    random::{Drawn, Unrounded},
     special::{Tail, Wide, box_cox},
 };
 
@@ -120,6 +123,23 @@ fn quantile(u: random::Uniform, [loc, scale, shape]: [Real; 3]) -> Real {
     loc + when(!z.is_finite() & shape.greater(0.0), huge, scale * z)
 }
 
+/// A draw, measured from the upper end if it is near that.
+fn unrounded(u: random::Uniform, parameters @ [loc, scale, shape]: [Real; 3]) -> Unrounded {
+    let (growth, ln_unit) = (shape * u.exponential(), scale.ln() - shape.abs().ln());
+    let from_end = Distance { value: (ln_unit + growth).exp(), ln: ln_unit + growth };
+    let offset = quantile(u, [0.0.into(), scale, shape]);
+    let far = Distance { value: offset, ln: from_end.ln + (-(-growth).exp()).ln_1p() };
+    Unrounded::select(
+        growth.less(-1.0),
+        Unrounded::new(upper_end(parameters), true.into(), from_end),
+        Unrounded::select(
+            growth.greater(1.0),
+            Unrounded::new(loc, false.into(), far),
+            Unrounded::sum(loc, offset),
+        ),
+    )
+}
+
 impl Formulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale, shape]: [Real; 3]) -> Real {
         let (place, power) = (Place::new(x, parameters), Wide::from(shape.detach()) + 1.0);
@@ -138,7 +158,30 @@ impl Formulas {
         (x.less(loc) | place.is_beyond()).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, parameters @ [loc, scale, shape]: [Real; 3]) -> [Real; 2] {
+    fn at_draw(self, query: Query<3>, parameters @ [loc, scale, shape]: [Real; 3]) -> Real {
+        let (above, below) = (query.x.above(loc, 0.0), query.x.below(upper_end(parameters), -scale / shape));
+        let ln_rate = shape.abs().ln() - scale.ln();
+        let growth = shape.less(0.0).select(below.ln + ln_rate, (above.ln + ln_rate).softplus());
+        let is_far = shape.less(0.0) & growth.less(-1.0)
+            | shape.greater(0.0) & above.is_extreme() & growth.greater(1.0);
+        let hazard = growth / shape;
+        // The draw may lie beyond an end by less than that end's rounding.
+        let near = || {
+            branch(
+                above.value.less(0.0) | shape.less(0.0) & below.value.less_equal(0.0),
+                || query.rounded(),
+                || query.centred(&[0]),
+            )
+        };
+        query.either(
+            is_far & growth.is_finite(),
+            || -scale.ln() - (hazard + growth),
+            |tail| Hazard { value: hazard.into(), ln: hazard.ln() }.tail(tail),
+            near,
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters @ [loc, scale, shape]: [Real; 3]) -> Drawn {
         let u = stream.uniform();
         let x = without_overflow(parameters, |parameters| quantile(u, parameters));
         let bounded = || {
@@ -146,8 +189,8 @@ impl Formulas {
             let margin = detached(|| 8.0 * epsilon() * (epsilon() * (scale / shape)));
             x.kept_below((upper_end(parameters).detach() + margin).normalized())
         };
-        let x = when(shape.less(0.0), bounded, x).kept_at_least(loc).kept_finite();
-        [x, -scale.ln() - (1.0 + shape) * u.exponential()]
+        let x = when(shape.less(0.0), bounded, x).kept_at_least(loc).kept_finite_about(loc);
+        unrounded(u, parameters).beside(x, -scale.ln() - (1.0 + shape) * u.exponential())
     }
 
     fn entropy(self, [_, scale, shape]: [Real; 3]) -> Real {

@@ -1,8 +1,9 @@
 use super::{
-    cauchy::{Formulas as Whole, angular_side, tan_pi},
+    cauchy::{Formulas as Whole, angular_side, at_distance, tan_pi},
     location_scale::{LocationScale, Score},
 };
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::Real,
     random,
@@ -29,6 +30,12 @@ family! {
         scale: A = Positive,
     );
     support = Support::Positive;
+}
+
+impl Formulas {
+    fn at_draw(self, query: Query<1>, [scale]: [Real; 1]) -> Real {
+        at_distance(&query, true.into(), query.x.above(0.0, 0.0), scale, FRAC_2_PI, || query.rounded())
+    }
 }
 
 impl LocationScale<1> for Formulas {

@@ -1,7 +1,12 @@
-use super::sides::ln_over;
+use super::{
+    gamma::{log_prob_of_ln, tail_of_ln},
+    sides::ln_over,
+};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached, when},
+    random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
     special::{Extended, LN_SQRT_TAU, Point, Quantile, Tail, Wide, gamma_log_density},
 };
@@ -64,14 +69,21 @@ impl Formulas {
         (x.greater(0.0) & x.is_finite() & y.high.is_finite()).select(inside, f64::NEG_INFINITY)
     }
 
-    fn draw(self, stream: Stream, parameters @ [a, rate]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, [a, rate]: [Real; 2]) -> Real {
+        query.by_log(
+            rate,
+            |ln| log_prob_of_ln(a, rate.ln() - ln) - ln,
+            |ln, tail| tail_of_ln(a, rate.ln() - ln, Tail { upper: !tail.upper, ..tail }),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters @ [a, rate]: [Real; 2]) -> Drawn {
         let point = Point::new(a.detach(), stream.gamma(a));
         let [standard, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
         let in_shape = |_| shape_slope - (point.excess - 1.0) * point.ln_draw_slope();
-        [
-            without_overflow(parameters, |parameters| inverted(point, parameters)).kept_positive(),
-            (standard + 2.0 * point.x.ln()).with_partial(a, in_shape) - rate.ln(),
-        ]
+        let x = without_overflow(parameters, |parameters| inverted(point, parameters));
+        Unrounded::positive(x, rate.ln() - point.x.ln().with_partial(a, |_| point.ln_draw_slope()))
+            .beside(x.kept_positive(), (standard + 2.0 * point.x.ln()).with_partial(a, in_shape) - rate.ln())
     }
 
     /// a + ln β + ln Γ(a) − (1 + a) ψ(a), with the terms that may be large taken out of the functions.

@@ -3,9 +3,12 @@ use super::{
     sides::{Hazard, wide_exp},
 };
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached, epsilon},
+    random::Distance,
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{Tail, Wide, digamma_step},
 };
 use std::f64::consts::EULER_GAMMA;
@@ -76,6 +79,9 @@ fn ln_power_at(hazard: Real, b: Real) -> Real {
     Hazard { value: Wide::from(hazard).over(b), ln: hazard.ln() - b.ln() }.tail(Tail::LN_LOWER)
 }
 
+/// Beside 1, the exponential of minus this is lost in any float.
+const FAR: f64 = 50.0;
+
 impl Formulas {
     fn log_prob(self, x: Real, parameters @ [a, b]: [Real; 2]) -> Real {
         let Power { ln, ln_lower, value: y, complement, ln_complement, .. } = Power::new(x, parameters);
@@ -98,13 +104,36 @@ impl Formulas {
         (x.less(0.0) | x.greater(1.0)).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, [a, b]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, [a, b]: [Real; 2]) -> Real {
+        let ln_complement = |logit: Real| {
+            let ln = a * logit.log_expit();
+            logit
+                .greater(FAR)
+                .select(a.ln() - logit, ln.less(-1.0).select((-ln.exp()).ln_1p(), (-ln.exp_m1()).ln()))
+        };
+        query.by_logit(
+            0.0,
+            |logit| a.ln() + b.ln() + (a - 1.0) * logit.log_expit() + (b - 1.0) * ln_complement(logit),
+            |logit, tail| {
+                let (value, ln_power) = (-b * ln_complement(logit), a * logit.log_expit());
+                Hazard { value: value.into(), ln: ln_power.less(-FAR).select(b.ln() + ln_power, value.ln()) }
+                    .tail(tail)
+            },
+        )
+    }
+
+    fn draw(self, stream: Stream, [a, b]: [Real; 2]) -> Drawn {
         let hazard = stream.uniform().exponential();
         let ln = ln_power_at(hazard, b);
-        [
-            (ln / a).exp().kept_within_unit(),
+        let (ln_x, rest) = (ln / a, -(ln / a).exp_m1());
+        // Where 1 − xᵃ underflows, it is a (1 − x).
+        let ln_rest = (hazard / b).greater(FAR).select(-hazard / b - a.ln(), rest.ln());
+        let is_high = rest.less(0.5);
+        let near = Distance { value: is_high.select(rest, ln_x.exp()), ln: is_high.select(ln_rest, ln_x) };
+        Unrounded::in_unit(is_high, near).beside(
+            ln_x.exp().kept_within_unit(),
             a.ln() + b.ln() + (1.0 - a.recip()) * ln - (1.0 - b.recip()) * hazard,
-        ]
+        )
     }
 
     /// 1 − 1/b + (1 − 1/a) H − ln(ab), where H is the harmonic number of b.

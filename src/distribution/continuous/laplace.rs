@@ -3,6 +3,7 @@ use super::{
     sides::Smaller,
 };
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::Real,
     random,
@@ -33,6 +34,12 @@ family! {
         scale: B = Positive,
     );
     support = Support::Real;
+}
+
+impl Formulas {
+    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
+        query.centred(&[0])
+    }
 }
 
 impl LocationScale<2> for Formulas {

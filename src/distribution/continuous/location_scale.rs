@@ -3,7 +3,7 @@
 use super::sides::folded;
 use crate::{
     formula::{Condition, Real},
-    random::{self, Stream},
+    random::{self, Drawn, Stream, Unrounded},
     special::{Tail, Wide},
 };
 
@@ -55,10 +55,12 @@ pub trait LocationScale<const N: usize>: Copy {
         if N == 1 { x.less(0.0).select(f64::NEG_INFINITY, inside) } else { inside }
     }
 
-    fn draw(self, stream: Stream, parameters: [Real; N]) -> [Real; 2] {
+    fn draw(self, stream: Stream, parameters: [Real; N]) -> Drawn {
         let z = Self::quantile(stream.uniform());
         let score = Score { z: z.into(), gap: z, scale: 1.0.into() };
-        [placed(z, parameters).kept_finite(), log_density::<Self, N>(score, parameters[N - 1])]
+        let (x, scale) = (placed(z, parameters), parameters[N - 1]);
+        let loc = if N == 1 { 0.0.into() } else { parameters[0] };
+        Unrounded::sum(loc, scale * z).beside(x.kept_finite_about(loc), log_density::<Self, N>(score, scale))
     }
 
     fn entropy(self, parameters: [Real; N]) -> Real {

@@ -1,8 +1,10 @@
 use super::normal::Formulas as OfLn;
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, epsilon, jvp},
     random::Stream,
+    random::{Drawn, Unrounded},
     special::Tail,
 };
 
@@ -40,9 +42,18 @@ impl Formulas {
         x.greater(0.0).select((OfLn.log_prob(ln, parameters) - ln).with_partial(x, slope), f64::NEG_INFINITY)
     }
 
-    fn draw(self, stream: Stream, parameters: [Real; 2]) -> [Real; 2] {
-        let [ln, log_prob] = OfLn.draw(stream, parameters);
-        [ln.exp().kept_positive(), log_prob - ln]
+    fn at_draw(self, query: Query<2>, parameters: [Real; 2]) -> Real {
+        query.by_log(
+            parameters[0].exp(),
+            |ln| OfLn.log_prob(ln, parameters) - ln,
+            |ln, tail| OfLn.tail(ln, parameters, tail),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
+        let [_, log_prob, ln, ..] = OfLn.draw(stream, parameters);
+        let x = parameters[0].is_finite().select(ln.exp().kept_positive(), ln.detach().exp());
+        Unrounded::positive(ln.exp(), ln).beside(x, log_prob - ln)
     }
 
     fn entropy(self, parameters @ [loc, _]: [Real; 2]) -> Real {

@@ -1,7 +1,9 @@
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, detached},
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{LN_SQRT_TAU, Tail},
 };
 
@@ -43,9 +45,13 @@ impl Formulas {
         })
     }
 
-    pub(super) fn draw(self, stream: Stream, [loc, scale]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
+        query.centred(&[0])
+    }
+
+    pub(super) fn draw(self, stream: Stream, [loc, scale]: [Real; 2]) -> Drawn {
         let z = stream.uniform().normal();
-        [(loc + scale * z).kept_finite(), log_density(z, scale)]
+        Unrounded::sum(loc, scale * z).beside((loc + scale * z).kept_finite_about(loc), log_density(z, scale))
     }
 
     pub(super) fn entropy(self, [_, scale]: [Real; 2]) -> Real {

@@ -1,7 +1,9 @@
 use super::sides::{Hazard, ln_over};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::Real,
+    random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
     special::{Tail, Wide},
 };
@@ -41,10 +43,22 @@ impl Formulas {
         x.less(scale).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, parameters @ [scale, alpha]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, [scale, alpha]: [Real; 2]) -> Real {
+        let x = query.x.above(0.0, 0.0);
+        let hazard = alpha * (x.ln - scale.ln());
+        query.either(
+            x.is_extreme() & hazard.greater(0.0),
+            || alpha.ln() - x.ln - hazard,
+            |tail| Hazard { value: hazard.into(), ln: hazard.ln() }.tail(tail),
+            || query.rounded(),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters @ [scale, alpha]: [Real; 2]) -> Drawn {
         let hazard = stream.uniform().exponential();
         let x = without_overflow(parameters, |parameters| quantile(hazard, parameters));
-        [x.kept_at_least(scale).kept_finite(), alpha.ln() - scale.ln() - hazard / alpha - hazard]
+        Unrounded::positive(x, scale.ln() + hazard / alpha)
+            .beside(x.kept_at_least(scale).kept_finite(), alpha.ln() - scale.ln() - hazard / alpha - hazard)
     }
 
     fn entropy(self, [scale, alpha]: [Real; 2]) -> Real {

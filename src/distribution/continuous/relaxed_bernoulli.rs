@@ -1,4 +1,5 @@
 use crate::{
+    distribution::Query,
     distribution::{
         Family,
         chance::{Chance, Trial, chance_parameters},
@@ -6,6 +7,7 @@ use crate::{
     },
     formula::{Domain, Real, detached, when},
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{Extended, Tail},
 };
 use burn::Tensor;
@@ -17,8 +19,8 @@ family! {
     /// Its density is T s (1 − s)/(x (1 − x)) for x in (0, 1), where s = expit(T logit(x) − `logits`).
     ///
     /// At a low temperature many draws round to 0 or 1, and move to the nearest float between them.
-    /// `log_prob` then scores that float, which is far from the true draw. Use `rsample_and_log_prob`, which
-    /// scores the true one. At 0 and 1 themselves, `log_prob` is the density's limit.
+    /// A [`Draw`](crate::Draw) keeps their logits. At 0 and 1 themselves, `log_prob` is the density's limit. In a
+    /// tensor, `logits` of −∞ or ∞ draw exactly 0 or 1, and have no density.
     ///
     /// ```
     /// # use burn_prob::prelude::*;
@@ -57,6 +59,10 @@ impl Family<2> for Formulas {
     fn parameters(self) -> [(&'static str, Domain); 2] {
         [("temperature", Domain::Positive), self.0.parameter_within(Domain::OpenProbability, Domain::Finite)]
     }
+
+    fn domains_to_draw(self) -> [Domain; 2] {
+        [Domain::Positive, self.0.parameter().1]
+    }
 }
 
 /// The derivative of the standard logistic log density, −tanh(z/2).
@@ -75,6 +81,16 @@ fn through_logit(slope: Extended, x: Real) -> Real {
     when(!slope.is_normal(), || (slope.ln() - spread.ln()).exp(), slope.value / spread)
 }
 
+/// At the draw with this logistic `noise`, whose logit is `y`.
+fn log_density(temperature: Real, noise: Real, y: Real) -> Real {
+    temperature.ln() + (logistic_log_density(noise) - logistic_log_density(y))
+}
+
+/// `noise` has the sign of the tail.
+fn logistic_tail(noise: Real, tail: Tail) -> Real {
+    if tail.log { noise.log_expit() } else { noise.expit() }
+}
+
 impl Formulas {
     fn trial(self, [_, chance]: [Real; 2]) -> Trial {
         self.0.trial(chance)
@@ -83,8 +99,7 @@ impl Formulas {
     fn log_prob(self, x: Real, parameters @ [temperature, _]: [Real; 2]) -> Real {
         let (logit, y) = (self.trial(parameters).logit, x.detach().logit());
         let noise = temperature.mul_sub_exact(y, logit);
-        let inside = temperature.ln() + (logistic_log_density(noise) - logistic_log_density(y));
-        let inside = inside.with_partial(x, |x| {
+        let inside = log_density(temperature, noise, y).with_partial(x, |x| {
             // Mirrored to x ≤ 1/2. Far out, the logistic slope is nearly 1, and would cancel the Jacobian's.
             let (sign, near) = (x.greater(0.5).select(-1.0, 1.0), x.min(1.0 - x));
             let far_out = (temperature - 1.0) + 2.0 * (near - temperature * (sign * noise).expit());
@@ -98,19 +113,30 @@ impl Formulas {
         Domain::OpenProbability.holds(x).select(inside, outside)
     }
 
-    fn draw(self, stream: Stream, parameters @ [temperature, _]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, parameters @ [temperature, _]: [Real; 2]) -> Real {
+        let noise = |y: Real| temperature.mul_sub_exact(y, self.trial(parameters).logit);
+        query.by_logit(
+            0.0,
+            |y| log_density(temperature, noise(y), y),
+            |y, tail| logistic_tail(tail.sign() * noise(y), tail),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters @ [temperature, _]: [Real; 2]) -> Drawn {
         let u = stream.uniform();
         let noise = u.upper.select(-u.tail.logit(), u.tail.logit());
         let y = (self.trial(parameters).logit + noise) / temperature;
-        [
-            y.expit().kept_within_unit(),
-            temperature.ln() + (logistic_log_density(noise) - logistic_log_density(y)),
-        ]
+        // A gate that is shut, or open, is certain.
+        let (is_random, end) = (self.trial(parameters).logit.is_finite(), y.detach().expit());
+        Unrounded::select(is_random, Unrounded::from_logit(y), Unrounded::plain(end)).beside(
+            is_random.select(y.expit().kept_within_unit(), end),
+            is_random.select(log_density(temperature, noise, y), 0.0),
+        )
     }
 
     fn tail(self, x: Real, parameters @ [temperature, _]: [Real; 2], tail: Tail) -> Real {
         let noise = tail.sign() * temperature.mul_sub_exact(x.detach().logit(), self.trial(parameters).logit);
-        let inside = if tail.log { noise.log_expit() } else { noise.expit() }.with_partial(x, |x| {
+        let inside = logistic_tail(noise, tail).with_partial(x, |x| {
             let (slope, ln_slope) = if tail.log {
                 ((-noise).expit(), (-noise).log_expit())
             } else {

@@ -1,7 +1,9 @@
 use super::symmetric::{self, Symmetric};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch, detached, jvp, precision, when},
+    random::Drawn,
     random::Stream,
     special::{
         Extended, LN_SQRT_TAU, Place, Tail, Wide, digamma_minus_ln_step, student_constant,
@@ -122,8 +124,16 @@ impl Symmetric for Point {
         }
     }
 
+    fn at_ln(df: Real, z: Real, ln_z: Real) -> Self {
+        Self { df, z: z.into(), ln_z }
+    }
+
     fn z(self) -> Real {
         self.z.high
+    }
+
+    fn ln_z(self) -> Real {
+        self.ln_z
     }
 
     fn log_density(self, scale: Real) -> Real {
@@ -176,7 +186,11 @@ impl Formulas {
         symmetric::log_prob::<Point>(x, parameters)
     }
 
-    fn draw(self, stream: Stream, parameters: [Real; 3]) -> [Real; 2] {
+    fn at_draw(self, query: Query<3>, parameters: [Real; 3]) -> Real {
+        symmetric::at_draw::<Point>(query, 1, parameters)
+    }
+
+    fn draw(self, stream: Stream, parameters: [Real; 3]) -> Drawn {
         let df = parameters[0].detach();
         let (gamma, normal) = (stream.gamma(0.5 * df), stream.next().next().uniform().normal());
         let ln_z = normal.abs().ln() + 0.5 * ((0.5 * df).ln() - gamma.ln());

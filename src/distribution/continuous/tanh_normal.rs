@@ -1,8 +1,10 @@
 use super::{location_scale::Score, normal::Formulas as OfAtanh};
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, detached},
     random::Stream,
+    random::{Drawn, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
 };
 use std::f64::consts::LN_2;
@@ -12,8 +14,8 @@ family! {
     /// policy of soft actor-critic. Its density is that of Y at atanh x, over 1 − x², for |x| < 1.
     ///
     /// In `f32`, tanh rounds to ±1 from about ±9 on. Such a draw becomes the nearest float inside, so
-    /// its `log_prob` is finite, but it no longer tells where Y fell. Score a policy's own draws with
-    /// `rsample_and_log_prob`, which uses Y itself. The entropy and the moments have no closed form.
+    /// its `log_prob` is finite, and a [`Draw`](crate::Draw) keeps where Y fell.
+    /// The entropy and the moments have no closed form.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -41,6 +43,10 @@ fn unsquashed(x: Real, [loc, scale]: [Real; 2]) -> (Wide, Wide) {
     (Score::new(((plus - minus).scaled(0.5) - loc).normalized(), scale).z, plus + minus)
 }
 
+fn ln_cosh(y: Real) -> Real {
+    detached(|| y.abs() + ((-2.0 * y.abs()).exp().ln_1p() - LN_2)).with_partial(y, Real::tanh)
+}
+
 impl Formulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale]: [Real; 2]) -> Real {
         let (z, ln_slope) = unsquashed(x, parameters);
@@ -54,12 +60,19 @@ impl Formulas {
         x.abs().less(1.0).select(inside, f64::NEG_INFINITY)
     }
 
-    fn draw(self, stream: Stream, parameters: [Real; 2]) -> [Real; 2] {
-        let [y, log_prob] = OfAtanh.draw(stream, parameters);
-        let ln_cosh =
-            detached(|| y.abs() + ((-2.0 * y.abs()).exp().ln_1p() - LN_2)).with_partial(y, Real::tanh);
+    fn at_draw(self, query: Query<2>, parameters: [Real; 2]) -> Real {
+        query.by_logit(
+            -1.0,
+            |logit| OfAtanh.log_prob(0.5 * logit, parameters) + 2.0 * ln_cosh(0.5 * logit),
+            |logit, tail| OfAtanh.tail(0.5 * logit, parameters, tail),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
+        let [_, log_prob, y, ..] = OfAtanh.draw(stream, parameters);
+
         let below_one = y.tanh().kept_below(1.0.into());
-        [-(-below_one).kept_below(1.0.into()), log_prob + 2.0 * ln_cosh]
+        Unrounded::from_atanh(y).beside(-(-below_one).kept_below(1.0.into()), log_prob + 2.0 * ln_cosh(y))
     }
 
     fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {

@@ -2,7 +2,7 @@ use super::sides::{Smaller, folded};
 use crate::{
     distribution::{Ordered, family::family},
     formula::Real,
-    random::{self, Stream},
+    random::{self, Drawn, Stream, Unrounded},
     special::{Extended, Tail},
 };
 
@@ -59,8 +59,11 @@ impl Formulas {
         (x.less(low) | x.greater(high)).select(f64::NEG_INFINITY, -self.entropy(ends))
     }
 
-    fn draw(self, stream: Stream, ends @ [low, high]: [Real; 2]) -> [Real; 2] {
-        [quantile(stream.uniform(), ends).kept_at_least(low).kept_at_most(high), -self.entropy(ends)]
+    fn draw(self, stream: Stream, ends @ [low, high]: [Real; 2]) -> Drawn {
+        let u = stream.uniform();
+        let step = Width::of(ends).times(u.tail);
+        Unrounded::sum(u.upper.select(high, low), u.upper.select(-step, step))
+            .beside(quantile(u, ends).kept_at_least(low).kept_at_most(high), -self.entropy(ends))
     }
 
     fn entropy(self, ends: [Real; 2]) -> Real {

@@ -3,8 +3,10 @@ use super::{
     sides::{Hazard, ln_over, may_cancel, wide_exp},
 };
 use crate::{
+    distribution::Query,
     distribution::family::family,
     formula::{Real, branch},
+    random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
     special::{Tail, Wide},
 };
@@ -71,10 +73,20 @@ impl Formulas {
         (x.less(0.0) | !h.is_finite()).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, parameters @ [scale, k]: [Real; 2]) -> [Real; 2] {
+    fn at_draw(self, query: Query<2>, [scale, k]: [Real; 2]) -> Real {
+        let ln_hazard = |ln: Real| k * (ln - scale.ln());
+        query.by_log(
+            scale,
+            |ln| k.ln() - ln + ln_hazard(ln) - ln_hazard(ln).exp(),
+            |ln, tail| Hazard::from_ln(ln_hazard(ln)).tail(tail),
+        )
+    }
+
+    fn draw(self, stream: Stream, parameters @ [scale, k]: [Real; 2]) -> Drawn {
         let hazard = stream.uniform().exponential();
         let x = without_overflow(parameters, |parameters| quantile(hazard, parameters));
-        [x.kept_positive(), k.ln() - scale.ln() + (1.0 - k.recip()) * hazard.ln() - hazard]
+        Unrounded::positive(x, scale.ln() + hazard.ln() / k)
+            .beside(x.kept_positive(), k.ln() - scale.ln() + (1.0 - k.recip()) * hazard.ln() - hazard)
     }
 
     fn entropy(self, [scale, k]: [Real; 2]) -> Real {

@@ -3,7 +3,9 @@ use crate::{
         Reparameterized,
         classes::{Form, Gammas, Rows, Total, Weights, classes, sums},
     },
-    formula::{Domain, Fold, Operand, Parameters, Real, branch, check_rank, detached, precision, when},
+    formula::{
+        Domain, Fold, Operand, Parameters, PartsOf, Real, branch, check_rank, detached, precision, when,
+    },
     random::{Draw, Key},
     special::{Extended, Wide, digamma_step, gamma_log_density},
 };
@@ -19,7 +21,7 @@ classes! {
     ///
     /// A draw is the softmax of the logarithms of gamma draws, with their implicit gradients. With
     /// concentrations far below 1, most entries underflow and become the least positive float, with
-    /// gradient 0. `rsample_and_log_prob` still scores the true draw.
+    /// gradient 0. A [`Draw`] keeps their logarithms.
     ///
     /// The mode gives 0 to each class with aᵢ ≤ 1. If that is all of them, it is the vertex of the greatest
     /// concentration, or NaN for the flat density.
@@ -35,6 +37,7 @@ classes! {
     /// ```
     pub struct Dirichlet(Float): Entropy, Moments, Mode;
     support = |_| Support::Simplex;
+    unrounded = draw_unrounded;
 }
 
 impl<const D: usize> Dirichlet<D> {
@@ -85,12 +88,22 @@ impl<const D: usize> Reparameterized<D> for Dirichlet<D> {
             let density = density.with_partial(total, |_| shape_slope).with_partial(ln, |_| -(excess + 1.0));
             [((joint - density) + (classes - 1.0) * ln).settled(total.is_finite())]
         });
-        (rows.result(normalized(&rows, logs)).into(), rows.result(log_prob))
+        (Draw::of(unrounded(&rows, logs)), rows.result(log_prob))
     }
 }
 
 fn normalized<const D: usize>(rows: &Rows<D>, logs: Operand<D>) -> Operand<D> {
     rows.kept_inside(&Weights::new(rows, Form::Logits, logs).probs(), &1.into())
+}
+
+fn unrounded<const D: usize>(rows: &Rows<D>, logs: Operand<D>) -> Operand<D> {
+    let weights = Weights::new(rows, Form::Logits, logs);
+    let shares = weights.probs();
+    Operand::from_logs(rows.result(rows.kept_inside(&shares, &1.into())), [&shares, &weights.log_probs()])
+}
+
+fn draw_unrounded<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
+    unrounded(rows, rows.gamma_logs(key))
 }
 
 fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
@@ -119,8 +132,13 @@ fn completed<const D: usize>(rows: &Rows<D>, value: &Operand<D>) -> [Operand<D>;
 fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let ([x, x_low, surplus], [high, low, rest]) = (completed(rows, &value), rows.total());
     let omitted = value.dims() != x.dims();
-    let inputs = [&rows.entries, &x, &x_low, &surplus, &high, &low, &rest];
-    let [coarse, fine] = rows.reduce_with(Fold::Sum, omitted, inputs, term);
+    let (given, ln_x) = match (omitted, value.logs(PartsOf::Entries)) {
+        (true, _) => (Given::AllButLast, 0.into()),
+        (false, None) => (Given::Floats, 0.into()),
+        (false, Some([_, logs])) => (Given::Logs, logs.into()),
+    };
+    let inputs = [&rows.entries, &x, &ln_x, &x_low, &surplus, &high, &low, &rest];
+    let [coarse, fine] = rows.reduce_with(Fold::Sum, given, inputs, term);
     let inputs = [&coarse, &fine.detach(), &surplus, &high, &low, &rows.count().into(), &rows.slack()];
     let [log_prob] = rows.map(inputs, |[coarse, fine, surplus, high, low, classes, slack]| {
         let last = sums::ln_factorial_rest(high) + Wide::new(high, low).ln() * (classes - 1.0);
@@ -134,29 +152,49 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     log_prob
 }
 
-fn term(omitted: bool, [tracked_a, tracked_x, x_low, surplus, total @ ..]: [Real; 7]) -> [Real; 2] {
+/// What is known of a value's entries.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Given {
+    Floats,
+    AllButLast,
+    /// Also their logarithms from before they were rounded, which have the derivatives.
+    Logs,
+}
+
+fn term(
+    given: Given,
+    [tracked_a, tracked_x, tracked_ln, x_low, surplus, total @ ..]: [Real; 8],
+) -> [Real; 2] {
     let (a, x, total) = (tracked_a.detach(), tracked_x.detach().abs(), Total::new(total));
     let sum = total.sum.high;
     let y = ((total.sum - sum * (surplus / (1.0 + surplus))).normalized() * Wide::new(x, x_low)).normalized();
     let excess = (y - a).normalized();
     let ln = y.ln_over(a.into(), Some(excess));
-    let by_logs = || [x.ln() + (sum.ln() - a.ln()), 0.0.into()];
-    let [ln_high, ln_low] = when(y.high.less(precision().min_positive()), by_logs, [ln.high, ln.low()]);
+    let ln_x = || if given == Given::Logs { tracked_ln.detach() } else { x.ln() };
+    let by_logs = || [ln_x() + (sum.ln() - a.ln()), 0.0.into()];
+    let mut is_lost = y.high.less(precision().min_positive());
+    if given == Given::Logs {
+        is_lost = is_lost | tracked_ln.is_extreme_ln();
+    }
+    let [ln_high, ln_low] = when(is_lost, by_logs, [ln.high, ln.low()]);
     let power = (Wide::from(a) - 1.0).normalized();
     let [coarse, fine] =
         sums::parts(Wide::new(ln_high, ln_low).chain(power) - excess - sums::ln_factorial_rest(a));
 
     let coarse = coarse.with_partial(tracked_a, |_| {
         // For a small total, the poles of ψ(A) and ψ(a) may cancel.
-        let small = || digamma_step(a, sum, total.without(a)) + x.ln();
+        let small = || digamma_step(a, sum, total.without(a)) + ln_x();
         branch(sum.less(2.0), small, || ln_high + (sum.digamma_minus_ln() - a.digamma_minus_ln()))
     });
-    // Beside the last entry's slope, a constant cancels. Taking out A leaves what is small near the mean.
-    let x_slope = |_| match omitted {
-        true => a.equal(1.0).select(-sum, -(y - power).value() / x),
-        false => a.equal(1.0).select(0.0, power.high / x),
+    let coarse = match given {
+        // Beside the last entry's slope, a constant cancels. Taking out A leaves what is small near the mean.
+        Given::AllButLast => {
+            coarse.with_partial(tracked_x, |_| a.equal(1.0).select(-sum, -(y - power).value() / x))
+        }
+        Given::Floats => coarse.with_partial(tracked_x, |_| a.equal(1.0).select(0.0, power.high / x)),
+        Given::Logs => coarse.with_partial(tracked_ln, |_| power.high),
     };
-    [coarse.with_partial(tracked_x, x_slope), fine]
+    [coarse, fine]
 }
 
 /// The entropy of Gamma(a, 1), with no derivatives.

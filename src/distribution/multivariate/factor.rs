@@ -49,6 +49,14 @@ impl Factor {
         )
     }
 
+    /// ln Lᵢᵢ on the diagonal, and 0 elsewhere.
+    pub fn ln_diagonal(&self) -> Array {
+        let ([row, column], sign) = (self.triangle.places(), if self.is_inverse { -1.0 } else { 1.0 });
+        Array::map([&self.triangle, &row, &column, &sign.into()], |[x, row, column, sign]| {
+            when(column.equal(row), || sign * x.ln(), 0.0.into())
+        })
+    }
+
     /// L or L⁻¹, with zeros above the diagonal.
     pub fn dense(&self, inverse: bool) -> Array {
         if inverse == self.is_inverse {

@@ -97,6 +97,15 @@ impl<const D: usize> Distribution<D> for LogisticNormal<D> {
         self.0.sample_with(key, shape)
     }
 
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.0.sample_unrounded(key, shape)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        true
+    }
+
     fn detach(&self) -> Self {
         Self(self.0.detach())
     }

@@ -3,7 +3,7 @@ use crate::{
         Reparameterized,
         classes::{Form, Rows, Weights, classes},
     },
-    formula::{Condition, Domain, Fold, Operand, Parameters, Real, check_rank, detached},
+    formula::{Condition, Domain, Fold, Operand, Parameters, PartsOf, Real, check_rank, detached},
     random::{Draw, Key},
     special::Ratio,
 };
@@ -19,7 +19,7 @@ classes! {
     /// is within ε of 1 for each entry.
     ///
     /// At a cold temperature most entries underflow and become the least positive float, with gradient 0.
-    /// `rsample_and_log_prob` still scores the true draw.
+    /// A [`Draw`] keeps their logarithms.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -36,6 +36,7 @@ classes! {
     #[doc(alias = "Concrete", alias = "GumbelSoftmax")]
     pub struct RelaxedOneHotCategorical(Float, temperature = Positive): ;
     support = |_| Support::Simplex;
+    unrounded = draw_unrounded;
 }
 
 impl<const D: usize> RelaxedOneHotCategorical<D> {
@@ -80,7 +81,7 @@ impl<const D: usize> Reparameterized<D> for RelaxedOneHotCategorical<D> {
         let rows = self.0.rows_to_draw("rsample_and_log_prob", shape);
         let (weights, residuals) = perturbed(&rows, key);
         let log_prob = density(&rows, residuals, &weights.log_probs(), &0.into());
-        (rows.result(normalized(&rows, &weights)).into(), rows.result(log_prob))
+        (Draw::of(unrounded(&rows, &weights)), rows.result(log_prob))
     }
 }
 
@@ -108,6 +109,14 @@ fn normalized<const D: usize>(rows: &Rows<D>, weights: &Weights<D>) -> Operand<D
     let [live] =
         rows.map_with(rows.form, [&rows.entries.detach()], |form, [x]| [form.is_live(x).select(1.0, 0.0)]);
     rows.kept_inside(&weights.probs(), &live)
+}
+
+fn unrounded<const D: usize>(rows: &Rows<D>, weights: &Weights<D>) -> Operand<D> {
+    Operand::from_logs(rows.result(normalized(rows, weights)), [&weights.probs(), &weights.log_probs()])
+}
+
+fn draw_unrounded<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
+    unrounded(rows, &perturbed(rows, key).0)
 }
 
 fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
@@ -139,8 +148,14 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let [peak] = rows.reduce(Fold::Max, [&value.detach()], |x| x);
     let [shift] = rows.map([&peak], |[peak]| [Domain::Positive.holds(peak).select(peak.ln(), 0.0)]);
     // The gradient in x is divided by x only here, so that two infinite parts of it never meet.
-    let [logs] = rows.map([&value, &peak], |[x, peak]| {
-        let ln = detached(|| Ratio::of(x, peak).ln).with_partial(x, Real::recip);
+    let given = value.logs(PartsOf::Entries).map(|[_, logs]| Operand::from(logs));
+    let inputs = [&value, &peak, given.as_ref().unwrap_or(&shift)];
+    let [logs] = rows.map_with(given.is_some(), inputs, |is_given, [x, peak, given]| {
+        let ln = detached(|| Ratio::of(x, peak).ln);
+        let ln = match is_given {
+            true => given.with_value(given.is_extreme_ln().select(given - peak.ln(), ln)),
+            false => ln.with_partial(x, Real::recip),
+        };
         [(x.greater(0.0) & peak.is_finite()).select(ln, 0.0)]
     });
     let [residuals] = rows.map([&ln_p, &logs, &rows.per_row], |[ln_p, ln, temperature]| {

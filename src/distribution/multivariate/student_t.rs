@@ -23,7 +23,7 @@ const NAME: &str = "MultivariateStudentT";
 ///
 /// A draw is μ + L ε √(ν/χ²), with implicit gradients in ν (Figurnov, Mohamed and Mnih, 2018). With ν far
 /// below 1, a coordinate may overflow: it becomes the greatest float of its sign, with gradient 0.
-/// `rsample_and_log_prob` still scores the true draw.
+/// A [`Draw`](crate::Draw) keeps the true one.
 ///
 /// ```
 /// # use burn::prelude::*;

@@ -1,6 +1,10 @@
-use super::shared::{LINE, Scalar, checked, mapped};
+use super::{
+    shared::{LINE, Scalar, checked, mapped},
+    unrounded::snapped,
+};
 use crate::{
     formula::{self, Domain, Operand, Parameters, Real},
+    random::Unrounded,
     transform::{
         Monotone, Support,
         parameter::{Parameter, placed, placement},
@@ -83,14 +87,28 @@ impl Scalar for Affine {
     const NAME: &str = "Affine";
     const PARAMETERS: &[(&str, Domain)] = &[("loc", Domain::Finite), ("scale", Domain::NonZero)];
     const IMAGE: [f64; 2] = LINE;
+    const IS_AFFINE: bool = true;
 
     fn there(x: Real, parameters: &[Real]) -> [Real; 2] {
         let y = parameters[0] + parameters[1] * x;
-        [x.is_finite().select(y.kept_finite(), y), parameters[1].abs().ln()]
+        [x.is_finite().select(y.kept_finite_about(parameters[0]), y), parameters[1].abs().ln()]
     }
 
     fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
         [(y - parameters[0]) / parameters[1], -parameters[1].abs().ln()]
+    }
+
+    fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real) {
+        let (loc, scale, ln) = (parameters[0], parameters[1], parameters[1].abs().ln());
+        if inverse {
+            let anchor = snapped(
+                (x.anchor - loc).normalized().over(scale),
+                x.gap.equal(0.0).select(0.0, x.anchor.high / scale),
+            );
+            (x.stretched(anchor, scale.recip(), -ln), -ln)
+        } else {
+            (x.stretched((x.anchor * scale + loc).normalized(), scale, ln), ln)
+        }
     }
 
     fn parameters(&self) -> &[Parameter] {

@@ -1,6 +1,7 @@
 use super::shared::{LINE, Scalar, checked};
 use crate::{
     formula::{Condition, Domain, Operand, Real, branch, detached},
+    random::{Distance, Unrounded},
     transform::{Sigmoid, Support, parameter::Parameter, rounding::kept_between},
 };
 
@@ -54,6 +55,26 @@ impl Scalar for Interval {
         let width = (low.is_finite() & high.is_finite()).select(high - low, 1.0);
         let log_det = (width / above.max(below)).ln() - above.min(below).ln();
         [(low.is_finite() | high.is_finite()).select(x, y), log_det]
+    }
+
+    fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real) {
+        let [low, high] = Self::image_ends(parameters);
+        let (bounded, has_end) = (low.is_finite() & high.is_finite(), low.is_finite() | high.is_finite());
+        if inverse {
+            let one_sided = low.is_finite().select(x.above(low, 1.0).ln, -x.below(high, 1.0).ln);
+            let free = bounded.select(x.logit(low, high), one_sided);
+            let log_det = has_end.select(-Self::there(free, parameters)[1], 0.0);
+            return (Unrounded::select(has_end, Unrounded::plain(free), x), log_det);
+        }
+        let (free, width) = (x.value(), high - low);
+        let from_low = bounded & free.less(0.0) | !high.is_finite();
+        let inward = from_low.select(free, -free);
+        let distance = Distance {
+            value: bounded.select(width * inward.expit(), inward.exp()),
+            ln: bounded.select(width.ln() + inward.log_expit(), inward),
+        };
+        let y = Unrounded::new(from_low.select(low, high), !from_low, distance);
+        (Unrounded::select(has_end, y, x), Self::there(free, parameters)[1])
     }
 
     fn parameters(&self) -> &[Parameter] {

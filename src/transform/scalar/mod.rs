@@ -8,6 +8,7 @@ mod interval;
 mod positive;
 mod power;
 mod squash;
+mod unrounded;
 
 pub use affine::Affine;
 pub use positive::{Exp, Softplus};

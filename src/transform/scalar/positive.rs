@@ -1,7 +1,7 @@
 //! From the line onto the positive numbers.
 
 use super::shared::{HALF_LINE, Scalar};
-use crate::{formula::Real, transform::Monotone};
+use crate::{formula::Real, random::Unrounded, transform::Monotone};
 
 /// y = eˣ, onto the positive numbers.
 ///
@@ -46,6 +46,16 @@ impl Scalar for Exp {
     fn back(y: Real, _: &[Real]) -> [Real; 2] {
         [y.ln(), -y.ln()]
     }
+
+    fn unrounded(x: Unrounded, _: &[Real], inverse: bool) -> (Unrounded, Real) {
+        if inverse {
+            let ln = x.above(0.0, 1.0).ln;
+            (Unrounded::plain(ln), -ln)
+        } else {
+            let x = x.value();
+            (Unrounded::positive(x.exp(), x), x)
+        }
+    }
 }
 
 impl Scalar for Softplus {
@@ -60,5 +70,17 @@ impl Scalar for Softplus {
 
     fn back(y: Real, _: &[Real]) -> [Real; 2] {
         [y.softplus_inv(), -y.log1mexp()]
+    }
+
+    fn unrounded(x: Unrounded, _: &[Real], inverse: bool) -> (Unrounded, Real) {
+        // Far below 0, it is the exponential.
+        if inverse {
+            let y = x.above(0.0, 1.0);
+            let x = y.ln.less(-50.0).select(y.ln, y.value.softplus_inv());
+            (Unrounded::plain(x), -x.log_expit())
+        } else {
+            let (x, y) = (x.value(), x.value().softplus());
+            (Unrounded::positive(y, x.less(-50.0).select(x, y.ln())), x.log_expit())
+        }
     }
 }

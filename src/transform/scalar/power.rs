@@ -1,6 +1,7 @@
 use super::shared::{HALF_LINE, Scalar, checked};
 use crate::{
     formula::{Domain, Operand, Parameters, Real, detached},
+    random::Unrounded,
     special::Wide,
     transform::{Monotone, parameter::Parameter},
 };
@@ -74,6 +75,17 @@ impl Scalar for Power {
     fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
         let p = parameters[0];
         raised(y, p.recip(), |ln| ln.over(p.detach()), p.recip().with_value((1.0 - p) / p))
+    }
+
+    fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real) {
+        let (x, q) = (x.above(0.0, 1.0), if inverse { parameters[0].recip() } else { parameters[0] });
+        let wide = Wide::select(x.is_extreme(), x.ln.detach(), Wide::from(x.value.detach()).ln());
+        let y = if inverse { wide.over(parameters[0].detach()) } else { wide * q.detach() }.exp();
+        (Unrounded::positive(y, q * x.ln), q.abs().ln() + (q - 1.0).chain(x.ln))
+    }
+
+    fn sign(parameters: &[Real]) -> Real {
+        parameters[0].less(0.0).select(-1.0, 1.0)
     }
 
     fn parameters(&self) -> &[Parameter] {

@@ -6,6 +6,7 @@ use crate::{
         Call, Condition, Domain, Formula, Input, Operand, Real, Reals, validation::InvalidParameter,
         working_dtype,
     },
+    random::Unrounded,
     transform::{
         Support,
         parameter::{Parameter, placed, placement},
@@ -25,9 +26,23 @@ pub trait Scalar: Clone {
     const IMAGE: [f64; 2];
     /// Whether the slopes of the inverse and of its log-determinant can both overflow.
     const STEEP: bool = false;
+    const IS_AFFINE: bool = false;
 
     fn there(x: Real, parameters: &[Real]) -> [Real; 2];
     fn back(y: Real, parameters: &[Real]) -> [Real; 2];
+
+    /// Either direction, from a draw strictly inside its interval to another, with the log-determinant.
+    fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real);
+
+    /// Either direction, at a float.
+    fn either_way(x: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
+        if inverse { Self::back(x, parameters) } else { Self::there(x, parameters) }
+    }
+
+    /// 1 if it rises, and −1 if it falls.
+    fn sign(_parameters: &[Real]) -> Real {
+        1.0.into()
+    }
 
     fn parameters(&self) -> &[Parameter] {
         &[]
@@ -81,7 +96,7 @@ pub fn operands<S: Scalar, const E: usize>(transform: &S) -> Vec<Operand<E>> {
 }
 
 /// The parameters, and then the values.
-fn named<'a, S: Scalar, const E: usize>(
+pub(super) fn named<'a, S: Scalar, const E: usize>(
     parameters: &'a [Operand<E>],
     values: &'a [Operand<E>],
 ) -> Vec<Input<'a>> {
@@ -89,14 +104,19 @@ fn named<'a, S: Scalar, const E: usize>(
     parameters.chain(values.iter().map(|value| value.named("value"))).collect()
 }
 
-fn ends<S: Scalar>(parameters: &[Real], inverse: bool) -> [Real; 2] {
+pub(super) fn ends<S: Scalar>(parameters: &[Real], inverse: bool) -> [Real; 2] {
     if inverse { S::image_ends(parameters) } else { S::DOMAIN.map(Real::from) }
 }
 
-fn evaluate<S: Scalar>(input: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
-    let (valid, [low, high]) = (S::are_valid(parameters) & !input.is_nan(), ends::<S>(parameters, inverse));
+pub(super) fn evaluate<S: Scalar>(input: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
+    let valid = match parameters {
+        // A masked logit shifts its noise to −∞.
+        [loc, scale] if S::IS_AFFINE && !inverse => !loc.is_nan() & Domain::NonZero.holds(*scale),
+        _ => S::are_valid(parameters),
+    };
+    let (valid, [low, high]) = (valid & !input.is_nan(), ends::<S>(parameters, inverse));
     let inside = input.greater_equal(low) & input.less_equal(high);
-    let [value, log_det] = if inverse { S::back(input, parameters) } else { S::there(input, parameters) };
+    let [value, log_det] = S::either_way(input, parameters, inverse);
     [value.settled(valid & inside), inside.select(log_det, f64::NEG_INFINITY).settled(valid)]
 }
 
@@ -202,8 +222,8 @@ macro_rules! scalar {
         const _: () = {
             use burn::{prelude::*, tensor::DType};
             use $crate::{
-                formula::validation::InvalidParameter,
-                transform::{Support, Transform, parameter::Parameter, scalar::shared},
+                formula::{Operand, validation::InvalidParameter},
+                transform::{Support, Transform, parameter::Parameter, scalar::{shared, unrounded}},
             };
 
             impl Transform for $type {
@@ -261,6 +281,11 @@ macro_rules! scalar {
 
                 fn validate(&self) -> Result<(), InvalidParameter> {
                     shared::validate(self)
+                }
+
+                #[track_caller]
+                fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+                    unrounded::run(self, input, !forward)
                 }
 
                 fn marks_outside(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::shared::Scalar;
 use crate::{
     formula::{Real, detached, storage},
+    random::Unrounded,
     transform::Monotone,
 };
 use std::f64::consts::LN_2;
@@ -23,9 +24,8 @@ pub struct Sigmoid;
 
 /// y = tanh x, onto (−1, 1).
 ///
-/// In `f32`, every x above 9 gives the last float below 1, so the inverse cannot recover it. To score
-/// a draw as it was made, use
-/// [`rsample_and_log_prob`](crate::Reparameterized::rsample_and_log_prob).
+/// In `f32`, every x above 9 gives the last float below 1, so the inverse cannot recover it. A
+/// [`Draw`](crate::Draw) of a transformed distribution keeps it.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -67,6 +67,15 @@ impl Scalar for Sigmoid {
         let log_det = detached(|| -y.ln() - (-y).ln_1p());
         [y.logit(), log_det.with_partial(y, |y| (2.0 * y - 1.0) / (y * (1.0 - y)))]
     }
+
+    fn unrounded(x: Unrounded, _: &[Real], inverse: bool) -> (Unrounded, Real) {
+        if inverse {
+            let logit = x.logit(0.0, 1.0);
+            (Unrounded::plain(logit), -Self::there(logit, &[])[1])
+        } else {
+            (Unrounded::from_logit(x.value()), Self::there(x.value(), &[])[1])
+        }
+    }
 }
 
 impl Tanh {
@@ -97,5 +106,15 @@ impl Scalar for Tanh {
         let room = |y: Real| (1.0 - y) * (1.0 + y);
         let log_det = detached(|| (y * y / room(y)).ln_1p());
         [Self::inverse_at(y), log_det.with_partial(y, |y| 2.0 * y / room(y))]
+    }
+
+    fn unrounded(x: Unrounded, _: &[Real], inverse: bool) -> (Unrounded, Real) {
+        if inverse {
+            let y = x.value();
+            let x = y.abs().less(0.5).select(Self::inverse_at(y), 0.5 * x.logit(-1.0, 1.0));
+            (Unrounded::plain(x), -Self::log_slope(x))
+        } else {
+            (Unrounded::from_atanh(x.value()), Self::log_slope(x.value()))
+        }
     }
 }

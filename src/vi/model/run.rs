@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Distribution, Key, Normal, Support,
     backend::reshaped,
-    formula::{Array, Placement},
+    formula::{Array, Operand, PartsOf, Placement},
     transform::{Exp, Transform, biject_to},
 };
 use burn::prelude::*;
@@ -160,7 +160,12 @@ impl Run {
 
     /// The latest latent, which is positive. For speed, those that follow it with that support share its
     /// exponential and its Jacobian.
-    fn positive(&mut self, name: &Arc<str>, range: Range<usize>) -> Tensor<2> {
+    fn positive<const E: usize>(
+        &mut self,
+        name: &Arc<str>,
+        range: Range<usize>,
+        shape: [usize; E],
+    ) -> Operand<E> {
         let known = self.positives.take().filter(|(shared, _)| shared.contains(&range.start));
         let (shared, values) = known.unwrap_or_else(|| {
             let later = self.given.as_ref().map_or(&[][..], |(latents, _)| &latents[self.found.len()..]);
@@ -173,13 +178,16 @@ impl Run {
             (shared, Exp.forward(free))
         });
         self.positives = Some((shared.clone(), values.clone()));
-        match range == shared {
+        let values = match range == shared {
             true => values,
             false => values.slice_dim(1, range.start - shared.start..range.end - shared.start),
-        }
+        };
+        let [value, ln] =
+            [values, self.columns(range)].map(|columns| Operand::from(reshaped(columns, shape)));
+        value.clone().with_parts(PartsOf::Entries, [0.into(), 0.into(), value.detach(), ln])
     }
 
-    /// The next latent's value, and the role of its prior if that is still to be added. It is not if
+    /// The next latent's value, which knows where it was before rounding, and the role of its prior if that is still to be added. It is not if
     /// `closed_form` gives the KL to it from the latent's part of [`Self::normals`]. `from_prior` draws the
     /// latent, unless its prior is flat.
     #[track_caller]
@@ -190,7 +198,7 @@ impl Run {
         shape: [usize; E],
         closed_form: &dyn Fn(&Normal<E>) -> Option<Tensor<E>>,
         from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
-    ) -> (Tensor<E>, Option<Role>) {
+    ) -> (Operand<E>, Option<Role>) {
         self.check_latent(name, &shape, support.is_discrete());
         let kind = kind_of(&support);
         let bijection = biject_to(support.clone()).unwrap_or_else(|error| panic!("vi: `{name}`: {error}"));
@@ -199,8 +207,8 @@ impl Run {
             self.place(name, kind, &shape[1..], free_shape[1..].iter().product());
         let is_plain = self.normals.is_none() && self.seeds.is_none();
         if matches!(support, Support::Positive) && is_plain && !range.is_empty() {
-            let value = reshaped(self.positive(&name, range), shape);
-            self.keep(&name, &value);
+            let value = self.positive(&name, range, shape);
+            self.keep(&name, &value.tensor());
             return (value, Some(Role::Prior(name)));
         }
         let mut free = reshaped(self.columns(range.clone()), free_shape);
@@ -218,14 +226,14 @@ impl Run {
             self.joint.add(Role::Guide, marginal.log_prob(&free), -1.0);
         }
         let (value, log_det) = match support {
-            Support::Real => (free, None),
+            Support::Real => (free.into(), None),
             _ => {
-                let (value, log_det) = bijection.forward_and_log_det(free);
+                let (value, log_det) = bijection.of_draw(free.into(), true);
                 (value, Some(log_det))
             }
         };
         self.check_fits(&name, "support", &value.dims(), &shape);
-        self.keep(&name, &value);
+        self.keep(&name, &value.tensor());
         if let Some(kl) = kl {
             self.joint.add(Role::Prior(name), kl, -1.0);
             return (value, None);

@@ -73,15 +73,15 @@ impl Trace {
         let closed_form = |marginal: &_| kl_to::<D, E>(family, marginal);
         let (value, role) = self.0.take(name, support, shape, &closed_form, &draw);
         if let Some(role) = role {
-            self.0.joint.add(role, prior.log_prob(Operand::<E>::from(&value).with_kind()), 1.0);
+            self.0.joint.add(role, prior.log_prob(value.clone().with_kind()), 1.0);
         }
-        value
+        value.tensor()
     }
 
     /// A [`latent`](Self::latent) with no prior term, so that its prior is flat on `support`.
     #[track_caller]
     pub fn flat<const E: usize>(&mut self, name: &str, support: Support<E>, shape: [usize; E]) -> Tensor<E> {
-        self.0.take(name, support, shape, &|_| None, &|_| None).0
+        self.0.take(name, support, shape, &|_| None, &|_| None).0.tensor()
     }
 
     /// Adds the log-likelihood of `data`, which has no particle axis and lines up from the right.

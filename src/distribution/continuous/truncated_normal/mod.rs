@@ -3,9 +3,9 @@ mod quantile;
 pub(crate) mod window;
 
 use crate::{
-    distribution::{Ordered, chance::wide_expit, family::family},
-    formula::Real,
-    random::Stream,
+    distribution::{Ordered, Query, chance::wide_expit, family::family},
+    formula::{Real, branch},
+    random::{Drawn, Stream, Unrounded},
     special::{Tail, Wide},
 };
 use quantile::Quantile;
@@ -57,10 +57,18 @@ impl Formulas {
         (x.less(low) | x.greater(high)).select(f64::NEG_INFINITY, inside)
     }
 
-    fn draw(self, stream: Stream, parameters @ [_, _, low, high]: [Real; 4]) -> [Real; 2] {
+    fn at_draw(self, query: Query<4>, [_, _, low, high]: [Real; 4]) -> Real {
+        // The draw may lie beyond a bound by less than that bound's rounding.
+        let outside = query.x.minus(low).less(0.0) | query.x.minus(high).greater(0.0);
+        branch(outside, || query.rounded(), || query.centred(&[0, 2, 3]))
+    }
+
+    fn draw(self, stream: Stream, parameters @ [_, _, low, high]: [Real; 4]) -> Drawn {
         let u = stream.uniform();
         let quantile = Quantile::new(parameters, u.value(), u.upper.select(u.tail, 1.0 - u.tail));
-        [quantile.value().kept_finite().kept_at_least(low).kept_at_most(high), quantile.log_density()]
+        let x = quantile.wide();
+        Unrounded::plain(x)
+            .beside(x.high.kept_finite().kept_at_least(low).kept_at_most(high), quantile.log_density())
     }
 
     fn entropy(self, parameters: [Real; 4]) -> Real {

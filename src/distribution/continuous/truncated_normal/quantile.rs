@@ -73,22 +73,27 @@ impl Quantile {
         Self { parameters, window, is_right, pieces, distances, total, slopes }
     }
 
-    /// With its derivatives in the parameters.
     pub fn value(&self) -> Real {
+        self.wide().high
+    }
+
+    /// With its derivatives in the parameters.
+    pub fn wide(&self) -> Wide {
         let (&Self { is_right, distances: [v, rest], .. }, [_, _, low, high]) = (self, self.parameters);
         let (sign, Piece { slope, root, .. }) = (is_right.select(1.0, -1.0), self.pieces[0]);
         let unit = sign * self.window.unit;
-        let value =
-            rest.less(v).select(is_right.select(high, low) - unit * rest, self.window.anchor + unit * v);
+        let origin = rest.less(v).select(is_right.select(high, low), self.window.anchor);
+        let sum = Wide::from(origin) + (unit * rest.less(v).select(-rest, v)).rounded();
         let [in_slope, in_root, in_own, in_other] = self.slopes;
-        value.detach().with_gradient(self.parameters, |_, _| {
+        let value = sum.high.detach().with_gradient(self.parameters, |_, _| {
             [
                 -root * (root * in_slope),
                 -sign * root * (2.0 * slope * in_slope + root * in_root),
                 is_right.select(-in_other, in_own),
                 is_right.select(in_own, -in_other),
             ]
-        })
+        });
+        Wide::new(value, sum.low())
     }
 
     /// 1 over the density there.

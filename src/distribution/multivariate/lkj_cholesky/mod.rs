@@ -6,7 +6,7 @@ use super::square::{
 };
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Array, Domain, Fold, Operand, Placement, Real, Value, check_rank, detached, when},
+    formula::{Array, Domain, Fold, Operand, PartsOf, Placement, Real, Value, check_rank, when},
     random::{Draw, Key},
 };
 use burn::{prelude::*, tensor::DType};
@@ -86,14 +86,15 @@ impl<const D: usize> LKJCholesky<D> {
         (placement, [concentration, row, column, (self.dim() as f64).into()])
     }
 
-    /// The draw, and each row's log density.
+    /// The draw, which may keep where it was before it was `rounded`, and each row's log density.
     #[track_caller]
     fn draw<const E: usize>(
         &self,
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Placement, Tensor<E>, Array) {
+        rounded: bool,
+    ) -> (Placement, Operand<E>, Array) {
         check_expands(&method, self.dims, shape);
         let (placement, [concentration, row, column, size]) = self.expand(shape).enter(method, None);
         let ([normal_key, gamma_key], one) = (key.split(), placement.enter(1.0).expand(&shape));
@@ -101,7 +102,7 @@ impl<const D: usize> LKJCholesky<D> {
             [when(column.less(row), || stream.uniform().normal(), 0.0.into())]
         });
         let squares = Array::reduce(Fold::Sum, 1, [&normals], |[z]| z * z);
-        let [factor, diagonal, log_density] = random(
+        let [factor, diagonal, ln_diagonal, log_density] = random(
             gamma_key,
             [&concentration, &row, &size, &squares],
             |stream, [eta, row, size, squares]| {
@@ -117,12 +118,23 @@ impl<const D: usize> LKJCholesky<D> {
             },
         );
         // The least positive float depends on the type that is stored.
-        let draw = Array::from(placement.finish::<E>(&draw));
-        let [row, column] = draw.places();
-        let kept = Array::map([&draw, &row, &column], |[x, row, column]| {
+        let stored = Array::from(placement.finish::<E>(&draw));
+        let places = stored.places();
+        let kept = Array::map([&stored, &places[0], &places[1]], |[x, row, column]| {
             column.equal(row).select(x.kept_positive(), x)
         });
-        (placement, Tensor::from_dispatch(kept.tensor()), log_density)
+        let stored = Tensor::from_dispatch(kept.tensor());
+        if rounded {
+            return (placement, stored.into(), log_density);
+        }
+        let logs =
+            Array::map([&ln_diagonal, &row, &column], |[ln, row, column]| column.equal(row).select(ln, 0.0));
+        let draw = Operand::from_signed_logs(
+            stored,
+            PartsOf::Entries,
+            [&draw.operand(), &1.into(), &logs.operand()],
+        );
+        (placement, draw, log_density)
     }
 
     /// A function of each entry's row, given as its diagonal entry and as one before that.
@@ -157,21 +169,26 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         const METHOD: &str = "LKJCholesky::log_prob";
-        let value = Array::from(&value.into_operand());
+        let given = value.into_operand();
+        let value = Array::from(&given);
         let shape = check_value(&METHOD, self.dims, value.dims());
         let (placement, [concentration, row, column, size]) = self.enter(METHOD, Some(&value));
         placement.check(&METHOD, &shape);
-        let value = placement.enter(value);
+        let (value, logs) = match given.logs(PartsOf::Entries) {
+            Some([value, logs]) => (placement.enter(value), Some(placement.enter(logs))),
+            None => (placement.enter(value), None),
+        };
         // An entry above the diagonal makes its row too long.
         let squares = Array::reduce(Fold::Sum, 1, [&value.detach(), &row, &column], |[x, row, column]| {
             let stray = (column.greater(row) & x.abs().greater(0.0)).select(2.0, 0.0);
             column.equal(row).select(0.0, x * x) + stray
         });
         let slack = (4.0 * self.dim() as f64 * f64::from(f32::EPSILON)).max(8.0 * stored_epsilon(&placement));
-        let inputs = [&concentration, &row, &size, &squares, &diagonal(&value), &slack.into()];
-        let sum = Array::reduce(Fold::Sum, 2, inputs, |[eta, row, size, squares, d, slack]| {
-            let ln = detached(|| squares.less(0.5).select((-squares).ln_1p(), 2.0 * d.ln()))
-                .with_partial(d, |d| 2.0 / d);
+        let d = diagonal(&value);
+        let ln_d = logs.map_or_else(|| Array::map([&d], |[d]| d.ln()), |logs| diagonal(&logs));
+        let inputs = [&concentration, &row, &size, &squares, &d.detach(), &ln_d, &slack.into()];
+        let sum = Array::reduce(Fold::Sum, 2, inputs, |[eta, row, size, squares, d, ln_d, slack]| {
+            let ln = (2.0 * ln_d).with_value(squares.less(0.5).select((-squares).ln_1p(), 2.0 * ln_d));
             let inside = d.greater(0.0) & (squares + d * d - 1.0).abs().less_equal(slack) & squares.less(2.0);
             let valid = Domain::Positive.holds(eta) & !squares.is_nan() & !d.is_nan();
             inside.select(Row::new(eta, row, size).log_density(ln), f64::NEG_INFINITY).settled(valid)
@@ -182,7 +199,16 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.detach().draw("LKJCholesky::sample", key, shape).1
+        self.detach().draw("LKJCholesky::sample", key, shape, true).1.tensor()
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.detach().draw("LKJCholesky::sample", key, shape, false).1
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        true
     }
 
     fn detach(&self) -> Self {
@@ -212,14 +238,14 @@ impl<const D: usize> Reparameterized<D> for LKJCholesky<D> {
     #[track_caller]
     fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.draw("LKJCholesky::rsample", key, shape).1
+        self.draw("LKJCholesky::rsample", key, shape, true).1.tensor()
     }
 
     #[track_caller]
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
-        let (placement, draw, rows) = self.draw("LKJCholesky::rsample_and_log_prob", key, shape);
-        (draw.into(), placement.finish(&Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
+        let (placement, draw, rows) = self.draw("LKJCholesky::rsample_and_log_prob", key, shape, false);
+        (Draw::of(draw), placement.finish(&Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
     }
 }
 

@@ -38,8 +38,8 @@ impl Row {
     }
 
     /// From the sum of the squares of 2h standard normal numbers: the factor that makes them the entries
-    /// before the diagonal, then d, then the log density.
-    pub fn draw(self, stream: Stream, squares: Real) -> [Real; 3] {
+    /// before the diagonal, then d, ln d and the log density.
+    pub fn draw(self, stream: Stream, squares: Real) -> [Real; 4] {
         let point = Point::new(self.b.detach(), stream.gamma(self.b));
         let (own, others) = (point.x, 0.5 * squares);
         let (total, slope) = (own.value + others, point.ln_draw_slope());
@@ -54,7 +54,7 @@ impl Row {
             .with_partials(&[self.b], |_, factor| -0.5 * factor * share.chain(slope));
         let diagonal = (0.5 * ln).exp();
         let diagonal = diagonal.with_value((own.is_normal() & !first).select(share.sqrt(), diagonal));
-        [factor, diagonal, self.log_density(ln)]
+        [factor, diagonal, 0.5 * ln, self.log_density(ln)]
     }
 
     pub fn entropy(self) -> Real {

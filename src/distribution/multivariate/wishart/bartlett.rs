@@ -40,21 +40,27 @@ impl Entry {
         0.5 * (self.size - 1.0 - self.row)
     }
 
-    /// Its term of the log density, where its value is x.
-    pub fn log_density(self, x: Real) -> Real {
+    /// Its term of the log density, where its value is x. On the diagonal, `ln` is that of x if it is given, and then
+    /// has the derivatives.
+    pub fn log_density(self, x: Real, ln: Option<Real>) -> Real {
         let diagonal = || {
-            let (a, y) = (self.shape(), Extended::product(0.5 * x.detach(), x.detach()));
+            let (a, mut y) = (self.shape(), Extended::product(0.5 * x.detach(), x.detach()));
             let excess = y.minus(a.detach());
+            if let Some(ln) = ln {
+                y = Extended::with_ln(y.value, 2.0 * ln.detach() - LN_2);
+            }
             let [standard, shape_slope] = gamma_log_density(a.detach(), y, excess);
-            (standard - self.power() * y.ln())
-                .with_partial(a, |_| shape_slope)
-                .with_partial(x, |x| -2.0 * (excess + (1.0 + self.power())) / x)
+            let (term, slope) = (
+                (standard - self.power() * y.ln()).with_partial(a, |_| shape_slope),
+                -2.0 * (excess + (1.0 + self.power())),
+            );
+            ln.map_or_else(|| term.with_partial(x, |x| slope / x), |ln| term.with_partial(ln, |_| slope))
         };
         when(self.column.equal(self.row), diagonal, self.column.less(self.row).select(-0.5 * x * x, 0.0))
     }
 
-    /// Its value, and its term of the log density.
-    pub fn draw(self, stream: Stream) -> [Real; 2] {
+    /// Its value, that value's logarithm on the diagonal, and its term of the log density.
+    pub fn draw(self, stream: Stream) -> [Real; 3] {
         let diagonal = || {
             let a = self.shape();
             let point = Point::new(a.detach(), stream.gamma(a));
@@ -63,13 +69,14 @@ impl Entry {
             let [standard, shape_slope] = gamma_log_density(point.a, y, point.excess);
             [
                 x.with_partial(a, |_| 0.5 * x.chain(ln_slope)),
+                (0.5 * (y.ln() + LN_2)).with_partial(a, |_| 0.5 * ln_slope),
                 (standard - self.power() * y.ln())
                     .with_partial(a, |_| shape_slope - (point.excess + (1.0 + self.power())) * ln_slope),
             ]
         };
         let other = || {
             let z = self.column.less(self.row).select(stream.uniform().normal(), 0.0);
-            [z, -0.5 * z * z]
+            [z, 0.0.into(), -0.5 * z * z]
         };
         branch(self.column.equal(self.row), diagonal, other)
     }

@@ -13,7 +13,7 @@ use crate::{
             square::{check_expands, check_value, diagonal, random, stored_epsilon, validate_above},
         },
     },
-    formula::{Array, Fold, Real, Value, check_rank},
+    formula::{Array, Fold, Operand, PartsOf, Real, Value, check_rank},
     random::{Draw, Key},
     transform::kept_definite,
 };
@@ -29,7 +29,7 @@ impl<const D: usize> Wishart<D> {
         })
     }
 
-    /// The draw, and perhaps its log density.
+    /// The draw. If it is `scored`, it keeps its factor from before rounding, and comes with its log density.
     #[track_caller]
     fn draw<const E: usize>(
         &self,
@@ -37,19 +37,29 @@ impl<const D: usize> Wishart<D> {
         key: Key,
         shape: [usize; E],
         scored: bool,
-    ) -> (Tensor<E>, Option<Tensor<E>>) {
+    ) -> (Operand<E>, Option<Tensor<E>>) {
         check_expands(&method, self.dims, shape);
         let ((placement, inputs), factor) = (self.expand(shape).enter(method, None), self.matrix.factor());
-        let [triangle, terms] =
+        let [triangle, ln_triangle, terms] =
             random(key, inputs.each_ref(), |stream, inputs| Entry::new(inputs).draw(stream));
-        let (root, [df, _, _, size]) = (factor.colour(&triangle), inputs);
+        let (root, [df, row, column, size]) = (factor.colour(&triangle), inputs);
         let inputs = [&root.times(&root.transposed()), &df, &size, &factor.log_det().detach()];
         let draw = Array::map(inputs, |[x, df, size, log_det]| {
             x.nan_unless(is_valid(df, size) & log_det.is_finite())
         });
+        let stored = kept_definite(&placement, &draw);
+        if !scored {
+            return (stored.into(), None);
+        }
+        let logs = Array::map(
+            [&ln_triangle, &factor.ln_diagonal(), &row, &column],
+            |[ln, ln_scale, row, column]| column.equal(row).select(ln + ln_scale, 0.0),
+        );
+        let draw =
+            Operand::from_signed_logs(stored, PartsOf::Factor, [&root.operand(), &1.into(), &logs.operand()]);
         let log_density =
-            || self.log_density(&df, &factor, &Array::reduce(Fold::Sum, 2, [&terms], |[term]| term));
-        (kept_definite(&placement, &draw), scored.then(|| placement.finish(&log_density())))
+            self.log_density(&df, &factor, &Array::reduce(Fold::Sum, 2, [&terms], |[term]| term));
+        (draw, Some(placement.finish(&log_density)))
     }
 
     /// A function of ν, n, and the entries Σᵢⱼ, Σᵢᵢ and Σⱼⱼ.
@@ -84,7 +94,8 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         const METHOD: &str = "Wishart::log_prob";
-        let value = Array::from(&value.into_operand());
+        let given = value.into_operand();
+        let value = Array::from(&given);
         let shape = check_value(&METHOD, self.dims, value.dims());
         let (placement, [df, row, column, size]) = self.enter(METHOD, Some(&value));
         placement.check(&METHOD, &shape);
@@ -100,17 +111,47 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                 (x - mirrored).abs().less_equal(slack * first.sqrt() * second.sqrt()) & !lower.is_nan();
             inside.select(0.0, f64::NEG_INFINITY).nan_unless(!x.is_nan())
         });
-        let inputs = [&factor.whiten(&lower), &outside, &df, &row, &column, &size];
-        let sum = Array::reduce(Fold::Sum, 2, inputs, |[x, outside, entry @ ..]| {
-            outside.equal(0.0).select(Entry::new(entry).log_density(x), outside)
-        });
+        let sum = match given.logs(PartsOf::Factor).map(|known| known.map(|x| placement.enter(x))) {
+            None => Array::reduce(
+                Fold::Sum,
+                2,
+                [&factor.whiten(&lower), &outside, &df, &row, &column, &size],
+                |[x, outside, entry @ ..]| {
+                    outside.equal(0.0).select(Entry::new(entry).log_density(x, None), outside)
+                },
+            ),
+            Some([lower, logs]) => {
+                let inputs = [
+                    &factor.whiten(&lower),
+                    &logs,
+                    &factor.ln_diagonal(),
+                    &outside,
+                    &df,
+                    &row,
+                    &column,
+                    &size,
+                ];
+                Array::reduce(Fold::Sum, 2, inputs, |[x, ln, ln_scale, outside, entry @ ..]| {
+                    outside.equal(0.0).select(Entry::new(entry).log_density(x, Some(ln - ln_scale)), outside)
+                })
+            }
+        };
         placement.finish(&self.log_density(&df, &factor, &sum))
     }
 
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.detach().draw("Wishart::sample", key, shape, false).0
+        self.detach().draw("Wishart::sample", key, shape, false).0.tensor()
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.detach().draw("Wishart::sample", key, shape, true).0
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        true
     }
 
     fn detach(&self) -> Self {
@@ -142,14 +183,14 @@ impl<const D: usize> Reparameterized<D> for Wishart<D> {
     #[track_caller]
     fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.draw("Wishart::rsample", key, shape, false).0
+        self.draw("Wishart::rsample", key, shape, false).0.tensor()
     }
 
     #[track_caller]
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (draw, log_prob) = self.draw("Wishart::rsample_and_log_prob", key, shape, true);
-        (draw.into(), log_prob.expect("it was asked for"))
+        (Draw::of(draw), log_prob.expect("it was asked for"))
     }
 }
 

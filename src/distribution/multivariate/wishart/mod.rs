@@ -18,7 +18,7 @@ use std::fmt;
 ///
 /// Draws are by Bartlett's decomposition, with the implicit gradients of its gamma draws. With ν near n − 1,
 /// many are singular once they are rounded. The diagonal of such a draw is raised by a factor of
-/// 1 + 2 (n + 1) ε, so that it can be factorized. `rsample_and_log_prob` still scores the true draw.
+/// 1 + 2 (n + 1) ε, so that it can be factorized. A [`Draw`](crate::Draw) keeps the true factor.
 ///
 /// ```
 /// # use burn::prelude::*;

@@ -1,5 +1,7 @@
 //! The transform that is a distribution function.
 
+mod unrounded;
+
 use super::{Cdf, Distribution, InvalidParameter, Support, compound::placement_of};
 use crate::{
     formula::{self, Domain, Operand, Real},
@@ -43,6 +45,14 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> CumulativeDistri
     pub fn distribution(&self) -> &P {
         &self.0
     }
+
+    #[track_caller]
+    fn inverse_log_det<const E: usize>(&self, x: Operand<E>, y: Tensor<E>) -> Tensor<E> {
+        let log_det = |[log_prob, y]: [Real; 2]| {
+            (Domain::Probability.holds(y) | y.is_nan()).select(-log_prob, f64::NEG_INFINITY)
+        };
+        formula::map(log_det, [self.0.log_prob::<E>(x).into(), Operand::from(y).detach()])
+    }
 }
 
 fn unit<const D: usize>() -> Support<D> {
@@ -58,11 +68,21 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for Cu
     #[track_caller]
     fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
         let x = self.inverse(y.clone());
-        let log_det = |[log_prob, y]: [Real; 2]| {
-            (Domain::Probability.holds(y) | y.is_nan()).select(-log_prob, f64::NEG_INFINITY)
-        };
-        let log_det = formula::map(log_det, [self.0.log_prob(&x).into(), Operand::from(y).detach()]);
-        (x, log_det)
+        (x.clone(), self.inverse_log_det(x.into(), y))
+    }
+
+    #[track_caller]
+    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+        if forward {
+            let stored = carry(
+                (&input.tensor(), &self.0.support().unsqueeze()),
+                (self.0.cdf::<E>(input.clone()), &unit()),
+                Towards::Image,
+            );
+            return (unrounded::forward(&self.0, &input, stored), self.0.log_prob::<E>(input));
+        }
+        let x = unrounded::inverse(&self.0, &input, self.inverse(input.tensor()));
+        (x.clone(), self.inverse_log_det(x, input.tensor()))
     }
 
     #[track_caller]

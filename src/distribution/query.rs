@@ -1,0 +1,77 @@
+//! A univariate family's log density, or a tail, at a draw as it was before it was rounded.
+//!
+//! Where a float holds the draw well, the family's own formulas serve. Elsewhere the family gives them again, in terms
+//! of a logarithm or a logit.
+
+use crate::{
+    formula::{Condition, Real, branch},
+    random::Unrounded,
+    special::Tail,
+};
+
+pub struct Query<'a, const N: usize> {
+    pub x: Unrounded,
+    pub parameters: [Real; N],
+    /// `None` asks for the log density.
+    pub tail: Option<Tail>,
+    /// The family's formula for what is asked, at a float.
+    pub at_float: &'a dyn Fn(Real, [Real; N]) -> Real,
+}
+
+impl<const N: usize> Query<'_, N> {
+    /// At the nearest float of the working type.
+    pub fn rounded(&self) -> Real {
+        (self.at_float)(self.x.value(), self.parameters)
+    }
+
+    /// With the origin moved to the draw's anchor. The parameters at these positions are locations.
+    pub fn centred(&self, locations: &[usize]) -> Real {
+        let mut parameters = self.parameters;
+        for position in locations {
+            parameters[*position] = -(self.x.anchor - parameters[*position]).value();
+        }
+        // A location that is infinite, or that the move would make so, leaves no digits to keep.
+        let moved = self.x.anchor.high.is_finite() & parameters[locations[0]].is_finite();
+        let parameters = std::array::from_fn(|i| moved.select(parameters[i], self.parameters[i]));
+        (self.at_float)(moved.select(self.x.gap, self.x.value()), parameters)
+    }
+
+    /// Where `applies` holds, one of the two formulas.
+    pub fn either(
+        &self,
+        applies: Condition,
+        log_prob: impl FnOnce() -> Real,
+        tail: impl FnOnce(Tail) -> Real,
+        otherwise: impl FnOnce() -> Real,
+    ) -> Real {
+        branch(applies, || self.tail.map_or_else(log_prob, tail), otherwise)
+    }
+
+    /// For a family of positive numbers of this `scale`, whose formulas here take ln x.
+    pub fn by_log(
+        &self,
+        scale: impl Into<Real>,
+        log_prob: impl FnOnce(Real) -> Real,
+        tail: impl FnOnce(Real, Tail) -> Real,
+    ) -> Real {
+        let x = self.x.above(0.0, scale);
+        let at_float = || (self.at_float)(x.value.with_value(self.x.value()), self.parameters);
+        self.either(x.is_extreme(), || log_prob(x.ln), |wanted| tail(x.ln, wanted), at_float)
+    }
+
+    /// For a family on (`low`, 1), whose formulas here take the logit of the way along it.
+    pub fn by_logit(
+        &self,
+        low: f64,
+        log_prob: impl FnOnce(Real) -> Real,
+        tail: impl FnOnce(Real, Tail) -> Real,
+    ) -> Real {
+        let (above, below) = (self.x.above(low, 1.0), self.x.below(1.0, 1.0));
+        let logit = self.x.logit(low, 1.0);
+        // From here on, a float beside 1 has lost four bits of its distance from there.
+        let near_low = if low == 0.0 { above.is_extreme() } else { above.value.less(0.0625) };
+        let applies = (near_low | below.value.less(0.0625)) & logit.is_finite();
+        let at_float = || (self.at_float)(above.value.with_value(self.x.value()), self.parameters);
+        self.either(applies, || log_prob(logit), |wanted| tail(logit, wanted), at_float)
+    }
+}

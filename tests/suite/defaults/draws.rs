@@ -1,1 +1,0 @@
-//! Draws that round.
