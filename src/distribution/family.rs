@@ -162,10 +162,10 @@ macro_rules! family {
         }
 
         #[track_caller]
-        fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> ($crate::Draw<E>, Tensor<E>) {
+        fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> ($crate::random::Draw<E>, Tensor<E>) {
             $crate::formula::check_rank!(E >= D);
             let (draw, log_prob) = self.0.draw_unrounded("rsample_and_log_prob", key, shape, $formulas::draw);
-            ($crate::Draw::of(draw), log_prob)
+            ($crate::random::Draw::of(draw), log_prob)
         }
     };
     (@Entropy $formulas:ident) => { family!(@statistics $formulas: entropy); };

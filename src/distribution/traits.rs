@@ -291,6 +291,13 @@ pub trait Reparameterized<const D: usize>: Distribution<D, Kind = Float> {
         let value = self.rsample_with(key, shape);
         (value.clone().into(), self.log_prob(value))
     }
+
+    /// The [`Draw`] of `rsample_and_log_prob_with` alone.
+    #[doc(hidden)]
+    #[track_caller]
+    fn rsample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.rsample_and_log_prob_with(key, shape).0.into()
+    }
 }
 
 /// A distribution whose entropy has a closed form.

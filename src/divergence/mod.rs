@@ -15,6 +15,7 @@
 //! }
 //! ```
 
+mod extrapolation;
 mod finite;
 mod kl;
 mod monte_carlo;

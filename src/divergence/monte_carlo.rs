@@ -1,6 +1,7 @@
 //! Divergences between any two distributions, estimated from draws.
 
 use super::{
+    extrapolation::extrapolated,
     kl::from_fair_coin,
     setting::{RANK, Setting},
 };
@@ -63,8 +64,8 @@ impl MonteCarloOptions {
 
 /// KL(p ‖ q), as the mean of ln p(x) − ln q(x) over this many draws of `p` for each entry of the batch.
 ///
-/// It may be negative. It and its gradient are unbiased unless many draws underflow or saturate, as those of a
-/// `Gamma` of concentration below 0.1 do in `f32`. An entry that either side masks adds nothing. `p` has
+/// It may be negative. It and its gradient are unbiased, since each draw is scored as it was before rounding, as a
+/// [`Draw`](crate::Draw) is. An entry that either side masks adds nothing. `p` has
 /// at most 6 axes. If it has no `rsample`, call [`kl_monte_carlo_scored`].
 ///
 /// ```
@@ -133,7 +134,7 @@ pub fn kl_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
 ) -> Estimate<D> {
     const NAME: &str = "kl_monte_carlo_scored";
     let (p, q, setting) = Setting::new(NAME, p, q, draws);
-    let logs = scores(&p, &q, p.sample_with(key, setting.shape), &setting, Term::Kl(options.estimator));
+    let logs = scores(&p, &q, p.sample_unrounded(key, setting.shape), &setting, Term::Kl(options.estimator));
     average(&setting, &[logs], Term::Kl(options.estimator), true)
 }
 
@@ -159,8 +160,8 @@ pub fn js_monte_carlo<const D: usize, const E: usize>(
     const NAME: &str = "js_monte_carlo";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.rsample_with(first, setting.shape), &setting, Term::Js),
-        scores(&q, &p, q.rsample_with(second, setting.shape), &setting, Term::Js),
+        scores(&p, &q, p.rsample_unrounded(first, setting.shape), &setting, Term::Js),
+        scores(&q, &p, q.rsample_unrounded(second, setting.shape), &setting, Term::Js),
     ];
     average(&setting, &logs, Term::Js, false)
 }
@@ -183,8 +184,8 @@ pub fn js_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
     const NAME: &str = "js_monte_carlo_scored";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.sample_with(first, setting.shape), &setting, Term::Js),
-        scores(&q, &p, q.sample_with(second, setting.shape), &setting, Term::Js),
+        scores(&p, &q, p.sample_unrounded(first, setting.shape), &setting, Term::Js),
+        scores(&q, &p, q.sample_unrounded(second, setting.shape), &setting, Term::Js),
     ];
     average(&setting, &logs, Term::Js, true)
 }
@@ -224,33 +225,41 @@ fn pathwise_kl<const D: usize, const E: usize>(
     let (p, q, setting) = Setting::new(function, p, q, draws);
     average(
         &setting,
-        &[scores(&p, &q, p.rsample_with(key, setting.shape), &setting, Term::Kl(estimator))],
+        &[scores(&p, &q, p.rsample_unrounded(key, setting.shape), &setting, Term::Kl(estimator))],
         Term::Kl(estimator),
         false,
     )
 }
 
-/// Both score the rounded draw, so that equal distributions agree exactly.
+/// Both score the draw in the same way, so that equal distributions agree exactly.
 #[track_caller]
 fn scores<P: Distribution<D>, const D: usize, const E: usize>(
     drawn: &P,
     other: &impl Distribution<E, Kind = P::Kind>,
-    draws: Tensor<RANK, P::Kind>,
+    draws: Operand<RANK, P::Kind>,
     setting: &Setting,
     term: Term,
 ) -> [Operand<RANK>; 2] {
     let dtype = setting.dtype;
     // Beside half precision, plain numbers stay numbers, and alone they give `f32`.
-    let (device, draws) = (draws.device(), Operand::<RANK>::from(draws));
-    let draws = if is_float::<P::Kind>() { draws.cast(&device, dtype) } else { draws }.with_kind::<P::Kind>();
+    let (device, draws) = (draws.device().unwrap_or_default(), draws.with_kind::<Float>());
+    let draws = if is_float::<P::Kind>() { draws.cast(&device, dtype) } else { draws };
     let masks =
         [drawn.entry_mask().map(|own| own.unsqueeze()), other.entry_mask().map(|own| own.unsqueeze())];
-    let own = drawn.masked_log_prob(draws.clone(), masks[1].as_ref()).cast(dtype);
-    let mut others = other.masked_log_prob(draws.clone(), masks[0].as_ref()).cast(dtype);
+    let own_score =
+        |x: &Operand<RANK>| drawn.masked_log_prob(x.clone().with_kind(), masks[1].as_ref()).cast(dtype);
+    let both = |x: Operand<RANK>| {
+        [own_score(&x), other.masked_log_prob(x.with_kind(), masks[0].as_ref()).cast(dtype)]
+    };
+    let [own, mut others] = match (drawn.reads_unrounded(), other.reads_unrounded()) {
+        (true, true) => both(draws.clone()),
+        (true, false) if draws.is_unrounded() => extrapolated(&draws, own_score(&draws), both),
+        _ => both(draws.rounded()),
+    };
     // Against a point, KL is −ln q by convention.
     let is_point = || term != Term::Js && matches!(drawn.support(), Support::Point(_));
     if is_float::<P::Kind>() && drawn.has_atoms() && !other.support().is_discrete() && !is_point() {
-        let ([first, second], draws) = (masks, draws.with_kind::<Float>().into_tensor(&device));
+        let ([first, second], draws) = (masks, draws.into_tensor(&device));
         let shared = if other.has_atoms() { other.nearest_atom(&draws).hit.into() } else { 0.into() };
         let lacking = formula::map(
             |[own, shared]| own * (1.0 - shared),

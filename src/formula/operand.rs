@@ -108,7 +108,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
         Operand { source: self.source, parts: self.parts, dims, kind: PhantomData }
     }
 
-    pub(super) fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
+    fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
         let parts = self.parts.as_ref().map(|parts| parts.with_each(&change));
         Self { parts, ..Self::new(change(&self.source), self.dims) }
     }

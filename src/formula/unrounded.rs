@@ -44,6 +44,11 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             .unwrap_or_else(|| [self.rounded().with_kind(), 0.into(), 0.into(), f64::NEG_INFINITY.into()])
     }
 
+    pub(crate) fn has_parts(&self) -> bool {
+        self.parts.is_some()
+    }
+
+    /// Whether its entries have parts.
     pub(crate) fn is_unrounded(&self) -> bool {
         self.parts.as_ref().is_some_and(|parts| parts.of == PartsOf::Entries)
     }
@@ -67,13 +72,18 @@ impl<const D: usize> Operand<D> {
         stored
     }
 
-    /// Changes the tensor, and each of its parts that is a tensor.
-    #[cfg(feature = "autodiff")]
+    /// Does the same to the tensor and to each of its parts, such as picking some of their events.
     pub(crate) fn with_each_tensor(&self, change: impl Fn(Tensor<D>) -> Tensor<D>) -> Self {
-        self.with_each(|source| match source {
-            Source::Number(..) => source.clone(),
-            Source::Tensor(_) => Self::from(change(Self::new(source.clone(), self.dims()).tensor())).source,
-        })
+        let mut changed = Self::from(change(self.tensor()));
+        changed.parts = self.parts.as_ref().map(|parts| {
+            parts.with_each(|source| match source {
+                Source::Number(..) => source.clone(),
+                Source::Tensor(_) => {
+                    Self::from(change(Self::new(source.clone(), self.dims()).tensor())).source
+                }
+            })
+        });
+        changed
     }
 
     /// Moves the entries of some tensors, and their parts with them.

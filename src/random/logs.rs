@@ -26,6 +26,11 @@ impl<const D: usize> Operand<D> {
     ) -> Self {
         let call = Call::new(&NAME, &[values.named(""), signs.detach().named(""), logs.named("")]);
         let formula = Formula::new((), |(), x| Unrounded::signed(x[0], x[1].less(0.0), x[2]).parts());
+        Self::from_formula(stored, of, call, formula)
+    }
+
+    /// The draw that is stored as `stored`, and whose parts `formula` gives.
+    pub(crate) fn from_formula(stored: Tensor<D>, of: PartsOf, call: Call, formula: Formula) -> Self {
         let Ok(parts) = call.map_wide(formula, 0).try_into() else {
             unreachable!("there are this many parts")
         };

@@ -106,7 +106,10 @@ impl Unrounded {
 
     /// Reads the inputs that `Call::push_unrounded` adds, and the stored draw.
     pub fn read(stored: Real, parts: &[Real]) -> Self {
-        Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..Self::from_reals(parts) }
+        // Off a transform's image the parts are NaN, and a wrapper has put a number of its choice in the float.
+        let x = Self::from_reals(parts);
+        let x = Self::select(x.anchor.high.is_nan(), Self::plain(stored), x);
+        Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..x }
     }
 
     pub fn from_reals(parts: &[Real]) -> Self {

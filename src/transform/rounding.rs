@@ -13,8 +13,10 @@ pub fn limits(dtype: DType) -> [f64; 2] {
 
 /// `kept_positive`, for the type with these [`limits`].
 pub fn positive(y: Real, least_normal: Real, epsilon: Real) -> Real {
-    let least = least_normal * epsilon;
-    y.less(least_normal).select(y.less(least).select(least, y.detach()), y).kept_positive()
+    let (least, greatest) = (least_normal * epsilon, (2.0 - epsilon) * (2.0 / least_normal));
+    y.less(least_normal)
+        .select(y.less(least).select(least, y.detach()), y.greater(greatest).select(greatest, y))
+        .kept_positive()
 }
 
 /// The least float of the storage type that is above x. An infinity stays as it is.

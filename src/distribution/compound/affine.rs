@@ -99,6 +99,15 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
         self.0.sample_with(key, shape)
     }
 
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.0.sample_unrounded(key, shape)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.0.reads_unrounded()
+    }
+
     fn detach(&self) -> Self {
         Self(self.0.detach())
     }

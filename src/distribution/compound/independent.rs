@@ -84,6 +84,15 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
         self.base.sample_with(key, shape)
     }
 
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
+        self.base.sample_unrounded(key, shape)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.base.reads_unrounded()
+    }
+
     fn detach(&self) -> Self {
         Self { base: self.base.detach(), ..*self }
     }

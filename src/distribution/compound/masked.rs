@@ -86,7 +86,7 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
     /// NaN would survive the zero upstream gradient, and a class of −100 could not be looked up.
     #[track_caller]
     fn scorable<const E: usize>(&self, method: &str, value: Operand<E, P::Kind>) -> Operand<E, P::Kind> {
-        if value.number().is_some() || value.is_unrounded() {
+        if value.number().is_some() || value.has_parts() {
             return value;
         }
         let mask = self.own_mask().unsqueeze::<E>();
@@ -151,6 +151,16 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
         check_rank!(E >= D);
         self.mask.expand_in("Masked::sample", "`mask`", shape);
         self.base.sample_with(key, shape)
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
+        self.mask.expand_in("Masked::sample", "`mask`", shape);
+        self.base.sample_unrounded(key, shape)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.base.reads_unrounded()
     }
 
     fn detach(&self) -> Self {

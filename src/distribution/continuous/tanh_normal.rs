@@ -72,7 +72,8 @@ impl Formulas {
         let [_, log_prob, y, ..] = OfAtanh.draw(stream, parameters);
 
         let below_one = y.tanh().kept_below(1.0.into());
-        Unrounded::from_atanh(y).beside(-(-below_one).kept_below(1.0.into()), log_prob + 2.0 * ln_cosh(y))
+        let x = parameters[0].is_finite().select(-(-below_one).kept_below(1.0.into()), y.detach().tanh());
+        Unrounded::from_atanh(y).beside(x, log_prob + 2.0 * ln_cosh(y))
     }
 
     fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {

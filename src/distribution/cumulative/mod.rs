@@ -35,8 +35,8 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> CumulativeDistri
     #[track_caller]
     pub fn new(distribution: P) -> Self {
         assert!(
-            !distribution.support().is_discrete(),
-            "CumulativeDistribution::new: `distribution` is discrete, so its `cdf` is not a bijection"
+            !distribution.has_atoms(),
+            "CumulativeDistribution::new: `distribution` is discrete, or has a point with a mass, so its `cdf` is not a bijection"
         );
         Self(distribution)
     }

@@ -9,7 +9,7 @@ macro_rules! located {
 
         const _: () = {
             use burn::prelude::*;
-            use $crate::{distribution::*, formula::{Array, Domain, Value}, random::{Draw, Key}};
+            use $crate::{distribution::*, formula::{Array, Domain, Operand, Value}, random::{Draw, Key}};
 
             impl<const D: usize> $name<D> {
                 /// The centre, μ.
@@ -61,7 +61,16 @@ macro_rules! located {
                 #[track_caller]
                 fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
-                    self.detach().draw("sample", key, shape).0
+                    self.detach().draw("sample", key, shape).0.rounded()
+                }
+
+                #[track_caller]
+                fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+                    self.detach().draw("sample", key, shape).0.unrounded()
+                }
+
+                fn reads_unrounded(&self) -> bool {
+                    true
                 }
 
                 fn detach(&self) -> Self {
@@ -90,7 +99,7 @@ macro_rules! located {
                 #[track_caller]
                 fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
-                    self.draw("rsample", key, shape).0
+                    self.draw("rsample", key, shape).0.rounded()
                 }
 
                 #[track_caller]
@@ -101,7 +110,7 @@ macro_rules! located {
                 ) -> (Draw<E>, Tensor<E>) {
                     $crate::formula::check_rank!(E >= D);
                     let (draws, score) = self.draw("rsample_and_log_prob", key, shape);
-                    (draws.into(), score())
+                    (Draw::of(draws.unrounded()), score())
                 }
             }
 

@@ -2,8 +2,10 @@
 
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, Domain, Fold, Formula, Input, LINE_UP, Operand, Placement, Real, WHOLE_SHAPE},
-    random::Key,
+    formula::{
+        Array, Domain, Fold, Formula, Input, LINE_UP, Operand, PARTS, PartsOf, Placement, Real, WHOLE_SHAPE,
+    },
+    random::{Distance, Key, Unrounded},
     special::LN_SQRT_TAU,
 };
 use burn::prelude::*;
@@ -89,6 +91,24 @@ impl<const D: usize> Location<D> {
         placement.enter(&value).expand(&dims)
     }
 
+    /// The parts of a draw that knows more than its floats, ready for a stage.
+    pub fn parts<const E: usize>(&self, value: &Operand<E>) -> Option<[Array; PARTS]> {
+        Some(value.parts(PartsOf::Entries)?.map(|part| self.placement.enter(&part)))
+    }
+
+    /// The [`value`](Self::value), and its offset from `loc`.
+    #[track_caller]
+    pub fn offset<const E: usize>(&self, method: &str, matrix: Input, value: Operand<E>) -> [Array; 2] {
+        let (parts, x, loc) = (self.parts(&value), self.value(method, matrix, value), self.enter(&self.loc));
+        let offset = match &parts {
+            Some([anchor, low, gap, ln]) => Array::map([&loc, anchor, low, gap, ln], |[loc, parts @ ..]| {
+                Unrounded::from_reals(&parts).minus(loc)
+            }),
+            None => Array::map([&x, &loc], |[x, loc]| x - loc),
+        };
+        [x, offset]
+    }
+
     /// A `log_det` for the whole batch, from one that knows nothing of `loc`.
     pub fn checked(&self, log_det: &Array) -> Array {
         let spoiler = Array::reduce(Fold::Sum, 1, [&self.enter(&self.loc)], |[loc]| {
@@ -129,16 +149,9 @@ impl<const D: usize> Location<D> {
         noise
     }
 
-    /// The draw at this offset from `loc`. One that would overflow becomes the greatest float of its sign.
-    pub fn draw(&self, offset: &Array, log_det: &Array) -> Tensor<D> {
-        let greatest = self.placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max).into();
-        let inputs = [&self.enter(&self.loc), offset, &log_det.detach(), &greatest];
-        self.placement.finish(&Array::map(inputs, |[loc, offset, log_det, greatest]| {
-            let x = loc + offset;
-            x.greater(greatest)
-                .select(greatest, x.less(-greatest).select(-greatest, x))
-                .nan_unless(log_det.is_finite())
-        }))
+    /// The draw at this offset from `loc`. Here `log_det` knows nothing of `loc`.
+    pub fn draw(&self, offset: Array, log_det: &Array) -> Placed<D> {
+        Placed { location: self.clone(), offset, log_det: log_det.detach(), far: None }
     }
 
     /// A normal's log density, at this squared Mahalanobis distance.
@@ -172,6 +185,45 @@ impl<const D: usize> Location<D> {
         InvalidParameter::check(self.family, name, domain.rule(), vector.dims(), &values, |i| {
             domain.contains(values[i])
         })
+    }
+}
+
+/// A draw that has yet to be rounded.
+pub struct Placed<const D: usize> {
+    location: Location<D>,
+    offset: Array,
+    log_det: Array,
+    /// For an offset that may have overflowed: one factor of it, and the logarithm of the other.
+    pub far: Option<[Array; 2]>,
+}
+
+impl<const D: usize> Placed<D> {
+    /// An entry that would overflow becomes the greatest float of its sign, unless its `loc` is infinite.
+    pub fn rounded(&self) -> Tensor<D> {
+        let Location { loc, placement, .. } = &self.location;
+        let greatest = placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max).into();
+        let inputs = [&self.location.enter(loc), &self.offset, &self.log_det, &greatest];
+        placement.finish(&Array::map(inputs, |[loc, offset, log_det, greatest]| {
+            let x = loc + offset;
+            let kept = x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x));
+            loc.is_finite().select(kept, loc.detach()).nan_unless(log_det.is_finite())
+        }))
+    }
+
+    pub fn unrounded(&self) -> Operand<D> {
+        let loc = self.location.enter(&self.location.loc);
+        let mut inputs = vec![&loc, &self.offset];
+        inputs.extend(self.far.iter().flatten());
+        let formula = Formula::new(self.far.is_some(), |is_far, inputs| {
+            let sum = Unrounded::sum(inputs[0], inputs[1]);
+            if !is_far {
+                return sum.parts();
+            }
+            let size = Distance { value: inputs[1].abs(), ln: inputs[2].abs().ln() + inputs[3] };
+            Unrounded::select(size.is_extreme(), Unrounded::new(inputs[0], inputs[2].less(0.0), size), sum)
+                .parts()
+        });
+        Operand::from_formula(self.rounded(), PartsOf::Entries, Array::call(&inputs), formula)
     }
 }
 

@@ -1,7 +1,7 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, squared_length},
+    location::{Location, Placed, squared_length},
     woodbury::Woodbury,
 };
 use crate::{
@@ -151,8 +151,8 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
 
     #[track_caller]
     fn log_density<const E: usize>(&self, method: &str, value: Operand<E>) -> Array {
-        let x = self.location.value(method, self.scale.named(), value);
-        let offset = Array::map([&x, &self.means()], |[x, loc]| x - loc);
+        let [x, offset] = self.location.offset(method, self.scale.named(), value);
+
         let latent = self.location.placement.enter(0.0).expand(&[self.scale.factor.length()]);
         self.location.normal_log_density(&self.scale.distance(&offset, &latent, &x), &self.log_det())
     }
@@ -165,14 +165,14 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Tensor<E>, impl FnOnce() -> Tensor<E>) {
+    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [latent_key, own_key], [w, d]) =
             (self.location.expand(method, shape), key.split(), self.scale.entered());
         let latent = location.noise(latent_key, w.length());
         let own = Array::map([&location.noise(own_key, location.size()), &d], |[noise, d]| noise * d.sqrt());
         let offset =
             Array::map([&w.times(&latent.to_column()).to_vector(), &own], |[shared, own]| shared + own);
-        (location.draw(&offset, &self.location.checked(&self.scale.detach().log_det())), move || {
+        (location.draw(offset, &self.scale.detach().log_det()), move || {
             let distance = self.scale.distance(&own, &latent, &location.placement.enter(0.0).expand(&[1]));
             location.placement.finish(&location.normal_log_density(&distance, &self.log_det()))
         })

@@ -1,7 +1,7 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, square_or_infinity, squared_length},
+    location::{Location, Placed, square_or_infinity, squared_length},
     matrix::{Form, Matrix},
 };
 use crate::{
@@ -131,9 +131,9 @@ impl<const D: usize> MultivariateNormal<D> {
 
     #[track_caller]
     fn log_density<const E: usize>(&self, method: &str, value: Operand<E>) -> Array {
-        let x = self.location.value(method, self.matrix.named(), value);
+        let [x, offset] = self.location.offset(method, self.matrix.named(), value);
         let (factor, log_det) = self.factor_and_log_det();
-        let offset = Array::map([&x, &self.means()], |[x, loc]| x - loc);
+
         let z = factor.whiten(&offset.to_column()).to_vector();
         let distance = Array::reduce(Fold::Sum, 1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
         self.location.normal_log_density(&distance, &log_det)
@@ -146,11 +146,13 @@ impl<const D: usize> MultivariateNormal<D> {
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Tensor<E>, impl FnOnce() -> Tensor<E>) {
+    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
         let location = self.location.expand(method, shape);
-        let ((factor, log_det), noise) = (self.factor_and_log_det(), location.noise(key, location.size()));
-        let draws = location.draw(&factor.colour(&noise.to_column()).to_vector(), &log_det);
+        let (factor, noise) = (self.matrix.factor(), location.noise(key, location.size()));
+        let log_det = factor.log_det().to_vector();
+        let draws = location.draw(factor.colour(&noise.to_column()).to_vector(), &log_det);
         (draws, move || {
+            let log_det = self.location.checked(&log_det);
             location.placement.finish(&location.normal_log_density(&squared_length(&noise), &log_det))
         })
     }

@@ -5,7 +5,7 @@
 
 use crate::{
     formula::{Domain, Real, branch, detached, precision, when},
-    random::Stream,
+    random::{Stream, Unrounded},
     special::{LN_SQRT_TAU, Point},
 };
 use std::f64::consts::{LOG2_E, PI};
@@ -56,6 +56,20 @@ pub fn log_density([df, square, stretch, ln_stretch, log_det, size]: [Real; 6]) 
 pub fn stretch_for([reach, log_det, size]: [Real; 3]) -> Real {
     let excess = ((reach.ln() - log_det / size) * LOG2_E).round();
     excess.greater(10.0).select(excess.min(precision().pick(120.0, 1000.0)), 0.0).power_of_two()
+}
+
+/// The logarithm of such a factor, for an entry of a draw that may lie beyond every float.
+pub fn ln_stretch_for([loc, log_det, size, parts @ ..]: [Real; 7]) -> Real {
+    let excess = Unrounded::from_reals(&parts).away_from(loc).1.ln - log_det / size;
+    (excess.greater(10.0) & excess.is_finite()).select(excess, 0.0)
+}
+
+/// That entry's offset from `loc`, over the factor.
+pub fn shrunk([loc, ln_stretch, parts @ ..]: [Real; 6]) -> Real {
+    let x = Unrounded::from_reals(&parts);
+    let (is_below, distance) = x.away_from(loc);
+    let by_logarithms = is_below.select(-1.0, 1.0) * (distance.ln - ln_stretch).exp();
+    distance.is_extreme().select(by_logarithms, x.minus(loc) * (-ln_stretch).exp())
 }
 
 /// √(ν/χ²), which may overflow, and its logarithm, which has the derivative.

@@ -1,7 +1,7 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, square_or_infinity, squared_length},
+    location::{Location, Placed, square_or_infinity, squared_length},
     matrix::{Form, Matrix},
     student_formulas as formulas,
 };
@@ -100,15 +100,16 @@ impl<const D: usize> MultivariateStudentT<D> {
         (self.location.size() as f64).into()
     }
 
+    /// The determinant knows nothing of `loc`.
     fn factor_and_log_det(&self) -> (Factor, Array) {
         let factor = self.matrix.factor();
         let inputs = [&factor.log_det().to_vector(), &self.entered_df()];
         let log_det = Array::map(inputs, |[log_det, df]| log_det.nan_unless(Domain::Positive.holds(df)));
-        (factor, self.location.checked(&log_det))
+        (factor, log_det)
     }
 
     fn log_det(&self) -> Array {
-        self.factor_and_log_det().1
+        self.location.checked(&self.factor_and_log_det().1)
     }
 
     fn means(&self) -> Array {
@@ -132,21 +133,36 @@ impl<const D: usize> MultivariateStudentT<D> {
     /// offset is divided by a power of two before it is whitened.
     #[track_caller]
     fn log_density<const E: usize>(&self, method: &str, value: Operand<E>) -> Array {
-        let (x, loc) = (
-            self.location.value(method, self.matrix.named(), value),
-            self.location.enter(&self.location.loc),
-        );
-        let (factor, log_det) = self.factor_and_log_det();
-        let reach =
-            Array::reduce(Fold::Max, 1, [&x.detach(), &loc.detach()], |[x, loc]| (0.5 * x - 0.5 * loc).abs());
-        let stretch = Array::map([&reach, &log_det.detach(), &self.size()], formulas::stretch_for);
-        let offset = Array::map([&x, &loc, &stretch], |[x, loc, stretch]| x / stretch - loc / stretch);
+        let (parts, x) =
+            (self.location.parts(&value), self.location.value(method, self.matrix.named(), value));
+        let ((factor, log_det), loc) = (self.factor_and_log_det(), self.location.enter(&self.location.loc));
+        let log_det = self.location.checked(&log_det);
+        let [offset, stretch, ln_stretch] = match &parts {
+            None => {
+                let reach = Array::reduce(Fold::Max, 1, [&x.detach(), &loc.detach()], |[x, loc]| {
+                    (0.5 * x - 0.5 * loc).abs()
+                });
+                let stretch = Array::map([&reach, &log_det.detach(), &self.size()], formulas::stretch_for);
+                let offset =
+                    Array::map([&x, &loc, &stretch], |[x, loc, stretch]| x / stretch - loc / stretch);
+                [offset, stretch, 0.0.into()]
+            }
+            Some([anchor, low, gap, ln]) => {
+                let inputs = [&loc, &log_det, &self.size(), anchor, low, gap, ln].map(Array::detach);
+                let ln_stretch = Array::reduce(Fold::Max, 1, inputs.each_ref(), formulas::ln_stretch_for);
+                [
+                    Array::map([&loc, &ln_stretch, anchor, low, gap, ln], formulas::shrunk),
+                    1.0.into(),
+                    ln_stretch,
+                ]
+            }
+        };
         let z = factor.whiten(&offset.to_column()).to_vector();
         let square = Array::reduce(Fold::Sum, 1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
         Array::map(
-            [&self.entered_df(), &square, &stretch, &log_det, &self.size()],
-            |[df, square, stretch, log_det, size]| {
-                formulas::log_density([df, square, stretch, stretch.ln(), log_det, size])
+            [&self.entered_df(), &square, &stretch, &ln_stretch, &log_det, &self.size()],
+            |[df, square, stretch, ln, log_det, size]| {
+                formulas::log_density([df, square, stretch * ln.exp(), stretch.ln() + ln, log_det, size])
             },
         )
     }
@@ -158,7 +174,7 @@ impl<const D: usize> MultivariateStudentT<D> {
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Tensor<E>, impl FnOnce() -> Tensor<E>) {
+    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [normal_key, gamma_key]) = (self.location.expand(method, shape), key.split());
         let ((factor, log_det), df, size) = (self.factor_and_log_det(), self.entered_df(), self.size());
         let mut call = Array::call(&[&df.expand(&location.batch())]);
@@ -168,9 +184,11 @@ impl<const D: usize> MultivariateStudentT<D> {
         let ([stretch, ln_stretch], noise) =
             (Array::results(call, draw_stretch), location.noise(normal_key, location.size()));
         let (stretch, normal) = (stretch.detach(), factor.colour(&noise.to_column()).to_vector());
-        let draws =
-            location.draw(&Array::map([&normal, &stretch, &ln_stretch], formulas::stretched), &log_det);
+        let mut draws =
+            location.draw(Array::map([&normal, &stretch, &ln_stretch], formulas::stretched), &log_det);
+        draws.far = Some([normal, ln_stretch.clone()]);
         (draws, move || {
+            let log_det = self.location.checked(&log_det);
             let inputs = [&df, &squared_length(&noise), &stretch, &ln_stretch, &log_det, &size];
             location.placement.finish(&Array::map(inputs, formulas::log_density))
         })

@@ -3,7 +3,7 @@ use super::{
     unrounded::snapped,
 };
 use crate::{
-    formula::{self, Domain, Operand, Parameters, Real},
+    formula::{self, Domain, Operand, PARTS, Parameters, Real},
     random::Unrounded,
     transform::{
         Monotone, Support,
@@ -109,6 +109,28 @@ impl Scalar for Affine {
         } else {
             (x.stretched((x.anchor * scale + loc).normalized(), scale, ln), ln)
         }
+    }
+
+    /// A multiple of a matrix has a multiple of its factor.
+    fn of_factor<const E: usize>(
+        &self,
+        parts: [Operand<E>; PARTS],
+        inverse: bool,
+    ) -> Option<[Operand<E>; PARTS]> {
+        let scale = self.scale::<E>();
+        if self.loc::<E>().number() != Some(0.0) || scale.dims()[E - 2..] != [1, 1] {
+            return None;
+        }
+        let ([anchor, low, gap, ln], placement) = (parts.clone(), placement(&parts)?);
+        let formula = |[scale, parts @ ..]: [Real; 5], inverse: &bool| {
+            let (x, root) = (Unrounded::from_reals(&parts), scale.abs().sqrt());
+            let root = if *inverse { root.recip() } else { root };
+            x.stretched(x.anchor * root, root, root.ln()).parts()
+        };
+        Some(
+            formula::map_with(formula, [placed(&scale, &placement), anchor, low, gap, ln], inverse)
+                .map(Operand::from),
+        )
     }
 
     fn parameters(&self) -> &[Parameter] {

@@ -3,7 +3,7 @@
 use crate::{
     backend::{self, MAX_RANK, portable},
     formula::{
-        Call, Condition, Domain, Formula, Input, Operand, Real, Reals, validation::InvalidParameter,
+        Call, Condition, Domain, Formula, Input, Operand, PARTS, Real, Reals, validation::InvalidParameter,
         working_dtype,
     },
     random::Unrounded,
@@ -37,6 +37,15 @@ pub trait Scalar: Clone {
     /// Either direction, at a float.
     fn either_way(x: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
         if inverse { Self::back(x, parameters) } else { Self::there(x, parameters) }
+    }
+
+    /// The parts of the result's Cholesky factor, from those of the input's, if the one follows from the other.
+    fn of_factor<const E: usize>(
+        &self,
+        _parts: [Operand<E>; PARTS],
+        _inverse: bool,
+    ) -> Option<[Operand<E>; PARTS]> {
+        None
     }
 
     /// 1 if it rises, and −1 if it falls.

@@ -2,7 +2,7 @@
 
 use super::shared::{Scalar, ends, evaluate, named, operands};
 use crate::{
-    formula::{Call, Condition, Formula, Operand, Real, detached, epsilon},
+    formula::{Call, Condition, Formula, Operand, PartsOf, Real, detached, epsilon},
     random::{Drawn, Unrounded},
     special::Wide,
     transform::rounding::kept_between,
@@ -19,10 +19,14 @@ pub fn run<S: Scalar, const E: usize>(
     let (parameters, values) = (operands(transform), [input.rounded().detach()]);
     let mut call = Call::new(&S::NAME, &named::<S, E>(&parameters, &values));
     call.push_unrounded(&input);
-    call.map_unrounded(Formula::new(inverse, |inverse, inputs| {
+    let (output, log_det) = call.map_unrounded(Formula::new(inverse, |inverse, inputs| {
         let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
         mapped::<S>(values[0], Unrounded::read(values[0], &values[1..]), parameters, *inverse)
-    }))
+    }));
+    match input.parts(PartsOf::Factor).and_then(|parts| transform.of_factor(parts, inverse)) {
+        Some(parts) => (output.with_parts(PartsOf::Factor, parts), log_det),
+        None => (output, log_det),
+    }
 }
 
 fn mapped<S: Scalar>(stored: Real, x: Unrounded, parameters: &[Real], inverse: bool) -> Drawn {
@@ -60,10 +64,10 @@ fn along_tangent<S: Scalar>(x: Unrounded, parameters: &[Real], inverse: bool) ->
     (is_short, x.stretched(image, slope, ln_slope))
 }
 
-/// Rounds to one float, or to 0, an anchor that is nearer to that than the input, of this size, can tell. So an end
-/// of a support comes back through a transform and its inverse as it was.
+/// Rounds to a whole number an anchor that is far nearer to it than the input, of this size, can tell. So an end of a
+/// support at 0 or ±1 comes back through a chain of transforms and their inverses as it was.
 pub fn snapped(anchor: Wide, size: Real) -> Wide {
-    let (anchor, slack) = (anchor.normalized(), detached(|| size.abs() * (epsilon() / 1024.0)));
-    let high = anchor.high.with_value(anchor.high.abs().less(slack).select(0.0, anchor.high));
-    Wide::new(high, anchor.low().abs().greater(slack).select(anchor.low(), 0.0))
+    let (anchor, whole) = (anchor.normalized(), anchor.value().round());
+    let is_near = (anchor - whole).value().abs().less(size.abs() * (epsilon() / 64.0));
+    Wide::new(anchor.high.with_value(is_near.select(whole, anchor.high)), is_near.select(0.0, anchor.low()))
 }

@@ -52,7 +52,7 @@ impl Trace {
     /// depend on earlier latents.
     ///
     /// # Panics
-    /// If the shape does not fit, the name is taken, the prior is discrete, or the guide was made for other
+    /// If the shape does not fit, the name is taken, the prior is discrete or has a point with a mass, or the guide was made for other
     /// latents.
     #[track_caller]
     #[doc(alias = "sample")]
@@ -65,6 +65,11 @@ impl Trace {
         check_rank!(E >= D);
         self.0.check_fits(name, "prior", &prior.dims(), &shape);
         let (support, family) = (prior.support().unsqueeze(), prior.element_family());
+        assert!(
+            support.is_discrete() || !prior.has_atoms(),
+            "vi: the prior of `{name}` has a point with a mass, which no guide can draw: draw the latent from its \
+             continuous part, and sum the point out in the likelihood"
+        );
         let Placement { device, dtype } = self.0.joint.placement.clone();
         let draw = |key| {
             let draws = Operand::<E>::from(prior.meeting(&device, dtype).sample_with(key, shape));

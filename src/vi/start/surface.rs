@@ -166,8 +166,17 @@ fn runaway(density: &Density, at: &Vector) -> Option<usize> {
     let may_rest = |place| {
         !density.has_jacobians && matches!(density.layout.latent_at(place).kind, "bounded" | "simplex")
     };
-    let has_overflowed =
-        |place: &usize| !(-MOST_EXPONENT..greatest).contains(&at[*place]) && !may_rest(*place);
+    // A latent that saturates at an end keeps its distance from there, as one that underflows does.
+    let most = |place| match density.layout.latent_at(place).kind {
+        "bounded" | "simplex" | "correlation Cholesky" => MOST_EXPONENT,
+        _ => greatest,
+    };
+    let has_overflowed = |place: &usize| {
+        let exponent = at[*place];
+        !(-MOST_EXPONENT..greatest).contains(&exponent)
+            && !(0.0..most(*place)).contains(&exponent)
+            && !may_rest(*place)
+    };
     let far = (0..size).find(|i| at[*i].abs() > MOST || at[size + i].abs() > MOST.ln());
     far.or_else(|| density.exponents.iter().copied().find(has_overflowed))
 }

@@ -117,6 +117,9 @@ fn a_faulty_model_is_refused_by_name() {
         let x = x(t);
         t.record("x", x);
     });
+    refuses("the prior of `z` has a point with a mass", &|t| {
+        drop(t.latent("z", &ZeroInflated::from_probs(Normal::new(0.0, 1.0), 0.5), [t.particles()]))
+    });
     refuses("the latent `n` is discrete", &|t| drop(t.latent("n", &Poisson::new(2.0), [t.particles()])));
     // These shapes suit two particles, by chance.
     refuses("`w` has shape [2, 1], but axis 0 must be the particle", &|t| drop(t.latent("w", &unit, [2, 1])));

@@ -1,13 +1,12 @@
 //! The distribution function of univariate components, its inverse, and the gradients that it gives a draw.
 
-use super::{MixtureSameFamily, term};
+use super::{MixtureSameFamily, implicit::drift, term};
 use crate::{
     distribution::{
-        Cdf, Distribution, Reparameterized,
+        Cdf, Distribution,
         compound::search::{complement, least, reaches, shares},
     },
-    formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, precision, reduce},
-    random::Key,
+    formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, reduce},
     special::Tail,
 };
 use burn::prelude::*;
@@ -85,14 +84,8 @@ impl<P> MixtureSameFamily<P> {
         let ln_density = Distribution::<D>::log_prob(&Distribution::<D>::detach(self), &x);
         let [ln_cdf, ln_sf] = [Cdf::<D>::log_cdf(self, &x), Cdf::<D>::log_sf(self, &x)];
         let formula = |[x, p, ln_cdf, ln_sf, ln_density]: [Real; 5]| {
-            let lower = ln_cdf.less(ln_sf);
-            let ln_side = lower.select(ln_cdf, ln_sf);
-            let inside = x
-                .with_partial(ln_side, |ln_side| lower.select(-1.0, 1.0) * (ln_side - ln_density).exp())
-                .with_partial(p, |_| (-ln_density).exp());
-            // Where a component is narrower than the gap between floats, the density at x may all but vanish.
-            let resolved = (ln_side - ln_density).less(precision().pick(60.0, 600.0));
-            (ln_side.is_finite() & ln_density.is_finite() & resolved).select(inside, x)
+            let (shift, resolved) = drift([ln_cdf, ln_sf, ln_density], 0.0.into());
+            (x + shift).with_partial(p, |_| resolved.select((-ln_density).exp(), 0.0))
         };
         map(formula, [x.into(), p, ln_cdf.into(), ln_sf.into(), ln_density.into()])
     }
@@ -150,19 +143,5 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
             true => map(|[x, _, _]| x, [(&x).into(), p, self.cdf(&x).into()]),
             false => self.moving(x, p),
         })
-    }
-}
-
-impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for MixtureSameFamily<P> {
-    /// # Panics
-    /// If the components are points, since their mixture has no density.
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        assert!(
-            !self.components.support().is_discrete(),
-            "MixtureSameFamily::rsample: a mixture of points has no differentiable draws: use `sample`",
-        );
-        self.moving(self.sample_with(key, shape), 0.into())
     }
 }

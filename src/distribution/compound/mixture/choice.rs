@@ -1,7 +1,8 @@
 //! Keeps one component's draw: the one whose log weight is greatest once Gumbel noise is added.
 
+use super::MixtureSameFamily;
 use crate::{
-    distribution::compound::is_float,
+    distribution::{Distribution, compound::is_float},
     formula::{Call, Fold, Formula, Operand, reduce, working_dtype},
     random::Key,
 };
@@ -9,18 +10,49 @@ use burn::{prelude::*, tensor::kind::Basic};
 
 const METHOD: &str = "MixtureSameFamily::sample";
 
+impl<P> MixtureSameFamily<P> {
+    /// The keys of the choice and of the components, and the shape of the components' draws.
+    #[track_caller]
+    pub(super) fn to_draw<const D: usize, const E: usize>(
+        &self,
+        key: Key,
+        mut shape: [usize; E],
+    ) -> (Key, Key, [usize; E])
+    where
+        P: Distribution<D>,
+    {
+        Operand::<D>::from(0).expand(self.dims()).expand_in(METHOD, "a draw", shape);
+        self.check_axis::<D, E>(METHOD, "the shape is", shape);
+        let ([choice_key, draw_key], axis) = (key.split(), self.axis::<D, E>());
+        shape[axis] = self.weight_shape::<E>()[axis];
+        (choice_key, draw_key, shape)
+    }
+
+    pub(super) fn chosen<const D: usize, const E: usize>(
+        &self,
+        key: Key,
+        draws: Operand<E, P::Kind>,
+    ) -> Operand<E, P::Kind>
+    where
+        P: Distribution<D>,
+    {
+        choose(key, self.lined_up::<E>(true).detach(), draws, self.axis::<D, E>())
+    }
+}
+
 /// The components lie along `axis`, and an event on the axes after it. Invalid weights give NaN, in a float.
-pub fn choose<const E: usize, K: Basic>(
+fn choose<const E: usize, K: Basic>(
     key: Key,
     ln_weights: Operand<E>,
-    draws: Tensor<E, K>,
+    draws: Operand<E, K>,
     axis: usize,
-) -> Tensor<E, K> {
+) -> Operand<E, K> {
+    let tensor = draws.clone().into_tensor(&draws.device().unwrap_or_default());
     let [mut shape, mut choices] = [draws.dims(); 2];
     shape[axis] = 1;
     choices[axis + 1..].fill(1);
     if shape.contains(&0) {
-        return Tensor::empty(shape, (&draws.device(), draws.dtype()));
+        return Operand::from(Tensor::<E, K>::empty(shape, (&tensor.device(), tensor.dtype()))).with_kind();
     }
     // Scores in half precision would often tie.
     let (device, dtype) = Call::placement(&METHOD, &[ln_weights.named("weights")]);
@@ -31,13 +63,13 @@ pub fn choose<const E: usize, K: Basic>(
         let score = inputs[0] - Key::stream(&inputs[1..]).uniform().exponential().ln();
         score.is_nan().select(0.0, score)
     }));
-    let draw = draws.gather(axis, scores.argmax(axis).expand(shape));
+    let choices = scores.argmax(axis).expand(shape);
     if !is_float::<K>() {
-        return draw;
+        return Operand::from(tensor.gather(axis, choices)).with_kind();
     }
-    let (draw, greatest) =
-        (Operand::from(draw), Operand::from(reduce(|[ln]| ln, [ln_weights], axis, Fold::Max)));
+    let draw = draws.with_kind::<Float>().with_each_tensor(|each| each.gather(axis, choices.clone()));
+    let greatest = Operand::from(reduce(|[ln]| ln, [ln_weights], axis, Fold::Max));
     let checked = Call::new(&METHOD, &[draw.named("components"), greatest.named("weights")])
         .map_one::<E>(Formula::new((), |(), inputs| inputs[0].nan_unless(inputs[1].is_finite())));
-    Tensor::from_dispatch(checked.into_dispatch())
+    draw.stored_as(checked).with_kind()
 }

@@ -1,6 +1,7 @@
 mod atoms;
 mod cdf;
 mod choice;
+mod implicit;
 mod moments;
 mod weights;
 
@@ -34,8 +35,7 @@ use weights::Weights;
 /// With univariate components that have [`Cdf`](crate::Cdf), the mixture has it too. `icdf` bisects,
 /// and evaluates the components 37 times in `f32` and 69 in `f64`. `rsample` then has implicit gradients
 /// (Graves, 2016), in the weights as well. Those need a density with no gap between the components, and
-/// grow noisy as the components part. `rsample_and_log_prob` scores the rounded draw, so squash a mixture of
-/// normals with a transform, and do not mix [`TanhNormal`](crate::TanhNormal)s that saturate.
+/// grow noisy as the components part.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -270,13 +270,19 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E, P::Kind> {
         check_rank!(E >= D);
-        const METHOD: &str = "MixtureSameFamily::sample";
-        Operand::<D>::from(0).expand(self.dims()).expand_in(METHOD, "a draw", shape);
-        self.check_axis::<D, E>(METHOD, "the shape is", shape);
-        let ([choice_key, draw_key], axis) = (key.split(), self.axis::<D, E>());
-        let (ln_weights, mut all) = (self.lined_up::<E>(true).detach(), shape);
-        all[axis] = ln_weights.dims()[axis];
-        choice::choose(choice_key, ln_weights, self.components.sample_with(draw_key, all), axis)
+        let (choice_key, draw_key, all) = self.to_draw(key, shape);
+        let draws = Value::<D, E, _>::into_operand(self.components.sample_with(draw_key, all));
+        self.chosen(choice_key, draws).into_tensor(&self.device())
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
+        let (choice_key, draw_key, all) = self.to_draw(key, shape);
+        self.chosen(choice_key, self.components.sample_unrounded(draw_key, all))
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.components.reads_unrounded()
     }
 
     fn detach(&self) -> Self {

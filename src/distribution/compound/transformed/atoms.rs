@@ -6,7 +6,7 @@ use crate::{
         Distribution, Support,
         compound::{Atom, Mask, atom::detached},
     },
-    formula::{self, Operand, Real, storage},
+    formula::{self, Operand, PartsOf, Real, storage},
     transform::{Transform, log_det::sum_last},
 };
 use burn::prelude::*;
@@ -23,7 +23,7 @@ impl<P, T: Transform> Transformed<P, T> {
     pub(super) fn carried<const D: usize, const E: usize>(
         &self,
         x: &Tensor<E>,
-        y: &Tensor<E>,
+        y: &Operand<E>,
         domain: &Support<E>,
     ) -> Carried<E>
     where
@@ -38,13 +38,20 @@ impl<P, T: Transform> Transformed<P, T> {
             0 => [(&point).into(), Operand::from(log_slope).detach()],
             _ => [1.into(), f64::NEG_INFINITY.into()],
         };
-        let inputs = [Operand::from(y).detach(), Operand::from(&image).detach(), at, log_slope];
+        let inputs = [y.rounded().detach(), Operand::from(&image).detach(), at, log_slope];
         let mut misses = formula::map_with(miss, inputs, domain.is_discrete());
         if !self.transform.is_elementwise() {
             misses = sum_last(misses.into(), rank);
         }
         let hit =
             formula::map(|[hit, misses]| misses.equal(0.0).select(1.0, hit), [hit.into(), misses.into()]);
+        // A draw that knows it is beside an end is not the atom there, even if its float is.
+        let hit = match y.parts(PartsOf::Entries) {
+            Some([_, _, gap, _]) if rank == 0 && gap.number().is_none() => {
+                Mask::of(gap.tensor().equal_elem(0.0).float()).keep("log_prob", hit.into())
+            }
+            _ => hit,
+        };
         Carried { source: Atom::new(point, hit), image }
     }
 
@@ -53,7 +60,8 @@ impl<P, T: Transform> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let domain = self.base.density_support().unsqueeze();
-        let Carried { source, image } = self.carried(&self.pulled(y, &domain).0, y, &domain);
+        let y = &y.into();
+        let Carried { source, image } = self.carried(&self.pulled(y, &domain).0.tensor(), y, &domain);
         if self.transform.is_elementwise() {
             return Atom::new(image, source.hit);
         }

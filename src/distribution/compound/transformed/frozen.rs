@@ -4,8 +4,8 @@
 use super::Transformed;
 use crate::{
     distribution::compound::atom::detached,
-    formula::{self, Array, Real},
-    transform::Transform,
+    formula::{self, Array, Operand, Real},
+    transform::{Support, Transform},
 };
 use burn::prelude::*;
 
@@ -45,6 +45,25 @@ impl<P, T: Transform> Transformed<P, T> {
         }
         let [y] = frozen(x, &|x| [self.transform.forward(x)]);
         y
+    }
+
+    /// Either direction, of a draw. The points of a discrete base are known by their floats alone.
+    #[track_caller]
+    pub(super) fn of_draw<const E: usize>(
+        &self,
+        input: Operand<E>,
+        forward: bool,
+        domain: &Support<E>,
+    ) -> (Operand<E>, Tensor<E>) {
+        if !self.may_leak() && !domain.is_discrete() {
+            return self.transform.of_draw(input, forward);
+        }
+        let (value, log_det) = if forward {
+            self.forward_and_log_det(input.tensor())
+        } else {
+            self.inverse_and_log_det(input.tensor())
+        };
+        (value.into(), log_det)
     }
 
     #[track_caller]

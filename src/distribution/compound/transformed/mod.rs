@@ -1,15 +1,16 @@
 //! A distribution pushed through a bijection.
 
 mod atoms;
+mod draws;
 mod frozen;
 mod quantile;
 mod tails;
 
 use super::{Atom, Mask, atom::detached, mask::kept};
 use crate::{
-    distribution::{Distribution, InvalidParameter, Reparameterized, Support},
+    distribution::{Distribution, InvalidParameter, Support},
     formula::{self, Operand, Real, Value, check_rank},
-    random::{Draw, Key},
+    random::Key,
     transform::{
         Transform,
         log_det::{Event, add, sum_last},
@@ -25,7 +26,7 @@ use burn::{prelude::*, tensor::DType};
 /// - Its event is the larger of the base's and the transform's.
 /// - Off the image, `log_prob` is −∞ with gradient 0.
 /// - A draw that would round onto an end of the support moves to the nearest float inside, so
-///   `log_prob` can score it. `rsample_and_log_prob` scores it as it was before the transform rounded it.
+///   `log_prob` can score it. A [`Draw`](crate::Draw) keeps where it was, through the transform and back.
 /// - Where some entries of an event follow from the others, as on a simplex or in a symmetric matrix, a
 ///   map of each element counts only the free ones in its Jacobian.
 /// - Only a density gets a Jacobian. The points of a discrete base and the zero of a
@@ -136,16 +137,6 @@ impl<P, T: Transform> Transformed<P, T> {
         value.cast(&device, dtype).into_tensor(&device)
     }
 
-    /// The shape of the base's draws, for results of this shape.
-    #[track_caller]
-    fn base_shape<const D: usize, const E: usize>(&self, shape: [usize; E]) -> [usize; E]
-    where
-        P: Distribution<D, Kind = Float>,
-    {
-        Operand::<D>::from(0).expand(self.dims()).expand_in("sample", "a draw", shape);
-        self.transform.inverse_dims(shape)
-    }
-
     /// y, as f gave it from x, rounded into the support.
     fn landed<const E: usize>(&self, x: &Tensor<E>, y: Tensor<E>, domain: &Support<E>) -> Tensor<E> {
         if !self.transform.is_elementwise() || domain.ends().is_none() {
@@ -166,8 +157,15 @@ impl<P, T: Transform> Transformed<P, T> {
 
     /// x, rounded into the base's support, and the inverse's log-determinant, which is −∞ off the image.
     #[track_caller]
-    fn pulled<const E: usize>(&self, y: &Tensor<E>, domain: &Support<E>) -> (Tensor<E>, Tensor<E>) {
-        let (mut x, mut log_det) = self.inverse_and_log_det(y.clone());
+    fn pulled<const E: usize>(&self, y: &Operand<E>, domain: &Support<E>) -> (Operand<E>, Tensor<E>) {
+        let (unrounded, mut log_det) = match y.has_parts() {
+            true => self.of_draw(y.clone(), false, domain),
+            false => {
+                let (x, log_det) = self.inverse_and_log_det(y.tensor());
+                (x.into(), log_det)
+            }
+        };
+        let (mut x, y) = (unrounded.tensor(), &y.tensor());
         if !self.transform.marks_outside() && self.transform.event_rank() == 0 {
             let marked =
                 |[x, y, log_det]: [Real; 3]| (x.is_nan() & !y.is_nan()).select(f64::NEG_INFINITY, log_det);
@@ -177,7 +175,7 @@ impl<P, T: Transform> Transformed<P, T> {
         if self.transform.is_elementwise() && self.transform.has_exact_image() && domain.has_end() {
             x = carry((y, &self.transform.image(domain.clone())), (x, domain), Towards::Domain);
         }
-        (x, log_det)
+        (unrounded.stored_as(x), log_det)
     }
 
     /// Off the image x is NaN. Any number in its place lets the base's own NaNs show.
@@ -261,7 +259,16 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        of_shape(self.detach().pushed(self.base.sample_with(key, self.base_shape(shape))), shape)
+        self.drawn(key, shape).tensor()
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        self.drawn(key, shape)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.transform.marks_outside() && self.base.reads_unrounded()
     }
 
     fn detach(&self) -> Self {
@@ -294,14 +301,17 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
             _ => (mask, None),
         };
         let mut stretched = Mask::both(self.base.entry_mask().map(|own| own.unsqueeze()), inner.cloned());
-        let y = self.filled(self.tensor(value), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref());
+        let y = value.stored_as(
+            self.filled(self.tensor(value.clone()), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref()),
+        );
         let domain = self.base.density_support().unsqueeze();
-        let (mut x, log_det) = self.pulled(&y, &domain);
+        let (unrounded, log_det) = self.pulled(&y, &domain);
+        let mut x = unrounded.tensor();
         if self.base.has_atoms() {
             let carried = self.carried(&x, &y, &domain);
             (x, stretched) = (carried.source.or(x), Mask::both(stretched, Some(carried.stretched())));
         }
-        let log_prob = self.base.masked_log_prob(self.scorable(x, &log_det).into(), inner);
+        let log_prob = self.base.masked_log_prob(unrounded.stored_as(self.scorable(x, &log_det)), inner);
         let log_det = kept(stretched.as_ref(), "log_prob", log_det, rank);
         let [log_prob, log_det] = self.over_event(log_prob, log_det, &domain);
         kept(outer, "log_prob", add(log_prob, log_det), self.event_rank())
@@ -321,47 +331,5 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
 
     fn validate(&self) -> Result<(), InvalidParameter> {
         self.base.validate().and_then(|()| self.transform.validate())
-    }
-}
-
-/// Draws that a transform broadcast would not be independent.
-#[track_caller]
-fn of_shape<const E: usize>(draws: Tensor<E>, shape: [usize; E]) -> Tensor<E> {
-    assert!(
-        draws.dims() == shape,
-        "sample: the transform gave the shape {:?}, not {shape:?}: implement `forward_dims` and `inverse_dims` for it",
-        draws.dims(),
-    );
-    draws
-}
-
-impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for Transformed<P, T> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        of_shape(self.pushed(self.base.rsample_with(key, self.base_shape(shape))), shape)
-    }
-
-    #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
-        check_rank!(E >= D);
-        let (x, log_prob) = self.base.rsample_and_log_prob_with(key, self.base_shape(shape));
-        let (x, domain) = (self.adopted(x.value()), self.base.density_support().unsqueeze());
-        let (y, log_det) = self.forward_and_log_det(x.clone());
-        let mask = self.base.entry_mask().map(|mask| mask.unsqueeze());
-        let log_det = kept(mask.as_ref(), "rsample_and_log_prob", log_det, self.transform.event_rank());
-        let [log_prob, log_det] = self.over_event(self.adopted(log_prob), log_det, &domain);
-        let log_prob = formula::map_with(
-            |[log_prob, log_det], is_mass| {
-                if *is_mass {
-                    log_prob.nan_unless(!log_det.is_nan())
-                } else {
-                    (log_prob - log_det).settled(true.into())
-                }
-            },
-            [log_prob.into(), log_det.into()],
-            domain.is_discrete(),
-        );
-        (of_shape(self.landed(&x, y, &domain), shape).into(), log_prob)
     }
 }

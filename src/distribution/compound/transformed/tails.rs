@@ -14,16 +14,17 @@ use burn::prelude::*;
 
 impl<P, T: Monotone> Transformed<P, T> {
     /// The x at which to read the base's distribution function. Off the image it is infinite.
-    fn threshold<const D: usize, const E: usize>(&self, y: &Tensor<E>, direction: &Operand<E>) -> Tensor<E>
+    fn threshold<const D: usize, const E: usize>(&self, y: &Operand<E>, direction: &Operand<E>) -> Operand<E>
     where
         P: Distribution<D, Kind = Float>,
     {
         let domain = self.base.density_support().unsqueeze();
-        let (mut x, log_det) = self.pulled(y, &domain);
+        let (unrounded, log_det) = self.pulled(y, &domain);
+        let mut x = unrounded.tensor();
         if self.base.has_atoms() {
             x = self.carried(&x, y, &domain).source.or(x);
         }
-        let whole = self.transform.image(Support::<E>::Real);
+        let (y, whole) = (&y.tensor(), self.transform.image(Support::<E>::Real));
         let [low, high] =
             whole.ends().unwrap_or([f64::NAN.into(), f64::NAN.into()]).map(|end| beside(&end.detach(), y));
         let extended = |[x, log_det, y, low, high, direction]: [Real; 6]| {
@@ -33,7 +34,7 @@ impl<P, T: Monotone> Transformed<P, T> {
             outside.select(direction.less(0.0).select(-end, end), x)
         };
         let [log_det, value] = [&log_det, y].map(|tensor| Operand::from(tensor).detach());
-        formula::map(extended, [x.into(), log_det, value, low, high, direction.clone()])
+        unrounded.stored_as(formula::map(extended, [x.into(), log_det, value, low, high, direction.clone()]))
     }
 }
 
@@ -55,9 +56,9 @@ where
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
-        let y = self.tensor(value);
+        let y = self.tensor(value.clone());
         let direction = beside(&self.transform.direction().detach(), &y);
-        let x = Operand::from(self.threshold(&y, &direction));
+        let x = self.threshold(&value.stored_as(y), &direction);
         // Where it falls, P(Y ≤ y) is P(X ≥ x), which includes the mass at x.
         let side = |falls: bool| {
             self.base.side(x.clone(), Tail { upper: tail.upper != falls, ..tail }, strictly != falls)

@@ -6,8 +6,8 @@ use crate::{
         Distribution, Family, InvalidParameter, Moments, Support, Univariate,
         chance::{Chance, Trial},
     },
-    formula::{Call, Domain, Formula, Operand, Real, Value, check_rank, detached, precision},
-    random::Key,
+    formula::{Call, Domain, Formula, Operand, PartsOf, Real, Value, check_rank, detached, precision},
+    random::{Key, Unrounded},
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -88,6 +88,21 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
     /// The log odds of an extra zero.
     pub fn gate_logits(&self) -> Tensor<D> {
         self.gate.statistic("gate_logits", |Gate(chance), [gate]| chance.trial(gate).logit)
+    }
+
+    /// A draw of the base, or 0 where the gate falls.
+    #[track_caller]
+    fn gated<const E: usize>(&self, key: Key, draw: Operand<E>) -> Tensor<E> {
+        let gate = self.gate.expand("sample", draw.dims());
+        let (draw, family) = (self.beside(draw), gate.family);
+        let gate = gate.operands[0].detach();
+        let mut call = Call::new(&"ZeroInflated::sample", &[gate.named("gate"), draw.named("base")]);
+        key.pass_to(&mut call);
+        call.map_one(Formula::new(family, |family, inputs| {
+            let (([gate], valid), draw) = (family.read(inputs), inputs[1]);
+            let zero = family.0.trial(gate).succeeds(Key::stream(&inputs[2..]));
+            zero.select(0.0, draw).nan_unless(valid & !draw.is_nan())
+        }))
     }
 
     /// In the gate's dtype, if it has one. A base of plain numbers gives `f32` beside half precision.
@@ -235,16 +250,30 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        let ([gate_key, base_key], gate) = (key.split(), self.gate.expand("sample", shape));
-        let (draw, family) = (self.beside(self.base.sample_with(base_key, shape).into()), gate.family);
-        let gate = gate.operands[0].detach();
-        let mut call = Call::new(&"ZeroInflated::sample", &[gate.named("gate"), draw.named("base")]);
-        gate_key.pass_to(&mut call);
-        call.map_one(Formula::new(family, |family, inputs| {
-            let (([gate], valid), draw) = (family.read(inputs), inputs[1]);
-            let zero = family.0.trial(gate).succeeds(Key::stream(&inputs[2..]));
-            zero.select(0.0, draw).nan_unless(valid & !draw.is_nan())
-        }))
+        let [gate_key, base_key] = key.split();
+        self.gated(gate_key, self.base.sample_with(base_key, shape).into())
+    }
+
+    #[track_caller]
+    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+        let [gate_key, base_key] = key.split();
+        let draw = self.base.sample_unrounded(base_key, shape);
+        let stored = self.gated(gate_key, draw.clone());
+        let mut call = Call::new(&"ZeroInflated::sample", &[Operand::<E>::from(&stored).named("value")]);
+        call.push_unrounded(&draw);
+        let parts = Formula::new((), |(), inputs| {
+            Unrounded::select(
+                inputs[0].equal(0.0),
+                Unrounded::plain(0.0),
+                Unrounded::from_reals(&inputs[1..]),
+            )
+            .parts()
+        });
+        Operand::from_formula(stored, PartsOf::Entries, call, parts)
+    }
+
+    fn reads_unrounded(&self) -> bool {
+        self.base.reads_unrounded()
     }
 
     fn detach(&self) -> Self {

@@ -132,7 +132,8 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                     &size,
                 ];
                 Array::reduce(Fold::Sum, 2, inputs, |[x, ln, ln_scale, outside, entry @ ..]| {
-                    outside.equal(0.0).select(Entry::new(entry).log_density(x, Some(ln - ln_scale)), outside)
+                    // Whatever has a factor is in the support, even if its floats are not.
+                    Entry::new(entry).log_density(x, Some(ln - ln_scale)).nan_unless(!outside.is_nan())
                 })
             }
         };

@@ -179,4 +179,9 @@ impl Transform for Flow {
     fn to_device(&self, device: &Device) -> Self {
         Self(self.0.clone().to_device(device))
     }
+
+    /// Its image is everything, and it detaches itself.
+    fn marks_outside(&self) -> bool {
+        true
+    }
 }

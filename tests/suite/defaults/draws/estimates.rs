@@ -2,7 +2,9 @@
 
 use super::*;
 use burn_prob::{
+    Support,
     divergence::*,
+    formula::Value,
     transform::{Exp, Sigmoid, Tanh},
     vi,
 };
@@ -102,6 +104,61 @@ fn a_cold_relaxation_gives_the_divergence_of_its_logits() {
         (RelaxedBernoulli::from_logits(0.1, &x[0]), RelaxedBernoulli::from_logits(0.1, 0.0).expand([1, 1, 1]))
     };
     check(&[2.0], pair, |x| x[0].clone() / (x[0].clone() / 2.0).tanh() - 2.0);
+}
+
+/// A family of the user's, which reads only the rounded value.
+#[derive(Clone, Debug)]
+struct Own<P>(P);
+
+impl<P: Distribution<3, Kind = Float>> Distribution<3> for Own<P> {
+    type Kind = Float;
+    fn dims(&self) -> [usize; 3] {
+        self.0.dims()
+    }
+    fn device(&self) -> Device {
+        self.0.device()
+    }
+    fn support(&self) -> Support<3> {
+        self.0.support()
+    }
+    fn log_prob<const E: usize>(&self, value: impl Value<3, E>) -> Tensor<E> {
+        self.0.log_prob(value.into_operand().into_tensor(&self.device()))
+    }
+    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
+        self.0.sample_with(key, shape)
+    }
+    fn detach(&self) -> Self {
+        Self(self.0.detach())
+    }
+    fn to_device(&self, device: &Device) -> Self {
+        Self(self.0.to_device(device))
+    }
+}
+
+#[test]
+fn a_family_that_reads_only_floats_is_extrapolated() {
+    fn check<P: Reparameterized<3> + Kl<P, 3>>(values: &[f64], pair: impl Fn(Parameters) -> (P, P)) {
+        let estimate = |x: Parameters| kl_monte_carlo(&pair(x).0, &Own(pair(x).1), Key::new(1), 1);
+        let exact =
+            with_gradients(&parameters(values, 1, DType::F64), |x| kl_divergence(&pair(x).0, &pair(x).1));
+        assert_unbiased(&with_gradients(&parameters(values, MANY, DType::F32), estimate), &exact);
+    }
+    check(&[0.01, 1.0, 1.0, 1.0], gammas);
+    check(&[0.01, 2.0, 0.05, 1.0], gammas);
+    check(&[0.02, 0.1, 2.0, 0.5], betas);
+    let p = gammas(&parameters(&[0.01; 4], 1, DType::F32)).0;
+    assert!(read(kl_monte_carlo(&p, &Own(p.clone()), Key::new(1), 1000))[0].abs() < 1e-5);
+}
+
+/// A draw of the continuous part is no atom, however near it is to one.
+#[test]
+fn draws_beside_an_atom_keep_their_density() {
+    let rain = |a: f64| {
+        ZeroInflated::from_probs(Gamma::new(a, 1.0), 0.25).to_device(&Device::flex()).shifted(0.7).scaled(0.1)
+    };
+    let Estimate { value, standard_error, .. } =
+        kl_monte_carlo_scored(&rain(0.01), &rain(1.0), Key::new(0), MANY, MonteCarloOptions::new());
+    assert!((read(value)[0] - 0.75 * 94.96).abs() < 4.0 * read(standard_error)[0]);
 }
 
 #[test]

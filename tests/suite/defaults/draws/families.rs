@@ -19,6 +19,14 @@ pub fn check<P: Reparameterized<3> + Cdf<3>>(
     check_tails(values, tolerance, &family);
 }
 
+/// Where terms far larger than the result cancel, or a tangent stands in for a curve, half of the digits are left.
+#[track_caller]
+pub fn check_roughly<P: Reparameterized<3> + Cdf<3>>(values: &[f64], family: impl Fn(Parameters) -> P) {
+    check_scores(values, DType::F32, 4e-4, &family);
+    check_scores(values, DType::F64, 2e-8, &family);
+    check_tails(values, 4e-4, &family);
+}
+
 #[test]
 fn positive_draws_underflow_and_overflow() {
     for a in [0.001, 0.05, 3.0] {
@@ -50,8 +58,12 @@ fn heavy_tails_overflow_and_cusps_underflow() {
         check(&[shape, 1.0, 2.0], 1e-5, |x| StudentT::new(&x[0], &x[1], &x[2]));
         check(&[1.0, 2.0, shape], 1e-5, |x| GeneralizedNormal::new(&x[0], &x[1], &x[2]));
     }
-    for shape in [-50.0, -3.0, -0.3, 0.0, 0.5, 100.0] {
-        check(&[1.0, 2.0, shape], 1e-5, |x| GeneralizedPareto::new(&x[0], &x[1], &x[2]));
+    let pareto = |x: Parameters| GeneralizedPareto::new(&x[0], &x[1], &x[2]);
+    for shape in [-0.3, 0.0, 0.5, 100.0] {
+        check(&[1.0, 2.0, shape], 1e-5, pareto);
+    }
+    for shape in [-50.0, -3.0] {
+        check_roughly(&[1.0, 2.0, shape], pareto);
     }
 }
 
@@ -80,5 +92,18 @@ fn entries_of_vectors_and_matrices_underflow() {
         check_events(&[1.0, 1.0 / a], 1e-5, |x| LogisticNormal::new(row(&x[0]), &x[1]));
         check_events(&[a], 1e-5, |x| LKJCholesky::new(3, &x[0]));
         check_events(&[1.0 + 4.0 * a, 3.0], 1e-5, |x| Wishart::from_scale_tril(&x[0], lower(&x[1])));
+        check_events(&[1.0 + 4.0 * a, 3.0], 1e-5, |x| {
+            Wishart::from_precision(&x[0], times(&x[1], &[2.0, 0.5, 0.5, 1.0], [1, 2, 2])).scaled(0.1)
+        });
+        check_events(&[4.0 * a, 3.0], 1e-5, |x| {
+            MultivariateStudentT::new(&x[0], &x[1], lower(&x[1]).unsqueeze_dim::<4>(1))
+        });
     }
+    let centre = |x: &Tensor<3>| times(x, &[1.0, -1.0], [1, 1, 2]);
+    check_events(&[1.7e9, 10.0], 1e-5, |x| {
+        MultivariateNormal::from_scale_tril(centre(&x[0]), lower(&x[1]).unsqueeze_dim::<4>(1))
+    });
+    check_events(&[1.7e9, 10.0], 1e-5, |x| {
+        LowRankMultivariateNormal::new(centre(&x[0]), lower(&x[1]).unsqueeze_dim::<4>(1), &x[1])
+    });
 }

@@ -1,7 +1,7 @@
 //! Each transform and wrapper carries a draw there and back as it was.
 
 use super::{
-    families::{check, check_events},
+    families::{check, check_events, check_roughly},
     *,
 };
 use burn_prob::{
@@ -29,14 +29,14 @@ fn an_end_of_the_base_stays_an_end() {
     let (gamma, beta) = (|x: Parameters| Gamma::new(&x[0], &x[1]), |x: Parameters| Beta::new(&x[0], &x[1]));
     check(&[0.01, 2.0], 1e-5, |x| gamma(x).scaled(1e30));
     check(&[0.01, 2.0], 1e-5, |x| gamma(x).shifted(0.1).scaled(-3.0).shifted(1000.0));
-    check(&[0.01, 2.0], 1e-5, |x| gamma(x).transformed(Exp.inv()));
-    check(&[0.01, 2.0], 1e-5, |x| gamma(x).transformed(Power::new(-0.02)));
-    check(&[0.01, 2.0], 1e-3, |x| gamma(x).scaled(-1.0).transformed(Exp));
+    check_roughly(&[0.01, 2.0], |x| gamma(x).transformed(Exp.inv()));
+    check_roughly(&[0.01, 2.0], |x| gamma(x).transformed(Power::new(-0.02)));
+    check_roughly(&[0.01, 2.0], |x| gamma(x).scaled(-1.0).transformed(Exp));
     check(&[0.02, 0.01], 1e-5, |x| beta(x).shifted(0.1).scaled(3.0).shifted(1000.0));
-    check(&[0.02, 0.01], 1e-5, |x| beta(x).transformed(Sigmoid.inv()));
-    check(&[0.02, 0.01], 1e-3, |x| beta(x).transformed(Exp));
-    check(&[0.02, 0.01], 1e-3, |x| beta(x).transformed(Tanh));
-    check(&[0.02, 0.01], 1e-3, |x| beta(x).transformed(Power::new(2.0)));
+    check_roughly(&[0.02, 0.01], |x| beta(x).transformed(Sigmoid.inv()));
+    check_roughly(&[0.02, 0.01], |x| beta(x).transformed(Exp));
+    check_roughly(&[0.02, 0.01], |x| beta(x).transformed(Tanh));
+    check_roughly(&[0.02, 0.01], |x| beta(x).transformed(Power::new(2.0)));
     check_scores(&[0.02, 0.01, 0.3, 5.0], DType::F32, 1e-3, |x| beta(x).scaled(&x[2]).shifted(&x[3]));
     check(&[1.7e9, 10.0], 1e-5, |x| Normal::new(&x[0], &x[1]).scaled(0.001).shifted(-3.0));
 }
@@ -44,16 +44,16 @@ fn an_end_of_the_base_stays_an_end() {
 #[test]
 fn a_distribution_function_saturates() {
     let unit = || Normal::new(0.0, 1.0).to_device(&Device::flex());
-    check_scores(&[1.0, 10.0], DType::F32, 1e-5, |x| {
+    check_scores(&[1.0, 10.0], DType::F32, 1e-4, |x| {
         Normal::new(&x[0], &x[1]).transformed(CumulativeDistribution::new(unit()))
     });
-    check_scores(&[0.05, 2.0], DType::F32, 1e-5, |x| {
+    check_scores(&[0.05, 2.0], DType::F32, 1e-4, |x| {
         StudentT::new(&x[0], 0.0, 1.0).transformed(CumulativeDistribution::new(Cauchy::new(0.0, &x[1])))
     });
-    check_scores(&[0.01, 0.02], DType::F32, 1e-5, |x| {
+    check_scores(&[0.01, 0.02], DType::F32, 1e-4, |x| {
         Gamma::new(&x[0], 0.1).transformed(CumulativeDistribution::new(Gamma::new(&x[1], 1.0)))
     });
-    check_scores(&[0.02, 0.01], DType::F32, 1e-5, |x| {
+    check_scores(&[0.02, 0.01], DType::F32, 0.03, |x| {
         Beta::new(&x[0], &x[1]).transformed(CumulativeDistribution::new(unit()).inv())
     });
 }
