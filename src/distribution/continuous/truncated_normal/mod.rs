@@ -63,12 +63,12 @@ impl Formulas {
         branch(outside, || query.rounded(), || query.centred(&[0, 2, 3]))
     }
 
-    fn draw(self, stream: Stream, parameters @ [_, _, low, high]: [Real; 4]) -> Drawn {
+    fn draw(self, stream: Stream, parameters @ [loc, _, low, high]: [Real; 4]) -> Drawn {
         let u = stream.uniform();
         let quantile = Quantile::new(parameters, u.value(), u.upper.select(u.tail, 1.0 - u.tail));
-        let x = quantile.wide();
-        Unrounded::plain(x)
-            .beside(x.high.kept_finite().kept_at_least(low).kept_at_most(high), quantile.log_density())
+        let x = Wide::select(loc.is_finite(), quantile.wide(), loc.detach().max(low).min(high));
+        let kept = x.high.kept_finite().kept_at_least(low).kept_at_most(high);
+        Unrounded::plain(x).beside(loc.is_finite().select(kept, x.high), quantile.log_density())
     }
 
     fn entropy(self, parameters: [Real; 4]) -> Real {

@@ -17,7 +17,7 @@ fn assert_unbiased(found: &[Vec<f64>], exact: &[Vec<f64>]) {
     for (part, (found, exact)) in found.iter().zip(exact).enumerate() {
         let (centre, error) = (mean(found), standard_error(found));
         let is_near = (centre - exact[0]).abs() <= 4.0 * error + 1e-5 * exact[0].abs();
-        soft!(
+        assert!(
             is_near && error < 0.05 * exact[0].abs().max(1.0),
             "part {part} is {centre} ± {error}, not {}",
             exact[0]

@@ -1,6 +1,5 @@
 //! Draws that round: they underflow, overflow, saturate, or are narrower than their floats.
 
-macro_rules! soft { ($c:expr, $($t:tt)*) => { if !$c { println!("SOFT {}: {}", std::panic::Location::caller().line(), format!($($t)*).replace("Tensor([2000, 1, 1], ","").chars().take(260).collect::<String>()) } } }
 mod estimates;
 mod families;
 mod infinite;
@@ -51,7 +50,7 @@ fn check_scores<P: Reparameterized<3>>(
         // In half precision, a gradient is a sum of terms that are each rounded.
         let tolerance = if dtype == DType::BF16 && part > 0 { 10.0 * tolerance } else { tolerance };
         let error = error(found, expected);
-        soft!(error <= tolerance, "{values:?} in {dtype:?}: part {part} of {p:?} is off by {error:e}");
+        assert!(error <= tolerance, "{values:?} in {dtype:?}: part {part} of {p:?} is off by {error:e}");
     }
     let stored = read(draw(&p).0.value());
     assert_identical(&stored, &read(p.rsample_with(Key::new(5), p.dims())));
@@ -69,10 +68,10 @@ fn check_tails<P: Reparameterized<3> + Cdf<3>>(
     let (p, z) = (family(&inputs), draw(&family(&inputs)).0);
     let below = read(p.cdf(&z));
     let distance = kolmogorov(below.clone(), below.clone());
-    soft!(distance < 1.95, "{values:?}: the CDF of {p:?} is {distance} from uniform");
+    assert!(distance < 1.95, "{values:?}: the CDF of {p:?} is {distance} from uniform");
     let others = [1.0 - p.sf(&z), p.log_cdf(&z).exp(), 1.0 - p.log_sf(&z).exp()];
     for other in others.map(read) {
-        soft!(
+        assert!(
             error(&other, &below) < 2e-6,
             "{values:?}: the tails of {p:?} disagree {}",
             error(&other, &below)
@@ -83,6 +82,6 @@ fn check_tails<P: Reparameterized<3> + Cdf<3>>(
     for (moving, fixed) in moving.iter().zip(&fixed).skip(1) {
         let pathwise = Vec::from_iter(moving.iter().zip(fixed).map(|(both, fixed)| fixed - both));
         let error = error(&pathwise, fixed);
-        soft!(error <= tolerance, "{values:?}: the CDF of {p:?} moves by {error:e}");
+        assert!(error <= tolerance, "{values:?}: the CDF of {p:?} moves by {error:e}");
     }
 }

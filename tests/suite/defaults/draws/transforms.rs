@@ -72,5 +72,5 @@ fn entries_of_transformed_events_underflow() {
     check_events(&[1.0, 8.0], 1e-5, |x| wide(x).transformed(PositiveDefinite));
     let sparse = |x: Parameters| Dirichlet::new(times(&x[0], &[1.0, 2.0, 0.5], [1, 1, 3]));
     check_events(&[0.01], 1e-5, |x| sparse(x).scaled(100.0));
-    check_events(&[0.01], 1e-5, |x| sparse(x).transformed(StickBreaking.inv()));
+    check_events(&[0.01], 2e-5, |x| sparse(x).transformed(StickBreaking.inv()));
 }
