@@ -399,7 +399,7 @@ fn mistakes_are_named() {
         Independent::new(Exp, 3).forward_and_log_det(row.clone())
     });
     assert_panics("has a point with a mass", || {
-        CumulativeDistribution::new(ZeroInflated::from_probs(Normal::new(0.0, 1.0), 0.5))
+        CumulativeDistribution::new(burn_prob::ZeroInflated::from_probs(Normal::new(0.0, 1.0), 0.5))
     });
     assert_panics("`distribution` is discrete", || CumulativeDistribution::new(Poisson::new(1.0)));
     assert_panics("biject_to: `high` must be above `low`, which is 2, found 1", || {
