@@ -2,6 +2,7 @@
 
 use super::{
     Real,
+    cuts::cuts_of,
     trace::{self, Parts},
 };
 use crate::program::{Id, Op};
@@ -47,7 +48,9 @@ impl Condition {
     /// on any derivative, but is still computed: for a costly one, use [`branch`](super::branch).
     #[must_use]
     pub fn select(self, yes: impl Into<Real>, no: impl Into<Real>) -> Real {
-        join(yes.into().parts(), no.into().parts(), |yes, no| trace::apply(Op::Select, &[self.id(), yes, no]))
+        let (yes, no) = (yes.into(), no.into());
+        join(yes.parts(), no.parts(), |yes, no| trace::apply(Op::Select, &[self.id(), yes, no]))
+            .with_cuts(cuts_of(&[yes, no]))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::{
     Condition, Real,
     condition::join,
+    cuts::{Cuts, cuts_of},
     trace::{self, Parts, Path},
 };
 use crate::program::{Block, Constant, Id, Step, Variable};
@@ -87,14 +88,14 @@ fn fresh() -> Id {
     trace::with(|trace| trace.builder.fresh())
 }
 
-fn parts_of(reals: impl Reals) -> Vec<Parts> {
-    reals.into_reals().into_iter().map(Real::parts).collect()
+fn parts_of(reals: &[Real]) -> Vec<Parts> {
+    reals.iter().map(|real| real.parts()).collect()
 }
 
-fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Parts>) {
+fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Real>) {
     open();
-    let results = parts_of(arm());
-    (Block { steps: close(&results), results: Vec::new() }, results)
+    let results = arm().into_reals();
+    (Block { steps: close(&parts_of(&results)), results: Vec::new() }, results)
 }
 
 /// Computes `yes` for the elements where `condition` holds, and `no` for the others.
@@ -116,7 +117,8 @@ pub fn branch<R: Reals>(condition: Condition, yes: impl FnOnce() -> R, no: impl 
     let ((mut first, yes), (mut second, no)) = (record_arm(yes), record_arm(no));
     let mut outs = Vec::new();
     let joined = yes.into_iter().zip(no).map(|(yes, no)| {
-        join(yes, no, |yes, no| {
+        let cuts = cuts_of(&[yes, no]);
+        join(yes.parts(), no.parts(), |yes, no| {
             if yes == no {
                 return yes;
             }
@@ -125,6 +127,7 @@ pub fn branch<R: Reals>(condition: Condition, yes: impl FnOnce() -> R, no: impl 
             outs.push(fresh());
             outs[outs.len() - 1]
         })
+        .with_cuts(cuts)
     });
     let joined = joined.collect();
     trace::with(|trace| trace.builder.push(Step::Branch { outs, condition, arms: [first, second] }));
@@ -169,18 +172,30 @@ pub fn when<R: Reals>(condition: Condition, then: impl FnOnce() -> R, otherwise:
 #[track_caller]
 pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)) -> R {
     assert!(limit > 0, "repeat: `limit` must be at least 1, found 0");
-    let (first, zero) = (parts_of(first), trace::float(0.0));
+    let first = first.into_reals();
+    let mut cuts = Vec::from_iter(first.iter().map(|real| real.cuts()));
+    let (first, zero) = (parts_of(&first), trace::float(0.0));
     let mut paths: Vec<BTreeSet<Path>> = first.iter().map(|parts| parts.keys().cloned().collect()).collect();
     let name = |paths: &[BTreeSet<Path>]| -> Vec<Parts> {
         paths.iter().map(|paths| paths.iter().map(|path| (path.clone(), fresh())).collect()).collect()
     };
-    let as_state = |state: &[Parts]| R::from_reals(state.iter().cloned().map(Real::from_parts).collect());
+    let as_state = |state: &[Parts], cuts: &[Cuts]| {
+        R::from_reals(
+            state
+                .iter()
+                .zip(cuts)
+                .map(|(parts, cuts)| Real::new(parts.clone(), cuts.clone(), None))
+                .collect(),
+        )
+    };
     // Which derivatives the state carries shows only in the body, so it is recorded until no more appear.
     loop {
         open();
         let current = name(&paths);
-        let (next, again) = step(as_state(&current));
-        let (next, again) = (parts_of(next), again.id());
+        let (next, again) = step(as_state(&current, &cuts));
+        let next = next.into_reals();
+        let lost = cuts_of(&next);
+        let (next, again) = (parts_of(&next), again.id());
         trace::with(|trace| trace.builder.check_reach(&[again]));
         let mut body = Block { steps: close(&next), results: Vec::new() };
         if next.iter().zip(&paths).any(|(parts, known)| parts.keys().any(|path| !known.contains(path))) {
@@ -201,6 +216,8 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
         }
         body.results.push(again);
         trace::with(|trace| trace.builder.push(Step::Loop { variables, body, limit }));
-        return as_state(&last);
+        // In time, what one variable lacks may reach any other.
+        cuts.iter_mut().for_each(|cuts| cuts.extend(&lost));
+        return as_state(&last, &cuts);
     }
 }

@@ -4,10 +4,11 @@
 //! runs with its own level switched off, so rules that name each other always come to an end.
 
 use super::{
-    Real, Reals,
+    Condition, Real, Reals,
+    cuts::{Cuts, Statement, cuts_of},
     trace::{self, Direction, Parts},
 };
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, panic::Location};
 
 fn with_levels<T>(levels: Vec<u32>, body: impl FnOnce() -> T) -> T {
     let before = trace::with(|trace| std::mem::replace(&mut trace.levels, levels));
@@ -43,14 +44,38 @@ impl Real {
     /// The same value, with no derivatives. [`with_partials`](Self::with_partials) gives it new ones.
     #[must_use]
     pub fn detach(self) -> Self {
+        let cuts = self.cuts().into_iter().chain(self.parts().into_keys().flatten());
+        Self::plain(self.id()).with_cuts(cuts.collect())
+    }
+
+    /// The same value, for one whose derivatives are 0 or too small to matter, such as a rounding error. Unlike a
+    /// detached value, it may be read by a partial that is differentiated.
+    pub(crate) fn steady(self) -> Self {
         Self::plain(self.id())
+    }
+
+    /// Where `holds`, NaN for each second or higher derivative in which one of `inputs` moves. It is for points
+    /// where a first derivative is put in as a limit.
+    pub(crate) fn first_order_where(self, holds: Condition, inputs: &[Real]) -> Self {
+        let moving = BTreeSet::from_iter(inputs.iter().flat_map(|input| input.parts().into_keys().flatten()));
+        let mut parts = self.parts();
+        for (path, id) in parts.iter_mut().filter(|(path, _)| path.len() > 1) {
+            if path.iter().any(|direction| moving.contains(direction)) {
+                *id = holds.select(f64::NAN, Self::plain(*id)).id();
+            }
+        }
+        Self::new(parts, self.cuts(), None)
+    }
+
+    pub(super) fn with_cuts(self, cuts: Cuts) -> Self {
+        Self::new(self.parts(), cuts, None)
     }
 
     /// The same derivatives, with a value that was computed in another way.
     pub(crate) fn with_value(self, value: Real) -> Self {
         let mut parts = self.parts();
-        parts.extend(value.detach().parts());
-        Self::from_parts(parts)
+        parts.extend(value.steady().parts());
+        Self::new(parts, self.cuts(), None)
     }
 
     /// Adds `partial(input)` as the derivative in `input`. Call it on a detached value, once for
@@ -67,14 +92,15 @@ impl Real {
     /// assert_eq!(x.grad(&y.backward()).unwrap().into_scalar::<f32>(), 1.0);
     /// ```
     #[must_use]
+    #[track_caller]
     pub fn with_partial(self, input: Real, partial: impl Fn(Real) -> Real) -> Self {
         self.with_partials(&[input], |_, _| partial(input))
     }
 
     /// States every partial at once. The closure takes an input's position, and the result itself.
     ///
-    /// Use that argument where a derivative is written in terms of the value. The detached value
-    /// would give the right first derivative, but not the second.
+    /// Use that argument where a derivative is written in terms of the value. A partial that reads a
+    /// detached value has no derivative of its own, and a formula that asks for one panics.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -87,6 +113,7 @@ impl Real {
     /// assert_eq!(x.grad(&slope.backward()).unwrap().into_scalar::<f32>(), 1.0);
     /// ```
     #[must_use]
+    #[track_caller]
     pub fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
         self.with_rule(inputs, |wanted, result| {
             (0..wanted.len()).map(|i| if wanted[i] { partial(i, result) } else { 0.0.into() }).collect()
@@ -95,6 +122,7 @@ impl Real {
 
     /// [`with_partials`](Self::with_partials), for partials that share their work. The closure is told
     /// which of them are wanted.
+    #[track_caller]
     pub(crate) fn with_gradient<const N: usize>(
         self,
         inputs: [Real; N],
@@ -103,20 +131,28 @@ impl Real {
         self.with_rule(&inputs, |wanted, result| gradient(std::array::from_fn(|i| wanted[i]), result).into())
     }
 
+    #[track_caller]
     fn with_rule(self, inputs: &[Real], rule: impl Fn(&[bool], Real) -> Vec<Real>) -> Self {
-        let inputs: Vec<Parts> = inputs.iter().map(|input| input.parts()).collect();
-        if inputs.iter().all(|parts| parts.len() == 1) {
-            return self;
-        }
-        let (mut parts, levels) = (self.parts(), trace::with(|trace| trace.levels.clone()));
+        let (place, levels) = (Location::caller(), trace::with(|trace| trace.levels.clone()));
+        let (mut parts, statement) = self.as_stated();
+        let (of_inputs, inputs) = (cuts_of(inputs), Vec::from_iter(inputs.iter().map(|input| input.parts())));
+        let is_restored = |cut: &Direction| inputs.iter().any(|input| input.contains_key(&[*cut][..]));
+        let (restored, mut cuts): (Cuts, Cuts) = self.cuts().into_iter().partition(is_restored);
+        let mut statement = statement.unwrap_or_else(|| Statement::upon(&parts, &restored, place));
+        statement.of_inputs.extend(of_inputs);
+        cuts.extend(&statement.of_inputs);
         for (depth, level) in levels.iter().enumerate() {
             let wanted = Vec::from_iter(inputs.iter().map(|input| !directions(input, *level).is_empty()));
             if !wanted.contains(&true) {
                 continue;
             }
             with_levels(levels[..depth].to_vec(), || {
-                for (input, partial) in inputs.iter().zip(rule(&wanted, Self::from_parts(parts.clone()))) {
+                let result = Self::new(parts.clone(), cuts.clone(), Some(statement.clone()));
+                for (input, partial) in inputs.iter().zip(rule(&wanted, result)) {
+                    let mut lost = partial.cuts();
+                    lost.retain(|cut| levels[..depth].contains(&cut.level));
                     for direction in directions(input, *level) {
+                        statement.doubts.extend(lost.iter().map(|cut| ([direction, *cut], place)));
                         let mut term = partial.chain(slope(input, direction));
                         if directions(&parts, *level).contains(&direction) {
                             term = slope(&parts, direction) + term;
@@ -126,7 +162,9 @@ impl Real {
                 }
             });
         }
-        Self::from_parts(parts)
+        // A function of constants is a constant, to which a later statement owes nothing.
+        let statement = (parts.len() > 1).then_some(statement);
+        Self::new(parts, cuts, statement)
     }
 }
 
@@ -145,6 +183,9 @@ impl Real {
 /// let second = formula::map(|[x]| derivative(|x| derivative(|x| x * x * x, x), x), [x.into()]);
 /// assert_eq!(second.into_scalar::<f32>(), 30.0);
 /// ```
+///
+/// # Panics
+/// If the formula needs the derivative of a [stated partial](Real::with_partials) that reads a detached value.
 pub fn jvp<const N: usize, R: Reals>(
     function: impl FnOnce([Real; N]) -> R,
     primals: [Real; N],
@@ -179,12 +220,15 @@ fn along<const N: usize, const M: usize, R: Reals>(
         for (input, tangents) in tangents.iter().enumerate() {
             set_slope(&mut parts, Direction { level, input }, tangents[i]);
         }
-        Real::from_parts(parts)
+        Real::new(parts, primals[i].cuts(), None)
     });
     with_levels(levels, || {
         let values = function(seeds).into_reals();
         let slopes = std::array::from_fn(|input| {
-            let slope = |value: &Real| slope(&value.parts(), Direction { level, input });
+            let slope = |value: &Real| {
+                let cuts = value.cuts().into_iter().chain(cuts_of(&tangents[input]));
+                slope(&value.parts(), Direction { level, input }).with_cuts(cuts.collect())
+            };
             R::from_reals(values.iter().map(slope).collect())
         });
         (R::from_reals(values), slopes)

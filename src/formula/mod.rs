@@ -40,6 +40,7 @@ mod call;
 mod check;
 mod condition;
 mod control;
+mod cuts;
 mod derivative;
 mod domain;
 mod integers;

@@ -1,6 +1,6 @@
 //! Arithmetic and the elementary functions of [`Real`], each with its derivative.
 
-use super::{Number, Real, trace};
+use super::{Number, Real, cuts::cuts_of, trace};
 use crate::program::{Op, Table};
 use std::ops;
 
@@ -12,7 +12,7 @@ impl<N: Number> From<N> for Real {
 
 /// `partial` takes an argument's position and the result.
 fn primitive(op: Op, args: &[Real], partial: impl Fn(usize, Real) -> Real) -> Real {
-    flat(op, args).with_partials(args, partial)
+    flat(op, args).with_partials(args, partial).with_cuts(cuts_of(args))
 }
 
 /// For an operation whose derivative is zero.

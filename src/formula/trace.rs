@@ -1,6 +1,9 @@
 //! The recording in progress on this thread, and [`Real`], a handle into it.
 
-use super::Word;
+use super::{
+    Word,
+    cuts::{Cuts, Statement},
+};
 use crate::program::{Builder, Id, Op, Precision};
 use burn::tensor::{DType, bf16, f16};
 use std::{
@@ -67,12 +70,19 @@ impl Storage {
     }
 }
 
+/// All that is known of one [`Real`].
+struct Entry {
+    parts: Parts,
+    cuts: Cuts,
+    statement: Option<Statement>,
+}
+
 pub struct Trace {
     pub builder: Builder,
     /// The levels whose derivatives are wanted now, outermost first.
     pub levels: Vec<u32>,
     pub levels_opened: u32,
-    reals: Vec<Parts>,
+    reals: Vec<Entry>,
     recording: u32,
     dtype: DType,
 }
@@ -170,22 +180,46 @@ pub fn current_recording() -> u32 {
 }
 
 impl Real {
-    pub(super) fn from_parts(mut parts: Parts) -> Self {
+    pub(super) fn from_parts(parts: Parts) -> Self {
+        Self::new(parts, Cuts::new(), None)
+    }
+
+    pub(super) fn new(mut parts: Parts, cuts: Cuts, statement: Option<Statement>) -> Self {
         with(|trace| {
             parts.retain(|path, id| path.is_empty() || trace.builder.as_float(*id) != Some(0.0));
             parts.entry(Path::new()).or_insert_with(|| trace.builder.float(0.0));
-            trace.reals.push(parts);
+            trace.reals.push(Entry { parts, cuts, statement });
             Self { recording: trace.recording, index: trace.reals.len() as u32 - 1 }
         })
     }
 
     /// The value, and the derivatives that are wanted now.
     pub(super) fn parts(self) -> Parts {
+        let (mut parts, statement) = self.as_stated();
+        if let Some(statement) = statement {
+            statement.mark_unknown(&mut parts);
+        }
+        parts
+    }
+
+    /// [`Self::parts`] before the doubts of a statement are weighed, since a further partial may remove them.
+    pub(super) fn as_stated(self) -> (Parts, Option<Statement>) {
         check_recording(self.recording);
         with(|trace| {
+            let entry = &trace.reals[self.index as usize];
             let wanted = |path: &Path| path.iter().all(|direction| trace.levels.contains(&direction.level));
-            let parts = trace.reals[self.index as usize].iter().filter(|(path, _)| wanted(path));
-            parts.map(|(path, id)| (path.clone(), *id)).collect()
+            let parts = entry.parts.iter().filter(|(path, _)| wanted(path));
+            (parts.map(|(path, id)| (path.clone(), *id)).collect(), entry.statement.clone())
+        })
+    }
+
+    /// With the directions that are not wanted now, which whatever is computed from this value will lack.
+    pub(super) fn cuts(self) -> Cuts {
+        check_recording(self.recording);
+        with(|trace| {
+            let Entry { parts, cuts, .. } = &trace.reals[self.index as usize];
+            let hidden = parts.keys().flatten().filter(|direction| !trace.levels.contains(&direction.level));
+            cuts.iter().chain(hidden).copied().collect()
         })
     }
 
@@ -207,6 +241,6 @@ impl Real {
 
     pub(super) fn id(self) -> Id {
         check_recording(self.recording);
-        with(|trace| trace.reals[self.index as usize][&Path::new()])
+        with(|trace| trace.reals[self.index as usize].parts[&Path::new()])
     }
 }

@@ -28,6 +28,8 @@ pub struct Builder {
     scopes: Vec<Scope>,
     /// For each id, whether the block that defines it is still open.
     in_reach: Vec<bool>,
+    /// Values that no program may read, by the message for one that does.
+    unreadable: BTreeMap<String, Id>,
 }
 
 impl Builder {
@@ -42,6 +44,7 @@ impl Builder {
             interned: HashMap::new(),
             scopes: vec![Scope::default()],
             in_reach: vec![true; 1 + float_inputs],
+            unreadable: BTreeMap::new(),
         }
     }
 
@@ -64,6 +67,14 @@ impl Builder {
     pub fn constant(&mut self, constant: Constant) -> Id {
         *self.interned.entry(constant).or_insert_with(|| {
             self.constants.insert(self.in_reach.len(), constant);
+            self.in_reach.push(true);
+            self.in_reach.len() - 1
+        })
+    }
+
+    /// A value that may be passed around, but that makes [`Self::program`] panic if an output depends on it.
+    pub fn unreadable(&mut self, message: String) -> Id {
+        *self.unreadable.entry(message).or_insert_with(|| {
             self.in_reach.push(true);
             self.in_reach.len() - 1
         })
@@ -178,12 +189,16 @@ impl Builder {
     /// The program for these outputs. One recording can give several.
     pub fn program(&self, results: Vec<Id>) -> Arc<Program> {
         self.check_reach(&results);
+        let unreadable = self.unreadable.values().map(|id| (*id, Constant::float(f64::NAN)));
         let mut listing = prune(Listing {
             precision: self.precision,
             inputs: self.inputs.clone().map(Some).collect(),
-            constants: self.constants.clone(),
+            constants: self.constants.clone().into_iter().chain(unreadable).collect(),
             body: Block { steps: self.scopes[0].steps.clone(), results },
         });
+        for (message, id) in &self.unreadable {
+            assert!(!listing.constants.contains_key(id), "{message}");
+        }
         merge(&mut listing.body);
         let mut listing = prune(listing);
         sink(&mut listing.body);

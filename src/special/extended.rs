@@ -44,7 +44,7 @@ impl Extended {
     /// The same number, with the derivatives of `x`.
     pub fn moving_as(self, x: Real) -> Self {
         let rest = match self.origin {
-            Origin::Computed(_, rest) => rest,
+            Origin::Computed(_, rest) => rest.map(Real::steady),
             _ => None,
         };
         Self { value: x.with_value(self.value), origin: Origin::Computed(x.ln().with_value(self.ln()), rest) }

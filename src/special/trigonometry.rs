@@ -74,7 +74,7 @@ fn has_minus_sign(x: Real) -> Condition {
 
 /// A point over its squared length, which may itself overflow. It is 0 at the origin and at infinity.
 pub(super) fn over_squared_norm(point: [Real; 2]) -> [Real; 2] {
-    let size = point[0].detach().abs().max(point[1].detach().abs());
+    let size = point[0].steady().abs().max(point[1].steady().abs());
     let [x, y] = point.map(|part| part / size);
     let vanishes = size.equal(0.0) | size.equal(f64::INFINITY);
     [x, y].map(|part| vanishes.select(0.0, part / (x * x + y * y) / size))

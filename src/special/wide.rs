@@ -26,7 +26,7 @@ impl<T: Into<Real>> From<T> for Wide {
 }
 
 fn total<const N: usize>(terms: [Option<Real>; N]) -> Option<Real> {
-    terms.into_iter().flatten().map(Real::detach).reduce(ops::Add::add)
+    terms.into_iter().flatten().map(Real::steady).reduce(ops::Add::add)
 }
 
 /// What the rounding of a + b to `sum` lost (Knuth's two-sum).
@@ -75,7 +75,7 @@ impl<T: Into<Wide>> ops::Mul<T> for Wide {
 
 impl Wide {
     pub fn new(high: Real, low: Real) -> Self {
-        Self { high, low: Some(low.detach()) }
+        Self { high, low: Some(low.steady()) }
     }
 
     pub fn constant(table: &Table) -> Self {
@@ -104,13 +104,13 @@ impl Wide {
     /// The same number, with the nearest float as its `high`.
     pub fn normalized(self) -> Self {
         let high = self.value();
-        Self { high, low: self.low.map(|low| detached(|| low - (high - self.high))) }
+        Self { high, low: self.low.map(|low| detached(|| low - (high - self.high)).steady()) }
     }
 
     /// Times a power of two, or its negative.
     pub fn scaled(self, factor: impl Into<Real>) -> Self {
         let factor = factor.into();
-        Self { high: self.high * factor, low: self.low.map(|low| low * factor.detach()) }
+        Self { high: self.high * factor, low: self.low.map(|low| low * factor.steady()) }
     }
 
     /// The product, but zero if either factor is, even against ∞.

@@ -101,8 +101,10 @@ impl Real {
             let underflows =
                 ln_slope.abs().less(precision().min_positive()) & own.greater(1.0) & other.abs().less(1.0);
             let by_trigamma = || product.times(-other.detach()) * own.trigamma_positive();
-            when(underflows & product.is_regular(), by_trigamma, product.slope(value, ln_slope, true))
+            let slope = product.slope(value, ln_slope, true);
+            slope.with_value(when(underflows & product.is_regular(), by_trigamma, slope))
         });
+        let finite = finite.first_order_where(product.has_zero(), &[a, b]);
         (a + b).is_finite().select(finite, beta_limit(a, b)).nan_unless(a.equal(a) & b.equal(b))
     }
 

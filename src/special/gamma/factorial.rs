@@ -90,7 +90,8 @@ impl Real {
         });
         let stays_zero = start.is_pole & self.is_finite() & m.equal(m);
         let is_defined = end.high.greater(f64::NEG_INFINITY) | (leftwards & is_whole) | stays_zero;
-        end.high.is_finite().select(finite, limit).nan_unless(is_defined)
+        let finite = finite.first_order_where(product.has_zero(), &[self]);
+        end.high.is_finite().select(finite, limit.steady()).nan_unless(is_defined)
     }
 }
 

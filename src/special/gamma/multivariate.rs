@@ -42,7 +42,7 @@ impl Real {
     /// ln Γ_d(`self`). See [`multigammaln`].
     #[must_use]
     pub fn multigammaln(self, d: impl Into<Real>) -> Self {
-        let d = d.into().detach();
+        let d = d.into().steady();
         let in_range = Domain::Count.holds(d - 1.0) & d.equal(d.floor()) & d.less_equal(MAX_DIMENSION);
         let valid = in_range & self.greater(0.5 * (d - 1.0));
         // Kahan's summation. Its steps are linear, so they compensate the derivatives too.

@@ -70,7 +70,7 @@ impl Product {
         self.order.greater(0.0)
     }
 
-    fn has_zero(&self) -> Condition {
+    pub fn has_zero(&self) -> Condition {
         self.order.less(0.0)
     }
 
@@ -98,7 +98,7 @@ impl Product {
         let divisor = self.divisors[0].0;
         let crosses =
             self.has_zero() | (!ln_slope.is_finite() & divisor.abs().less(precision().min_positive()));
-        let crossing = self.residue_times(self.has_zero().select(divisor, 1.0), 1);
+        let crossing = self.residue_times(self.has_zero().select(divisor, 1.0), 1).steady();
         self.has_pole().select(0.0, crosses.select(crossing, regular))
     }
 }

@@ -90,6 +90,7 @@ fn solve(a: Real, b: Real, p: Real) -> Place {
 
 /// The derivatives in a, b and p of the `x` that is at `place`.
 fn slopes([a, b, p]: [Real; 3], place: Place, x: Real, wanted: [bool; 3]) -> [Real; 3] {
+    let place = Place::from_reals(place.into_reals().map(Real::steady));
     let distance = (place.direction * x).with_value(place.distance.high);
     let point = Place { distance: Wide::new(distance, place.distance.low()), ..place }.point(a, b);
     let (side, slopes) = Side::with_slopes(point, wanted[0], wanted[1]);
@@ -124,13 +125,14 @@ impl Real {
         let inside =
             (place.direction.greater(0.0).select(distance, (Wide::from(1.0) - place.distance).value()))
                 .with_gradient([a, b, p], |wanted, x| slopes([a, b, p], place, x, wanted));
-        let edge = p.detach().with_partial(p, |_| density_at_zero(near_shape, far_shape).recip());
+        let edge = p.detach().with_partial(p, |_| density_at_zero(near_shape, far_shape).recip().steady());
         let limit = a.equal(b).select(f64::NAN, a.less(b).select(0.0, 1.0));
         let is_infinite = a.equal(f64::INFINITY) | b.equal(f64::INFINITY);
         let valid = a.greater(0.0)
             & b.greater(0.0)
             & (is_infinite | (a + b).is_finite())
             & Domain::Probability.holds(p);
-        tail.equal(0.0).select(edge, is_infinite.select(limit, inside)).nan_unless(valid)
+        let x = tail.equal(0.0).select(edge, is_infinite.select(limit, inside));
+        x.first_order_where(tail.equal(0.0) & near_shape.greater_equal(0.5), &[p]).nan_unless(valid)
     }
 }

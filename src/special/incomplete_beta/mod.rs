@@ -131,5 +131,6 @@ fn tail_of_pair(a: Real, b: Real, wide_x: Wide, wide_y: Wide, tail: Tail) -> Rea
         a.greater_equal(0.0) & b.greater_equal(0.0) & !(zero_a & zero_b) & !(infinite_a & infinite_b);
     let valid =
         has_shapes & (is_infinite | (a + b).is_finite()) & x.greater_equal(0.0) & y.greater_equal(0.0);
-    is_infinite.select(limit, finite).settled(valid)
+    let is_bent = (x.equal(0.0) & a.less_equal(2.0)) | (y.equal(0.0) & b.less_equal(2.0));
+    is_infinite.select(limit, finite).first_order_where(is_bent, &[x]).settled(valid)
 }

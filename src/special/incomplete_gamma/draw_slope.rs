@@ -33,13 +33,13 @@ impl Point {
             |elasticity: Real, times_x: Real| a.less(1.0).select(times_x / a, x.chain(elasticity / a));
         // Where 1/x overflows, the elasticity is ψ(a + 1) − ln x, and that slope is put in by hand.
         let subnormal = x.less(precision().min_positive());
-        let by_hand = subnormal.select(x.detach() - x, 0.0);
-        let point = Self::new(a, Extended::exact(subnormal.select(x.detach(), x)));
+        let by_hand = subnormal.select(x.steady() - x, 0.0);
+        let point = Self::new(a, Extended::exact(subnormal.select(x.steady(), x)));
         let elasticity = point.smooth_elasticity();
         let far = a.less(1.0) & x.greater(2.0);
         let times_x = when(far, || point.far_elasticity_times_x(), x.chain(elasticity));
         // For the tiniest a, the terms of the quotient rule would overflow to opposite infinities.
-        let tiniest = (times_x + by_hand - (times_x / a).detach().chain(a - a.detach())) / a.detach();
+        let tiniest = (times_x + by_hand - (times_x / a).steady().chain(a - a.steady())) / a.steady();
         let is_tiniest = a.less(precision().min_positive() / epsilon());
         let slope = is_tiniest.select(tiniest, scaled(elasticity, times_x) + by_hand / a);
         let value = detached(|| {

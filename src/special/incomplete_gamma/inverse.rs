@@ -48,7 +48,7 @@ fn inverse(a: Real, given: Real, is_upper: bool) -> Real {
     let sign = if is_upper { -1.0 } else { 1.0 };
     let inside = quantile.x.value.with_partials(&[a, given], |i, x| {
         let point = Point::new(a, quantile.x.moving_as(x));
-        let [near, far] = [x.with_value(quantile.parts[0]), quantile.parts[1]];
+        let [near, far] = [x.with_value(quantile.parts[0]), quantile.parts[1].steady()];
         match i {
             0 => a
                 .less(1.0)
@@ -63,7 +63,7 @@ fn inverse(a: Real, given: Real, is_upper: bool) -> Real {
     let at_edge = target.equal(0.0);
     let valid =
         Domain::Probability.holds(given) & (Domain::Positive.holds(a) | (at_edge & a.greater_equal(0.0)));
-    at_edge.select(edge, inside).nan_unless(valid)
+    at_edge.select(edge, inside).first_order_where(at_edge & a.greater_equal(0.5), &[given]).nan_unless(valid)
 }
 
 /// Whether Q is the smaller side, and that side's probability, which is exact.

@@ -15,7 +15,7 @@ pub use inverse::{Quantile, igamma_inv, igammac_inv};
 pub use point::Point;
 
 use super::{Extended, Tail};
-use crate::formula::{Condition, Real};
+use crate::formula::{Condition, Real, detached, jvp};
 
 functions! {
     /// P(a, x) = ∫₀ˣ tᵃ⁻¹ e⁻ᵗ dt / Γ(a), for `a` ≥ 0 and `x` ≥ 0.
@@ -86,7 +86,9 @@ impl Real {
         let x = x.into();
         // The sum turns −0 into 0.
         let point = Point { a: self + 0.0, x: Extended::exact(x + 0.0), excess: x.difference(self) + 0.0 };
-        function(point).settled(in_domain(self, x))
+        function(point)
+            .first_order_where(x.equal(0.0) & self.less_equal(2.0), &[x])
+            .settled(in_domain(self, x))
     }
 
     /// P(`self`, `x`). See [`igamma`].
@@ -117,10 +119,10 @@ impl Real {
     #[must_use]
     pub fn igamma_grad_a(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| {
-            let x = point.x.value.detach();
-            let excess = (x - point.a).with_value(point.excess);
-            let in_shape = Point { x: Extended::exact(x), excess, ..point }.shape_slope();
-            in_shape.with_partial(point.x.value, |_| point.mixed_slope())
+            let in_shape = |[a, excess]: [Real; 2]| Point { a, excess, ..point }.shape_slope();
+            detached(|| point.shape_slope())
+                .with_partial(point.a, |a| jvp(in_shape, [a, point.excess], [1.0, -1.0].map(Real::from)).1)
+                .with_partial(point.x.value, |_| point.mixed_slope())
         })
     }
 

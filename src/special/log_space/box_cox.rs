@@ -51,6 +51,7 @@ pub fn box_cox(x: Wide, lambda: Real) -> Real {
     value
         .with_partial(x.high, |_| ln.chain((Wide::from(lambda) - 1.0).normalized()).exp())
         .with_partial(lambda, in_lambda)
+        .first_order_where(x.high.equal(0.0) & lambda.less_equal(2.0), &[x.high])
         .nan_unless(x.high.greater_equal(0.0) & lambda.equal(lambda))
 }
 

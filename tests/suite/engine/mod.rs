@@ -6,6 +6,7 @@ mod elementary;
 mod errors;
 mod interpreter;
 mod large;
+mod nesting;
 mod programs;
 mod reduce;
 mod tensors;
