@@ -12,7 +12,10 @@ mod latent;
 mod memory;
 mod regression;
 
-use super::column::{Column, NormalScores, order};
+use super::{
+    column::{Column, NormalScores, order},
+    copies::{others, refine},
+};
 use crate::Key;
 use cells::{Cells, Cuts};
 use regression::{Basis, Fit};
@@ -105,7 +108,8 @@ impl Null {
                 false => Fit::around(scored[index], vec![0.0; rows]),
             };
         }
-        let cuts = Cuts { columns: condition, fewest: FEWEST_SHUFFLED, parts_classes: true };
+        let fewest = if is_discrete(&columns[sources..first_target], rows) { 1 } else { FEWEST_SHUFFLED };
+        let cuts = Cuts { columns: condition, fewest, parts_classes: true };
         let cells = if is_serial { cells_of_a_series(&cuts, &fits, rows) } else { cuts.all(rows) };
         if !is_serial && fits.iter().all(Fit::is_flat) {
             fits.clear();
@@ -149,6 +153,16 @@ impl Source {
             taken[row as usize] = *donor;
         }
         taken
+    }
+}
+
+/// Whether three rows in four share their whole condition with another. Each class can then be a cell, however
+/// small, which makes shuffles exact.
+fn is_discrete(condition: &[Column], rows: usize) -> bool {
+    condition.iter().all(|column| column.mean_copies() > 0.5) && {
+        let classes =
+            condition.iter().fold(vec![0; rows], |classes, column| refine(&classes, column.classes()));
+        others(&classes, 0).into_iter().filter(|count| *count == 0).count() <= rows / 4
     }
 }
 

@@ -126,6 +126,12 @@ fn a_common_cause_of_series_holds_the_level() {
 
 #[test]
 fn a_common_cause_of_discrete_columns_holds_the_level() {
+    // Many small classes, whose numbers mean nothing.
+    assert_level(|s| {
+        let z = each(&s.white(), |z| (15.0 * z).round());
+        let effects = each(&z, |z| (z * z).sin());
+        conditional(&plus(&effects, 0.1, &s.white()), &plus(&effects, 0.1, &s.white()), &[&z])
+    });
     assert_level(|s| {
         let z = each(&s.white(), f64::round);
         conditional(&signs(&plus(&z, 1.0, &s.white())), &signs(&plus(&z, 1.0, &s.white())), &[&z])
