@@ -144,6 +144,15 @@ fn a_common_cause_of_discrete_columns_holds_the_level() {
 }
 
 #[test]
+fn labels_beside_a_continuous_cause_hold_the_level() {
+    assert_level(|s| {
+        let (labels, z) = (each(&s.white(), |z| (3.0 * z).round()), s.white());
+        let cause = pairs(&labels, &z, |label, z| (label * label).sin() + z);
+        conditional(&plus(&cause, 0.2, &s.white()), &plus(&cause, 0.2, &s.white()), &[&labels, &z])
+    });
+}
+
+#[test]
 fn transfer_is_found() {
     assert_power(|s| {
         let x = s.drifting();
