@@ -19,7 +19,7 @@ const JITTER: f64 = 1e-9;
 /// Classes are set apart. The other columns are standardised, or all become normal scores if one of them is
 /// irregular, so that columns which rise together still lie along a line.
 pub fn normalize(columns: &[Column], search: &Search) -> Table {
-    let classes = full_classes(columns, search);
+    let classes = copies::full_classes(columns, FULL_CLASS.saturating_mul(search.k));
     let is_irregular =
         columns.par_iter().zip(&classes).any(|(column, classes)| classes.is_none() && column.is_irregular());
     let scores = is_irregular.then(|| NormalScores::new(search.rows));
@@ -29,28 +29,6 @@ pub fn normalize(columns: &[Column], search: &Search) -> Table {
         (None, None) => column.standardized().0,
     };
     columns.par_iter().zip(classes).map(place).collect()
-}
-
-/// The classes of the discrete columns. Labels with neighbouring numbers need not be alike, so a row should
-/// find its neighbours in its own class. Columns are taken, the coarsest first, while nine rows in ten
-/// still have enough others that agree with them in all those taken.
-fn full_classes(columns: &[Column], search: &Search) -> Vec<Option<Vec<u32>>> {
-    let is_discrete = |column: &Column| {
-        column.has_copies(search.k)
-            && column.runs().map(|run| if run.len() > 1 { 1 } else { -1 }).sum::<isize>() > 0
-    };
-    let mut discrete = Vec::from_iter((0..columns.len()).filter(|index| is_discrete(&columns[*index])));
-    discrete.sort_by_cached_key(|index| columns[*index].runs().count());
-    let (mut joint, mut taken) = (vec![0; search.rows], vec![None; columns.len()]);
-    for index in discrete {
-        let classes = columns[index].classes();
-        let finer = copies::refine(&joint, classes.iter().copied());
-        let sparse = copies::others(&finer, 0).into_iter().filter(|count| count / FULL_CLASS < search.k);
-        if sparse.count() <= search.rows / 10 {
-            (joint, taken[index]) = (finer, Some(classes));
-        }
-    }
-    taken
 }
 
 /// Moves each value a little, at random. A value can be read back from where it lands, so the information

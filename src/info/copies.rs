@@ -29,6 +29,28 @@ pub fn others(classes: &[u32], window: usize) -> Vec<usize> {
     classes.iter().enumerate().map(count).collect()
 }
 
+/// The classes of the discrete columns. Labels with neighbouring numbers need not be alike, so a row should
+/// find its neighbours in its own class. Columns are taken, the coarsest first, while nine rows in ten
+/// still have `enough` others that agree with them in all those taken.
+pub fn full_classes(columns: &[Column], enough: usize) -> Vec<Option<Classes>> {
+    let rows = columns.first().map_or(0, |column| column.values.len());
+    let is_discrete = |column: &Column| {
+        column.has_copies(1) && column.runs().map(|run| if run.len() > 1 { 1 } else { -1 }).sum::<isize>() > 0
+    };
+    let mut discrete = Vec::from_iter((0..columns.len()).filter(|index| is_discrete(&columns[*index])));
+    discrete.sort_by_cached_key(|index| columns[*index].runs().count());
+    let (mut joint, mut taken) = (vec![0; rows], vec![None; columns.len()]);
+    for index in discrete {
+        let classes = columns[index].classes();
+        let finer = refine(&joint, classes.iter().copied());
+        let sparse = others(&finer, 0).into_iter().filter(|count| *count < enough);
+        if sparse.count() <= rows / 10 {
+            (joint, taken[index]) = (finer, Some(classes));
+        }
+    }
+    taken
+}
+
 pub struct Copies {
     search: Search,
     /// Of each of the source's columns.

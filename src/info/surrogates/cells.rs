@@ -10,7 +10,7 @@ pub struct Cells(Vec<Vec<u32>>);
 
 /// How to cut the rows, as a k-d tree does.
 pub struct Cuts<'a> {
-    /// Normal scores.
+    /// On one scale.
     pub columns: &'a [&'a [f64]],
     /// The rows that a cell must keep.
     pub fewest: usize,

@@ -14,7 +14,7 @@ mod regression;
 
 use super::{
     column::{Column, NormalScores, order},
-    copies::{others, refine},
+    copies::{full_classes, others, refine},
 };
 use crate::Key;
 use cells::{Cells, Cuts};
@@ -24,6 +24,7 @@ use std::ops::Range;
 /// The rows of a cell that is shuffled, as Runge advises, and of one in which memory is looked for.
 const FEWEST_SHUFFLED: usize = 5;
 const FEWEST_COMPARED: usize = 16;
+const WIDER_THAN_SCORES: f64 = 20.0;
 /// The log-likelihood that a cut must gain in each column of a series, if its rows were independent.
 const PRICE_OF_A_CUT: f64 = 3.0;
 /// Of a column's variance. It bounds what a cell gains by having equal values.
@@ -102,14 +103,20 @@ impl Null {
             }
         }
 
+        let is_discrete = is_discrete(&columns[sources..first_target], rows);
         for (index, column) in source.iter().enumerate().filter(|(_, column)| column.is_coarse()) {
-            fits[index] = match is_serial {
-                true => latent::fit(column, &basis, &scores, index),
-                false => Fit::around(scored[index], vec![0.0; rows]),
+            fits[index] = match is_discrete && !is_serial {
+                true => Fit::around(scored[index], vec![0.0; rows]),
+                false => latent::fit(column, &basis, &scores, index),
             };
         }
-        let fewest = if is_discrete(&columns[sources..first_target], rows) { 1 } else { FEWEST_SHUFFLED };
-        let cuts = Cuts { columns: condition, fewest, parts_classes: true };
+        let apart = with_classes_apart(&columns[sources..first_target], condition);
+        let apart = Vec::from_iter(apart.iter().map(Vec::as_slice));
+        let cuts = Cuts {
+            columns: &apart,
+            fewest: if is_discrete { 1 } else { FEWEST_SHUFFLED },
+            parts_classes: true,
+        };
         let cells = if is_serial { cells_of_a_series(&cuts, &fits, rows) } else { cuts.all(rows) };
         if !is_serial && fits.iter().all(Fit::is_flat) {
             fits.clear();
@@ -164,6 +171,15 @@ fn is_discrete(condition: &[Column], rows: usize) -> bool {
             condition.iter().fold(vec![0; rows], |classes, column| refine(&classes, column.classes()));
         others(&classes, 0).into_iter().filter(|count| *count == 0).count() <= rows / 4
     }
+}
+
+/// The condition's scores, but with well-filled classes so far apart that they are parted first.
+fn with_classes_apart(condition: &[Column], scored: &[&[f64]]) -> Vec<Vec<f64>> {
+    let place = |(classes, scores): (Option<Vec<u32>>, &&[f64])| match classes {
+        Some(classes) => classes.into_iter().map(|class| f64::from(class) * WIDER_THAN_SCORES).collect(),
+        None => scores.to_vec(),
+    };
+    full_classes(condition, FEWEST_COMPARED).into_iter().zip(scored).map(place).collect()
 }
 
 /// Ranks tame wild values, but they roughen a link that is smooth in the data's own units. So each fit to

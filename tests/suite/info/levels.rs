@@ -153,6 +153,15 @@ fn labels_beside_a_continuous_cause_hold_the_level() {
 }
 
 #[test]
+fn zeros_under_two_causes_hold_the_level() {
+    assert_level(|s| {
+        let [a, b] = [s.white(), s.white()];
+        let [x, y] = [(); 2].map(|()| each(&plus(&plus(&a, 1.0, &b), 0.2, &s.white()), |x| x.max(0.0)));
+        conditional(&x, &y, &[&a, &b])
+    });
+}
+
+#[test]
 fn transfer_is_found() {
     assert_power(|s| {
         let x = s.drifting();
