@@ -165,6 +165,15 @@ impl Trial {
             (successes.equal(0.0) | failures.equal(0.0)).select(one_sided, -excess / self.q / p)
         })
     }
+
+    /// Adds to a `mass` of 0 its derivative, where it holds p or q once, and that is 0. There are this many `ways`
+    /// to place the one success or failure.
+    pub fn with_vanishing_slope(self, mass: Real, [successes, failures]: [Real; 2], ways: Real) -> Real {
+        let lacks = |count: Real, ln_chance: Real| count.equal(1.0) & ln_chance.equal(f64::NEG_INFINITY);
+        let ways = ways.detach();
+        let slope = lacks(successes, self.ln_p).select(ways, lacks(failures, self.ln_q).select(-ways, 0.0));
+        mass.with_partial(self.p, |_| slope)
+    }
 }
 
 /// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.

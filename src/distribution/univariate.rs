@@ -38,6 +38,12 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
             .map(|(name, domain)| if matches!(name, "loc" | "value") { Domain::NotNan } else { domain })
     }
 
+    /// The mass at `x`, from the exponential of its logarithm. Where a parameter at an end of its domain makes the
+    /// mass 0, that has lost the one-sided derivative.
+    fn mass(self, exponential: Real, _x: Real, _parameters: [Real; N]) -> Real {
+        exponential
+    }
+
     /// The first `N` inputs, and whether they are valid.
     fn read(self, inputs: &[Real]) -> ([Real; N], Condition) {
         self.read_within(self.parameters().map(|(_, domain)| domain), inputs)
@@ -73,8 +79,14 @@ impl Asked {
         if let Self::Tail(tail) = self { Some(tail) } else { None }
     }
 
-    fn finish(self, result: Real) -> Real {
-        if self == Self::Prob { result.exp() } else { result }
+    fn finish<const N: usize>(
+        self,
+        family: impl Family<N>,
+        result: Real,
+        x: Real,
+        parameters: [Real; N],
+    ) -> Real {
+        if self == Self::Prob { family.mass(result.exp(), x, parameters) } else { result }
     }
 }
 
@@ -221,7 +233,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     ) -> Tensor<E> {
         if !value.is_unrounded() {
             return self.at(method, ("value", Domain::Anything, value), asked, move |family, x, p, asked| {
-                asked.finish(formula(family, x, p))
+                asked.finish(family, formula(family, x, p), x, p)
             });
         }
         let (method, stored) = (Method(F::NAME, method), value.rounded().detach());
@@ -233,7 +245,9 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
             let ((parameters, valid), tail) = (family.read(inputs), asked.tail());
             let x = Unrounded::read(inputs[N], &inputs[N + 1..]);
             let query = Query { x, parameters, tail, at_float: &|x, p| formula(family, x, p) };
-            asked.finish(at_draw(family, query, parameters)).settled(valid & !inputs[N].is_nan())
+            asked
+                .finish(family, at_draw(family, query, parameters), inputs[N], parameters)
+                .settled(valid & !inputs[N].is_nan())
         }))
     }
 

@@ -12,7 +12,7 @@ use crate::{
     },
     formula::{Call, Operand, working_dtype},
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 
 const NAME: &str = "jensen_shannon";
 
@@ -89,7 +89,7 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
 fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (Form, Tensor<RANK>) {
     let mut shape = [1; RANK];
     shape[0] = count;
-    let values = Tensor::<1, Int>::arange(0..count as i64, &p.device()).reshape(shape);
+    let values = Tensor::<1, Int>::arange(0..count as i64, (&p.device(), DType::I32)).reshape(shape);
     (Form::Logits, p.log_prob(Operand::<RANK>::from(values).with_kind::<P::Kind>()))
 }
 

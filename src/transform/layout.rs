@@ -7,7 +7,7 @@ use crate::{
     formula::{Operand, Stages},
     special::logcumsumexp,
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 
 /// Zeros in place of an `x` from which nothing is taken.
 pub fn blank<const E: usize>(x: Tensor<E>, dims: [usize; E]) -> Tensor<E> {
@@ -62,5 +62,6 @@ pub fn log_sums_onwards<const E: usize>(logs: Tensor<E>) -> Tensor<E> {
 /// 0, 1, 2, … along the axis that is `from_end` before the last.
 pub fn positions<const E: usize>(count: usize, from_end: usize, device: &Device) -> Operand<E> {
     let shape: [usize; E] = std::array::from_fn(|axis| if axis + from_end + 1 == E { count } else { 1 });
-    Tensor::<E, Int>::from_data(TensorData::new(Vec::from_iter(0..count as i32), shape), device).into()
+    Tensor::<E, Int>::from_data(TensorData::new(Vec::from_iter(0..count as i32), shape), (device, DType::I32))
+        .into()
 }

@@ -2,7 +2,7 @@
 
 use super::layout::{blank, positions};
 use crate::{backend::reshaped, formula::Operand};
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 
 /// A lower triangle, which a vector `[.., 1, m]` holds row by row.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ fn gathered<const E: usize>(
     }
     let sources = Vec::from_iter(sources.map(|source| source as i32));
     let shape = [sources.len()];
-    let sources = Tensor::<1, Int>::from_data(TensorData::new(sources, shape), &x.device());
+    let sources = Tensor::<1, Int>::from_data(TensorData::new(sources, shape), (&x.device(), DType::I32));
     reshaped(x.select(E - 1, sources), dims)
 }
 

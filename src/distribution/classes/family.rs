@@ -5,12 +5,15 @@
 ///
 /// A family of kind `Int` draws the number of a class, and one of kind `Float` a vector. `unrounded` names a
 /// `draw` that also keeps where the draw was before it was rounded.
+///
+/// `prob` may name a function like `log_prob`, for masses whose gradient the logarithm of 0 would lose.
 macro_rules! classes {
     (
         $(#[$doc:meta])*
         pub struct $name:ident($kind:ident $(, $per_row:ident = $domain:ident)?): $($trait:ident),*;
         support = |$classes:pat_param| $support:expr;
         $(unrounded = $unrounded:ident;)?
+        $(prob = $prob:ident;)?
     ) => {
         $(#[$doc])*
         #[derive(Clone)]
@@ -78,6 +81,13 @@ macro_rules! classes {
                     let (rows, value) = self.0.rows_at("log_prob", Operand::from(&value.into_operand()));
                     rows.result(log_prob(&rows, value))
                 }
+
+                $(#[track_caller]
+                fn prob<const E: usize>(&self, value: impl Value<D, E, Self::Kind>) -> Tensor<E> {
+                    $crate::formula::check_rank!(E >= D);
+                    let (rows, value) = self.0.rows_at("prob", Operand::from(&value.into_operand()));
+                    rows.result($prob(&rows, value))
+                })?
 
                 #[track_caller]
                 fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E, $kind> {

@@ -15,7 +15,7 @@ pub(crate) use {concentration::Total, rows::Rows, weights::Weights};
 
 use super::{InvalidParameter, univariate::Method};
 use crate::formula::{Array, Call, Domain, Input, LINE_UP, Operand, Stages, working_dtype};
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 use std::fmt;
 
 /// A class's number passes through formulas, and `f32` counts no further.
@@ -173,13 +173,15 @@ impl<const D: usize> Classes<D> {
             Call::placement(&method, &[&self.inputs()[..], &[value.named("value")]].concat());
         Call::check(&method, &[Operand::<D>::from(0).to_device(&device).expand(self.dims).named("")]);
         let stages = Stages::along_last(self.layout.name, self.dims, device, dtype);
+        let has_integers = self.layout.draws_vectors && value.named("").may_round(DType::F32);
+        let stages = if has_integers { stages.widened() } else { stages };
         Rows {
             entries: stages.prepare(&self.entries),
             per_row: if self.layout.per_row.is_some() { stages.prepare(&self.per_row) } else { 1.into() },
             form: self.form,
             shape: self.dims,
             draws_vectors: self.layout.draws_vectors,
-            dtype,
+            dtype: if has_integers { DType::F64 } else { dtype },
             stages,
         }
     }

@@ -40,19 +40,17 @@ impl<const D: usize> Stages<D> {
         picked.reshape(order.map(|axis| shape[axis])).permute(back).into()
     }
 
-    /// The entry of `log_probs` at each value, or −∞ where that is not the number of a class.
-    pub fn log_prob_of_class(&self, log_probs: &Operand<D>, value: &Operand<D>) -> Operand<D> {
+    /// The entry of `table` at each value, or `outside` where that is not the number of a class.
+    pub fn at_class(&self, table: &Operand<D>, value: &Operand<D>, outside: f64) -> Operand<D> {
         let is_class = |value: Real, count: Real| Domain::Count.holds(value) & value.less(count);
-        let count = log_probs.dims()[D - 1].into();
+        let count = table.dims()[D - 1].into();
         let [index] =
             self.map([value, &count], move |[value, count]| [is_class(value, count).select(value, 0.0)]);
-        let [log_prob] =
-            self.map([&self.pick(log_probs, &index), value, &count], move |[picked, value, count]| {
-                [is_class(value, count)
-                    .select(picked, f64::NEG_INFINITY)
-                    .settled(!picked.is_nan() & !value.is_nan())]
-            });
-        log_prob
+        let inputs = [&self.pick(table, &index), value, &count, &outside.into()];
+        let [entry] = self.map(inputs, move |[picked, value, count, outside]| {
+            [is_class(value, count).select(picked, outside).settled(!picked.is_nan() & !value.is_nan())]
+        });
+        entry
     }
 }
 

@@ -54,6 +54,10 @@ impl Family<1> for Formulas {
     fn parameters(self) -> [(&'static str, Domain); 1] {
         [self.0.parameter()]
     }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).with_vanishing_slope(exponential, [k, 1.0 - k], 1.0.into())
+    }
 }
 
 impl Formulas {

@@ -63,6 +63,12 @@ impl Family<2> for Formulas {
     fn parameters(self) -> [(&'static str, Domain); 2] {
         [("total_count", Domain::Count), self.0.parameter()]
     }
+
+    fn mass(self, exponential: Real, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+        let counts =
+            [k, n.difference(k)].map(|count| (k.greater_equal(0.0) & k.less_equal(n)).select(count, 0.0));
+        self.trial(parameters).with_vanishing_slope(exponential, counts, n)
+    }
 }
 
 impl Formulas {

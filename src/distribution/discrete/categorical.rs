@@ -36,6 +36,7 @@ classes! {
     #[doc(alias = "Discrete", alias = "CategoricalLogits", alias = "CategoricalProbs")]
     pub struct Categorical(Int): Entropy, Mode;
     support = |classes| Support::Integers(0.into(), (classes.length() - 1).into());
+    prob = prob;
 }
 
 impl<const D: usize> Categorical<D> {
@@ -44,7 +45,11 @@ impl<const D: usize> Categorical<D> {
 }
 
 fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.log_prob_of_class(&rows.weights().log_probs(), &value)
+    rows.at_class(&rows.weights().log_probs(), &value, f64::NEG_INFINITY)
+}
+
+fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    rows.at_class(&rows.weights().probs(), &value, 0.0)
 }
 
 fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {

@@ -48,6 +48,10 @@ impl Family<1> for Formulas {
     fn parameters(self) -> [(&'static str, Domain); 1] {
         [self.0.parameter_within(Domain::PositiveProbability, Domain::AboveMinusInfinity)]
     }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).with_vanishing_slope(exponential, [0.0.into(), k], 1.0.into())
+    }
 }
 
 /// −ln(q)/p, with no derivatives. It is 1 where both have underflowed.

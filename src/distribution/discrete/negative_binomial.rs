@@ -99,6 +99,15 @@ impl Family<2> for Formulas {
             Self::Mean => [("mean", Domain::NonNegative), ("concentration", Domain::Positive)],
         }
     }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 2]) -> Real {
+        let (trial, r) = (self.trial(parameters), self.total_count(parameters));
+        // Beside r = 0, the mass at k > 0 is r pᵏ/k.
+        let vanishes = r.equal(0.0) & Domain::Count.holds(k) & k.greater(0.0);
+        trial
+            .with_vanishing_slope(exponential, [k, 0.0.into()], r)
+            .with_partial(r, |_| vanishes.select((k * trial.ln_p).exp() / k, 0.0))
+    }
 }
 
 impl Formulas {

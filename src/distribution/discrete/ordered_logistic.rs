@@ -32,6 +32,7 @@ classes! {
     #[doc(alias = "OrderedLogit")]
     pub struct OrderedLogistic(Int, predictor = Finite): Entropy, Mode;
     support = |classes| Support::Integers(0.into(), classes.length().into());
+    prob = prob;
 }
 
 impl<const D: usize> OrderedLogistic<D> {
@@ -191,7 +192,11 @@ fn weights<const D: usize>(rows: &Rows<D>) -> Weights<'_, D> {
 }
 
 fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.log_prob_of_class(&log_probs(rows), &value)
+    rows.at_class(&log_probs(rows), &value, f64::NEG_INFINITY)
+}
+
+fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    rows.at_class(&probs(rows), &value, 0.0)
 }
 
 fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {

@@ -70,6 +70,11 @@ impl Family<1> for Formulas {
             Self::LogRate => [("log_rate", Domain::BelowInfinity)],
         }
     }
+
+    fn mass(self, exponential: Real, k: Real, [parameter]: [Real; 1]) -> Real {
+        let rate = self.mean([parameter]);
+        exponential.with_partial(rate, |_| (rate.equal(0.0) & k.equal(1.0)).select(1.0, 0.0))
+    }
 }
 
 /// P(X ≤ k) = Q(k + 1, λ).

@@ -1,6 +1,6 @@
 use crate::{
     distribution::classes::{Form, Rows, classes, sums},
-    formula::{Domain, Fold, Operand, Parameters, Real, precision},
+    formula::{Array, Domain, Fold, Operand, Parameters, Real, precision},
     random::Key,
     special::{Extended, Ratio, Wide},
 };
@@ -12,7 +12,7 @@ classes! {
     /// The classes lie on the last axis, and may be masked as for [`Categorical`](crate::Categorical).
     /// `total_count` is a number, or a tensor with size 1 on that axis. Counts are floats, and must add up
     /// to n, or `log_prob` is −∞. Once n is too large for the dtype to hold every count, from 2²⁴ in `f32`,
-    /// their sum may miss it by k ε n. Nothing is differentiable in the counts, and `log_prob` not in n.
+    /// their sum may miss it by k ε n, unless they are an `Int` tensor. Nothing is differentiable in the counts, and `log_prob` not in n.
     ///
     /// A draw splits n down a binary tree of classes, with one binomial draw at each node. So its work and
     /// memory are O(k), whatever n is.
@@ -28,6 +28,7 @@ classes! {
     /// ```
     pub struct Multinomial(Float, total_count = Count): Moments;
     support = |classes| Support::Counts(classes.per_row.clone());
+    prob = prob;
 }
 
 impl<const D: usize> Multinomial<D> {
@@ -58,10 +59,37 @@ impl<const D: usize> Multinomial<D> {
     classes!(@getters);
 }
 
+fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    ln_mass(rows, value, &rows.per_row)
+}
+
+/// A mass that is 0 for one count of a class of probability 0 is n times that probability, times the mass of the
+/// other counts. So it has a gradient.
+fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    let [mass] = rows.map([&log_prob(rows, value.clone())], |[ln]| [ln.exp()]);
+    if rows.form != Form::Probs || !Array::from(&rows.entries).is_tracked() {
+        return mass;
+    }
+    let (value, entries, n) = (value.detach(), rows.entries.detach(), rows.per_row.detach());
+    let [vanishing, strays] =
+        rows.reduce(Fold::Sum, [&value, &entries, &rows.weights().probs()], |[x, entry, p]| {
+            [x.chain(p), x.abs()].map(|part| entry.equal(0.0).select(part, 0.0))
+        });
+    let [others] = rows.map([&value, &entries], |[x, entry]| [entry.equal(0.0).select(0.0, x)]);
+    let [fewer] = rows.map([&n], |[n]| [n - 1.0]);
+    let inputs = [&mass, &vanishing, &strays.detach(), &ln_mass(rows, others, &fewer).detach(), &n];
+    let [mass] = rows.map(inputs, |[mass, vanishing, strays, ln_others, n]| {
+        [mass.with_partial(vanishing, |_| {
+            (strays.equal(1.0) & ln_others.is_finite()).select(n * ln_others.exp(), 0.0)
+        })]
+    });
+    mass
+}
+
 /// The mass is that of independent Poisson counts with means mᵢ ∝ pᵢ, over that of their sum, each in
 /// Loader's (2000) form. That holds for any scale of the means, so only their ratios need extra digits.
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    let (weights, n) = (rows.weights(), &rows.per_row);
+fn ln_mass<const D: usize>(rows: &Rows<D>, value: Operand<D>, n: &Operand<D>) -> Operand<D> {
+    let weights = rows.weights();
     let [peak, ties, rest] = weights.summary();
     let [scale] = rows.map([&n.detach(), &ties, &rest], |[n, ties, rest]| [n / (ties + rest)]);
     let inputs = [&value, &rows.entries, &weights.log_probs(), &peak, &scale];

@@ -25,6 +25,7 @@ classes! {
     /// ```
     pub struct OneHotCategorical(Float): Entropy, Moments, Mode;
     support = |_| Support::Counts(1.into());
+    prob = prob;
 }
 
 classes! {
@@ -44,6 +45,7 @@ classes! {
     /// ```
     pub struct OneHotCategoricalStraightThrough(Float): Entropy, Moments, Mode;
     support = |_| Support::Counts(1.into());
+    prob = prob;
 }
 
 impl<const D: usize> OneHotCategorical<D> {
@@ -66,15 +68,29 @@ impl<const D: usize> Reparameterized<D> for OneHotCategoricalStraightThrough<D> 
     }
 }
 
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    let [chosen, ones] = rows.reduce(Fold::Sum, [&rows.weights().log_probs(), &value], |[ln, x]| {
+/// The entry of `table` at each one-hot vector, or `outside` at any other.
+fn at_one<const D: usize>(
+    rows: &Rows<D>,
+    table: &Operand<D>,
+    value: &Operand<D>,
+    outside: f64,
+) -> Operand<D> {
+    let [chosen, ones] = rows.reduce(Fold::Sum, [table, value], |[entry, x]| {
         let ones = x.equal(1.0).select(1.0, x.equal(0.0).select(0.0, 2.0));
-        [x.equal(1.0).select(ln, 0.0), ones.nan_unless(!ln.is_nan() & !x.is_nan())]
+        [x.equal(1.0).select(entry, 0.0), ones.nan_unless(!entry.is_nan() & !x.is_nan())]
     });
-    let [log_prob] = rows.map([&chosen, &ones.detach()], |[chosen, ones]| {
-        [ones.equal(1.0).select(chosen, f64::NEG_INFINITY).settled(!ones.is_nan())]
+    let [entry] = rows.map([&chosen, &ones.detach(), &outside.into()], |[chosen, ones, outside]| {
+        [ones.equal(1.0).select(chosen, outside).settled(!ones.is_nan())]
     });
-    log_prob
+    entry
+}
+
+fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    at_one(rows, &rows.weights().log_probs(), &value, f64::NEG_INFINITY)
+}
+
+fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
+    at_one(rows, &rows.weights().probs(), &value, 0.0)
 }
 
 fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {

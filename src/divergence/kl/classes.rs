@@ -4,10 +4,10 @@ use super::{Kl, NAME, dirichlet::Totals, finished, widened};
 use crate::{
     distribution::{
         Beta, Categorical, Dirichlet, Distribution, OneHotCategorical, OneHotCategoricalStraightThrough,
-        classes::{Classes, Total, ending},
+        classes::{Classes, Form, Total, Weights, ending},
     },
     divergence::weights::{Side, kl_of_rows},
-    formula::{Call, Fold, Operand, Stages},
+    formula::{Array, Call, Fold, Operand, Stages},
     special::Wide,
 };
 use burn::Tensor;
@@ -53,6 +53,29 @@ fn of_weights<const D: usize, const E: usize>(
 ) -> Tensor<D> {
     let [own, other] = entries(p, q, draws_vectors);
     kl_of_rows(NAME, Side::new(p.form, own), Side::new(q.form, other), -1)
+}
+
+/// The slope of the cross-entropy H in a probability is −ln q − H.
+#[track_caller]
+pub fn at_certainty<const D: usize, const E: usize>(
+    p: &Classes<D>,
+    q: &Classes<E>,
+    draws_vectors: bool,
+) -> Option<Tensor<D>> {
+    if p.form != Form::Probs || !Array::from(&p.entries).is_tracked() {
+        return None;
+    }
+    let [own, other] = entries(p, q, draws_vectors);
+    let (stages, [own, other]) = Stages::new(NAME, [("p", own), ("q", other.detach())], &[-1]);
+    let probs = Weights::new(&stages, p.form, own.clone()).probs();
+    let logs = Weights::new(&stages, q.form, other).log_probs();
+    let [mean] = stages.reduce(Fold::Sum, [&probs.detach(), &logs], |[p, ln]| [p.chain(ln)]);
+    let [zeros] = stages.reduce(Fold::Sum, [&own.detach(), &probs, &logs, &mean], |[entry, p, ln, mean]| {
+        [(entry.equal(0.0) & (mean - ln).is_finite()).select(p * (mean - ln), 0.0)]
+    });
+    let events = |dims: usize| if draws_vectors { 1 } else { dims };
+    let shapes = (ending(p.dims(), events(p.dims()[D - 1])), ending(q.dims(), events(q.dims()[E - 1])));
+    Some(widened(stages.finish(zeros), shapes.0, shapes.1))
 }
 
 #[track_caller]

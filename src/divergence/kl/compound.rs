@@ -21,6 +21,10 @@ impl<P: Kl<Q, D>, Q, const D: usize> Kl<Independent<Q>, D> for Independent<P> {
         self.sum_event(self.base().kl(q.base()))
     }
 
+    fn at_certainty(&self, q: &Independent<Q>) -> Option<Tensor<D>> {
+        Some(self.sum_event(self.base().at_certainty(q.base())?))
+    }
+
     fn beside(&self, q: &Independent<Q>) -> Self {
         self.base().beside(q.base()).to_event(self.axes())
     }
@@ -37,6 +41,10 @@ impl<P: Kl<Q, D>, Q: Unmasked, const D: usize> Kl<Q, D> for Masked<P, D> {
     #[track_caller]
     fn kl(&self, q: &Q) -> Tensor<D> {
         self.keep(NAME, self.base().kl(q).into())
+    }
+
+    fn at_certainty(&self, q: &Q) -> Option<Tensor<D>> {
+        Some(self.keep(NAME, self.base().at_certainty(q)?.into()))
     }
 
     fn beside(&self, q: &Q) -> Self {
@@ -61,6 +69,10 @@ where
         q.keep(NAME, <P as Kl<Q, D>>::kl(self, q.base()).into())
     }
 
+    fn at_certainty(&self, q: &Masked<Q, E>) -> Option<Tensor<D>> {
+        Some(q.keep(NAME, <P as Kl<Q, D>>::at_certainty(self, q.base())?.into()))
+    }
+
     fn beside(&self, q: &Masked<Q, E>) -> Self {
         <P as Kl<Q, D>>::beside(self, q.base())
     }
@@ -77,6 +89,10 @@ impl<P: Kl<Q, D>, Q: Distribution<E>, const D: usize, const E: usize> Kl<Masked<
     #[track_caller]
     fn kl(&self, q: &Masked<Q, E>) -> Tensor<D> {
         self.keep(NAME, q.keep::<D>(NAME, self.base().kl(q.base()).into()).into())
+    }
+
+    fn at_certainty(&self, q: &Masked<Q, E>) -> Option<Tensor<D>> {
+        Some(self.keep(NAME, q.keep::<D>(NAME, self.base().at_certainty(q.base())?.into()).into()))
     }
 
     fn beside(&self, q: &Masked<Q, E>) -> Self {

@@ -10,7 +10,7 @@ use crate::{
     formula::{self, Domain, Operand, Ranks},
     transform::log_det::sum_last,
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::IntDType};
 
 /// −`q.log_prob(value)`, by convention, for any of the crate's distributions. It may be negative.
 impl<Q, const D: usize, const E: usize> Kl<Q, D> for Delta<D>
@@ -42,7 +42,7 @@ fn at_class<Q: Distribution<E>, const D: usize, const E: usize>(value: Tensor<D>
         },
         [Operand::from(value).detach()],
     );
-    let log_prob = q.log_prob::<D>(Operand::<D>::from(class.int()).with_kind::<Q::Kind>());
+    let log_prob = q.log_prob::<D>(Operand::<D>::from(class.cast(IntDType::I32)).with_kind::<Q::Kind>());
     let spoiler = kept(q.entry_mask().map(|mask| mask.unsqueeze()).as_ref(), super::NAME, spoiler, 0);
     let spoiler = sum_last(spoiler.cast(log_prob.dtype()).into(), q.event_rank());
     formula::map(|[log_prob, spoiler]| spoiler - log_prob, [log_prob.into(), spoiler.into()])

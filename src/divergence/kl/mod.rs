@@ -77,6 +77,13 @@ pub trait Kl<Q, const D: usize>: Distribution<D> {
     fn mask_of(_q: &Q) -> Option<Mask<D>> {
         None
     }
+
+    /// Zeros, with the gradient that the cross-entropy has in a probability of 0 or 1. Those of the divergence and of
+    /// the entropy are infinite there, and count as 0.
+    #[doc(hidden)]
+    fn at_certainty(&self, _q: &Q) -> Option<Tensor<D>> {
+        None
+    }
 }
 
 /// KL(p ‖ q) = E[ln p(X) − ln q(X)] for X drawn from `p`, in nats and in closed form.
@@ -118,7 +125,7 @@ pub fn kl_divergence<P: Kl<Q, D>, Q, const D: usize>(p: &P, q: &Q) -> Tensor<D> 
 #[track_caller]
 pub fn cross_entropy<P: Kl<Q, D> + Entropy<D>, Q, const D: usize>(p: &P, q: &Q) -> Tensor<D> {
     let () = P::RANKS_FIT;
-    let kl = p.kl(q);
+    let kl = p.at_certainty(q).into_iter().fold(p.kl(q), Tensor::add);
     let entropy = p.beside(q).meeting(&kl.device(), kl.dtype()).masked_entropy(P::mask_of(q).as_ref());
     let entropy = Array::from(entropy.cast(kl.dtype()));
     // The events of `q` may be wider than those of a `Delta`.

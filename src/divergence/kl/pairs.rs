@@ -22,6 +22,31 @@ macro_rules! form {
     ($name:ident, $family:expr, $given:expr) => { $given };
 }
 
+/// [`Kl::at_certainty`], for the pairs in which p has an entropy, and a probability that may be 0.
+macro_rules! at_certainty {
+    (Bernoulli Bernoulli) => { at_certainty!(@coin Bernoulli, |q: Coin| -q.trial.logit); };
+    (Bernoulli Poisson) => { at_certainty!(@coin Poisson, |(form, q): poisson::Given| -form.rate(q).ln()); };
+    (Geometric Geometric) => { at_certainty!(@coin Geometric, |q: Coin| q.trial.ln_q); };
+    (Categorical $q:ident) => { at_certainty!(@classes $q, false); };
+    (OneHotCategorical $q:ident) => { at_certainty!(@classes $q, true); };
+    (OneHotCategoricalStraightThrough $q:ident) => { at_certainty!(@classes $q, true); };
+    ($p:ident $q:ident) => {};
+    (@coin $q:ident, $slope:expr) => {
+        #[track_caller]
+        fn at_certainty(&self, q: &$q<E>) -> Option<Tensor<D>> {
+            Some(between(&self.0, &q.0, |families, p, q| {
+                Coin::new(families.0.0, p[0]).at_certainty($slope(form!($q, families.1, q)))
+            }))
+        }
+    };
+    (@classes $q:ident, $draws_vectors:literal) => {
+        #[track_caller]
+        fn at_certainty(&self, q: &$q<E>) -> Option<Tensor<D>> {
+            classes::at_certainty(&self.0, &q.0, $draws_vectors)
+        }
+    };
+}
+
 macro_rules! pairs {
     ($($kind:ident [$($p:ident)*] $qs:tt $($how:path)?;)*) => {$(
         pairs!(@lines $kind [$($p)*] $qs ($($how)?));
@@ -37,6 +62,8 @@ macro_rules! pairs {
             fn kl(&self, q: &$q<E>) -> Tensor<D> {
                 pairs!(@$kind $p $q, self, q, $how)
             }
+
+            at_certainty!($p $q);
 
             fn beside(&self, q: &$q<E>) -> Self {
                 // A beta and a Dirichlet distribution do not line up on the last axis.

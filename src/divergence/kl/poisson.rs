@@ -7,7 +7,7 @@ use crate::{
     special::{Extended, Ratio},
 };
 
-type Given = (Formulas, Real);
+pub type Given = (Formulas, Real);
 
 /// λ ln(λ/μ) − λ + μ.
 pub fn poisson((p_form, p): Given, (q_form, q): Given) -> Real {

@@ -85,6 +85,11 @@ impl Coin {
         })
     }
 
+    /// 0, with this derivative in the chance where the outcome is certain.
+    pub fn at_certainty(self, slope: Real) -> Real {
+        self.with_chance_slope(0.0.into(), (self.can_succeed() & self.can_fail()).select(0.0, slope.detach()))
+    }
+
     /// States a derivative in the logit. `at_ends` is the one in the chance, where that is 0 or 1.
     fn with_logit_slope(self, value: Real, slope: Real, at_ends: Real) -> Real {
         value.with_partial(self.parameter, |_| match self.form {

@@ -166,6 +166,18 @@ fn results_are_those_of_the_unrounded_integers() {
 }
 
 #[test]
+fn vectors_of_counts_are_not_rounded() {
+    let weights = single(&[1.0, 1.0], &Device::flex());
+    let votes = Multinomial::from_probs(50_000_002, &weights);
+    let exact = Binomial::from_probs(50_000_002, 0.5).log_prob(doubles(&[25_010_001]));
+    assert_close(&read(votes.log_prob(ints(&[25_010_001, 24_990_001]))), &read(exact), 2e-7);
+    assert_same(&read(votes.log_prob(ints(&[25_010_001, 24_990_002]))), &[-INF]);
+    let flat = DirichletMultinomial::new(weights.cast(DType::F16), 5001);
+    assert_close(&read(flat.log_prob(ints(&[4099, 902]))), &[-5002f64.ln()], 1e-3);
+    assert_same(&read(flat.log_prob(ints(&[4099, 903]))), &[-INF]);
+}
+
+#[test]
 fn a_draw_never_passes_a_total_that_rounds_up() {
     let draws = Binomial::from_probs(ODD + 2, 1.0).sample_with(Key::new(0), [1]);
     assert_same(&read(draws), &[(ODD + 1) as f64]);
@@ -221,6 +233,11 @@ fn with_narrow_integers(name: &str) {
 
     let grades = OrderedLogistic::new(1e6, single(&Vec::from_iter((0..40_000).map(f64::from)), &device));
     assert_eq!(grades.sample_with(Key::new(0), [1]).into_scalar::<i64>(), 40_000);
+    assert_close(&read(kl_divergence(&Delta::new(39_999.0), &classes)), &[1e-30], 2e-7);
+    let [all, none] = [1.0, 0.0].map(|p| Binomial::from_probs(300, p));
+    assert_close(&read(divergence::jensen_shannon(&all, &none)), &[2f64.ln()], 2e-7);
+    let picks = MixtureSameFamily::new(classes, Delta::new(single(&weights, &device)));
+    assert_same(&read(picks.sample_with(Key::new(0), [1])), &[1.0]);
     assert_same(&read(grades.icdf(0.5)), &[40_000.0]);
     assert_eq!(Categorical::from_probs(single(&[1.0; 128], &device)).mode().dtype(), narrow.into());
 }

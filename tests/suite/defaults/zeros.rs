@@ -52,6 +52,7 @@ impl Survey {
                 self.check(&format!("{name}::{method}"), &[*end], true, |x| f(family(x.clone()), counts(&x)));
             };
             check("log_prob", &|p, k| p.log_prob(k));
+            check("prob", &|p, k| p.prob(k));
             check("cdf", &|p, k| p.cdf(k));
             check("sf", &|p, k| p.sf(k));
             check("log_cdf", &|p, k| p.log_cdf(k));
@@ -104,6 +105,10 @@ fn divergences_of_certain_counts_have_one_sided_gradients() {
             });
         };
         check("Bernoulli", &|p, q| kl_divergence(&Bernoulli::from_probs(p), &Bernoulli::from_probs(q)));
+        check("cross-entropy", &|p, q| {
+            div::cross_entropy(&Bernoulli::from_probs(p), &Bernoulli::from_probs(q))
+        });
+        check("to Poisson", &|p, q| div::cross_entropy(&Bernoulli::from_probs(p), &Poisson::new(q)));
         check("Poisson", &|p, q| kl_divergence(&Poisson::new(p), &Poisson::new(q)));
         check("Bernoulli, Poisson", &|p, q| kl_divergence(&Bernoulli::from_probs(p), &Poisson::new(q)));
         check("Poisson, Binomial", &|p, q| kl_divergence(&Poisson::new(p), &Binomial::from_probs(2, q)));
@@ -113,6 +118,9 @@ fn divergences_of_certain_counts_have_one_sided_gradients() {
             });
         }
         if !point.contains(&0.0) {
+            check("of Geometric", &|p, q| {
+                div::cross_entropy(&Geometric::from_probs(p), &Geometric::from_probs(q))
+            });
             check("Geometric", &|p, q| kl_divergence(&Geometric::from_probs(p), &Geometric::from_probs(q)));
         }
     }
@@ -129,6 +137,9 @@ fn classes_of_weight_zero_have_one_sided_gradients() {
             |x: &Tensor<1>| like(x, &[0., 3., 0., 0., 1., 2., 1., 2., 0., 2., 1., 0., 1., 1., 1.], [5, 3]);
         let one_hot = |x: &Tensor<1>| like(x, &[1., 0., 0., 0., 1., 0., 0., 0., 1.], [3, 3]);
         check("Categorical::log_prob", &|w| Categorical::from_probs(w).log_prob(classes()));
+        check("Categorical::prob", &|w| Categorical::from_probs(w).prob(classes()));
+        check("OneHot::prob", &|w| OneHotCategorical::from_probs(&w).prob(one_hot(&w)).flatten(0, 1));
+        check("Multinomial::prob", &|w| Multinomial::from_probs(3, &w).prob(counts(&w)).flatten(0, 1));
         check("Categorical::probs", &|w| Categorical::from_probs(w).probs());
         check("Categorical::logits", &|w| Categorical::from_probs(w).logits());
         check("Categorical::entropy", &|w| Categorical::from_probs(w).entropy());
@@ -140,6 +151,10 @@ fn classes_of_weight_zero_have_one_sided_gradients() {
         check("Multinomial's moments", &|w| {
             let votes = Multinomial::from_probs(3, w);
             Tensor::cat(vec![votes.mean(), votes.variance(), votes.stddev()], 0)
+        });
+        check("OrderedLogistic::prob", &|w| {
+            let cutpoints = Tensor::cat(vec![like(&w, &[0.0], [1]), w.narrow(0, 0, 1)], 0);
+            OrderedLogistic::new(0.5, cutpoints).prob(classes())
         });
         check("logsumexp_with", &|w| {
             special::logsumexp_with(
@@ -193,6 +208,9 @@ fn rows_with_zeros_have_one_sided_gradients() {
         };
         check("kl", &|p, q| div::kl(p, q, 0));
         check("Categorical", &|p, q| kl_divergence(&Categorical::from_probs(p), &Categorical::from_probs(q)));
+        check("cross_entropy", &|p, q| {
+            div::cross_entropy(&Categorical::from_probs(p), &Categorical::from_probs(q))
+        });
         check("js_distance", &|p, q| div::js_distance(p, q, 0));
         check("hellinger_distance", &|p, q| div::hellinger_distance(p, q, 0));
         check("total_variation", &|p, q| div::total_variation(p, q, 0));

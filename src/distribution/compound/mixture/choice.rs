@@ -3,10 +3,13 @@
 use super::MixtureSameFamily;
 use crate::{
     distribution::{Distribution, compound::is_float},
-    formula::{Call, Fold, Formula, Operand, reduce, working_dtype},
+    formula::{Call, Fold, Formula, Operand, Real, reduce, working_dtype},
     random::Key,
 };
-use burn::{prelude::*, tensor::kind::Basic};
+use burn::{
+    prelude::*,
+    tensor::{DType, IntDType, kind::Basic},
+};
 
 const METHOD: &str = "MixtureSameFamily::sample";
 
@@ -63,7 +66,14 @@ fn choose<const E: usize, K: Basic>(
         let score = inputs[0] - Key::stream(&inputs[1..]).uniform().exponential().ln();
         score.is_nan().select(0.0, score)
     }));
-    let choices = scores.argmax(axis).expand(shape);
+    // Burn's `argmax` gives the device's own integers, which may be too narrow.
+    let along: [usize; E] = std::array::from_fn(|i| if i == axis { choices[axis] } else { 1 });
+    let places =
+        Tensor::<1, Int>::arange(0..choices[axis] as i64, (&device, DType::I32)).reshape(along).into();
+    let peak = reduce(|[score]| score, [(&scores).into()], axis, Fold::Max);
+    let at_peak = |[score, peak, place]: [Real; 3]| score.equal(peak).select(place, 0.0);
+    let chosen = reduce(at_peak, [scores.into(), peak.into(), places], axis, Fold::Max);
+    let choices = chosen.cast(IntDType::I32).expand(shape);
     if !is_float::<K>() {
         return Operand::from(tensor.gather(axis, choices)).with_kind();
     }
