@@ -44,13 +44,13 @@ impl<F> Closure<F> {
     note = "make a tensor of a `Vec` or an array with `Tensor::from_floats`"
 )]
 pub trait TakesNumber<N> {
-    fn read(number: N) -> f64;
+    fn read(number: N) -> [f64; 2];
 }
 
 #[diagnostic::do_not_recommend]
 impl<N: Number, const D: usize> TakesNumber<N> for Operand<D> {
-    fn read(number: N) -> f64 {
-        number.to_f64()
+    fn read(number: N) -> [f64; 2] {
+        number.split()
     }
 }
 

@@ -70,7 +70,7 @@ impl Array {
 
     /// As an input of a call, under the name by which messages know it.
     pub fn named<'a>(&'a self, name: &'a str) -> Input<'a> {
-        Input { name, source: &self.source, dims: &self.dims }
+        Input { name, source: &self.source, lost: 0.0, dims: &self.dims }
     }
 
     /// The shape that two give together, if they broadcast.

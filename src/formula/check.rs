@@ -20,6 +20,8 @@ pub const LINE_UP: &str = "axes line up from the right, and each pair must be eq
 pub struct Input<'a> {
     pub name: &'a str,
     pub(super) source: &'a Source,
+    /// What the `f64` of a plain integer leaves out.
+    pub(super) lost: f64,
     pub(super) dims: &'a [usize],
 }
 

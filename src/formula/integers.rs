@@ -17,13 +17,17 @@ const GREATEST_INTEGER: f64 = u64::MAX as f64;
 /// An integer is cut at these bits, into pieces that `f32` holds.
 const CUTS: [u32; 2] = [16, 40];
 
+fn nearest(number: f64, working: DType) -> f64 {
+    if working == DType::F32 { (number as f32).into() } else { number }
+}
+
 impl Input<'_> {
     /// Whether it is an integer that the `working` type does not hold, or a tensor that could have one.
     pub fn may_round(self, working: DType) -> bool {
         match self.source {
             Source::Number(number, _) => {
                 let is_integer = number.fract() == 0.0 && number.abs() <= GREATEST_INTEGER;
-                working == DType::F32 && is_integer && f64::from(*number as f32) != *number
+                self.lost != 0.0 || (is_integer && nearest(*number, working) != *number)
             }
             Source::Tensor(tensor) => {
                 let dtype = tensor.dtype();
@@ -38,9 +42,9 @@ impl Input<'_> {
         match self.source {
             _ if !self.may_round(working) => [0.0; 2].map(|zero| Source::Number(zero, None)),
             Source::Number(number, _) => {
-                let lost = |x: f64| x - f64::from(x as f32);
-                let (rest, last) = (lost(*number), lost(lost(*number)));
-                [rest - last, last].map(|part| Source::Number(part, None))
+                let whole = (number - nearest(*number, working)) + self.lost;
+                let rest = nearest(whole, working);
+                [rest, whole - rest].map(|part| Source::Number(part, None))
             }
             Source::Tensor(tensor) => {
                 of_tensor(portable::to_device(tensor.clone(), worker), worker, working).map(Source::Tensor)

@@ -19,6 +19,10 @@ use std::{fmt, marker::PhantomData, sync::Arc};
 pub trait Number: Copy + sealed::Sealed {
     #[doc(hidden)]
     fn to_f64(self) -> f64;
+
+    /// The nearest `f64`, and what that leaves out of an integer.
+    #[doc(hidden)]
+    fn split(self) -> [f64; 2];
 }
 
 mod sealed {
@@ -32,6 +36,11 @@ macro_rules! numbers {
         impl Number for $type {
             fn to_f64(self) -> f64 {
                 num_traits::AsPrimitive::as_(self)
+            }
+
+            fn split(self) -> [f64; 2] {
+                let (whole, nearest): (i128, _) = (num_traits::AsPrimitive::as_(self), self.to_f64());
+                [nearest, (whole - nearest as i128) as f64]
             }
         }
     )*};
@@ -95,26 +104,28 @@ pub struct Operand<const D: usize, K: Basic = Float> {
     pub(super) source: Source,
     /// Where a draw was before it was rounded.
     pub(super) parts: Option<Arc<Parts>>,
+    /// What the `f64` of a plain integer leaves out.
+    lost: f64,
     dims: [usize; D],
     kind: PhantomData<K>,
 }
 
 impl<const D: usize, K: Basic> Operand<D, K> {
     pub(super) fn new(source: Source, dims: [usize; D]) -> Self {
-        Self { source, parts: None, dims, kind: PhantomData }
+        Self { source, parts: None, lost: 0.0, dims, kind: PhantomData }
     }
 
     fn retyped<const E: usize, T: Basic>(self, dims: [usize; E]) -> Operand<E, T> {
-        Operand { source: self.source, parts: self.parts, dims, kind: PhantomData }
+        Operand { source: self.source, parts: self.parts, lost: self.lost, dims, kind: PhantomData }
     }
 
     fn with_each(&self, change: impl Fn(&Source) -> Source) -> Self {
         let parts = self.parts.as_ref().map(|parts| parts.with_each(&change));
-        Self { parts, ..Self::new(change(&self.source), self.dims) }
+        Self { parts, lost: self.lost, ..Self::new(change(&self.source), self.dims) }
     }
 
-    fn of_number(number: impl Number) -> Self {
-        Self::new(Source::Number(number.to_f64(), None), [1; D])
+    fn of_number([number, lost]: [f64; 2]) -> Self {
+        Self { lost, ..Self::new(Source::Number(number, None), [1; D]) }
     }
 
     fn of_tensor<T: Basic>(tensor: Tensor<D, T>) -> Self {
@@ -259,7 +270,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     /// As an input of a call, under the name by which messages know it.
     pub(crate) fn named<'a>(&'a self, name: &'a str) -> Input<'a> {
-        Input { name, source: &self.source, dims: &self.dims }
+        Input { name, source: &self.source, lost: self.lost, dims: &self.dims }
     }
 }
 
@@ -335,7 +346,7 @@ pub trait Value<const D: usize, const E: usize, K: Basic = Float> {
 #[diagnostic::do_not_recommend]
 impl<N: Number, const D: usize, K: Basic> Value<D, D, K> for N {
     fn into_operand(self) -> Operand<D, K> {
-        Operand::of_number(self)
+        Operand::of_number(self.split())
     }
 }
 

@@ -12,7 +12,8 @@ classes! {
     /// The classes lie on the last axis, and may be masked as for [`Categorical`](crate::Categorical).
     /// `total_count` is a number, or a tensor with size 1 on that axis. Counts are floats, and must add up
     /// to n, or `log_prob` is −∞. Once n is too large for the dtype to hold every count, from 2²⁴ in `f32`,
-    /// their sum may miss it by k ε n, unless they are an `Int` tensor. Nothing is differentiable in the counts, and `log_prob` not in n.
+    /// their sum may miss it by k ε n, unless they are an `Int` tensor. Nothing is differentiable in the
+    /// counts, and `log_prob` not in n.
     ///
     /// A draw splits n down a binary tree of classes, with one binomial draw at each node. So its work and
     /// memory are O(k), whatever n is.

@@ -62,6 +62,8 @@ fn remainders_are_exact_for_any_integer() {
     assert_same(&read(numeric::divmod(greatest, 1000).1), &[615.0]);
     assert_same(&read(numeric::divmod(typed(&[u32::MAX.into()], &Device::flex(), DType::U32), 10).1), &[5.0]);
     assert_same(&read(numeric::divmod::<1>(ODD, 10).1), &[7.0]);
+    assert_same(&read(numeric::divmod::<1>(u64::MAX, 1000).1), &[615.0]);
+    assert_same(&read(numeric::divmod(1_700_000_000_123_456_789i64, doubles(&[1000])).1), &[789.0]);
 }
 
 #[test]
