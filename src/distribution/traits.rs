@@ -393,7 +393,7 @@ pub trait Cdf<const D: usize>: Distribution<D> {
     /// ln P(X > `value`).
     fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E>;
 
-    /// The least value in the support whose `cdf` reaches `probability`, which lies in [0, 1].
+    /// The least value in the support whose exact distribution function reaches `probability`, which lies in [0, 1].
     #[doc(alias = "ppf", alias = "quantile")]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E>;
 

@@ -9,7 +9,11 @@ use crate::{
     backend::{self, AnyTensor, portable},
     program::Id,
 };
-use burn::{backend::TensorMetadata, prelude::*, tensor::DType};
+use burn::{
+    backend::TensorMetadata,
+    prelude::*,
+    tensor::{DType, IntDType},
+};
 use std::cell::RefCell;
 
 /// A whole number beyond this was never an integer.
@@ -105,4 +109,11 @@ impl Real {
             found.map(|(_, rests)| *rests)
         })
     }
+}
+
+/// The device's own type of integers, or `I32` if that cannot count up to `last`.
+pub fn index_dtype(device: &Device, last: usize) -> IntDType {
+    let own = device.settings().int_dtype;
+    let bits = 8 * DType::from(own).size() - usize::from(DType::from(own).is_int());
+    if (last as u128) < 1 << bits { own } else { IntDType::I32 }
 }

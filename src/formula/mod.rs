@@ -73,6 +73,7 @@ pub(crate) use {
     check::{Input, LINE_UP, WHOLE_SHAPE},
     derivative::{detached, partials},
     domain::Domain,
+    integers::index_dtype,
     parameters::{rank, ranked},
     stages::{Options, Stages},
     trace::{precision, storage},

@@ -2,13 +2,10 @@
 
 use super::{Form, Weights, ending};
 use crate::{
-    formula::{Domain, Formula, Operand, Real, Reals, Stages},
+    formula::{Domain, Formula, Operand, Real, Reals, Stages, index_dtype},
     random::{Key, Stream},
 };
-use burn::{
-    prelude::*,
-    tensor::{DType, IntDType},
-};
+use burn::{prelude::*, tensor::DType};
 use std::ops::Deref;
 
 /// The parameters are in the working type and in their own shapes. They may be invalid.
@@ -61,10 +58,7 @@ impl<const D: usize> Rows<D> {
     /// integers cannot number them all.
     pub fn indices(&self, classes: Operand<D>) -> Tensor<D, Int> {
         let device = self.device();
-        let (own, last) =
-            (device.settings().int_dtype, self.count() - usize::from(self.form != Form::Cutpoints));
-        let bits = 8 * DType::from(own).size() - usize::from(DType::from(own).is_int());
-        let dtype = if (last as u128) < 1 << bits { own } else { IntDType::I32 };
+        let dtype = index_dtype(device, self.count() - usize::from(self.form != Form::Cutpoints));
         classes.to_device(device).expand(self.shape).into_tensor(device).cast(dtype)
     }
 

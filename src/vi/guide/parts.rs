@@ -77,7 +77,7 @@ pub fn row(vector: &Param<Tensor<1>>) -> Operand<2> {
 
 /// The numbers below the length of `loc`.
 pub fn places(loc: &Tensor<1>) -> Tensor<1, Int> {
-    Tensor::arange(0..loc.dims()[0] as i64, &loc.device().without_autodiff())
+    Tensor::arange(0..loc.dims()[0] as i64, (&loc.device().without_autodiff(), burn::tensor::DType::I32))
 }
 
 /// Standard normal numbers of this shape, on the device of `loc` and of its dtype.

@@ -1,8 +1,8 @@
 //! A random part of the data, which stands for the whole.
 
 use super::Trace;
-use crate::Key;
-use burn::prelude::*;
+use crate::{Key, formula::index_dtype};
+use burn::{prelude::*, tensor::DType};
 use std::collections::BTreeSet;
 
 /// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
@@ -35,7 +35,7 @@ impl Trace {
     /// parts of the rows, to find its start and to cancel the noise of the batches.
     ///
     /// ```
-    /// # use burn::prelude::*;
+    /// # use burn::{prelude::*, tensor::DType};
     /// use burn_prob::{prelude::*, vi};
     ///
     /// let device = Device::flex();
@@ -66,6 +66,7 @@ impl Trace {
             self.0.sparsest = Some(Batch { rows, size });
         }
         let (device, outer) = (self.0.joint.placement.device.clone(), self.0.batch_weight);
+        let options: (_, DType) = (&device, index_dtype(&device, rows - 1).into());
         let wanted = match self.0.rows {
             Rows::Random(times) if outer.is_none() && size < rows => (size as f64 * times).ceil() as usize,
             Rows::Piece { .. } => rows,
@@ -73,14 +74,14 @@ impl Trace {
         };
         let (chosen, weight) = if wanted < rows {
             let chosen = TensorData::new(choose(self.0.next_key(), rows, wanted), [wanted]);
-            (Tensor::from_data(chosen, &device), rows as f64 / wanted as f64)
+            (Tensor::from_data(chosen, options), rows as f64 / wanted as f64)
         } else if let (Rows::Piece { index, count }, None, true) = (self.0.rows, outer, size < rows) {
             // Fewer rows than pieces are cut into as many as there can be, which take turns.
             let count = count.min(1 << rows.ilog2());
             let edge = |piece: usize| (piece as u128 * rows as u128 / count as u128) as i64;
-            (Tensor::arange(edge(index % count)..edge(index % count + 1), &device), count as f64)
+            (Tensor::arange(edge(index % count)..edge(index % count + 1), options), count as f64)
         } else {
-            (Tensor::arange(0..rows as i64, &device), 1.0)
+            (Tensor::arange(0..rows as i64, options), 1.0)
         };
         self.0.batch_weight = Some(outer.unwrap_or(1.0) * weight);
         let result = body(self, chosen);

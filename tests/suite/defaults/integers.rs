@@ -242,4 +242,12 @@ fn with_narrow_integers(name: &str) {
     assert_same(&read(picks.sample_with(Key::new(0), [1])), &[1.0]);
     assert_same(&read(grades.icdf(0.5)), &[40_000.0]);
     assert_eq!(Categorical::from_probs(single(&[1.0; 128], &device)).mode().dtype(), narrow.into());
+
+    let mut last = 0;
+    let model = |t: &mut burn_prob::vi::Trace| {
+        t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 1]);
+        t.minibatch(40_000, 40_000, |_, rows| last = rows.max().into_scalar::<i64>());
+    };
+    burn_prob::vi::Layout::new(model, &device);
+    assert_eq!(last, 39_999);
 }
