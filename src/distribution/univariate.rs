@@ -6,7 +6,7 @@ use super::{InvalidParameter, Query};
 use crate::{
     formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals, working_dtype},
     random::{Drawn, Key, Stream, Unrounded},
-    special::Tail,
+    special::{Tail, Wide},
 };
 use burn::prelude::*;
 use std::{fmt, hash::Hash};
@@ -233,7 +233,28 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     ) -> Tensor<E> {
         if !value.is_unrounded() {
             return self.at(method, ("value", Domain::Anything, value), asked, move |family, x, p, asked| {
-                asked.finish(family, formula(family, x, p), x, p)
+                // An integer that its float does not hold is as a draw that is narrower than its floats.
+                let loc = family.parameters().iter().position(|(name, _)| *name == "loc");
+                let result = match loc.filter(|_| x.rests().is_some()) {
+                    Some(loc) => {
+                        let x = Unrounded::plain(Wide::new(
+                            x,
+                            x.exactly().rests()[0] - p[loc].exactly().rests()[0],
+                        ));
+                        at_draw(
+                            family,
+                            Query {
+                                x,
+                                parameters: p,
+                                tail: asked.tail(),
+                                at_float: &|x, p| formula(family, x, p),
+                            },
+                            p,
+                        )
+                    }
+                    None => formula(family, x, p),
+                };
+                asked.finish(family, result, x, p)
             });
         }
         let (method, stored) = (Method(F::NAME, method), value.rounded().detach());

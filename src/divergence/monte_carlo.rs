@@ -8,7 +8,7 @@ use super::{
 use crate::{
     distribution::{
         Distribution, Reparameterized, Support,
-        compound::{Mask, is_float, mask::kept},
+        compound::{Atom, Mask, is_float, mask::kept},
     },
     formula::{self, Call, Fold, Formula, Operand, Real, Stages},
     random::Key,
@@ -259,12 +259,13 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
     // Against a point, KL is −ln q by convention.
     let is_point = || term != Term::Js && matches!(drawn.support(), Support::Point(_));
     if is_float::<P::Kind>() && drawn.has_atoms() && !other.support().is_discrete() && !is_point() {
-        let ([first, second], draws) = (masks, draws.into_tensor(&device));
-        let shared = if other.has_atoms() { other.nearest_atom(&draws).hit.into() } else { 0.into() };
-        let lacking = formula::map(
-            |[own, shared]| own * (1.0 - shared),
-            [drawn.nearest_atom(&draws).hit.into(), shared],
-        );
+        let ([first, second], floats) = (masks, draws.clone().into_tensor(&device));
+        let hits = |atom: Atom<RANK>| {
+            Operand::from(if drawn.support().is_discrete() { atom } else { atom.of_draw(&draws) }.hit)
+        };
+        let shared = if other.has_atoms() { hits(other.nearest_atom(&floats)) } else { 0.into() };
+        let lacking =
+            formula::map(|[own, shared]| own * (1.0 - shared), [hits(drawn.nearest_atom(&floats)), shared]);
         let lacking = kept(Mask::both(first, second).as_ref(), setting.function, lacking, 0);
         // A density gives no mass to an atom.
         others = formula::map(

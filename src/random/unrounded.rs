@@ -74,6 +74,12 @@ impl Unrounded {
         Self::plain(Wide::from(loc) + offset.rounded())
     }
 
+    /// `loc` + `offset`, which may have underflowed or overflowed. `ln` is the logarithm of its size.
+    pub fn located(loc: Real, offset: Real, is_below: Condition, ln: Real) -> Self {
+        let size = Distance { value: offset.abs(), ln };
+        Self::select(size.is_extreme(), Self::new(loc, is_below, size), Self::sum(loc, offset))
+    }
+
     /// A number that may be 0, and so needs derivatives of its own unless it is tiny. `ln` is that of its size.
     pub fn signed(value: Real, is_negative: Condition, ln: Real) -> Self {
         let size = Distance { value: value.abs(), ln };
@@ -166,9 +172,33 @@ impl Unrounded {
         offset.equal(0.0) & !self.gap.equal(0.0) & self.ln.less((scale * epsilon().sqrt()).ln())
     }
 
+    /// Whether it is measured from this end of a support. Two ways of computing an end may differ by a rounding or two.
+    pub fn is_anchored_at(self, end: Real) -> Condition {
+        let is_near = (self.anchor.high - end).abs().less_equal(2.0 * storage().epsilon() * end.abs());
+        is_near & end.is_finite() & !self.gap.equal(0.0)
+    }
+
+    /// Whether it is exactly this float.
+    pub fn is(self, float: Real) -> Condition {
+        self.anchor.high.equal(float) & self.anchor.low().equal(0.0) & self.gap.equal(0.0)
+    }
+
+    /// A smooth function's `image` of `x.high`, with the low part that brings its inverse back to `x` itself. That
+    /// inverse gives `back` at `image`, and has this `slope` there. So a draw that is narrower than its floats is kept.
+    pub fn image(x: Wide, image: Real, back: Real, slope: Real) -> Wide {
+        Wide::new(image, detached(|| ((x.high - back) + x.low()) / slope))
+    }
+
+    /// The inverse of [`image`](Self::image), at the anchor.
+    pub fn preimage(self, back: Real, slope: Real) -> Wide {
+        Wide::new(back, detached(|| self.anchor.low() * slope))
+    }
+
     /// x − `end`, for a density of this `scale`. With a scale of 0, every derivative is kept.
     pub fn above(self, end: impl Into<Wide>, scale: impl Into<Real>) -> Distance {
+        let end = end.into();
         let offset = (self.anchor - end).value();
+        let offset = offset.with_value(self.is_anchored_at(end.high).select(0.0, offset));
         Self::distance(self.is_held(offset, scale.into()).select(0.0, offset), self.gap, self.ln)
     }
 

@@ -3,7 +3,7 @@ use super::{
     log_det::{Event, add},
     parameter::{placed, placement},
     parts::gathered,
-    rounding::{Towards, carry},
+    rounding::{Towards, carry_draw},
 };
 use crate::formula::{self, Operand, Real};
 use burn::prelude::*;
@@ -57,7 +57,7 @@ impl<T: Transform> Compose<T> {
             let (mut next, log_det) = apply(part, value.clone(), forward, wanted);
             if part.is_elementwise() && domain.has_end() && (forward || part.has_exact_image()) {
                 let (source, target) = if forward { (domain, image) } else { (image, domain) };
-                next = next.stored_as(carry((&value.tensor(), source), (next.tensor(), target), towards));
+                next = carry_draw((&value, source), (next, target), towards);
             }
             if let Some(log_det) = log_det {
                 let own =

@@ -1,7 +1,13 @@
 //! Keeps a transformed value on the right side of its interval's ends, once it is rounded.
 
 use super::{Support, beside};
-use crate::formula::{self, Condition, Real, detached, epsilon, precision, storage};
+use crate::{
+    formula::{
+        self, Call, Condition, Formula, Operand, PARTS, PartsOf, Real, detached, epsilon, precision, storage,
+    },
+    random::Unrounded,
+    special::Wide,
+};
 use burn::{Tensor, tensor::DType};
 use std::f64::consts::LOG2_E;
 
@@ -77,6 +83,45 @@ pub fn carry<const E: usize>(
         let kept = (strictly & (low.equal(0.0) | high.equal(0.0))).select(steady, kept);
         (from.greater_equal(from_low) & from.less_equal(from_high)).select(kept, to)
     };
-    let from = formula::Operand::from(from).detach();
+    let from = Operand::from(from).detach();
     formula::map_with(formula, [from, from_low, from_high, to.into(), low, high], towards)
+}
+
+/// [`carry`], for draws. One that is measured from an end of its interval is measured from the matching end of the
+/// other, whatever the roundings on the way.
+pub fn carry_draw<const E: usize>(
+    (from, source): (&Operand<E>, &Support<E>),
+    (to, target): (Operand<E>, &Support<E>),
+    towards: Towards,
+) -> Operand<E> {
+    let stored = carry((&from.tensor(), source), (to.tensor(), target), towards);
+    let (Some(source), Some(target), true) =
+        (source.ends(), target.ends(), from.is_unrounded() && to.is_unrounded())
+    else {
+        return to.stored_as(stored);
+    };
+    let [[from_low, from_high], [low, high]] =
+        [source, target].map(|ends| ends.map(|end| beside(&end.rounded().detach(), &stored)));
+    let value = Operand::from(&stored).detach();
+    let inputs = [&value, &from_low, &from_high, &low, &high].map(|input| input.named(""));
+    let mut call = Call::new(&"Draw", &inputs);
+    call.push_unrounded(&from.detach());
+    call.push_unrounded(&to);
+    let parts = Formula::new((), |(), inputs| {
+        let (from, mut to) =
+            (Unrounded::from_reals(&inputs[5..]), Unrounded::from_reals(&inputs[5 + PARTS..]));
+        // The gap points inwards from its end.
+        let end = to.gap.less(0.0).select(inputs[4], inputs[3]);
+        let moves = (from.is_anchored_at(inputs[1]) | from.is_anchored_at(inputs[2]))
+            & end.is_finite()
+            & !to.gap.equal(0.0);
+        // A transform may have measured it from an end of its own.
+        let width = inputs[4] - inputs[3];
+        let is_same = (to.anchor.high - end)
+            .abs()
+            .less_equal(0.01 * width.is_finite().select(width, end.abs().max(1.0)));
+        to.anchor = Wide::select(moves & is_same, to.anchor.high.with_value(end), to.anchor);
+        to.parts()
+    });
+    Operand::from_formula(stored, PartsOf::Entries, call, parts)
 }

@@ -94,6 +94,12 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
     }
 
     #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.0.prob(value)
+    }
+
+    #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
         self.0.sample_with(key, shape)

@@ -1,5 +1,10 @@
 use super::atom::is_stored_as;
-use crate::{distribution::family::family, formula::Real, random::Stream, special::Tail};
+use crate::{
+    distribution::family::family,
+    formula::{Condition, Real},
+    random::Stream,
+    special::Tail,
+};
 
 family! {
     /// All of the probability at one value: `log_prob` is 0 there, and −∞ elsewhere.
@@ -23,9 +28,13 @@ family! {
     support = |[value]| Support::Point(value);
 }
 
+fn is_at(x: Real, value: Real) -> Condition {
+    is_stored_as(x, value) & x.exactly().rests()[0].equal(value.exactly().rests()[0])
+}
+
 impl Formulas {
     fn log_prob(self, x: Real, [value]: [Real; 1]) -> Real {
-        is_stored_as(x, value).select(0.0, f64::NEG_INFINITY)
+        is_at(x, value).select(0.0, f64::NEG_INFINITY)
     }
 
     fn draw(self, _: Stream, [value]: [Real; 1]) -> [Real; 2] {
@@ -53,7 +62,7 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [value]: [Real; 1], tail: Tail) -> Real {
-        (x.less(value) & !is_stored_as(x, value)).select(tail.certain(false), tail.certain(true))
+        (x.difference(value).less(0.0) & !is_at(x, value)).select(tail.certain(false), tail.certain(true))
     }
 
     fn icdf(self, _: Real, [value]: [Real; 1]) -> Real {

@@ -1,3 +1,4 @@
+use super::atom::{exponential, has_slope_at_zero};
 use super::{Atom, Mask};
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
@@ -144,6 +145,17 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
         check_rank!(E >= D);
         self.masked_log_prob(value.into_operand(), None)
+    }
+
+    #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
+        check_rank!(E >= D);
+        const METHOD: &str = "Masked::prob";
+        let value = value.into_operand();
+        let log_prob = self.masked_log_prob(value.clone(), None);
+        let inner = has_slope_at_zero(&self.base, &log_prob)
+            .then(|| (self.base.prob::<E>(self.scorable(METHOD, value)), 0.into()));
+        exponential(log_prob, inner)
     }
 
     #[track_caller]

@@ -2,10 +2,10 @@ use super::normal::Formulas as OfLn;
 use crate::{
     distribution::Query,
     distribution::family::family,
-    formula::{Real, epsilon, jvp},
+    formula::{Real, branch, epsilon, jvp},
     random::Stream,
     random::{Drawn, Unrounded},
-    special::Tail,
+    special::{Tail, Wide},
 };
 
 family! {
@@ -43,17 +43,25 @@ impl Formulas {
     }
 
     fn at_draw(self, query: Query<2>, parameters: [Real; 2]) -> Real {
-        query.by_log(
-            parameters[0].exp(),
-            |ln| OfLn.log_prob(ln, parameters) - ln,
-            |ln, tail| OfLn.tail(ln, parameters, tail),
-        )
+        let anchor = query.x.anchor.high;
+        let ln = query.x.preimage(anchor.ln(), anchor.recip());
+        let inside = || OfLn.at_preimage(ln, parameters, query.tail, -ln.value());
+        branch(query.x.gap.equal(0.0) & ln.high.abs().less(64.0), inside, || {
+            query.by_log(
+                parameters[0].exp(),
+                |ln| OfLn.log_prob(ln, parameters) - ln,
+                |ln, tail| OfLn.tail(ln, parameters, tail),
+            )
+        })
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
-        let [_, log_prob, ln, ..] = OfLn.draw(stream, parameters);
+        let [_, log_prob, ln, low, ..] = OfLn.draw(stream, parameters);
         let x = parameters[0].is_finite().select(ln.exp().kept_positive(), ln.detach().exp());
-        Unrounded::positive(ln.exp(), ln).beside(x, log_prob - ln)
+        let inside =
+            Unrounded::plain(Unrounded::image(Wide::new(ln, low), ln.exp(), ln.exp().ln(), ln.exp().recip()));
+        Unrounded::select(ln.greater(-8.0) & ln.less(60.0), inside, Unrounded::positive(ln.exp(), ln))
+            .beside(x, log_prob - ln)
     }
 
     fn entropy(self, parameters @ [loc, _]: [Real; 2]) -> Real {

@@ -4,7 +4,7 @@ use crate::{
     formula::{Real, detached},
     random::Stream,
     random::{Drawn, Unrounded},
-    special::{LN_SQRT_TAU, Tail},
+    special::{LN_SQRT_TAU, Tail, Wide},
 };
 
 family! {
@@ -43,6 +43,18 @@ impl Formulas {
             1 => z / scale,
             _ => (z * z - 1.0) / scale,
         })
+    }
+
+    /// The tail, or else the log density plus `log_det`, of a rising function of a normal variable that is `x`.
+    pub(super) fn at_preimage(
+        self,
+        x: Wide,
+        [loc, scale]: [Real; 2],
+        tail: Option<Tail>,
+        log_det: Real,
+    ) -> Real {
+        let (offset, centred) = ((x - loc).value(), [0.0.into(), scale]);
+        tail.map_or_else(|| self.log_prob(offset, centred) + log_det, |tail| self.tail(offset, centred, tail))
     }
 
     fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {

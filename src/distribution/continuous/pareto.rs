@@ -45,9 +45,11 @@ impl Formulas {
 
     fn at_draw(self, query: Query<2>, [scale, alpha]: [Real; 2]) -> Real {
         let x = query.x.above(0.0, 0.0);
-        let hazard = alpha * (x.ln - scale.ln());
+        let excess = query.x.minus(scale) / scale;
+        let is_near = excess.less(0.5);
+        let hazard = alpha * is_near.select(excess.ln_1p(), x.ln - scale.ln());
         query.either(
-            x.is_extreme() & hazard.greater(0.0),
+            (x.is_extreme() | is_near) & hazard.greater(0.0),
             || alpha.ln() - x.ln - hazard,
             |tail| Hazard { value: hazard.into(), ln: hazard.ln() }.tail(tail),
             || query.rounded(),
@@ -57,7 +59,8 @@ impl Formulas {
     fn draw(self, stream: Stream, parameters @ [scale, alpha]: [Real; 2]) -> Drawn {
         let hazard = stream.uniform().exponential();
         let x = without_overflow(parameters, |parameters| quantile(hazard, parameters));
-        Unrounded::positive(x, scale.ln() + hazard / alpha)
+        let (growth, far) = (hazard / alpha, Unrounded::positive(x, scale.ln() + hazard / alpha));
+        Unrounded::select(growth.less(0.5), Unrounded::sum(scale, scale * growth.exp_m1()), far)
             .beside(x.kept_at_least(scale).kept_finite(), alpha.ln() - scale.ln() - hazard / alpha - hazard)
     }
 

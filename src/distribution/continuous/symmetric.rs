@@ -4,7 +4,7 @@
 use crate::{
     distribution::Query,
     formula::{Condition, Real, branch, detached, when},
-    random::{Distance, Drawn, Unrounded, rounding::without_overflow},
+    random::{Drawn, Unrounded, rounding::without_overflow},
     special::{Extended, Tail, Wide},
 };
 use std::f64::consts::LN_2;
@@ -60,7 +60,7 @@ pub(super) fn draw(point: impl Symmetric, is_below: Condition, parameters: [Real
     });
     let x = without_overflow(parameters, |parameters| value_at(point.z(), drift, is_below, parameters));
     let ln = scale.ln() + point.ln_z().with_partial(shape, |_| drift);
-    Unrounded::new(loc, is_below, Distance { value: scale * point.z(), ln })
+    Unrounded::located(loc, value_at(point.z(), drift, is_below, [shape, 0.0.into(), scale]), is_below, ln)
         .beside(x.kept_finite_about(loc), log_prob)
 }
 

@@ -2,10 +2,11 @@ use super::{location_scale::Score, normal::Formulas as OfAtanh};
 use crate::{
     distribution::Query,
     distribution::family::family,
-    formula::{Real, detached},
+    formula::{Real, branch, detached},
     random::Stream,
     random::{Drawn, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
+    transform::Tanh,
 };
 use std::f64::consts::LN_2;
 
@@ -43,6 +44,14 @@ fn unsquashed(x: Real, [loc, scale]: [Real; 2]) -> (Wide, Wide) {
     (Score::new(((plus - minus).scaled(0.5) - loc).normalized(), scale).z, plus + minus)
 }
 
+/// Up to this Y, a draw is kept in two floats, and beyond it by its distance from ±1.
+const INSIDE: f64 = 2.05;
+
+/// With its slope.
+fn atanh(x: Real) -> [Real; 2] {
+    [Tanh::inverse_at(x), ((1.0 - x) * (1.0 + x)).recip()]
+}
+
 fn ln_cosh(y: Real) -> Real {
     detached(|| y.abs() + ((-2.0 * y.abs()).exp().ln_1p() - LN_2)).with_partial(y, Real::tanh)
 }
@@ -61,19 +70,27 @@ impl Formulas {
     }
 
     fn at_draw(self, query: Query<2>, parameters: [Real; 2]) -> Real {
-        query.by_logit(
-            -1.0,
-            |logit| OfAtanh.log_prob(0.5 * logit, parameters) + 2.0 * ln_cosh(0.5 * logit),
-            |logit, tail| OfAtanh.tail(0.5 * logit, parameters, tail),
-        )
+        let [back, slope] = atanh(query.x.anchor.high);
+        let y = query.x.preimage(back, slope);
+        let inside = || OfAtanh.at_preimage(y, parameters, query.tail, 2.0 * ln_cosh(y.value()));
+        branch(query.x.gap.equal(0.0) & back.abs().less(2.0 * INSIDE), inside, || {
+            query.by_logit(
+                -1.0,
+                |logit| OfAtanh.log_prob(0.5 * logit, parameters) + 2.0 * ln_cosh(0.5 * logit),
+                |logit, tail| OfAtanh.tail(0.5 * logit, parameters, tail),
+            )
+        })
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
-        let [_, log_prob, y, ..] = OfAtanh.draw(stream, parameters);
+        let [_, log_prob, y, low, ..] = OfAtanh.draw(stream, parameters);
 
         let below_one = y.tanh().kept_below(1.0.into());
         let x = parameters[0].is_finite().select(-(-below_one).kept_below(1.0.into()), y.detach().tanh());
-        Unrounded::from_atanh(y).beside(x, log_prob + 2.0 * ln_cosh(y))
+        let (image, [back, slope]) = (y.tanh(), atanh(y.tanh()));
+        let inside = Unrounded::plain(Unrounded::image(Wide::new(y, low), image, back, slope));
+        Unrounded::select(y.abs().less(INSIDE), inside, Unrounded::from_atanh(y))
+            .beside(x, log_prob + 2.0 * ln_cosh(y))
     }
 
     fn tail(self, x: Real, parameters: [Real; 2], tail: Tail) -> Real {

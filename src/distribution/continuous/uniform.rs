@@ -40,7 +40,7 @@ struct Width {
 impl Width {
     fn of([low, high]: [Real; 2]) -> Self {
         let shrink = (high - low).is_finite().select(1.0, 0.5);
-        Self { length: high * shrink - low * shrink, shrink }
+        Self { length: shrink.less(1.0).select(high * shrink - low * shrink, high.difference(low)), shrink }
     }
 
     fn times(&self, share: impl Into<Real>) -> Real {
@@ -56,7 +56,8 @@ fn quantile(u: random::Uniform, ends @ [low, high]: [Real; 2]) -> Real {
 
 impl Formulas {
     fn log_prob(self, x: Real, ends @ [low, high]: [Real; 2]) -> Real {
-        (x.less(low) | x.greater(high)).select(f64::NEG_INFINITY, -self.entropy(ends))
+        (x.difference(low).less(0.0) | high.difference(x).less(0.0))
+            .select(f64::NEG_INFINITY, -self.entropy(ends))
     }
 
     fn draw(self, stream: Stream, ends @ [low, high]: [Real; 2]) -> Drawn {
@@ -85,11 +86,12 @@ impl Formulas {
 
     fn tail(self, x: Real, ends @ [low, high]: [Real; 2], tail: Tail) -> Real {
         let Width { length, shrink } = Width::of(ends);
-        let upper = (x - low).greater(high - x);
-        let part = upper.select(high - x, x - low) * shrink;
+        let (above, below) = (x.difference(low), high.difference(x));
+        let upper = above.greater(below);
+        let part = upper.select(below, above) * shrink;
         let ln = (part.ln() - length.ln()).with_value(Extended::exact(part).ln_over(length));
         let inside = Smaller { upper, probability: part / length, ln }.tail(tail);
-        x.less(low).select(tail.certain(false), x.greater(high).select(tail.certain(true), inside))
+        above.less(0.0).select(tail.certain(false), below.less(0.0).select(tail.certain(true), inside))
     }
 
     fn icdf(self, p: Real, ends: [Real; 2]) -> Real {

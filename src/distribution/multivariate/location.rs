@@ -5,7 +5,7 @@ use crate::{
     formula::{
         Array, Domain, Fold, Formula, Input, LINE_UP, Operand, PARTS, PartsOf, Placement, Real, WHOLE_SHAPE,
     },
-    random::{Distance, Key, Unrounded},
+    random::{Key, Unrounded},
     special::LN_SQRT_TAU,
 };
 use burn::prelude::*;
@@ -215,13 +215,16 @@ impl<const D: usize> Placed<D> {
         let mut inputs = vec![&loc, &self.offset];
         inputs.extend(self.far.iter().flatten());
         let formula = Formula::new(self.far.is_some(), |is_far, inputs| {
-            let sum = Unrounded::sum(inputs[0], inputs[1]);
-            if !is_far {
-                return sum.parts();
+            match is_far {
+                true => Unrounded::located(
+                    inputs[0],
+                    inputs[1],
+                    inputs[2].less(0.0),
+                    inputs[2].abs().ln() + inputs[3],
+                ),
+                false => Unrounded::sum(inputs[0], inputs[1]),
             }
-            let size = Distance { value: inputs[1].abs(), ln: inputs[2].abs().ln() + inputs[3] };
-            Unrounded::select(size.is_extreme(), Unrounded::new(inputs[0], inputs[2].less(0.0), size), sum)
-                .parts()
+            .parts()
         });
         Operand::from_formula(self.rounded(), PartsOf::Entries, Array::call(&inputs), formula)
     }

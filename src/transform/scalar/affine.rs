@@ -1,7 +1,4 @@
-use super::{
-    shared::{LINE, Scalar, checked, mapped},
-    unrounded::snapped,
-};
+use super::shared::{LINE, Scalar, checked, mapped};
 use crate::{
     formula::{self, Domain, Operand, PARTS, Parameters, Real},
     random::Unrounded,
@@ -95,16 +92,13 @@ impl Scalar for Affine {
     }
 
     fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
-        [(y - parameters[0]) / parameters[1], -parameters[1].abs().ln()]
+        [y.difference(parameters[0]) / parameters[1], -parameters[1].abs().ln()]
     }
 
     fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real) {
-        let (loc, scale, ln) = (parameters[0], parameters[1], parameters[1].abs().ln());
+        let (loc, scale, ln) = (parameters[0].exactly().wide(), parameters[1], parameters[1].abs().ln());
         if inverse {
-            let anchor = snapped(
-                (x.anchor - loc).normalized().over(scale),
-                x.gap.equal(0.0).select(0.0, x.anchor.high / scale),
-            );
+            let anchor = (x.anchor - loc).normalized().over(scale).normalized();
             (x.stretched(anchor, scale.recip(), -ln), -ln)
         } else {
             (x.stretched((x.anchor * scale + loc).normalized(), scale, ln), ln)

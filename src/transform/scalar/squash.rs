@@ -88,7 +88,7 @@ impl Tanh {
         value.with_partial(x, |x| -2.0 * x.tanh())
     }
 
-    pub(in crate::transform) fn inverse_at(y: Real) -> Real {
+    pub(crate) fn inverse_at(y: Real) -> Real {
         let size = detached(|| 0.5 * (2.0 * y.abs() / (1.0 - y.abs())).ln_1p());
         y.less(0.0).select(-size, size).with_partial(y, |y| ((1.0 - y) * (1.0 + y)).recip())
     }

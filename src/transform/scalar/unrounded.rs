@@ -2,9 +2,8 @@
 
 use super::shared::{Scalar, ends, evaluate, named, operands};
 use crate::{
-    formula::{Call, Condition, Formula, Operand, PartsOf, Real, detached, epsilon},
+    formula::{Call, Condition, Formula, Operand, PartsOf, Real, epsilon},
     random::{Drawn, Unrounded},
-    special::Wide,
     transform::rounding::kept_between,
 };
 use burn::Tensor;
@@ -32,6 +31,7 @@ pub fn run<S: Scalar, const E: usize>(
 fn mapped<S: Scalar>(stored: Real, x: Unrounded, parameters: &[Real], inverse: bool) -> Drawn {
     let [low, high] = ends::<S>(parameters, inverse);
     let (mut y, log_det) = S::unrounded(x, parameters, inverse);
+    let kept = kept_between(y.rounded(), ends::<S>(parameters, !inverse), true.into());
     if !S::IS_AFFINE {
         let (is_short, along) = along_tangent::<S>(x, parameters, inverse);
         y = Unrounded::select(is_short, along, y);
@@ -42,32 +42,30 @@ fn mapped<S: Scalar>(stored: Real, x: Unrounded, parameters: &[Real], inverse: b
     let usable = inside & stored.is_finite() & S::are_valid(parameters) & log_det.is_finite();
     let usable = usable & y.anchor.high.is_finite() & y.ln.less(f64::INFINITY);
     let [plain, plain_log_det] = evaluate::<S>(x.value().with_value(stored), parameters, inverse);
-    let kept = kept_between(y.rounded(), ends::<S>(parameters, !inverse), true.into());
     Unrounded::select(usable, y, Unrounded::plain(plain))
         .beside(usable.select(kept, plain), usable.select(log_det, plain_log_det))
 }
 
-/// The anchor's image plus the gap times the slope there, and whether the gap is so short that this is the better
-/// formula. It keeps a draw beside an end of its support that is no end of the transform's.
+/// The anchor's image plus the gap times the slope there, and whether that is the better formula. It keeps a draw
+/// beside an end of its support that is no end of the transform's, and one that is narrower than its floats.
 fn along_tangent<S: Scalar>(x: Unrounded, parameters: &[Real], inverse: bool) -> (Condition, Unrounded) {
-    let (anchor, [low, high]) = (x.anchor.high, ends::<S>(parameters, inverse));
-    let room = (anchor - low).min(high - anchor);
-    let reach = epsilon().sqrt() * room.is_finite().select(room, 1.0);
+    let anchor = x.anchor.high;
     let [image, ln_slope] = S::either_way(anchor, parameters, inverse);
-    // The image's low part is what brings the other direction back to this very anchor.
-    let missed = detached(|| (anchor - S::either_way(image, parameters, !inverse)[0]) + x.anchor.low());
-    let slope = S::sign(parameters) * ln_slope.exp();
-    let image = snapped(Wide::new(image, missed * slope), anchor * slope);
-    let [first, last] = ends::<S>(parameters, !inverse);
-    let has_room = (image.high - first).min(last - image.high).greater(reach * slope.abs());
-    let is_short = !x.gap.equal(0.0) & x.gap.abs().less(reach) & has_room & (missed.abs()).less(reach);
-    (is_short, x.stretched(image, slope, ln_slope))
-}
+    // Both directions take the inverse's slope at the same float, so that each undoes the other.
+    let [back, ln_back] = if inverse { [image, ln_slope] } else { S::back(image.detach(), parameters) };
+    let (sign, slope) = (S::sign(parameters), S::sign(parameters) * ln_back.exp());
+    let wide = if inverse { x.preimage(back, slope) } else { Unrounded::image(x.anchor, image, back, slope) };
 
-/// Rounds to a whole number an anchor that is far nearer to it than the input, of this size, can tell. So an end of a
-/// support at 0 or ±1 comes back through a chain of transforms and their inverses as it was.
-pub fn snapped(anchor: Wide, size: Real) -> Wide {
-    let (anchor, whole) = (anchor.normalized(), anchor.value().round());
-    let is_near = (anchor - whole).value().abs().less(size.abs() * (epsilon() / 64.0));
-    Wide::new(anchor.high.with_value(is_near.select(whole, anchor.high)), is_near.select(0.0, anchor.low()))
+    let room = |x: Real, inverse| {
+        let [low, high] = ends::<S>(parameters, inverse);
+        (x - low).min(high - x)
+    };
+    let (before, after, root) = (room(anchor, inverse), room(image, !inverse), epsilon().sqrt());
+    let reach = root * before.is_finite().select(before, 1.0);
+    // Nearer to an end, a float holds its distance from there poorly.
+    let has_room = before.min(after).greater(x.gap.equal(0.0).select(1.0 / 32.0, root))
+        & image.abs().max(anchor.abs()).less(1e30);
+    // In half precision, `there` may have moved the image inside what that can store.
+    let is_kept = wide.low().abs().less_equal(root * image.abs().max(1.0));
+    (x.gap.abs().less(reach) & has_room & is_kept, x.stretched(wide, sign * ln_slope.exp(), ln_slope))
 }

@@ -251,3 +251,21 @@ fn with_narrow_integers(name: &str) {
     burn_prob::vi::Layout::new(model, &device);
     assert_eq!(last, 39_999);
 }
+
+#[test]
+fn a_location_or_a_shift_counts_every_digit() {
+    let int = |x: i64| Tensor::<1, Int>::from_data([x], (&Device::flex(), DType::I64));
+    let (time, at_one) = (1_700_000_001, -0.5 - 0.5 * std::f64::consts::TAU.ln());
+    let found = [
+        Normal::new(time, 1.0).log_prob(time + 1),
+        Normal::new(burn_prob::formula::Operand::<1>::from(int(time)), 1.0).log_prob(time + 1),
+        Normal::new(0.0, 1.0).shifted(time).log_prob(time + 1),
+        Laplace::new(time, 1.0).cdf(time + 1),
+        Uniform::new(time, time + 1000).cdf(time + 10),
+        Poisson::new(1.0).shifted(16_777_217).log_prob(16_777_218),
+        Delta::new(16_777_216).log_prob(16_777_217),
+        Binomial::from_logits(50_000_001, 18.0).shifted(0.0).log_prob(50_000_001),
+    ];
+    let expected = [at_one, at_one, at_one, 1.0 - 0.5 / 1f64.exp(), 0.01, -1.0, -INF, NAN];
+    assert_close(&found.map(read).concat(), &expected, 1e-6);
+}

@@ -345,3 +345,25 @@ fn low_rank_is_right_where_its_covariance_rounds_to_a_singular_matrix() {
     let scores = read(family(d).rsample_and_log_prob_with(Key::new(0), [2000, 3]).1);
     assert!((mean(&scores) + ln_root + 1.5).abs() < 4.0 * standard_error(&scores));
 }
+
+#[test]
+fn a_probability_of_zero_keeps_its_slope_inside_a_wrapper() {
+    let flex = Device::flex();
+    let slope = |at: &[f64], f: &dyn Fn(&Tensor<1>) -> Tensor<1>| {
+        with_gradients(&[single(at, &flex)], |x| f(&x[0]))[1][0]
+    };
+    let halves = || Categorical::from_probs(single(&[0.5, 0.5], &flex));
+    let rain = |gate: &Tensor<1>| ZeroInflated::from_probs(LogNormal::new(0.0, 1.0), gate);
+    let kept = Tensor::<1, Bool>::from_data([true], &flex);
+    let found = [
+        slope(&[0.0, 0.5], &|p| MixtureSameFamily::new(halves(), Bernoulli::from_probs(p)).log_prob(1.0)),
+        slope(&[0.0, 0.5], &|p| MixtureSameFamily::new(halves(), Bernoulli::from_probs(p)).log_sf(0.0)),
+        slope(&[0.0, 0.5], &|gate| MixtureSameFamily::new(halves(), rain(gate)).log_prob(0.0)),
+        slope(&[0.0], &|gate| ZeroInflated::from_probs(rain(gate), 0.5).log_prob(0.0)),
+        slope(&[0.0], &|gate| rain(gate).scaled(3.0).prob(0.0)),
+        slope(&[0.0], &|p| Bernoulli::from_probs(p).shifted(2.0).prob(3.0)),
+        slope(&[0.0], &|p| Masked::new(Bernoulli::from_probs(p), &kept).prob(1.0)),
+        slope(&[1.0], &|p| ZeroInflated::from_probs(Bernoulli::from_probs(p), 0.5).log_prob(0.0)),
+    ];
+    assert_close(&found, &[2.0, 2.0, 2.0, 1.0, 1.0, 1.0, 1.0, -1.0], 1e-6);
+}

@@ -37,8 +37,8 @@ impl<P> MixtureSameFamily<P> {
         P: Distribution<D>,
     {
         let device = log_probs.device();
-        let value = value.cast(&device, log_probs.dtype()).into_tensor(&device);
-        let hits = kept(mask, METHOD, self.components.nearest_atom(&value).hit, 0);
+        let float = value.cast(&device, log_probs.dtype()).into_tensor(&device);
+        let hits = kept(mask, METHOD, self.components.nearest_atom(&float).of_draw(&value).hit, 0);
         let inputs = [
             ("weights", self.lined_up(true).detach()),
             ("components", sum_last(hits.into(), self.components.event_rank()).into()),

@@ -2,6 +2,7 @@
 
 use super::{MixtureSameFamily, implicit::drift, term};
 use crate::{
+    distribution::compound::atom::has_slope_at_zero,
     distribution::{
         Cdf, Distribution,
         compound::search::{complement, least, reaches, shares},
@@ -36,8 +37,10 @@ impl<P> MixtureSameFamily<P> {
         if !log {
             return stages.finish(share);
         }
-        let ln_side = self.components.side(x, Tail { upper, log }, strictly);
-        let (_, ln) = self.weighted(method, ln_side, E - 1, true);
+        let ln_side = self.components.side(x.clone(), Tail { upper, log }, strictly);
+        let plain = has_slope_at_zero(&self.components, &ln_side)
+            .then(|| self.components.side(x, Tail { upper, log: false }, strictly));
+        let (_, ln) = self.weighted(method, ln_side, plain, E - 1, true);
         let [ln] = stages.map([&ln, &share], |[ln, other]| [other.less(0.5).select((-other).ln_1p(), ln)]);
         stages.finish(ln)
     }

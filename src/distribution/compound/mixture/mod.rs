@@ -5,6 +5,7 @@ mod implicit;
 mod moments;
 mod weights;
 
+use super::atom::{has_slope_at_zero, slope_at_zero};
 use super::{Atom, Mask};
 use crate::{
     backend,
@@ -155,25 +156,34 @@ impl<P> MixtureSameFamily<P> {
         }
     }
 
-    /// ln Σ wᵢ exp lᵢ, or its exponential, for the logarithms `lns` of the components.
+    /// ln Σ wᵢ exp lᵢ, or its exponential, for the logarithms `lns` of the components. Those that are
+    /// 0 take their slopes from `plain`, which is their exponential.
     #[track_caller]
     fn weighted<const E: usize>(
         &self,
         method: &'static str,
         lns: Tensor<E>,
+        plain: Option<Tensor<E>>,
         axis: usize,
         log: bool,
     ) -> (Stages<E>, Operand<E>) {
         let inputs = [("weights", self.lined_up(true)), ("components", lns.into())];
         let (stages, [ln_weights, lns]) = Stages::new(method, inputs, &[axis]);
         let [ln_total] = stages.reduce(Fold::LogSumExp, [&ln_weights, &lns], ln_term);
-        let [total] = if log { [ln_total.clone()] } else { stages.map([&ln_total], |[ln]| [ln.exp()]) };
+        let [mut total] = if log { [ln_total.clone()] } else { stages.map([&ln_total], |[ln]| [ln.exp()]) };
+        let ln_unit = if log { ln_total.detach() } else { 0.into() };
+        if let Some(plain) = plain {
+            let inputs = [&lns.detach(), &stages.prepare(&plain.into()), &ln_weights.detach(), &ln_unit];
+            let [zeros] = stages.reduce(Fold::Sum, inputs, |[ln, plain, ln_weight, ln_unit]| {
+                [slope_at_zero(ln, plain, ln_weight - ln_unit)]
+            });
+            [total] = stages.map([&total, &zeros], |[total, zeros]| [total + zeros]);
+        }
         if !self.weights.can_leave_zero() {
             return (stages, total);
         }
         // No slope passes through the logarithm of a weight of 0, so these terms of value 0 bring it.
-        let (weights, ln_unit) =
-            (stages.prepare(&self.lined_up(false)), if log { ln_total.detach() } else { 0.into() });
+        let weights = stages.prepare(&self.lined_up(false));
         let inputs = [&weights, &ln_weights.detach(), &lns.detach(), &ln_unit];
         let [zeros] = stages.reduce(Fold::Sum, inputs, |[weight, ln_weight, ln, ln_unit]| {
             let has_slope = ln_weight.equal(f64::NEG_INFINITY) & (ln - ln_unit).is_finite();
@@ -199,10 +209,12 @@ impl<P> MixtureSameFamily<P> {
         let (axis, own) = (self.axis::<D, E>(), self.components.entry_mask().map(|own| own.unsqueeze()));
         let (mut lns, mask) =
             (self.components.masked_log_prob(value.clone(), mask), Mask::both(own, mask.cloned()));
+        let plain = (mask.is_none() && has_slope_at_zero(&self.components, &lns))
+            .then(|| self.components.prob::<E>(value.clone()));
         if self.components.has_atoms() && !self.components.support().is_discrete() {
             lns = self.heaviest(lns, value.with_kind(), mask.as_ref());
         }
-        let (stages, total) = self.weighted(method, lns, axis, log);
+        let (stages, total) = self.weighted(method, lns, plain, axis, log);
         let mut total = stages.finish(total);
         let Some(mask) = mask else { return total };
         if let Some(disputed) = mask.partial(axis..axis + 1) {

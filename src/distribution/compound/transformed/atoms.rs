@@ -6,7 +6,7 @@ use crate::{
         Distribution, Support,
         compound::{Atom, Mask, atom::detached},
     },
-    formula::{self, Operand, PartsOf, Real, storage},
+    formula::{self, Operand, Real, storage},
     transform::{Transform, log_det::sum_last},
 };
 use burn::prelude::*;
@@ -45,14 +45,8 @@ impl<P, T: Transform> Transformed<P, T> {
         }
         let hit =
             formula::map(|[hit, misses]| misses.equal(0.0).select(1.0, hit), [hit.into(), misses.into()]);
-        // A draw that knows it is beside an end is not the atom there, even if its float is.
-        let hit = match y.parts(PartsOf::Entries) {
-            Some([_, _, gap, _]) if rank == 0 && gap.number().is_none() => {
-                Mask::of(gap.tensor().equal_elem(0.0).float()).keep("log_prob", hit.into())
-            }
-            _ => hit,
-        };
-        Carried { source: Atom::new(point, hit), image }
+        let source = Atom::new(point, hit);
+        Carried { source: if rank == 0 && !domain.is_discrete() { source.of_draw(y) } else { source }, image }
     }
 
     pub(super) fn atom_near<const D: usize, const E: usize>(&self, y: &Tensor<E>) -> Atom<E>

@@ -2,7 +2,10 @@
 
 use super::Transformed;
 use crate::{
-    distribution::{Distribution, Reparameterized, compound::mask::kept},
+    distribution::{
+        Distribution, Reparameterized,
+        compound::{Atom, mask::kept},
+    },
     formula::{self, Operand, check_rank},
     random::{Draw, Key},
     transform::Transform,
@@ -42,7 +45,13 @@ impl<P, T: Transform> Transformed<P, T> {
             "sample: the transform gave the shape {:?}, not {shape:?}: implement `forward_dims` and `inverse_dims` for it",
             y.dims(),
         );
-        (y.stored_as(self.landed(&x.tensor(), y.tensor(), &domain)), log_det)
+        let mut y = y.stored_as(self.landed(&x.tensor(), y.tensor(), &domain));
+        if self.base.has_atoms() && y.is_unrounded() && self.transform.is_elementwise() {
+            // An atom is known by its float, which must be the one that every other method gives it.
+            let Atom { point, hit } = self.base.nearest_atom(&x.tensor()).of_draw(&x);
+            y = Atom::new(self.pushed(point), hit).or_draw(y);
+        }
+        (y, log_det)
     }
 
     #[track_caller]

@@ -6,16 +6,20 @@ mod frozen;
 mod quantile;
 mod tails;
 
-use super::{Atom, Mask, atom::detached, mask::kept};
+use super::{
+    Atom, Mask,
+    atom::{detached, exponential, has_slope_at_zero},
+    mask::kept,
+};
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
-    formula::{self, Operand, Real, Value, check_rank},
-    random::Key,
+    formula::{self, Call, Formula, Operand, Real, Value, check_rank, working_dtype},
+    random::{Key, Unrounded},
     transform::{
         Transform,
         log_det::{Event, add, sum_last},
         placed,
-        rounding::{Towards, carry},
+        rounding::{Towards, carry, carry_draw},
     },
 };
 use burn::{prelude::*, tensor::DType};
@@ -137,6 +141,26 @@ impl<P, T: Transform> Transformed<P, T> {
         value.cast(&device, dtype).into_tensor(&device)
     }
 
+    /// A value, with every digit of an integer. No float can tell which point of a discrete base an integer is that it
+    /// does not hold, so that is NaN.
+    fn given<const D: usize, const E: usize>(&self, value: Operand<E>) -> Operand<E>
+    where
+        P: Distribution<D, Kind = Float>,
+    {
+        let y = self.tensor(value.clone());
+        if y.dtype() != working_dtype(y.dtype()) || !value.named("value").may_round(y.dtype()) {
+            return value.stored_as(y);
+        }
+        let float = Operand::<E>::from(y);
+        let call = Call::new(&"Transformed", &[value.named("value"), float.named("")]);
+        let formula = Formula::new(self.base.support().is_discrete(), |is_discrete, inputs| {
+            let x = inputs[0].exactly();
+            Unrounded::plain(x.wide())
+                .beside(inputs[1].nan_unless(x.is_held() | (!is_discrete).into()), inputs[1])
+        });
+        call.map_unrounded(formula).0
+    }
+
     /// y, as f gave it from x, rounded into the support.
     fn landed<const E: usize>(&self, x: &Tensor<E>, y: Tensor<E>, domain: &Support<E>) -> Tensor<E> {
         if !self.transform.is_elementwise() || domain.ends().is_none() {
@@ -158,24 +182,23 @@ impl<P, T: Transform> Transformed<P, T> {
     /// x, rounded into the base's support, and the inverse's log-determinant, which is −∞ off the image.
     #[track_caller]
     fn pulled<const E: usize>(&self, y: &Operand<E>, domain: &Support<E>) -> (Operand<E>, Tensor<E>) {
-        let (unrounded, mut log_det) = match y.has_parts() {
+        let (mut x, mut log_det) = match y.has_parts() {
             true => self.of_draw(y.clone(), false, domain),
             false => {
                 let (x, log_det) = self.inverse_and_log_det(y.tensor());
                 (x.into(), log_det)
             }
         };
-        let (mut x, y) = (unrounded.tensor(), &y.tensor());
+
         if !self.transform.marks_outside() && self.transform.event_rank() == 0 {
             let marked =
                 |[x, y, log_det]: [Real; 3]| (x.is_nan() & !y.is_nan()).select(f64::NEG_INFINITY, log_det);
-            log_det =
-                formula::map(marked, [Operand::from(&x).detach(), Operand::from(y).detach(), log_det.into()]);
+            log_det = formula::map(marked, [x.rounded().detach(), y.rounded().detach(), log_det.into()]);
         }
         if self.transform.is_elementwise() && self.transform.has_exact_image() && domain.has_end() {
-            x = carry((y, &self.transform.image(domain.clone())), (x, domain), Towards::Domain);
+            x = carry_draw((y, &self.transform.image(domain.clone())), (x, domain), Towards::Domain);
         }
-        (unrounded.stored_as(x), log_det)
+        (x, log_det)
     }
 
     /// Off the image x is NaN. Any number in its place lets the base's own NaNs show.
@@ -196,6 +219,44 @@ impl<P, T: Transform> Transformed<P, T> {
         let Some(mask) = mask.filter(|_| !self.transform.marks_outside()) else { return y };
         let x = Tensor::full(self.transform.inverse_dims(y.dims()), 0.5, (&y.device(), y.dtype()));
         mask.filled("log_prob", y.into(), detached(&self.transform.forward(x)).into())
+    }
+
+    /// `masked_log_prob`, or its exponential.
+    #[track_caller]
+    fn score<const D: usize, const E: usize>(
+        &self,
+        value: Operand<E>,
+        mask: Option<&Mask<E>>,
+        log: bool,
+    ) -> Tensor<E>
+    where
+        P: Distribution<D, Kind = Float>,
+    {
+        let (mixed, rank) = (self.mixed_axes::<E>(), self.transform.event_rank());
+        // A mask that varies over the entries that are mixed says nothing about those of the base.
+        let (inner, outer) = match mask {
+            Some(mask) if !mask.is_constant(mixed.clone()) => (None, Some(mask)),
+            _ => (mask, None),
+        };
+        let mut stretched = Mask::both(self.base.entry_mask().map(|own| own.unsqueeze()), inner.cloned());
+        let y = self.given(value);
+        let y = y.stored_as(self.filled(y.tensor(), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref()));
+        let domain = self.base.density_support().unsqueeze();
+        let (mut x, log_det) = self.pulled(&y, &domain);
+        if self.base.has_atoms() {
+            let carried = self.carried(&x.tensor(), &y, &domain);
+            (x, stretched) = (carried.source.or_draw(x), Mask::both(stretched, Some(carried.stretched())));
+        }
+        let x = x.stored_as(self.scorable(x.tensor(), &log_det));
+        let log_det = kept(stretched.as_ref(), "log_prob", log_det, rank);
+        let [log_prob, log_det] =
+            self.over_event(self.base.masked_log_prob(x.clone(), inner), log_det, &domain);
+        let total = kept(outer, "log_prob", add(log_prob, log_det.clone()), self.event_rank());
+        if log {
+            return total;
+        }
+        let has_slope = has_slope_at_zero(&self.base, &total) && self.event_rank() == self.base.event_rank();
+        exponential(total, has_slope.then(|| (self.base.prob::<E>(x), Operand::from(log_det))))
     }
 
     /// The axes whose entries the transform mixes.
@@ -257,6 +318,12 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     }
 
     #[track_caller]
+    fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.score(value.into_operand(), None, false)
+    }
+
+    #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
         self.drawn(key, shape).tensor()
@@ -294,27 +361,7 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
 
     #[track_caller]
     fn masked_log_prob<const E: usize>(&self, value: Operand<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
-        let (mixed, rank) = (self.mixed_axes::<E>(), self.transform.event_rank());
-        // A mask that varies over the entries that are mixed says nothing about those of the base.
-        let (inner, outer) = match mask {
-            Some(mask) if !mask.is_constant(mixed.clone()) => (None, Some(mask)),
-            _ => (mask, None),
-        };
-        let mut stretched = Mask::both(self.base.entry_mask().map(|own| own.unsqueeze()), inner.cloned());
-        let y = value.stored_as(
-            self.filled(self.tensor(value.clone()), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref()),
-        );
-        let domain = self.base.density_support().unsqueeze();
-        let (unrounded, log_det) = self.pulled(&y, &domain);
-        let mut x = unrounded.tensor();
-        if self.base.has_atoms() {
-            let carried = self.carried(&x, &y, &domain);
-            (x, stretched) = (carried.source.or(x), Mask::both(stretched, Some(carried.stretched())));
-        }
-        let log_prob = self.base.masked_log_prob(unrounded.stored_as(self.scorable(x, &log_det)), inner);
-        let log_det = kept(stretched.as_ref(), "log_prob", log_det, rank);
-        let [log_prob, log_det] = self.over_event(log_prob, log_det, &domain);
-        kept(outer, "log_prob", add(log_prob, log_det), self.event_rank())
+        self.score(value, mask, true)
     }
 
     fn has_atoms(&self) -> bool {

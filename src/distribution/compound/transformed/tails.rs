@@ -19,10 +19,9 @@ impl<P, T: Monotone> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let domain = self.base.density_support().unsqueeze();
-        let (unrounded, log_det) = self.pulled(y, &domain);
-        let mut x = unrounded.tensor();
+        let (mut x, log_det) = self.pulled(y, &domain);
         if self.base.has_atoms() {
-            x = self.carried(&x, y, &domain).source.or(x);
+            x = self.carried(&x.tensor(), y, &domain).source.or_draw(x);
         }
         let (y, whole) = (&y.tensor(), self.transform.image(Support::<E>::Real));
         let [low, high] =
@@ -34,7 +33,7 @@ impl<P, T: Monotone> Transformed<P, T> {
             outside.select(direction.less(0.0).select(-end, end), x)
         };
         let [log_det, value] = [&log_det, y].map(|tensor| Operand::from(tensor).detach());
-        unrounded.stored_as(formula::map(extended, [x.into(), log_det, value, low, high, direction.clone()]))
+        x.stored_as(formula::map(extended, [x.rounded(), log_det, value, low, high, direction.clone()]))
     }
 }
 
@@ -56,9 +55,9 @@ where
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
-        let y = self.tensor(value.clone());
-        let direction = beside(&self.transform.direction().detach(), &y);
-        let x = self.threshold(&value.stored_as(y), &direction);
+        let y = self.given(value);
+        let direction = beside(&self.transform.direction().detach(), &y.tensor());
+        let x = self.threshold(&y, &direction);
         // Where it falls, P(Y ≤ y) is P(X ≥ x), which includes the mass at x.
         let side = |falls: bool| {
             self.base.side(x.clone(), Tail { upper: tail.upper != falls, ..tail }, strictly != falls)

@@ -1,5 +1,6 @@
 mod cdf;
 
+use super::atom::{has_slope_at_zero, slope_at_zero};
 use super::{Atom, Mask, mask::kept};
 use crate::{
     distribution::{
@@ -131,6 +132,22 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         [value, crate::formula::map(mass, inputs).into()]
     }
 
+    /// `result`, which is the mass or density at x or its logarithm, with the slope of a mass of the base that is 0.
+    fn with_inner_slope<const E: usize>(
+        &self,
+        result: Tensor<E>,
+        [x, base]: [Operand<E>; 2],
+        log: bool,
+    ) -> Tensor<E> {
+        if !has_slope_at_zero(&self.base, &base.tensor()) {
+            return result;
+        }
+        let inputs = [result.into(), base.detach(), self.base.prob::<E>(x).into()];
+        self.apply("log_prob", inputs, log, |gate, [result, base, prob], log| {
+            result + slope_at_zero(base, prob, if log { gate.ln_q - result } else { gate.ln_q })
+        })
+    }
+
     /// A formula of the gate and of `inputs`. It gives NaN if any of them is invalid.
     #[track_caller]
     fn apply<const E: usize, const N: usize, O: Copy + Eq + std::hash::Hash + Send + Sync + 'static>(
@@ -223,10 +240,12 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         let inputs = self.scored(value.into_operand());
-        let log_prob = self.apply("log_prob", inputs, self.base.has_atoms(), |gate, [x, base], has_atoms| {
-            let at_zero = if has_atoms { ln_with_gate(gate, base) } else { gate.ln_p };
-            x.equal(0.0).select(at_zero, ln_without_gate(gate, base))
-        });
+        let log_prob =
+            self.apply("log_prob", inputs.clone(), self.base.has_atoms(), |gate, [x, base], has_atoms| {
+                let at_zero = if has_atoms { ln_with_gate(gate, base) } else { gate.ln_p };
+                x.equal(0.0).select(at_zero, ln_without_gate(gate, base))
+            });
+        let log_prob = self.with_inner_slope(log_prob, inputs, true);
         kept(self.entry_mask().map(|mask| mask.unsqueeze()).as_ref(), "ZeroInflated::log_prob", log_prob, 0)
     }
 
@@ -235,12 +254,13 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
     fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         let inputs = self.scored(value.into_operand());
-        let prob = self.apply("prob", inputs, self.base.has_atoms(), |gate, [x, base], has_atoms| {
+        let prob = self.apply("prob", inputs.clone(), self.base.has_atoms(), |gate, [x, base], has_atoms| {
             let value = detached(|| ln_without_gate(gate, base).exp());
             let slope = |slope: Real| slope.is_finite().select(slope, 0.0);
             let rest = value.with_partial(base, |_| value).with_partial(gate.q, |_| slope(base.exp()));
             x.equal(0.0).select(if has_atoms { gate.p + rest } else { gate.p }, rest)
         });
+        let prob = self.with_inner_slope(prob, inputs, false);
         match self.entry_mask() {
             Some(mask) => mask.unsqueeze().filled("ZeroInflated::prob", prob.into(), 1.into()),
             None => prob,

@@ -76,6 +76,8 @@ fn sparse_families_give_their_divergence() {
         (Dirichlet::new(row(&x[0])), Dirichlet::new(row(&x[1])))
     });
     check_closed(&[1.7e9, 10.0, 1.7e9, 20.0], normals);
+    check_closed(&[1e-6, 2e-6], |x| (LogNormal::new(20.0, &x[0]), LogNormal::new(20.0, &x[1])));
+    check_closed(&[1e8, 5e7], |x| (Pareto::new(1.0, &x[0]), Pareto::new(1.0, &x[1])));
     check_closed(&[1.05, 3.0], |x| {
         let scale = times(&x[0].ones_like(), &[1.0, 0.0, 0.5, 2.0], [1, 2, 2]);
         (Wishart::from_scale_tril(&x[0], &scale), Wishart::from_scale_tril(&x[1], &scale))
@@ -95,6 +97,26 @@ fn transformed_families_give_the_divergence_of_their_bases() {
     check(&[0.02, 0.05, 1.0, 0.5], stretched, |x| kl_divergence(&betas(x).0, &betas(x).1));
     let rescaled = |x: Parameters| (Gamma::new(&x[0], 1.0).scaled(1.0 / x[1].clone()), gammas(x).1);
     check(&[0.01, 2.0, 0.5, 1.0], rescaled, |x| kl_divergence(&gammas(x).0, &gammas(x).1));
+}
+
+#[test]
+fn ends_that_differ_by_a_rounding_are_one() {
+    let (beta, flex) = (Beta::new(1.0, 0.05), Device::flex());
+    let guide = Normal::new(20.0, 10.0).to_device(&flex);
+    let plain = read(kl_monte_carlo(&guide.transformed(Sigmoid), &beta, Key::new(0), 1000));
+    for (scale, shift) in [(0.3, 0.1), (0.7, 0.2), (9.9, 0.1), (0.3, 5.0)] {
+        let prior = beta.scaled(scale).shifted(shift);
+        let onto = burn_prob::transform::biject_to(prior.support()).unwrap();
+        assert_close(
+            &read(kl_monte_carlo(&guide.transformed(onto), &prior, Key::new(0), 1000)),
+            &plain,
+            1e-4,
+        );
+    }
+    assert!(
+        read(kl_monte_carlo(&beta.scaled(0.1).scaled(3.0), &beta.scaled(0.3), Key::new(0), 1000))[0].abs()
+            < 1e-4
+    );
 }
 
 /// Between two standard logistics d apart, it is d coth(d/2) − 2 at any temperature.
@@ -159,6 +181,13 @@ fn draws_beside_an_atom_keep_their_density() {
     let Estimate { value, standard_error, .. } =
         kl_monte_carlo_scored(&rain(0.01), &rain(1.0), Key::new(0), MANY, MonteCarloOptions::new());
     assert!((read(value)[0] - 0.75 * 94.96).abs() < 4.0 * read(standard_error)[0]);
+    // Every draw rounds onto the atom, and has 0.7 of its own density there.
+    let spiked = ZeroInflated::from_probs(Normal::new(0.0, 1.0), 0.3).shifted(1e8);
+    assert_close(
+        &read(kl_monte_carlo(&Normal::new(1e8, 1.0), &spiked, Key::new(0), 1000)),
+        &[-0.7f64.ln()],
+        1e-5,
+    );
 }
 
 #[test]

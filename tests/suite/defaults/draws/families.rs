@@ -80,6 +80,19 @@ fn draws_are_narrower_than_their_floats() {
     check(&values, 1e-5, |x| GeneralizedNormal::new(&x[0], &x[1], 1.5));
     check(&values, 1e-5, |x| GeneralizedPareto::new(&x[0], &x[1], 0.2));
     check(&values, 1e-5, |x| TruncatedNormal::new(&x[0], &x[1], &x[0], INF));
+    // The least scale that soft actor-critic usually allows.
+    for loc in [0.7, -2.0] {
+        let p = TanhNormal::new(loc, (-20f64).exp()).to_device(&Device::flex()).expand([DRAWS, 1, 1]);
+        let same = Normal::new(loc, (-20f64).exp())
+            .to_device(&Device::flex())
+            .expand([DRAWS, 1, 1])
+            .transformed(burn_prob::transform::Tanh);
+        for (z, log_q) in [draw(&p), draw(&same)] {
+            for rescored in [p.log_prob(&z), same.log_prob(&z)] {
+                assert!(mean(&read(rescored - log_q.clone())).abs() < 1e-3);
+            }
+        }
+    }
 }
 
 #[test]
