@@ -63,7 +63,9 @@ fn along_tangent<S: Scalar>(x: Unrounded, parameters: &[Real], inverse: bool) ->
     let (before, after, root) = (room(anchor, inverse), room(image, !inverse), epsilon().sqrt());
     let reach = root * before.is_finite().select(before, 1.0);
     // Nearer to an end, a float holds its distance from there poorly.
-    let has_room = before.min(after).greater(x.gap.equal(0.0).select(1.0 / 32.0, root))
+    let least = |float: Real| x.gap.equal(0.0).select(float.abs().max(1.0) / 32.0, root);
+    let has_room = before.greater(least(anchor))
+        & after.greater(least(image))
         & image.abs().max(anchor.abs()).less(1e30);
     // In half precision, `there` may have moved the image inside what that can store.
     let is_kept = wide.low().abs().less_equal(root * image.abs().max(1.0));
