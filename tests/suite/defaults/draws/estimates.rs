@@ -271,3 +271,18 @@ fn a_model_scores_its_priors_where_latents_round() {
     assert_close(&read(guide.scale()), &[20.0, 10.0, 10.0, 10.0], 0.05);
     assert!(read(vi::elbo(model, &fit.guide, Key::new(0), 1000))[0].abs() < 0.02);
 }
+
+/// Shader compilers rewrite algebra and may flush subnormal numbers, and the portable route moves every part.
+fn draws_are_kept_on_every_device(device: &Device) {
+    fn check(p: impl Reparameterized<1>) {
+        let (z, log_q) = p.rsample_and_log_prob_with(Key::new(5), [256]);
+        let error = error(&read(p.log_prob(&z)), &read(log_q));
+        assert!(error < 1e-5, "{p:?} is off by {error:e}");
+    }
+    let one = |x: f64| single(&[x], device);
+    check(Gamma::new(one(0.01), 1.0));
+    check(Normal::new(one(1.7e9), 10.0));
+    check(Normal::new(one(1.0), 100.0).transformed(Tanh).scaled(0.3));
+}
+
+on_devices!(draws_are_kept_on_every_device);
