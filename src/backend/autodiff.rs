@@ -88,10 +88,10 @@ fn record<B: Backend>(
 where
     AnyTensor: DispatchKindConversion<B>,
 {
-    let node = Node::Result { parents: guards.iter().map(NodeGuard::id).collect(), pullback };
+    let node = GraphNode::Result { parents: guards.iter().map(NodeGuard::id).collect(), pullback };
     while guards.len() > PARENTS {
         let relayed = guards.split_off(guards.len() - PARENTS);
-        guards.push(register::<B, PARENTS>(Node::Relay, value.clone(), relayed).node());
+        guards.push(register::<B, PARENTS>(GraphNode::Relay, value.clone(), relayed).node());
     }
     match guards.len() {
         1 => register::<B, 1>(node, value, guards),
@@ -102,7 +102,7 @@ where
 }
 
 fn register<B: Backend, const N: usize>(
-    node: Node,
+    node: GraphNode,
     value: FloatTensor<B>,
     mut guards: Vec<NodeGuard>,
 ) -> FloatTensor<Autodiff<B>>
@@ -115,7 +115,7 @@ where
     Backward::<B, N>::prepare::<NoCheckpointing>(node, guards).compute_bound().stateless(value)
 }
 
-enum Node {
+enum GraphNode {
     Result {
         parents: Vec<NodeId>,
         pullback: Pullback,
@@ -124,13 +124,13 @@ enum Node {
     Relay,
 }
 
-impl fmt::Debug for Node {
+impl fmt::Debug for GraphNode {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("Formula")
     }
 }
 
-impl<B: Backend, const N: usize> Backward<B, N> for Node
+impl<B: Backend, const N: usize> Backward<B, N> for GraphNode
 where
     AnyTensor: DispatchKindConversion<B>,
 {

@@ -12,13 +12,13 @@ use burn_fusion::{
 };
 
 #[derive(Debug)]
-struct Deferred<B: FusionBackend> {
+struct DeferredLaunch<B: FusionBackend> {
     tensors: CustomOpIr,
     launch: Launch,
     device: B::Device,
 }
 
-impl<B: FusionBackend + Engine> Operation<B::FusionRuntime> for Deferred<B> {
+impl<B: FusionBackend + Engine> Operation<B::FusionRuntime> for DeferredLaunch<B> {
     fn execute(
         &self,
         handles: &mut HandleContainer<<B::FusionRuntime as FusionRuntime>::FusionHandle>,
@@ -57,7 +57,7 @@ impl<B: FusionBackend + Engine> Engine for Fusion<B> {
             .map(|dtype| TensorIr::uninit(client.create_empty_handle(), launch.output_shape().into(), *dtype))
             .collect();
         let tensors = CustomOpIr::new("burn-prob formula", &inputs, &outputs);
-        let deferred = Deferred::<B> { tensors: tensors.clone(), launch, device: device.clone() };
+        let deferred = DeferredLaunch::<B> { tensors: tensors.clone(), launch, device: device.clone() };
         client.register(StreamId::current(), OperationIr::Custom(tensors), deferred)
     }
 }

@@ -24,20 +24,20 @@ const COUNTERS: usize = 1 << 16;
 pub fn fresh_on_replay(pieces: AnyTensor) -> AnyTensor {
     match device_of(&pieces).as_dispatch() {
         DispatchDevice::Cube(device) if device.client().is_capturing() => {
-            let counted = <Cube as Counts>::count(unwrap::<Cube>(pieces).int(), device);
+            let counted = <Cube as ReplayCounts>::count(unwrap::<Cube>(pieces).int(), device);
             <AnyTensor as DispatchKindConversion<Cube>>::from_backend(BackendTensor::Int(counted))
         }
         _ => pieces,
     }
 }
 
-trait Counts: Backend {
+trait ReplayCounts: Backend {
     fn count(pieces: IntTensor<Self>, device: &Self::Device) -> IntTensor<Self>;
 }
 
 /// The counters of one stream. They are kept for good: a graph does not say when it is dropped, and memory that
 /// is taken while it records may be overwritten by its earlier launches.
-struct Table {
+struct CounterTable {
     owner: (CubeDevice, StreamId),
     counters: Handle,
     taken: usize,
@@ -45,12 +45,12 @@ struct Table {
 
 /// The table is made in the warm-up that comes before every recording, where a write is allowed.
 fn next_counter(device: &CubeDevice) -> (Handle, usize) {
-    static TABLES: Mutex<Vec<Table>> = Mutex::new(Vec::new());
+    static TABLES: Mutex<Vec<CounterTable>> = Mutex::new(Vec::new());
     let (mut tables, owner) =
         (TABLES.lock().unwrap_or_else(PoisonError::into_inner), (device.clone(), StreamId::current()));
     let position = tables.iter().position(|table| table.owner == owner).unwrap_or_else(|| {
         let counters = device.client().create_from_slice(&vec![0; COUNTERS * size_of::<u32>()]);
-        tables.push(Table { owner, counters, taken: 0 });
+        tables.push(CounterTable { owner, counters, taken: 0 });
         tables.len() - 1
     });
     let table = &mut tables[position];
@@ -58,7 +58,7 @@ fn next_counter(device: &CubeDevice) -> (Handle, usize) {
     (table.counters.clone(), table.taken % COUNTERS)
 }
 
-impl Counts for CubeBackend {
+impl ReplayCounts for CubeBackend {
     fn count(pieces: CubeTensor, device: &CubeDevice) -> CubeTensor {
         let (client, (counters, counter), shape) = (device.client(), next_counter(device), pieces.shape());
         let length = shape.num_elements() as u32;
@@ -91,12 +91,12 @@ fn advance(pieces: &[i32], counted: &mut [i32], counters: &mut [u32], counter: u
 }
 
 #[derive(Debug)]
-struct Deferred<B: FusionBackend> {
+struct DeferredCount<B: FusionBackend> {
     tensors: CustomOpIr,
     device: B::Device,
 }
 
-impl<B: FusionBackend + Counts> Operation<B::FusionRuntime> for Deferred<B> {
+impl<B: FusionBackend + ReplayCounts> Operation<B::FusionRuntime> for DeferredCount<B> {
     fn execute(
         &self,
         handles: &mut HandleContainer<<B::FusionRuntime as FusionRuntime>::FusionHandle>,
@@ -107,12 +107,12 @@ impl<B: FusionBackend + Counts> Operation<B::FusionRuntime> for Deferred<B> {
     }
 }
 
-impl<B: FusionBackend + Counts> Counts for Fusion<B> {
+impl<B: FusionBackend + ReplayCounts> ReplayCounts for Fusion<B> {
     fn count(pieces: IntTensor<Self>, device: &Self::Device) -> IntTensor<Self> {
         let (client, input) = (get_client::<B>(device), pieces.into_ir());
         let output = TensorIr::uninit(client.create_empty_handle(), input.shape.clone(), input.dtype);
         let tensors = CustomOpIr::new("burn-prob key", &[input], &[output]);
-        let deferred = Deferred::<B> { tensors: tensors.clone(), device: device.clone() };
+        let deferred = DeferredCount::<B> { tensors: tensors.clone(), device: device.clone() };
         client.register(StreamId::current(), OperationIr::Custom(tensors), deferred).remove(0)
     }
 }

@@ -3,7 +3,7 @@
 use crate::{
     formula::{Condition, Domain, Real, detached, precision, when},
     random::Stream,
-    special::{Extended, Tally, Wide},
+    special::{Tally, Wide, WithLog},
 };
 
 /// Which of the two a family was given.
@@ -34,7 +34,7 @@ impl Chance {
                 ln_p: parameter.ln(),
                 ln_q: (-parameter).ln_1p(),
                 logit: parameter.logit(),
-                given: Given::Probs,
+                given: ChanceForm::Probs,
             },
             Self::Logits => Trial {
                 p: parameter.expit(),
@@ -42,14 +42,14 @@ impl Chance {
                 ln_p: parameter.log_expit(),
                 ln_q: (-parameter).log_expit(),
                 logit: parameter,
-                given: Given::Logits,
+                given: ChanceForm::Logits,
             },
         }
     }
 }
 
 #[derive(Clone, Copy)]
-enum Given {
+enum ChanceForm {
     Probs,
     Logits,
     Weights(Real, Real),
@@ -64,7 +64,7 @@ pub struct Trial {
     pub ln_p: Real,
     pub ln_q: Real,
     pub logit: Real,
-    given: Given,
+    given: ChanceForm,
 }
 
 impl Trial {
@@ -72,11 +72,11 @@ impl Trial {
     pub fn weighted(a: Real, b: Real) -> Self {
         let total = (a + b).detach();
         let [p, q] = [a, b].map(|weight| weight.detach() / total);
-        let logit = detached(|| Extended::exact(a).ln_over(b));
+        let logit = detached(|| WithLog::exact(a).ln_over(b));
         let logit = logit.with_partial(a, Real::recip).with_partial(b, |b| -b.recip());
         let ln_share = |own: Real, other: Real, other_share: Real| {
             let near_one = (-other_share).ln_1p();
-            let value = detached(|| when(own.less(other), || Extended::exact(own).ln_over(total), near_one));
+            let value = detached(|| when(own.less(other), || WithLog::exact(own).ln_over(total), near_one));
             value.with_partial(own, |own| other_share / own).with_partial(other, |_| -total.recip())
         };
         Self {
@@ -85,21 +85,21 @@ impl Trial {
             ln_p: ln_share(a, b, q),
             ln_q: ln_share(b, a, p),
             logit,
-            given: Given::Weights(a, b),
+            given: ChanceForm::Weights(a, b),
         }
     }
 
     /// Whether p or q can underflow where its logarithm does not.
     pub fn may_underflow(self) -> bool {
-        !matches!(self.given, Given::Probs)
+        !matches!(self.given, ChanceForm::Probs)
     }
 
     /// p/q.
     pub fn odds(self) -> Real {
         match self.given {
-            Given::Probs => self.p / self.q,
-            Given::Logits => self.logit.exp(),
-            Given::Weights(a, b) => a / b,
+            ChanceForm::Probs => self.p / self.q,
+            ChanceForm::Logits => self.logit.exp(),
+            ChanceForm::Weights(a, b) => a / b,
         }
     }
 
@@ -117,8 +117,8 @@ impl Trial {
             [quotient.high, quotient.low()]
         };
         let (p_is_rare, [high, low]) = match self.given {
-            Given::Probs => return [self.p.into(), Wide::from(1.0) - self.p],
-            Given::Logits => {
+            ChanceForm::Probs => return [self.p.into(), Wide::from(1.0) - self.p],
+            ChanceForm::Logits => {
                 let (size, p_is_rare) = (self.logit.detach().abs(), self.logit.less(0.0));
                 let exact = || {
                     let odds = (-size).wide_exp();
@@ -127,7 +127,7 @@ impl Trial {
                 let plain = [p_is_rare.select(self.p, self.q).detach(), 0.0.into()];
                 (p_is_rare, when(precise & size.less(precision().pick(60.0, 600.0)), exact, plain))
             }
-            Given::Weights(a, b) => {
+            ChanceForm::Weights(a, b) => {
                 let [a, b] = [a, b].map(|weight| weight.detach().exactly().wide());
                 let p_is_rare = a.high.less(b.high);
                 (p_is_rare, share(Wide::select(p_is_rare, a, b), a + b))
@@ -149,19 +149,19 @@ impl Trial {
         Tally {
             successes: successes.high,
             failures: failures.high,
-            p: Extended::with_ln(self.p.detach(), self.ln_p.detach()),
-            q: Extended::with_ln(self.q.detach(), self.ln_q.detach()),
+            p: WithLog::with_ln(self.p.detach(), self.ln_p.detach()),
+            q: WithLog::with_ln(self.q.detach(), self.ln_q.detach()),
             excess: (failures * p - successes * q).value(),
         }
     }
 
     /// Adds to `value` the derivatives of successes · ln p + failures · ln q in the chance.
     pub fn scored(self, value: Real, Tally { successes, failures, excess, .. }: Tally) -> Real {
-        if let Given::Logits = self.given {
+        if let ChanceForm::Logits = self.given {
             return value.with_partial(self.logit, |_| -excess);
         }
         value.with_partial(self.p, |p| {
-            let one_sided = successes.chain(p.recip()) - failures.chain(self.q.recip());
+            let one_sided = successes.mul_or_zero(p.recip()) - failures.mul_or_zero(self.q.recip());
             (successes.equal(0.0) | failures.equal(0.0)).select(one_sided, -excess / self.q / p)
         })
     }

@@ -5,7 +5,7 @@ use super::*;
 /// A rank as a type. An `impl` can take a const parameter from an associated type, but not from a bound.
 pub struct Rank<const D: usize>;
 
-pub trait Ranked {
+pub trait HasRank {
     type Rank;
 }
 
@@ -15,7 +15,7 @@ pub trait Unmasked {}
 /// Marks families whose only generic parameter is their rank. The macros that declare families call it.
 macro_rules! mark {
     ($($name:ident),*) => {$(
-        impl<const D: usize> $crate::distribution::markers::Ranked for $name<D> {
+        impl<const D: usize> $crate::distribution::markers::HasRank for $name<D> {
             type Rank = $crate::distribution::markers::Rank<D>;
         }
         impl<const D: usize> $crate::distribution::markers::Unmasked for $name<D> {}
@@ -28,7 +28,7 @@ mark!(LKJCholesky, LogisticNormal, Wishart);
 
 macro_rules! wrappers {
     ($($name:ident<P $(, $other:ident)?>)*) => {$(
-        impl<P: Ranked $(, $other)?> Ranked for $name<P $(, $other)?> {
+        impl<P: HasRank $(, $other)?> HasRank for $name<P $(, $other)?> {
             type Rank = P::Rank;
         }
         impl<P $(, $other)?> Unmasked for $name<P $(, $other)?> {}
@@ -37,11 +37,11 @@ macro_rules! wrappers {
 
 wrappers!(Affine<P> Independent<P> MixtureSameFamily<P> Transformed<P, T>);
 
-impl<P, const D: usize> Ranked for Masked<P, D> {
+impl<P, const D: usize> HasRank for Masked<P, D> {
     type Rank = Rank<D>;
 }
 
-impl<P, const D: usize> Ranked for ZeroInflated<P, D> {
+impl<P, const D: usize> HasRank for ZeroInflated<P, D> {
     type Rank = Rank<D>;
 }
 

@@ -3,7 +3,7 @@
 //! rustc would say only that there is no such method, and for `rsample` it would suggest `sample`, which has no
 //! gradients. These methods take `&mut self`, so that a family's own, which take `&self`, are found first.
 
-use super::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized, markers::Ranked};
+use super::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized, markers::HasRank};
 use crate::{
     formula::Value,
     random::{Draw, Key},
@@ -45,4 +45,4 @@ pub trait Missing<const D: usize>: Distribution<D> {
 }
 
 // Only the crate's own types: on a `&mut` receiver, these would hide a user's methods of the same names.
-impl<P: Distribution<D> + Ranked, const D: usize> Missing<D> for P {}
+impl<P: Distribution<D> + HasRank, const D: usize> Missing<D> for P {}

@@ -3,8 +3,9 @@
 //! A family's formulas may assume that the parameters are valid and that the value is not NaN.
 
 use super::{InvalidParameter, Query};
+use crate::formula::check;
 use crate::{
-    formula::{Call, Condition, Domain, Formula, Input, Operand, Real, Reals, working_dtype},
+    formula::{Condition, Domain, Formula, NamedOperand, OldCall, Operand, Real, Reals, working_dtype},
     random::{Drawn, Key, Stream, Unrounded},
     special::{Tail, Wide},
 };
@@ -113,8 +114,8 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
             assert!(low < high, "{method}: `{name}` must be {rule}, which is {low}, found {high}");
         }
         let inputs = named(family, &operands);
-        Call::check_tensors(&method, &inputs);
-        let shape = Call::broadcast(&method, &inputs);
+        check::tensors(&method, &inputs);
+        let shape = check::broadcast(&method, &inputs);
         Self { family, dims: std::array::from_fn(|axis| shape[axis]), operands }
     }
 
@@ -123,7 +124,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     }
 
     pub fn device(&self) -> Device {
-        Call::placement(&F::NAME, &named(self.family, &self.operands)).0
+        check::placement(&F::NAME, &named(self.family, &self.operands)).0
     }
 
     pub fn with_each(&self, change: impl Fn(&Operand<D>) -> Operand<D>) -> Self {
@@ -137,7 +138,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         for input in inputs {
             input.check_meets(F::NAME, device, dtype);
         }
-        if Call::check_tensors(&F::NAME, &inputs).1.is_some() {
+        if check::tensors(&F::NAME, &inputs).1.is_some() {
             self.with_each(Operand::clone)
         } else {
             self.with_each(|operand| operand.meeting(F::NAME, device, dtype))
@@ -157,7 +158,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
 
     /// In the distribution's shape, dtype and device.
     pub fn parameter(&self, position: usize) -> Tensor<D> {
-        let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
+        let (device, dtype) = check::placement(&F::NAME, &named(self.family, &self.operands));
         self.operands[position].cast(&device, dtype).expand(self.dims).into_tensor(&device)
     }
 
@@ -167,7 +168,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     }
 
     pub fn validate(&self) -> Result<(), InvalidParameter> {
-        let (device, dtype) = Call::placement(&F::NAME, &named(self.family, &self.operands));
+        let (device, dtype) = check::placement(&F::NAME, &named(self.family, &self.operands));
         // A number was valid as given, but may not be once it is rounded.
         let read = |operand: &Operand<D>| {
             Vec::from_iter(
@@ -191,11 +192,11 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     #[track_caller]
     pub fn statistic(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
         let method = Method(F::NAME, method);
-        Call::new(&method, &named(self.family, &self.operands)).map_one(Formula::new(
+        OldCall::new(&method, &named(self.family, &self.operands)).map_one(Formula::new(
             self.family,
             move |family, inputs| {
                 let (parameters, valid) = family.read(inputs);
-                formula(*family, parameters).settled(valid)
+                formula(*family, parameters).checked_result(valid)
             },
         ))
     }
@@ -215,9 +216,9 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         let formula =
             Formula::new((self.family, domain, options), move |&(family, domain, options), inputs| {
                 let ((parameters, valid), x) = (family.read(inputs), inputs[N]);
-                formula(family, x, parameters, options).settled(valid & x.equal(x) & domain.holds(x))
+                formula(family, x, parameters, options).checked_result(valid & x.equal(x) & domain.holds(x))
             });
-        Call::new(&method, &inputs).map_one(formula)
+        OldCall::new(&method, &inputs).map_one(formula)
     }
 
     /// `formula` is the log density, or the `tail`. A density is its exponential in the same formula, so that half
@@ -260,7 +261,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         let (method, stored) = (Method(F::NAME, method), value.rounded().detach());
         let operands = self.operands.each_ref().map(Operand::unsqueeze::<E>);
         let inputs = [&named(self.family, &operands)[..], &[stored.named("value")]].concat();
-        let mut call = Call::new(&method, &inputs);
+        let mut call = OldCall::new(&method, &inputs);
         call.push_unrounded(&value);
         call.map_one(Formula::new((self.family, asked), move |&(family, asked), inputs| {
             let ((parameters, valid), tail) = (family.read(inputs), asked.tail());
@@ -268,7 +269,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
             let query = Query { x, parameters, tail, at_float: &|x, p| formula(family, x, p) };
             asked
                 .finish(family, at_draw(family, query, parameters), inputs[N], parameters)
-                .settled(valid & !inputs[N].is_nan())
+                .checked_result(valid & !inputs[N].is_nan())
         }))
     }
 
@@ -289,10 +290,10 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         method: &'static str,
         key: Key,
         shape: [usize; E],
-        run: impl FnOnce(Call) -> T,
+        run: impl FnOnce(OldCall) -> T,
     ) -> T {
         let (expanded, method) = (self.expand(method, shape), Method(F::NAME, method));
-        let mut call = Call::new(&method, &named(self.family, &expanded.operands));
+        let mut call = OldCall::new(&method, &named(self.family, &expanded.operands));
         key.pass_to(&mut call);
         run(call)
     }
@@ -338,7 +339,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
 fn named<F: Family<N>, const D: usize, const N: usize>(
     family: F,
     operands: &[Operand<D>; N],
-) -> [Input<'_>; N] {
+) -> [NamedOperand<'_>; N] {
     let parameters = family.parameters();
     std::array::from_fn(|i| operands[i].named(parameters[i].0))
 }

@@ -4,7 +4,7 @@
 //! linear in that of the distribution that was drawn from, and two floats give the line.
 
 use crate::{
-    formula::{self, Call, Formula, Operand, Real, epsilon, storage},
+    formula::{self, Formula, OldCall, Operand, Real, epsilon, storage},
     random::Unrounded,
 };
 use burn::Tensor;
@@ -16,7 +16,7 @@ pub fn extrapolated<const E: usize>(
     exact: Tensor<E>,
     scores: impl Fn(Operand<E>) -> [Tensor<E>; 2],
 ) -> [Tensor<E>; 2] {
-    let mut call = Call::new(&"Draw", &[draws.rounded().named("value")]);
+    let mut call = OldCall::new(&"Draw", &[draws.rounded().named("value")]);
     call.push_unrounded(&draws.detach());
     let inwards = call
         .map_one::<E>(Formula::new((), |(), inputs| inwards(inputs[0], Unrounded::from_reals(&inputs[1..]))));

@@ -2,15 +2,16 @@
 
 use super::{
     setting::{RANK, Setting},
-    weights::{Side, js_of_rows},
+    weights::{WeightRows, js_of_rows},
 };
+use crate::formula::check;
 use crate::{
     distribution::{
         classes::{Classes, Form, ending},
         compound::{Mask, mask::kept},
         *,
     },
-    formula::{Call, Operand, working_dtype},
+    formula::{Operand, working_dtype},
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -77,9 +78,9 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
     let count = p.count().max(q.count());
     let mut shape = if p.event_rank() == 1 { ending(shape, 1) } else { shape };
     shape[0] = count;
-    Call::check(&NAME, &[Operand::<RANK>::from(0).expand(shape).named("")]);
+    check::call(&NAME, &[Operand::<RANK>::from(0).expand(shape).named("")]);
     let [own, other] = [p.weights(count), q.weights(count)].map(|(form, weights)| {
-        Side::new(form, Operand::<RANK>::from(weights.cast(working_dtype(dtype))).expand(shape))
+        WeightRows::new(form, Operand::<RANK>::from(weights.cast(working_dtype(dtype))).expand(shape))
     });
     let mask =
         Mask::both(p.entry_mask().map(|own| own.unsqueeze()), q.entry_mask().map(|own| own.unsqueeze()));

@@ -10,7 +10,7 @@ use crate::{
         Distribution, Reparameterized, Support,
         compound::{Atom, Mask, is_float, mask::kept},
     },
-    formula::{self, Call, Fold, Formula, Operand, Real, Stages},
+    formula::{self, Fold, Formula, OldCall, Operand, Real, Stages},
     random::Key,
     transform::log_det::sum_last,
 };
@@ -209,7 +209,7 @@ pub fn kl_from_log_probs<const D: usize>(
     log_q: impl Into<Operand<D>>,
 ) -> Tensor<D> {
     let (log_p, log_q) = (log_p.into(), log_q.into());
-    Call::new(&"kl_from_log_probs", &[log_p.named("log_p"), log_q.named("log_q")])
+    OldCall::new(&"kl_from_log_probs", &[log_p.named("log_p"), log_q.named("log_q")])
         .map_one(Formula::new((), |(), logs| Term::Kl(KlEstimator::NonNegative).of([logs[0], logs[1]])))
 }
 
@@ -293,7 +293,7 @@ impl Term {
             Self::Kl(KlEstimator::NonNegative) => r.exp_rest(),
             Self::Js => 0.5 * from_fair_coin(r),
         };
-        term.settled(!r.is_nan())
+        term.checked_result(!r.is_nan())
     }
 }
 
@@ -318,7 +318,8 @@ fn average<const D: usize>(
             let score = Real::from(0.0).with_partial(log_prob, |_| mean.is_finite().select(weight, 0.0));
             [mean.equal(f64::INFINITY).select(mean, (term - mean).powi(2) / count / (count - 1.0)), score]
         });
-        let [mean] = stages.map([&mean, &score], |[mean, score]| [(mean + score).settled(true.into())]);
+        let [mean] =
+            stages.map([&mean, &score], |[mean, score]| [(mean + score).checked_result(true.into())]);
         (stages, [mean, variance.detach()])
     });
     let (stages, [mean, variance]) = means

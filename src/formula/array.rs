@@ -1,8 +1,9 @@
 //! Operands whose rank is known only at run time. A batch of matrices has one axis more than its batch
 //! of vectors, and a type cannot say `D + 1`.
 
+use super::check;
 use super::{
-    Call, Fold, Formula, Input, Operand, Real, Reals,
+    Fold, Formula, NamedOperand, OldCall, Operand, Real, Reals,
     operand::{Source, padded},
     stages::boxed,
     working_dtype,
@@ -69,8 +70,8 @@ impl Array {
     }
 
     /// As an input of a call, under the name by which messages know it.
-    pub fn named<'a>(&'a self, name: &'a str) -> Input<'a> {
-        Input { name, source: &self.source, lost: 0.0, dims: &self.dims }
+    pub fn named<'a>(&'a self, name: &'a str) -> NamedOperand<'a> {
+        NamedOperand { name, source: &self.source, lost: 0.0, dims: &self.dims }
     }
 
     /// The shape that two give together, if they broadcast.
@@ -126,14 +127,14 @@ impl Array {
     }
 
     #[track_caller]
-    pub fn call(inputs: &[&Self]) -> Call<'static> {
+    pub fn call(inputs: &[&Self]) -> OldCall<'static> {
         let rank = inputs.iter().map(|input| input.dims.len()).fold(1, usize::max);
         let inputs = Vec::from_iter(inputs.iter().map(|input| input.expand(&padded(&input.dims, rank))));
-        Call::new(&STAGE, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
+        OldCall::new(&STAGE, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
     }
 
     /// The results of [`Self::call`] under `formula`.
-    pub fn results<const M: usize>(call: Call, formula: Formula) -> [Self; M] {
+    pub fn results<const M: usize>(call: OldCall, formula: Formula) -> [Self; M] {
         // Burn keeps a rank in the type alone, so any will do on the way.
         <[Real; M]>::from_tensors(call.map::<1>(formula)).map(Self::from)
     }
@@ -178,8 +179,8 @@ pub struct Placement {
 impl Placement {
     /// Checks that the inputs share a device and a dtype, and that each is within the limits.
     #[track_caller]
-    pub fn of(function: &dyn Display, inputs: &[Input]) -> Self {
-        let (device, dtype) = Call::placement(function, inputs);
+    pub fn of(function: &dyn Display, inputs: &[NamedOperand]) -> Self {
+        let (device, dtype) = check::placement(function, inputs);
         let placement = Self { device, dtype };
         for input in inputs {
             placement.check(function, input.dims);
@@ -190,7 +191,7 @@ impl Placement {
     /// Panics if a tensor of this shape would be past a limit.
     #[track_caller]
     pub fn check(&self, function: &dyn Display, dims: &[usize]) {
-        Call::check_limits(function, dims, &self.device, self.dtype);
+        check::limits(function, dims, &self.device, self.dtype);
     }
 
     /// Where the same arguments are once they have been moved. They keep their autodiff settings.

@@ -84,7 +84,7 @@ impl<'a> Formula<'a> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+struct CacheKey {
     identity: TypeId,
     options: AnyOptions,
     fold: Option<Fold>,
@@ -100,8 +100,9 @@ pub(super) fn get<T: Any + Send + Sync>(
     tracked: Vec<bool>,
     compile: impl FnOnce(&[bool]) -> T,
 ) -> Arc<T> {
-    static CACHE: LazyLock<RwLock<HashMap<Key, Arc<dyn Any + Send + Sync>>>> = LazyLock::new(RwLock::default);
-    let key = Key { identity: formula.identity, options: formula.options.clone(), fold, dtype, tracked };
+    static CACHE: LazyLock<RwLock<HashMap<CacheKey, Arc<dyn Any + Send + Sync>>>> =
+        LazyLock::new(RwLock::default);
+    let key = CacheKey { identity: formula.identity, options: formula.options.clone(), fold, dtype, tracked };
     let known = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
     // The lock is not held while a formula runs, since it may panic or call `map` itself.
     let entry = known.unwrap_or_else(|| {

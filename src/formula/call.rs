@@ -1,7 +1,8 @@
 //! One call of a formula: its operands on the device that computes, its tracing, and its results.
 
+use super::check;
 use super::{
-    Formula, Input, Operand, Real, integers,
+    Formula, NamedOperand, Operand, Real, integers,
     operand::Source,
     pullback::{Backward, Target},
     trace,
@@ -22,7 +23,7 @@ const MAX_OWN_STEPS: usize = 5_000;
 const MAX_USER_STEPS: usize = 20_000;
 
 /// Operands that fit together, ready for a formula.
-pub struct Call<'a> {
+pub struct OldCall<'a> {
     function: &'a dyn Display,
     pub(super) shape: Vec<usize>,
     /// The element's index, then one for each input.
@@ -43,11 +44,11 @@ pub fn working_dtype(dtype: DType) -> DType {
     if dtype == DType::F64 { dtype } else { DType::F32 }
 }
 
-impl<'a> Call<'a> {
+impl<'a> OldCall<'a> {
     /// The inputs all have one rank. Those with a name come from the user, and keep their [rests](integers).
     #[track_caller]
-    pub fn new(function: &'a dyn Display, inputs: &[Input]) -> Self {
-        let (shape, device, dtype) = Self::check(function, inputs);
+    pub fn new(function: &'a dyn Display, inputs: &[NamedOperand]) -> Self {
+        let (shape, device, dtype) = check::call(function, inputs);
         let worker = portable::worker(&device);
         let (mut arguments, tensors) =
             (Vec::with_capacity(1 + inputs.len()), Vec::with_capacity(inputs.len()));
@@ -122,7 +123,7 @@ impl<'a> Call<'a> {
     /// The axis that `dim` names.
     #[track_caller]
     pub fn axis(&self, dim: impl AsIndex) -> usize {
-        Self::axis_among(self.function, dim, self.shape.len())
+        check::axis(self.function, dim, self.shape.len())
     }
 
     fn tensor_of(&self, input: usize) -> Option<&AnyTensor> {

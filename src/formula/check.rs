@@ -1,6 +1,6 @@
 //! Checks that a call's operands fit together and within the limits, and says what to do if they do not.
 
-use super::{Call, operand::Source};
+use super::operand::Source;
 use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
 use burn::{
     backend::TensorMetadata,
@@ -17,7 +17,7 @@ pub const LINE_UP: &str = "axes line up from the right, and each pair must be eq
 
 /// An operand of any rank. If it has no name, messages give its position.
 #[derive(Clone, Copy)]
-pub struct Input<'a> {
+pub struct NamedOperand<'a> {
     pub name: &'a str,
     pub(super) source: &'a Source,
     /// What the `f64` of a plain integer leaves out.
@@ -25,11 +25,11 @@ pub struct Input<'a> {
     pub(super) dims: &'a [usize],
 }
 
-impl Input<'_> {
+impl NamedOperand<'_> {
     /// Panics if this parameter of a `family` is a tensor of another device or dtype.
     #[track_caller]
     pub fn check_meets(self, family: &str, device: &Device, dtype: DType) {
-        let (own_device, own_dtype) = Call::check_tensors(&family, &[self]);
+        let (own_device, own_dtype) = tensors(&family, &[self]);
         if let Some(own) = own_device.filter(|own| own != device) {
             panic!(
                 "{family}: its parameters are on {own:?}, but meet a tensor on {device:?}: move one with `.to_device`"
@@ -43,125 +43,115 @@ impl Input<'_> {
     }
 }
 
-fn label(inputs: &[Input], position: usize) -> String {
+fn label(inputs: &[NamedOperand], position: usize) -> String {
     match inputs[position].name {
         "" => format!("input {position}"),
         name => format!("`{name}`"),
     }
 }
 
-impl Call<'_> {
-    /// The result's shape, device and dtype, if the inputs fit together and within the limits.
-    #[track_caller]
-    pub fn check(function: &dyn Display, inputs: &[Input]) -> (Vec<usize>, Device, DType) {
-        let shape = Self::broadcast(function, inputs);
-        let (device, dtype) = Self::placement(function, inputs);
-        Self::check_limits(function, &shape, &device, dtype);
-        (shape, device, dtype)
-    }
+/// The result's shape, device and dtype, if the inputs fit together and within the limits.
+#[track_caller]
+pub fn call(function: &dyn Display, inputs: &[NamedOperand]) -> (Vec<usize>, Device, DType) {
+    let shape = broadcast(function, inputs);
+    let (device, dtype) = placement(function, inputs);
+    limits(function, &shape, &device, dtype);
+    (shape, device, dtype)
+}
 
-    #[track_caller]
-    pub(super) fn check_limits(function: &dyn Display, shape: &[usize], device: &Device, dtype: DType) {
-        let elements = shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size));
-        assert!(
-            shape.len() <= MAX_RANK,
-            "{function}: the rank is {}, and the limit is {MAX_RANK}",
-            shape.len()
-        );
-        assert!(
-            elements.is_some_and(|elements| elements <= MAX_ELEMENTS),
-            "{function}: the shape {shape:?} has more than the limit of {MAX_ELEMENTS} elements",
-        );
-        assert!(
-            cfg!(feature = "autodiff") || !device.is_autodiff(),
-            "{function}: {device:?} needs the `autodiff` feature of burn-prob",
-        );
-        // Some devices store a type that they then miscompute.
-        assert!(
-            dtype == DType::F32 || portable::worker(device).supports_dtype(dtype),
-            "{function}: {device:?} does not support {dtype:?}",
-        );
-    }
+#[track_caller]
+pub fn limits(function: &dyn Display, shape: &[usize], device: &Device, dtype: DType) {
+    let elements = shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size));
+    assert!(shape.len() <= MAX_RANK, "{function}: the rank is {}, and the limit is {MAX_RANK}", shape.len());
+    assert!(
+        elements.is_some_and(|elements| elements <= MAX_ELEMENTS),
+        "{function}: the shape {shape:?} has more than the limit of {MAX_ELEMENTS} elements",
+    );
+    assert!(
+        cfg!(feature = "autodiff") || !device.is_autodiff(),
+        "{function}: {device:?} needs the `autodiff` feature of burn-prob",
+    );
+    // Some devices store a type that they then miscompute.
+    assert!(
+        dtype == DType::F32 || portable::worker(device).supports_dtype(dtype),
+        "{function}: {device:?} does not support {dtype:?}",
+    );
+}
 
-    /// The shape that the inputs give together.
-    #[track_caller]
-    pub fn broadcast(function: &dyn Display, inputs: &[Input]) -> Vec<usize> {
-        let mut shape = inputs[0].dims.to_vec();
-        for (position, input) in inputs.iter().enumerate() {
-            for (axis, (size, own)) in shape.iter_mut().zip(input.dims).enumerate() {
-                if *size == 1 {
-                    *size = *own;
-                } else if *own != 1 && own != size {
-                    let other = inputs.iter().position(|other| other.dims[axis] == *size).unwrap_or(0);
-                    panic!(
-                        "{function}: {} has shape {:?}, which does not broadcast with the shape {:?} of {}: {LINE_UP}",
-                        label(inputs, position),
-                        input.dims,
-                        inputs[other].dims,
-                        label(inputs, other),
-                    );
-                }
+/// The shape that the inputs give together.
+#[track_caller]
+pub fn broadcast(function: &dyn Display, inputs: &[NamedOperand]) -> Vec<usize> {
+    let mut shape = inputs[0].dims.to_vec();
+    for (position, input) in inputs.iter().enumerate() {
+        for (axis, (size, own)) in shape.iter_mut().zip(input.dims).enumerate() {
+            if *size == 1 {
+                *size = *own;
+            } else if *own != 1 && own != size {
+                let other = inputs.iter().position(|other| other.dims[axis] == *size).unwrap_or(0);
+                panic!(
+                    "{function}: {} has shape {:?}, which does not broadcast with the shape {:?} of {}: {LINE_UP}",
+                    label(inputs, position),
+                    input.dims,
+                    inputs[other].dims,
+                    label(inputs, other),
+                );
             }
         }
-        shape
     }
+    shape
+}
 
-    /// The device and the float type that the inputs share.
-    #[track_caller]
-    pub fn placement(function: &dyn Display, inputs: &[Input]) -> (Device, DType) {
-        let given = || {
-            inputs.iter().find_map(|input| match input.source {
-                Source::Number(_, device) => device.clone(),
-                Source::Tensor(_) => None,
-            })
-        };
-        let (device, dtype) = Self::check_tensors(function, inputs);
-        let device = device.or_else(given).unwrap_or_default();
-        let dtype = dtype.unwrap_or_else(|| device.settings().float_dtype.into());
-        (device, dtype)
-    }
+/// The device and the float type that the inputs share.
+#[track_caller]
+pub fn placement(function: &dyn Display, inputs: &[NamedOperand]) -> (Device, DType) {
+    let given = || {
+        inputs.iter().find_map(|input| match input.source {
+            Source::Number(_, device) => device.clone(),
+            Source::Tensor(_) => None,
+        })
+    };
+    let (device, dtype) = tensors(function, inputs);
+    let device = device.or_else(given).unwrap_or_default();
+    let dtype = dtype.unwrap_or_else(|| device.settings().float_dtype.into());
+    (device, dtype)
+}
 
-    /// The device that the tensors share, with autodiff if any has it, and the floats' dtype.
-    #[track_caller]
-    pub fn check_tensors(function: &dyn Display, inputs: &[Input]) -> (Option<Device>, Option<DType>) {
-        let (mut device, mut dtype) = (None::<(usize, Device)>, None);
-        for (position, input) in inputs.iter().enumerate() {
-            let Source::Tensor(tensor) = input.source else { continue };
-            let (this, own_device, own_dtype) =
-                (|| label(inputs, position), backend::device_of(tensor), tensor.dtype());
+/// The device that the tensors share, with autodiff if any has it, and the floats' dtype.
+#[track_caller]
+pub fn tensors(function: &dyn Display, inputs: &[NamedOperand]) -> (Option<Device>, Option<DType>) {
+    let (mut device, mut dtype) = (None::<(usize, Device)>, None);
+    for (position, input) in inputs.iter().enumerate() {
+        let Source::Tensor(tensor) = input.source else { continue };
+        let (this, own_device, own_dtype) =
+            (|| label(inputs, position), backend::device_of(tensor), tensor.dtype());
+        assert!(!matches!(own_dtype, DType::QFloat(_)), "{function}: {} is quantized: dequantize it", this());
+        if own_dtype.is_float() {
+            let (first, dtype) = *dtype.get_or_insert((position, own_dtype));
             assert!(
-                !matches!(own_dtype, DType::QFloat(_)),
-                "{function}: {} is quantized: dequantize it",
-                this()
+                own_dtype == dtype,
+                "{function}: {} has dtype {own_dtype:?}, but {} has {dtype:?}: `.cast` one of them",
+                this(),
+                label(inputs, first),
             );
-            if own_dtype.is_float() {
-                let (first, dtype) = *dtype.get_or_insert((position, own_dtype));
-                assert!(
-                    own_dtype == dtype,
-                    "{function}: {} has dtype {own_dtype:?}, but {} has {dtype:?}: `.cast` one of them",
-                    this(),
-                    label(inputs, first),
-                );
-            }
-            if let Some((first, device)) = &device {
-                assert!(
-                    own_device == *device,
-                    "{function}: {} is on {own_device:?}, but {} is on {device:?}: move one with `.to_device`",
-                    this(),
-                    label(inputs, *first),
-                );
-            }
-            if device.is_none() || own_device.is_autodiff() {
-                device = Some((position, own_device));
-            }
         }
-        (device.map(|(_, device)| device), dtype.map(|(_, dtype)| dtype))
+        if let Some((first, device)) = &device {
+            assert!(
+                own_device == *device,
+                "{function}: {} is on {own_device:?}, but {} is on {device:?}: move one with `.to_device`",
+                this(),
+                label(inputs, *first),
+            );
+        }
+        if device.is_none() || own_device.is_autodiff() {
+            device = Some((position, own_device));
+        }
     }
+    (device.map(|(_, device)| device), dtype.map(|(_, dtype)| dtype))
+}
 
-    #[track_caller]
-    pub(super) fn axis_among(function: &dyn Display, dim: impl AsIndex, rank: usize) -> usize {
-        let (dim, rank) = (dim.as_index(), rank as isize);
-        assert!((-rank..rank).contains(&dim), "{function}: `dim` is {dim}, but the rank is {rank}");
-        dim.rem_euclid(rank) as usize
-    }
+#[track_caller]
+pub fn axis(function: &dyn Display, dim: impl AsIndex, rank: usize) -> usize {
+    let (dim, rank) = (dim.as_index(), rank as isize);
+    assert!((-rank..rank).contains(&dim), "{function}: `dim` is {dim}, but the rank is {rank}");
+    dim.rem_euclid(rank) as usize
 }

@@ -3,7 +3,7 @@
 use super::{
     Real,
     cuts::cuts_of,
-    trace::{self, Parts},
+    trace::{self, Jet},
 };
 use crate::program::{Id, Op};
 use std::ops;
@@ -55,7 +55,7 @@ impl Condition {
 }
 
 /// Joins two alternatives part by part.
-pub(super) fn join(yes: Parts, no: Parts, mut pick: impl FnMut(Id, Id) -> Id) -> Real {
+pub(super) fn join(yes: Jet, no: Jet, mut pick: impl FnMut(Id, Id) -> Id) -> Real {
     let zero = trace::float(0.0);
     let mut joined = no.clone();
     joined.extend(yes.clone());
@@ -145,7 +145,7 @@ impl Real {
     }
 
     /// [`nan_unless`](Self::nan_unless), and no derivatives where the value is infinite.
-    pub(crate) fn settled(self, valid: Condition) -> Self {
+    pub(crate) fn checked_result(self, valid: Condition) -> Self {
         let value = valid.select(self.detach(), f64::NAN);
         let fill = value.equal(value).select(0.0, f64::NAN);
         value.is_finite().select(self, self.filled(fill)).with_value(value)

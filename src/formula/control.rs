@@ -4,7 +4,7 @@ use super::{
     Condition, Real,
     condition::join,
     cuts::{Cuts, cuts_of},
-    trace::{self, Parts, Path},
+    trace::{self, Jet, Path},
 };
 use crate::program::{Block, Constant, Id, Step, Variable};
 use burn::Tensor;
@@ -79,7 +79,7 @@ fn open() {
     trace::with(|trace| trace.builder.open());
 }
 
-fn close(results: &[Parts]) -> Vec<Step> {
+fn close(results: &[Jet]) -> Vec<Step> {
     let ids: Vec<Id> = results.iter().flat_map(|parts| parts.values().copied()).collect();
     trace::with(|trace| trace.builder.close(&ids))
 }
@@ -88,7 +88,7 @@ fn fresh() -> Id {
     trace::with(|trace| trace.builder.fresh())
 }
 
-fn parts_of(reals: &[Real]) -> Vec<Parts> {
+fn parts_of(reals: &[Real]) -> Vec<Jet> {
     reals.iter().map(|real| real.parts()).collect()
 }
 
@@ -176,10 +176,10 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
     let mut cuts = Vec::from_iter(first.iter().map(|real| real.cuts()));
     let (first, zero) = (parts_of(&first), trace::float(0.0));
     let mut paths: Vec<BTreeSet<Path>> = first.iter().map(|parts| parts.keys().cloned().collect()).collect();
-    let name = |paths: &[BTreeSet<Path>]| -> Vec<Parts> {
+    let name = |paths: &[BTreeSet<Path>]| -> Vec<Jet> {
         paths.iter().map(|paths| paths.iter().map(|path| (path.clone(), fresh())).collect()).collect()
     };
-    let as_state = |state: &[Parts], cuts: &[Cuts]| {
+    let as_state = |state: &[Jet], cuts: &[Cuts]| {
         R::from_reals(
             state
                 .iter()
@@ -206,7 +206,7 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
         for (i, path) in
             paths.iter().enumerate().flat_map(|(i, paths)| paths.iter().map(move |path| (i, path)))
         {
-            let part = |state: &[Parts]| *state[i].get(path).unwrap_or(&zero);
+            let part = |state: &[Jet]| *state[i].get(path).unwrap_or(&zero);
             variables.push(Variable {
                 first: part(&first),
                 current: part(&current),

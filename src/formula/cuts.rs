@@ -5,7 +5,7 @@
 
 use super::{
     Real,
-    trace::{self, Direction, Parts, Path},
+    trace::{self, Direction, Jet, Path},
 };
 use std::{
     cmp::Reverse,
@@ -28,14 +28,14 @@ pub struct Statement {
 impl Statement {
     /// The first on a value with these parts. A partial in a `restored` direction does not reach the derivatives
     /// that the value already has at inner levels.
-    pub fn upon(parts: &Parts, restored: &Cuts, place: &'static Location<'static>) -> Self {
+    pub fn upon(parts: &Jet, restored: &Cuts, place: &'static Location<'static>) -> Self {
         let pairs = parts.keys().flatten().flat_map(|own| restored.iter().map(|cut| [*own, *cut]));
         let doubts = pairs.filter(|[own, cut]| own.level > cut.level).map(|pair| (pair, place));
         Self { of_inputs: Cuts::new(), doubts: doubts.collect() }
     }
 
     /// Puts an unreadable value in place of each derivative in both directions of a doubt.
-    pub fn mark_unknown(&self, parts: &mut Parts) {
+    pub fn mark_unknown(&self, parts: &mut Jet) {
         for (pair, place) in &self.doubts {
             let firsts = Vec::from_iter(parts.keys().filter(|path| path.len() == 1).map(|path| path[0]));
             if self.of_inputs.contains(&pair[1]) || !pair.iter().all(|direction| firsts.contains(direction)) {

@@ -6,7 +6,7 @@
 use super::{
     Condition, Real, Reals,
     cuts::{Cuts, Statement, cuts_of},
-    trace::{self, Direction, Parts},
+    trace::{self, Direction, Jet},
 };
 use std::{collections::BTreeSet, panic::Location};
 
@@ -22,17 +22,17 @@ pub fn detached(body: impl FnOnce() -> Real) -> Real {
     with_levels(Vec::new(), body).detach()
 }
 
-fn slope(parts: &Parts, direction: Direction) -> Real {
+fn slope(parts: &Jet, direction: Direction) -> Real {
     let below = parts.iter().filter_map(|(path, id)| Some((path.strip_prefix(&[direction])?.to_vec(), *id)));
     Real::from_parts(below.collect())
 }
 
-fn set_slope(parts: &mut Parts, direction: Direction, slope: Real) {
+fn set_slope(parts: &mut Jet, direction: Direction, slope: Real) {
     parts.retain(|path, _| path.first() != Some(&direction));
     parts.extend(slope.parts().into_iter().map(|(path, id)| ([&[direction], &path[..]].concat(), id)));
 }
 
-fn directions(parts: &Parts, level: u32) -> BTreeSet<Direction> {
+fn directions(parts: &Jet, level: u32) -> BTreeSet<Direction> {
     parts
         .keys()
         .filter_map(|path| path.first().copied())
@@ -78,7 +78,7 @@ impl Real {
         Self::new(parts, self.cuts(), None)
     }
 
-    /// Adds `partial(input)` as the derivative in `input`. Call it on a detached value, once for
+    /// Adds `partial(input)` as the derivative in `input`. OldCall it on a detached value, once for
     /// each argument, to state a function's derivatives.
     ///
     /// The closure runs only if that derivative is wanted, so it may call the function that is
@@ -153,7 +153,7 @@ impl Real {
                     lost.retain(|cut| levels[..depth].contains(&cut.level));
                     for direction in directions(input, *level) {
                         statement.doubts.extend(lost.iter().map(|cut| ([direction, *cut], place)));
-                        let mut term = partial.chain(slope(input, direction));
+                        let mut term = partial.mul_or_zero(slope(input, direction));
                         if directions(&parts, *level).contains(&direction) {
                             term = slope(&parts, direction) + term;
                         }

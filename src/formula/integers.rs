@@ -4,7 +4,7 @@
 //! One that subtracts integers, or needs their last digits, also reads their *rests*: two more floats, with
 //! which any integer of 64 bits is exact.
 
-use super::{Array, Formula, Input, Real, operand::Source, trace};
+use super::{Array, Formula, NamedOperand, Real, operand::Source, trace};
 use crate::{
     backend::{self, AnyTensor, portable},
     program::Id,
@@ -25,7 +25,7 @@ fn nearest(number: f64, working: DType) -> f64 {
     if working == DType::F32 { (number as f32).into() } else { number }
 }
 
-impl Input<'_> {
+impl NamedOperand<'_> {
     /// Whether it is an integer that the `working` type does not hold, or a tensor that could have one.
     pub fn may_round(self, working: DType) -> bool {
         match self.source {

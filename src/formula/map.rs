@@ -2,7 +2,7 @@
 //! backward pass.
 
 use super::{
-    Call, Formula, Operand, Real, Reals, advice::Closure, cache, call::Traced, trace, working_dtype,
+    Formula, OldCall, Operand, Real, Reals, advice::Closure, cache, call::Traced, trace, working_dtype,
 };
 use crate::{
     backend::{Argument, Launch},
@@ -68,7 +68,7 @@ fn run<const D: usize, const N: usize, O: Hash + Eq + Send + Sync + 'static, R: 
     inputs: [Operand<D>; N],
     options: O,
 ) -> R::Tensors<D> {
-    let call = Call::of_user(&"formula::map", &inputs);
+    let call = OldCall::of_user(&"formula::map", &inputs);
     R::from_tensors(call.map(Formula::known_to_capture_nothing(options, move |options, inputs| {
         formula(Reals::from_reals(inputs.to_vec()), options)
     })))
@@ -120,7 +120,7 @@ impl Output {
     }
 }
 
-impl Call<'_> {
+impl OldCall<'_> {
     /// A tensor for each of the formula's outputs.
     pub fn map<const D: usize>(self, formula: Formula) -> Vec<Tensor<D>> {
         self.launch_map(formula, usize::MAX).0

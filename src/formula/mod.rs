@@ -37,7 +37,7 @@ mod advice;
 mod array;
 mod cache;
 mod call;
-mod check;
+pub(crate) mod check;
 mod condition;
 mod control;
 mod cuts;
@@ -69,8 +69,8 @@ pub(crate) use {
     advice::{Ranks, check_rank},
     array::{Array, Placement},
     cache::Formula,
-    call::{Call, working_dtype},
-    check::{Input, LINE_UP, WHOLE_SHAPE},
+    call::{OldCall, working_dtype},
+    check::{LINE_UP, NamedOperand, WHOLE_SHAPE},
     derivative::{detached, partials},
     domain::Domain,
     integers::index_dtype,

@@ -1,6 +1,6 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
-use super::{Input, WHOLE_SHAPE, advice::TakesNumber, check_rank, unrounded::Parts};
+use super::{NamedOperand, WHOLE_SHAPE, advice::TakesNumber, check_rank, unrounded::DrawParts};
 use crate::backend::{self, AnyTensor, portable};
 use burn::{
     backend::TensorMetadata,
@@ -103,7 +103,7 @@ pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {
 pub struct Operand<const D: usize, K: Basic = Float> {
     pub(super) source: Source,
     /// Where a draw was before it was rounded.
-    pub(super) parts: Option<Arc<Parts>>,
+    pub(super) parts: Option<Arc<DrawParts>>,
     /// What the `f64` of a plain integer leaves out.
     lost: f64,
     dims: [usize; D],
@@ -269,8 +269,8 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     }
 
     /// As an input of a call, under the name by which messages know it.
-    pub(crate) fn named<'a>(&'a self, name: &'a str) -> Input<'a> {
-        Input { name, source: &self.source, lost: self.lost, dims: &self.dims }
+    pub(crate) fn named<'a>(&'a self, name: &'a str) -> NamedOperand<'a> {
+        NamedOperand { name, source: &self.source, lost: self.lost, dims: &self.dims }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! That sum is our own blocked fold. Burn's `sum_dim` can be several percent off along a long axis.
 
-use super::{Call, Formula, Operand, Real, cache, trace};
+use super::{Formula, OldCall, Operand, Real, cache, trace};
 use crate::backend::{self, AnyTensor, Argument, Combine, Launch};
 use burn::{
     Tensor,
@@ -69,7 +69,7 @@ impl Backward {
     }
 }
 
-impl Call<'_> {
+impl OldCall<'_> {
     /// Makes a `value` that has no gradients one autodiff node. `pullback` takes the call's inputs, then
     /// the upstream gradient. It returns the gradients of the first inputs, and no other may be tracked.
     pub fn with_pullback<const D: usize>(self, value: Operand<D>, pullback: Formula) -> Tensor<D> {

@@ -202,7 +202,7 @@ impl Real {
     }
 
     /// The product, but zero if either factor is, even against ∞ or NaN.
-    pub(crate) fn chain(self, other: Real) -> Self {
+    pub(crate) fn mul_or_zero(self, other: Real) -> Self {
         primitive(Op::Chain, &[self, other], |arg, _| [other, self][arg])
     }
 

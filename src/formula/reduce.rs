@@ -1,7 +1,7 @@
 //! A formula combined along axes. Nothing of the inputs' size is stored: the backward pass
 //! recomputes the partials from the inputs and from a few numbers for each row.
 
-use super::{Call, Formula, Operand, Real, Reals, advice::Closure, cache, call::Traced, working_dtype};
+use super::{Formula, OldCall, Operand, Real, Reals, advice::Closure, cache, call::Traced, working_dtype};
 use crate::{
     backend::{AnyTensor, Argument, Combine, Launch},
     program::{Id, Program},
@@ -82,7 +82,7 @@ fn run<const D: usize, const N: usize, O: Hash + Eq + Send + Sync + 'static, R: 
     fold: Fold,
     options: O,
 ) -> R::Tensors<D> {
-    let call = Call::of_user(&"formula::reduce", &inputs);
+    let call = OldCall::of_user(&"formula::reduce", &inputs);
     let axis = call.axis(dim);
     let formula = Formula::known_to_capture_nothing(options, move |options, inputs| {
         formula(Reals::from_reals(inputs.to_vec()), options)
@@ -123,7 +123,7 @@ impl Output {
             Fold::Max | Fold::LogSumExp => {
                 let share =
                     peak.equal(f64::NEG_INFINITY).select(0.0, at_peak.select(1.0, other) / (ties + rest));
-                (upstream.chain(share), at_peak.select(1.0, 0.0), at_peak.select(0.0, other))
+                (upstream.mul_or_zero(share), at_peak.select(1.0, 0.0), at_peak.select(0.0, other))
             }
         };
         let mut add = |output: Real| {
@@ -137,7 +137,7 @@ impl Output {
             gradients: traced
                 .partials
                 .iter()
-                .map(|(input, id)| (*input, add(weight.chain(Real::plain(*id)))))
+                .map(|(input, id)| (*input, add(weight.mul_or_zero(Real::plain(*id)))))
                 .collect(),
         }
     }
@@ -145,7 +145,7 @@ impl Output {
 
 /// One reduction while it runs.
 struct Passes<'a> {
-    call: &'a Call<'a>,
+    call: &'a OldCall<'a>,
     program: &'a Arc<Program>,
     axes: u32,
 }
@@ -207,7 +207,7 @@ impl Passes<'_> {
     }
 }
 
-impl Call<'_> {
+impl OldCall<'_> {
     /// A tensor for each of the formula's outputs.
     pub fn reduce<const D: usize>(
         self,

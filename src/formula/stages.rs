@@ -1,6 +1,7 @@
 //! An operation that takes several formulas in turn.
 
-use super::{Call, Fold, Formula, Operand, Real, Reals, cache, trace, working_dtype};
+use super::check;
+use super::{Fold, Formula, OldCall, Operand, Real, Reals, cache, trace, working_dtype};
 use crate::backend::{self, Argument, Scan, portable};
 use burn::tensor::{AsIndex, DType, Device, Tensor};
 use std::hash::Hash;
@@ -43,10 +44,10 @@ impl<const D: usize> Stages<D> {
     #[track_caller]
     fn checked(function: &'static str, arguments: &[(&str, Operand<D>)], dims: &[impl AsIndex]) -> Self {
         let inputs = Vec::from_iter(arguments.iter().map(|(name, operand)| operand.named(name)));
-        let (shape, device, dtype) = Call::check(&function, &inputs);
+        let (shape, device, dtype) = check::call(&function, &inputs);
         let mut axes = Vec::new();
         for dim in dims {
-            let axis = Call::axis_among(&function, *dim, D);
+            let axis = check::axis(&function, *dim, D);
             assert!(!axes.contains(&axis), "{function}: `dims` names axis {axis} twice");
             axes.push(axis);
         }
@@ -103,7 +104,8 @@ impl<const D: usize> Stages<D> {
                 let [rest, last] = x.rests().expect("it may be rounded");
                 (x - peak) + rest - second_peak + last
             });
-            let call = Call::new(&self.function, &[given.named("x"), peak.named(""), second_peak.named("")]);
+            let call =
+                OldCall::new(&self.function, &[given.named("x"), peak.named(""), second_peak.named("")]);
             Operand::from(call.map_one::<D>(formula)).expand(self.shape)
         };
         // What is left after one shift may still be too large to hold the last digits.
@@ -121,8 +123,8 @@ impl<const D: usize> Stages<D> {
         self.axes.iter().map(|axis| self.shape[*axis]).product()
     }
 
-    pub fn call(&self, inputs: &[&Operand<D>]) -> Call<'_> {
-        Call::new(&self.function, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
+    pub fn call(&self, inputs: &[&Operand<D>]) -> OldCall<'_> {
+        OldCall::new(&self.function, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
     }
 
     pub fn map<const N: usize, const M: usize>(

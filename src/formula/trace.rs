@@ -52,7 +52,7 @@ pub struct Direction {
 pub type Path = Vec<Direction>;
 
 /// A value and its derivatives. One that is missing is zero.
-pub type Parts = BTreeMap<Path, Id>;
+pub type Jet = BTreeMap<Path, Id>;
 
 /// The limits of the type in which results are stored, which may be narrower than [`Real`].
 #[derive(Clone, Copy)]
@@ -71,28 +71,28 @@ impl Storage {
 }
 
 /// All that is known of one [`Real`].
-struct Entry {
-    parts: Parts,
+struct Recorded {
+    parts: Jet,
     cuts: Cuts,
     statement: Option<Statement>,
 }
 
-pub struct Trace {
+pub struct Recording {
     pub builder: Builder,
     /// The levels whose derivatives are wanted now, outermost first.
     pub levels: Vec<u32>,
     pub levels_opened: u32,
-    reals: Vec<Entry>,
+    reals: Vec<Recorded>,
     recording: u32,
     dtype: DType,
 }
 
-thread_local!(static TRACE: RefCell<Option<Trace>> = const { RefCell::new(None) });
+thread_local!(static TRACE: RefCell<Option<Recording>> = const { RefCell::new(None) });
 
 /// Records what `body` does with `inputs` values. Level 0 is open, for derivatives in them.
 pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -> T {
     /// Runs even if the formula panics.
-    struct Restore(Option<Trace>);
+    struct Restore(Option<Recording>);
     impl Drop for Restore {
         fn drop(&mut self) {
             TRACE.set(self.0.take());
@@ -103,12 +103,12 @@ pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -
         Builder::new(if dtype == DType::F64 { Precision::Double } else { Precision::Single }, inputs);
     let inputs = builder.float_inputs().collect();
     let recording = RECORDINGS.fetch_add(1, Ordering::Relaxed);
-    let trace = Trace { builder, levels: vec![0], levels_opened: 1, reals: Vec::new(), recording, dtype };
+    let trace = Recording { builder, levels: vec![0], levels_opened: 1, reals: Vec::new(), recording, dtype };
     let _outer = Restore(TRACE.replace(Some(trace)));
     body(inputs)
 }
 
-pub fn with<T>(action: impl FnOnce(&mut Trace) -> T) -> T {
+pub fn with<T>(action: impl FnOnce(&mut Recording) -> T) -> T {
     TRACE.with_borrow_mut(|trace| {
         action(trace.as_mut().expect("a `Real` exists only inside a formula given to `map` or `reduce`"))
     })
@@ -180,21 +180,21 @@ pub fn current_recording() -> u32 {
 }
 
 impl Real {
-    pub(super) fn from_parts(parts: Parts) -> Self {
+    pub(super) fn from_parts(parts: Jet) -> Self {
         Self::new(parts, Cuts::new(), None)
     }
 
-    pub(super) fn new(mut parts: Parts, cuts: Cuts, statement: Option<Statement>) -> Self {
+    pub(super) fn new(mut parts: Jet, cuts: Cuts, statement: Option<Statement>) -> Self {
         with(|trace| {
             parts.retain(|path, id| path.is_empty() || trace.builder.as_float(*id) != Some(0.0));
             parts.entry(Path::new()).or_insert_with(|| trace.builder.float(0.0));
-            trace.reals.push(Entry { parts, cuts, statement });
+            trace.reals.push(Recorded { parts, cuts, statement });
             Self { recording: trace.recording, index: trace.reals.len() as u32 - 1 }
         })
     }
 
     /// The value, and the derivatives that are wanted now.
-    pub(super) fn parts(self) -> Parts {
+    pub(super) fn parts(self) -> Jet {
         let (mut parts, statement) = self.as_stated();
         if let Some(statement) = statement {
             statement.mark_unknown(&mut parts);
@@ -203,7 +203,7 @@ impl Real {
     }
 
     /// [`Self::parts`] before the doubts of a statement are weighed, since a further partial may remove them.
-    pub(super) fn as_stated(self) -> (Parts, Option<Statement>) {
+    pub(super) fn as_stated(self) -> (Jet, Option<Statement>) {
         check_recording(self.recording);
         with(|trace| {
             let entry = &trace.reals[self.index as usize];
@@ -217,7 +217,7 @@ impl Real {
     pub(super) fn cuts(self) -> Cuts {
         check_recording(self.recording);
         with(|trace| {
-            let Entry { parts, cuts, .. } = &trace.reals[self.index as usize];
+            let Recorded { parts, cuts, .. } = &trace.reals[self.index as usize];
             let hidden = parts.keys().flatten().filter(|direction| !trace.levels.contains(&direction.level));
             cuts.iter().chain(hidden).copied().collect()
         })
@@ -225,13 +225,13 @@ impl Real {
 
     /// A value with no derivatives.
     pub(super) fn plain(id: Id) -> Self {
-        Self::from_parts(Parts::from([(Path::new(), id)]))
+        Self::from_parts(Jet::from([(Path::new(), id)]))
     }
 
     /// The formula's input with this number.
     pub(super) fn input(id: Id, input: usize, tracked: bool) -> Self {
         let slope = (vec![Direction { level: 0, input }], float(f64::from(u8::from(tracked))));
-        Self::from_parts(Parts::from([(Path::new(), id), slope]))
+        Self::from_parts(Jet::from([(Path::new(), id), slope]))
     }
 
     /// The derivative in the formula's input with this number.

@@ -1,7 +1,7 @@
 //! Carries what a draw was before it was rounded, beside its tensor, into a call and out of one.
 //! `random::Unrounded` says what the parts mean.
 
-use super::{Call, Formula, Operand, operand::Source, working_dtype};
+use super::{Formula, OldCall, Operand, operand::Source, working_dtype};
 use burn::{Tensor, tensor::kind::Basic};
 use std::sync::Arc;
 
@@ -16,12 +16,12 @@ pub enum PartsOf {
 }
 
 /// Numbers, or tensors of the working type that broadcast to their operand's shape.
-pub struct Parts {
+pub struct DrawParts {
     of: PartsOf,
     sources: [Source; PARTS],
 }
 
-impl Parts {
+impl DrawParts {
     pub fn with_each(&self, change: impl Fn(&Source) -> Source) -> Arc<Self> {
         Arc::new(Self { of: self.of, sources: self.sources.each_ref().map(change) })
     }
@@ -29,7 +29,7 @@ impl Parts {
 
 impl<const D: usize, K: Basic> Operand<D, K> {
     pub(crate) fn with_parts(mut self, of: PartsOf, parts: [Operand<D>; PARTS]) -> Self {
-        self.parts = Some(Arc::new(Parts { of, sources: parts.map(|part| part.source) }));
+        self.parts = Some(Arc::new(DrawParts { of, sources: parts.map(|part| part.source) }));
         self
     }
 
@@ -102,7 +102,7 @@ impl<const D: usize> Operand<D> {
     }
 }
 
-impl Call<'_> {
+impl OldCall<'_> {
     /// Adds an input for each part. The operand itself must be among the call's inputs, which gives them their shape.
     pub fn push_unrounded<const D: usize>(&mut self, draw: &Operand<D>) {
         draw.entry_parts().iter().for_each(|part| self.push_unchecked(&part.source));

@@ -2,13 +2,13 @@
 
 use super::{
     Error, Estimate, Progress, Significance, Ties,
-    locals::Formula,
-    plan::Plan,
+    locals::LocalFormula,
+    plan::SearchPlan,
     statistics::mean,
-    table::{self, Summary},
+    table::{self, TableSummary},
 };
 use crate::backend::{
-    neighbours::{self, Neighbourhood, Report, Search, Table, Trial},
+    neighbours::{self, Neighbourhood, Report, Search, Table, TableTrial},
     portable,
 };
 use burn::{Tensor, tensor::DType};
@@ -21,8 +21,11 @@ use std::sync::{
 /// A wave has at least one table, and otherwise no more than so many values.
 const VALUES_PER_WAVE: usize = 1 << 21;
 
-pub fn run(plans: &[Plan], progress: &mut (dyn FnMut(Progress) + Send)) -> Result<Vec<Estimate>, Error> {
-    let work = |plan: &Plan| {
+pub fn run(
+    plans: &[SearchPlan],
+    progress: &mut (dyn FnMut(Progress) + Send),
+) -> Result<Vec<Estimate>, Error> {
+    let work = |plan: &SearchPlan| {
         (plan.problem.surrogates.count() as u64).saturating_add(1).saturating_mul(plan.search.rows as u64)
     };
     let total = plans.iter().map(work).fold(0, u64::saturating_add);
@@ -44,18 +47,18 @@ pub fn run(plans: &[Plan], progress: &mut (dyn FnMut(Progress) + Send)) -> Resul
         (alike, left) = left
             .into_iter()
             .partition(|(_, plan)| plan.search == first.search && plan.device == first.device);
-        let formula = Formula::new(first.search);
+        let formula = LocalFormula::new(first.search);
         for wave in alike.chunks(wave_size(first)) {
             let prepare = |&(place, plan): &(usize, _)| {
                 let (table, summary) = table::prepare(plan).map_err(|error| error.of(place, plans.len()))?;
-                Ok((Job { place, plan, summary }, table))
+                Ok((SearchJob { place, plan, summary }, table))
             };
             let prepared: Vec<Result<_, Error>> = wave.par_iter().map(prepare).collect();
             let prepared = prepared.into_iter().collect::<Result<Vec<_>, _>>()?;
             let by_precision: (Vec<_>, Vec<_>) =
                 prepared.into_iter().partition(|(job, _)| job.summary.double);
             for prepared in <[_; 2]>::from(by_precision).into_iter().filter(|prepared| !prepared.is_empty()) {
-                let (jobs, tables): (Vec<Job>, _) = prepared.into_iter().unzip();
+                let (jobs, tables): (Vec<SearchJob>, _) = prepared.into_iter().unzip();
                 for (job, estimate) in jobs.iter().zip(run_alike(&jobs, tables, &formula, &report)?) {
                     estimates.push((job.place, estimate.map_err(|error| error.of(job.place, plans.len()))?));
                 }
@@ -67,23 +70,23 @@ pub fn run(plans: &[Plan], progress: &mut (dyn FnMut(Progress) + Send)) -> Resul
     Ok(estimates.into_iter().map(|(_, estimate)| estimate).collect())
 }
 
-fn wave_size(plan: &Plan) -> usize {
+fn wave_size(plan: &SearchPlan) -> usize {
     (VALUES_PER_WAVE / (plan.search.rows * plan.search.width())).max(1)
 }
 
 /// A problem whose table has been made.
-struct Job<'a> {
+struct SearchJob<'a> {
     /// In the batch.
     place: usize,
-    plan: &'a Plan<'a>,
-    summary: Summary,
+    plan: &'a SearchPlan<'a>,
+    summary: TableSummary,
 }
 
 /// The jobs have one search, one precision and one device. The outer error is the device's.
 fn run_alike(
-    jobs: &[Job],
+    jobs: &[SearchJob],
     tables: Vec<Table>,
-    formula: &Formula,
+    formula: &LocalFormula,
     report: Report,
 ) -> Result<Vec<Result<Estimate, Error>>, Error> {
     let first = jobs[0].plan;
@@ -113,10 +116,10 @@ fn run_alike(
         let (mut whole, mut parted, mut own_tables) = (Vec::new(), Vec::new(), Vec::new());
         for (table, orders) in &wave {
             if orders.len() > 1 {
-                parted.push(Trial { table: own_tables.len(), reordering: None });
+                parted.push(TableTrial { table: own_tables.len(), reordering: None });
                 own_tables.push(reordered(&originals[*table], orders));
             } else {
-                whole.push(Trial { table: *table, reordering: orders.first().cloned() });
+                whole.push(TableTrial { table: *table, reordering: orders.first().cloned() });
             }
         }
         let [mut of_whole, mut of_parted] = [Vec::new(), Vec::new()].map(Vec::into_iter);
@@ -151,7 +154,7 @@ fn reordered(table: &Table, orders: &[Vec<u32>]) -> Table {
     moved.map(Vec::from_iter).chain(table[orders.len()..].iter().cloned()).collect()
 }
 
-impl Job<'_> {
+impl SearchJob<'_> {
     fn orders(&self, surrogate: usize) -> Vec<Vec<u32>> {
         match &self.summary.null {
             Some(null) => null.orders(surrogate),
@@ -163,7 +166,7 @@ impl Job<'_> {
         self.summary.copies.as_ref().map_or(Vec::new(), |copies| copies.counts(orders))
     }
 
-    fn estimate(&self, formula: &Formula, found: &[Neighbourhood]) -> Result<Estimate, Error> {
+    fn estimate(&self, formula: &LocalFormula, found: &[Neighbourhood]) -> Result<Estimate, Error> {
         let (volume, counts) = (self.summary.volume.as_ref(), self.counts(&[]));
         volume.map_or(Ok(()), |volume| volume.check(found))?;
         let locals = formula.locals(found, &counts, volume.map_or(&[], |volume| &volume.ln_units));

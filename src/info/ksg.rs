@@ -1,6 +1,6 @@
 //! The estimator's options, and its calls.
 
-use super::{Embedding, Error, Estimate, Problem, Progress, batch, plan::Plan};
+use super::{Embedding, Error, Estimate, Problem, Progress, batch, plan::SearchPlan};
 use burn::{Tensor, config::Config};
 
 /// Which of the two estimators of Kraskov, Stögbauer and Grassberger. Entropy has only one. [`Ksg`] has an
@@ -167,7 +167,7 @@ impl Ksg {
 
     /// Solves one [`Problem`], which has an example.
     pub fn estimate(&self, problem: &Problem) -> Result<Estimate, Error> {
-        Ok(batch::run(&[Plan::new(self, problem)?], &mut |_| {})?.remove(0))
+        Ok(batch::run(&[SearchPlan::new(self, problem)?], &mut |_| {})?.remove(0))
     }
 
     /// Solves independent problems together, after checking their shapes and options. Each result is the one that
@@ -205,8 +205,9 @@ impl Ksg {
         problems: &[Problem],
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Vec<Estimate>, Error> {
-        let plan =
-            |(index, problem)| Plan::new(self, problem).map_err(|error| error.of(index, problems.len()));
+        let plan = |(index, problem)| {
+            SearchPlan::new(self, problem).map_err(|error| error.of(index, problems.len()))
+        };
         batch::run(&problems.iter().enumerate().map(plan).collect::<Result<Vec<_>, _>>()?, &mut progress)
     }
 }

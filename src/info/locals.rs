@@ -10,14 +10,14 @@ use crate::{
 use burn::{prelude::*, tensor::DType};
 use std::f64::consts::{LN_2, TAU};
 
-pub struct Formula {
+pub struct LocalFormula {
     search: Search,
     /// ψ(n), for n up to the number of rows.
     digamma: Vec<f64>,
     ln_unit_ball: f64,
 }
 
-impl Formula {
+impl LocalFormula {
     pub fn new(search: Search) -> Self {
         let counts = Vec::from_iter((0..=search.rows).map(|count| count as f64));
         let counts = Tensor::<1>::from_data(&counts[..], (&portable::host(), DType::F64));

@@ -2,7 +2,7 @@
 
 use super::{
     Algorithm, Error, Ksg, Norm, Problem,
-    problem::{Input, Role, Surrogates},
+    problem::{ColumnRole, Samples, Surrogates},
 };
 use crate::{
     Key,
@@ -11,7 +11,7 @@ use crate::{
 use burn::tensor::{DType, Device};
 
 /// A problem that can be solved.
-pub struct Plan<'a> {
+pub struct SearchPlan<'a> {
     pub problem: &'a Problem,
     pub search: Search,
     pub normalize: bool,
@@ -21,7 +21,7 @@ pub struct Plan<'a> {
     pub noise: Option<(f64, &'a Key)>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> SearchPlan<'a> {
     pub fn new(ksg: &Ksg, problem: &'a Problem) -> Result<Self, Error> {
         check_options(ksg, problem)?;
         let first = &problem.inputs[0];
@@ -47,11 +47,11 @@ impl<'a> Plan<'a> {
             check_reorderings(reorderings, rows)?;
         }
         // The values are read again when their turn comes, so that a batch need not fit in memory at once.
-        problem.inputs.iter().try_for_each(Input::check_finite)?;
+        problem.inputs.iter().try_for_each(Samples::check_finite)?;
 
         let (device, dtype) = (first.tensor.device(), first.tensor.clone().dequantize().dtype());
         let noise = problem.noise.as_ref().filter(|(size, _)| *size > 0.0).map(|(size, key)| (*size, key));
-        let is_entropy = widths[Role::Target as usize] == 0;
+        let is_entropy = widths[ColumnRole::Target as usize] == 0;
         let search = Search {
             rows,
             widths,
@@ -67,7 +67,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn is_entropy(&self) -> bool {
-        self.search.widths[Role::Target as usize] == 0
+        self.search.widths[ColumnRole::Target as usize] == 0
     }
 
     /// If random surrogates are wanted.
@@ -114,7 +114,7 @@ fn check_reorderings(reorderings: &[Vec<usize>], rows: usize) -> Result<(), Erro
     Ok(())
 }
 
-impl Input {
+impl Samples {
     pub fn rows(&self) -> usize {
         self.tensor.dims()[0]
     }
@@ -134,7 +134,7 @@ impl Input {
 
     fn check_beside(&self, first: &Self) -> Result<(), Error> {
         let (pair, variables) = ([first, self], [first.name, self.name]);
-        if self.columns() == 0 && self.roles[0].0 != Role::Condition {
+        if self.columns() == 0 && self.roles[0].0 != ColumnRole::Condition {
             return Err(Error::NoColumns { variable: self.name });
         }
         if self.rows() != first.rows() {

@@ -23,7 +23,7 @@ use burn::Tensor;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Problem {
-    pub(super) inputs: Vec<Input>,
+    pub(super) inputs: Vec<Samples>,
     pub(super) zero_option: Option<&'static str>,
     pub(super) is_continuous: bool,
     pub(super) noise: Option<(f64, Key)>,
@@ -32,15 +32,15 @@ pub struct Problem {
 
 /// A tensor, and what it gives to the search's variables.
 #[derive(Clone, Debug)]
-pub(super) struct Input {
+pub(super) struct Samples {
     pub name: &'static str,
     pub tensor: Tensor<2>,
-    pub roles: Vec<(Role, History)>,
+    pub roles: Vec<(ColumnRole, History)>,
 }
 
 /// In the order of the search's columns.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Role {
+pub(super) enum ColumnRole {
     Source,
     Condition,
     Target,
@@ -62,8 +62,8 @@ impl Surrogates {
 }
 
 impl Problem {
-    fn and(mut self, name: &'static str, tensor: &Tensor<2>, roles: &[(Role, History)]) -> Self {
-        self.inputs.push(Input { name, tensor: tensor.clone(), roles: roles.into() });
+    fn and(mut self, name: &'static str, tensor: &Tensor<2>, roles: &[(ColumnRole, History)]) -> Self {
+        self.inputs.push(Samples { name, tensor: tensor.clone(), roles: roles.into() });
         self
     }
 
@@ -71,7 +71,7 @@ impl Problem {
         let surrogates = Surrogates::Given(Vec::new());
         let empty =
             Self { inputs: Vec::new(), zero_option: None, is_continuous: false, noise: None, surrogates };
-        empty.and(name, tensor, &[(Role::Source, history)])
+        empty.and(name, tensor, &[(ColumnRole::Source, history)])
     }
 
     /// H(X): see [`Ksg::entropy`](super::Ksg::entropy). It can have no surrogates.
@@ -82,19 +82,19 @@ impl Problem {
     /// I(X; Y), where `x` is the source: see [`Ksg::mutual_information`](super::Ksg::mutual_information).
     /// [`with_reorderings`](Self::with_reorderings) has an example.
     pub fn mutual_information(x: &Tensor<2>, y: &Tensor<2>) -> Self {
-        Self::entropy(x).and("y", y, &[(Role::Target, History::PRESENT)])
+        Self::entropy(x).and("y", y, &[(ColumnRole::Target, History::PRESENT)])
     }
 
     /// I(X; Y | Z), where `x` is the source: see
     /// [`Ksg::conditional_mutual_information`](super::Ksg::conditional_mutual_information).
     pub fn conditional_mutual_information(x: &Tensor<2>, y: &Tensor<2>, given: &Tensor<2>) -> Self {
-        Self::mutual_information(x, y).and("given", given, &[(Role::Condition, History::PRESENT)])
+        Self::mutual_information(x, y).and("given", given, &[(ColumnRole::Condition, History::PRESENT)])
     }
 
     /// See [`Ksg::transfer_entropy`](super::Ksg::transfer_entropy).
     pub fn transfer_entropy(source: &Tensor<2>, target: &Tensor<2>, embedding: &Embedding) -> Self {
         let [source_past, target_past, _] = embedding.histories();
-        let roles = [(Role::Target, History::PRESENT), (Role::Condition, target_past)];
+        let roles = [(ColumnRole::Target, History::PRESENT), (ColumnRole::Condition, target_past)];
         let problem = Self::of_source("source", source, source_past).and("target", target, &roles);
         Self { zero_option: embedding.zero_option(), ..problem }
     }
@@ -107,7 +107,11 @@ impl Problem {
         embedding: &Embedding,
     ) -> Self {
         let [.., past] = embedding.histories();
-        Self::transfer_entropy(source, target, embedding).and("given", given, &[(Role::Condition, past)])
+        Self::transfer_entropy(source, target, embedding).and(
+            "given",
+            given,
+            &[(ColumnRole::Condition, past)],
+        )
     }
 
     /// Takes the data as continuous and well scaled, as JIDT does: ties stay, and `normalize` only

@@ -6,8 +6,8 @@ use super::{
     coordinates,
     copies::Copies,
     entropy::{self, Volume},
-    plan::Plan,
-    problem::Role,
+    plan::SearchPlan,
+    problem::ColumnRole,
     statistics::{add_noise, scale_for},
     surrogates::Null,
 };
@@ -19,7 +19,7 @@ use rayon::prelude::*;
 const LARGEST_EXPONENT: i32 = 48;
 
 /// What the estimate needs to know of its table.
-pub struct Summary {
+pub struct TableSummary {
     /// Whether distances must be in `f64`.
     pub double: bool,
     /// See [`Ties::repeated`](super::Ties::repeated).
@@ -31,11 +31,16 @@ pub struct Summary {
     pub null: Option<Null>,
 }
 
-pub fn prepare(plan: &Plan) -> Result<(Table, Summary), Error> {
+pub fn prepare(plan: &SearchPlan) -> Result<(Table, TableSummary), Error> {
     let (search, columns) = (plan.search, embed(plan)?);
     let null = plan.surrogate_key().map(|key| Null::new(&columns, search.widths, key));
-    let mut summary =
-        Summary { double: search.double, repeated: repeated(&columns), copies: None, volume: None, null };
+    let mut summary = TableSummary {
+        double: search.double,
+        repeated: repeated(&columns),
+        copies: None,
+        volume: None,
+        null,
+    };
 
     if plan.is_entropy() {
         let columns = with_noise_in_own_units(columns, plan);
@@ -68,8 +73,8 @@ pub fn prepare(plan: &Plan) -> Result<(Table, Summary), Error> {
     Ok((table, summary))
 }
 
-fn embed(plan: &Plan) -> Result<Vec<Column>, Error> {
-    let (rows, mut columns) = (plan.search.rows, Vec::<(Role, Vec<f64>)>::new());
+fn embed(plan: &SearchPlan) -> Result<Vec<Column>, Error> {
+    let (rows, mut columns) = (plan.search.rows, Vec::<(ColumnRole, Vec<f64>)>::new());
     for input in plan.problem.inputs.iter().filter(|input| input.columns() > 0) {
         let (values, width) = (input.read()?, input.columns());
         for (role, history) in &input.roles {
@@ -84,7 +89,7 @@ fn embed(plan: &Plan) -> Result<Vec<Column>, Error> {
 }
 
 /// An entropy is that of the data with its noise, so the noise comes before any change of coordinates.
-fn with_noise_in_own_units(columns: Vec<Column>, plan: &Plan) -> Vec<Column> {
+fn with_noise_in_own_units(columns: Vec<Column>, plan: &SearchPlan) -> Vec<Column> {
     let Some((size, key)) = plan.noise else { return columns };
     let noisy = |(mut column, index): (Column, u64)| {
         let sd = column.standardized().1.exp();

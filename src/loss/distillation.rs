@@ -2,7 +2,7 @@
 
 use super::reduction::reduce;
 use crate::{
-    divergence::{Pair, Side},
+    divergence::{Pair, WeightRows},
     formula::{Domain, Operand},
 };
 use burn::{nn::loss::Reduction, prelude::*};
@@ -158,7 +158,7 @@ impl DistillationLoss {
         // Labels of shape [batch, 1] would otherwise pass for a uniform teacher.
         let [own, other] = [&student, &teacher].map(|logits| logits.dims()[D - 1]);
         assert!(own == other, "{function}: `student` has {own} classes, but `teacher` has {other}");
-        let mut sides = [("teacher", Side::Logits(teacher)), ("student", Side::Logits(student))];
+        let mut sides = [("teacher", WeightRows::Logits(teacher)), ("student", WeightRows::Logits(student))];
         sides.rotate_left(usize::from(self.divergence == DistillationDivergence::ReverseKl));
         let (pair, unit) = (Pair::named(function, sides, -1, self.temperature), self.temperature.powi(-2));
         match self.divergence {

@@ -99,5 +99,5 @@ impl GaussianKlLoss {
 
 fn divergence([mean, ln]: [Real; 2]) -> [Real; 1] {
     let spread = ln.exp_rest();
-    [(0.5 * mean * mean + 0.5 * spread).settled(true.into())]
+    [(0.5 * mean * mean + 0.5 * spread).checked_result(true.into())]
 }

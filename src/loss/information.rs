@@ -92,7 +92,7 @@ impl InformationLoss {
 
     #[track_caller]
     fn terms<const D: usize>(&self, function: &'static str, scores: Operand<D>) -> Tensor<D> {
-        let rows = Rows::new(function, scores);
+        let rows = ScoreRows::new(function, scores);
         let [terms] = match self.bound {
             // Taken against the other scores alone, a row that is all but won keeps the digits of its gradient.
             InformationBound::InfoNce => {
@@ -115,7 +115,7 @@ impl InformationLoss {
 }
 
 /// What the bounds need of each row of the scores.
-struct Rows<const D: usize> {
+struct ScoreRows<const D: usize> {
     across: Stages<D>,
     down: Stages<D>,
     count: usize,
@@ -125,7 +125,7 @@ struct Rows<const D: usize> {
     unpaired: Operand<D>,
 }
 
-impl<const D: usize> Rows<D> {
+impl<const D: usize> ScoreRows<D> {
     #[track_caller]
     fn new(function: &'static str, scores: Operand<D>) -> Self {
         let dims = scores.dims();

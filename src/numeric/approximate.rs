@@ -1,6 +1,6 @@
 //! Cheap stand-ins for the exponential and the reciprocal in a quantized softmax.
 
-use crate::formula::{Call, Domain, Formula, Operand, Real};
+use crate::formula::{Domain, Formula, OldCall, Operand, Real};
 use burn::Tensor;
 
 /// What [`approx_exp`] computes.
@@ -56,7 +56,7 @@ pub fn approx_exp<const D: usize>(x: impl Into<Operand<D>>, method: ApproxExp) -
             (a, Formula::new((), |(), x| clip(x[0].mul_sub_exact(x[1], -1.0), 0.0.into(), 1.0)))
         }
     };
-    Call::new(&"approx_exp", &[x.into().named("x"), Operand::<D>::from(number).named("")]).map_one(formula)
+    OldCall::new(&"approx_exp", &[x.into().named("x"), Operand::<D>::from(number).named("")]).map_one(formula)
 }
 
 /// An approximation of 1/x, meant for x ≥ 1: the line clip(a + 1 − a·x, low, 1).
@@ -78,7 +78,7 @@ pub fn approx_exp<const D: usize>(x: impl Into<Operand<D>>, method: ApproxExp) -
 pub fn approx_reciprocal<const D: usize>(x: impl Into<Operand<D>>, a: Option<f64>, low: f64) -> Tensor<D> {
     Domain::Positive.check("approx_reciprocal", "a", a);
     assert!(low <= 1.0, "approx_reciprocal: `low` must be at most 1, found {low}");
-    let mut call = Call::new(&"approx_reciprocal", &[x.into().named("x")]);
+    let mut call = OldCall::new(&"approx_reciprocal", &[x.into().named("x")]);
     let Some(a) = a else { return call.map_one(Formula::new((), |(), x| x[0].recip())) };
     call.push_number(a);
     call.push_number(low);

@@ -1,7 +1,7 @@
 //! Remainders, which are exact however large the quotient is.
 
 use crate::{
-    formula::{Call, Condition, Domain, Formula, Operand, Real, epsilon, precision, repeat, when},
+    formula::{Condition, Domain, Formula, OldCall, Operand, Real, epsilon, precision, repeat, when},
     special::{Exact, Wide},
 };
 use burn::Tensor;
@@ -30,7 +30,7 @@ pub fn divmod<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>
     let (x, y) = (x.into(), y.into());
     assert!(y.number() != Some(0.0), "divmod: `y` must not be 0");
     let formula = Formula::new((), |(), x| floored(x[0], x[1]));
-    let mut results = Call::new(&"divmod", &[x.named("x"), y.named("y")]).map(formula);
+    let mut results = OldCall::new(&"divmod", &[x.named("x"), y.named("y")]).map(formula);
     (results.remove(0), results.remove(0))
 }
 
@@ -49,7 +49,7 @@ pub fn divmod<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>
 pub fn wrap_between<const D: usize>(x: impl Into<Operand<D>>, a: impl Into<Operand<D>>) -> Tensor<D> {
     let (x, a) = (x.into(), a.into());
     Domain::Positive.check("wrap_between", "a", a.number());
-    Call::new(&"wrap_between", &[x.named("x"), a.named("a")])
+    OldCall::new(&"wrap_between", &[x.named("x"), a.named("a")])
         .map_one(Formula::new((), |(), x| wrapped(x[0], x[1])))
 }
 

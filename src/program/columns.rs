@@ -19,7 +19,7 @@ pub struct Chunk(pub [u64; 16]);
 #[derive(Clone, Copy, Debug)]
 pub enum Home {
     Column(usize),
-    /// One chunk of [`Layout::constants`].
+    /// One chunk of [`ColumnPlan::constants`].
     Constant(usize),
 }
 
@@ -31,7 +31,7 @@ pub enum Instruction {
         out: Slot,
         args: [Slot; 4],
     },
-    /// The coefficients are a range of [`Layout::constants`], from the lowest degree up.
+    /// The coefficients are a range of [`ColumnPlan::constants`], from the lowest degree up.
     Polynomial {
         out: Slot,
         x: Slot,
@@ -47,7 +47,7 @@ pub enum Instruction {
         arms: Box<[Arm; 2]>,
     },
     Loop(Box<Loop>),
-    /// This one of [`Layout::runs`].
+    /// This one of [`ColumnPlan::runs`].
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     Run(usize),
 }
@@ -97,7 +97,7 @@ pub struct Frame {
 }
 
 #[derive(Debug)]
-pub struct Layout {
+pub struct ColumnPlan {
     /// Its parameters are the inputs that are read.
     pub frame: Frame,
     pub homes: Vec<Home>,
@@ -108,7 +108,7 @@ pub struct Layout {
     pub runs: Vec<Run>,
 }
 
-impl Layout {
+impl ColumnPlan {
     pub fn new(listing: &Listing, run_length: RunLength) -> Self {
         let mut planner = Planner {
             listing,

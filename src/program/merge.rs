@@ -94,10 +94,10 @@ impl Merger {
         steps.extend(after.into_iter().map(|(step, _)| step));
     }
 
-    /// The first `settled` outs may have been read already, and so stay.
-    fn drop_repeated_outs(&mut self, branch: &mut Step, settled: usize) {
+    /// The first `checked_result` outs may have been read already, and so stay.
+    fn drop_repeated_outs(&mut self, branch: &mut Step, checked_result: usize) {
         let Step::Branch { outs, arms: [yes, no], .. } = branch else { return };
-        for position in (settled..outs.len()).rev() {
+        for position in (checked_result..outs.len()).rev() {
             let results = |position: usize| (yes.results[position], no.results[position]);
             if let Some(first) = (0..position).find(|first| results(*first) == results(position)) {
                 self.renames.insert(outs.remove(position), outs[first]);

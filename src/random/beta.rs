@@ -3,13 +3,13 @@
 use super::Stream;
 use crate::{
     formula::{Real, when},
-    special::Extended,
+    special::WithLog,
 };
 
 impl Stream {
     /// A draw x and its complement 1 − x, with no derivatives. For small shapes one of them often
     /// underflows, but its logarithm is kept. It uses four consecutive purposes of the stream.
-    pub fn beta(self, a: Real, b: Real) -> [Extended; 2] {
+    pub fn beta(self, a: Real, b: Real) -> [WithLog; 2] {
         let (a, b) = (a.detach(), b.detach());
         let (first, second) = (self.gamma(a), self.next().next().gamma(b));
         let leads = first.value.greater(second.value);
@@ -22,13 +22,13 @@ impl Stream {
             let logit = logit.is_nan().select(at_an_end, logit);
             [(-logit.abs()).exp(), -logit.abs(), logit]
         };
-        let is_regular = first.is_normal() & second.is_normal() & Extended::exact(ratio).is_normal();
+        let is_regular = first.is_normal() & second.is_normal() & WithLog::exact(ratio).is_normal();
         let [ratio, ln_ratio, lead] =
             when(!is_regular, by_logs, [ratio, ratio.ln(), first.value - second.value]);
         let (lesser, ln_greater) = (ratio / (1.0 + ratio), -ratio.ln_1p());
         [lead.greater(0.0), !lead.greater(0.0)].map(|is_greater| {
             let ln = is_greater.select(ln_greater, ln_ratio + ln_greater);
-            Extended::with_ln(is_greater.select(1.0 - lesser, lesser), ln)
+            WithLog::with_ln(is_greater.select(1.0 - lesser, lesser), ln)
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Binomial draws.
 
-use super::{Stream, stream::Uniform};
+use super::{Stream, stream::UniformDraw};
 use crate::{
     formula::{Real, branch, repeat, when},
-    special::{Extended, Tally, Wide},
+    special::{Tally, Wide, WithLog},
 };
 
 /// The least mean for which the rejection method's constants hold.
@@ -17,7 +17,7 @@ impl Stream {
     pub fn binomial(self, count: Real, p: Real, q: Real) -> Real {
         let (count, flipped) = (count.detach(), q.less(p));
         let rare = flipped.select(q, p).detach();
-        let common = Extended::with_ln(1.0 - rare, (-rare).ln_1p());
+        let common = WithLog::with_ln(1.0 - rare, (-rare).ln_1p());
         let small = || {
             let odds = rare / common.value;
             self.small_count((count * common.ln()).exp(), |k| (count - (k - 1.0)) * odds / k)
@@ -30,7 +30,7 @@ impl Stream {
 
 /// BTRS, from Hörmann, "The generation of binomial random variates" (1993), for p ≤ 1/2. It works with the
 /// count's offset from the mean, so that a huge mean loses no digits.
-fn transformed_rejection(stream: Stream, count: Real, p: Real, q: Extended) -> Real {
+fn transformed_rejection(stream: Stream, count: Real, p: Real, q: WithLog) -> Real {
     let mean = Wide::from(count) * p;
     let spread = (mean.high * q.value).sqrt();
     let b = 1.15 + 2.53 * spread;
@@ -44,11 +44,11 @@ fn transformed_rejection(stream: Stream, count: Real, p: Real, q: Extended) -> R
     let count_at = |offset: Real| whole + (carried + offset);
     let ln_mass = |offset: Real| {
         let (k, excess) = (count_at(offset), fraction - offset);
-        Tally { successes: k, failures: count - k, p: Extended::exact(p), q, excess }.ln_binomial()
+        Tally { successes: k, failures: count - k, p: WithLog::exact(p), q, excess }.ln_binomial()
     };
 
     let [offset, _] = repeat(ROUNDS, [0.0, 0.0].map(Real::from), |[_, round]| {
-        let [Uniform { tail, upper }, test] = stream.attempt(round).uniforms();
+        let [UniformDraw { tail, upper }, test] = stream.attempt(round).uniforms();
         let (u, v) = (upper.select(0.5 - tail, tail - 0.5), test.value());
         let offset = ((2.0 * a / tail + b) * u + (fraction + 0.5)).floor();
         let rejected = || {

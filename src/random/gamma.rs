@@ -3,7 +3,7 @@
 use super::Stream;
 use crate::{
     formula::{Real, repeat, when},
-    special::Extended,
+    special::WithLog,
 };
 
 /// A round accepts at least 95% of the time, so no draw ever gets this far.
@@ -11,7 +11,7 @@ const ROUNDS: u32 = 32;
 
 impl Stream {
     /// A draw with no derivatives. For small a it often underflows, but its logarithm is kept.
-    pub fn gamma(self, a: Real) -> Extended {
+    pub fn gamma(self, a: Real) -> WithLog {
         let (a, small) = (a.detach(), a.less(1.0));
         let base = at_least_one(self, small.select(a + 1.0, a));
         // Gamma(a) is Gamma(a + 1) times a uniform number to the power 1/a.
@@ -20,7 +20,7 @@ impl Stream {
             [base * ln_factor.exp(), ln_factor]
         };
         let [value, ln_factor] = when(small, lowered, [base, 0.0.into()]);
-        Extended::with_ln(value, base.ln() + ln_factor)
+        WithLog::with_ln(value, base.ln() + ln_factor)
     }
 }
 

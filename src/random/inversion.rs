@@ -1,6 +1,6 @@
 //! Counts with a mean below 10, by adding up their masses from the nearer end.
 
-use super::{Stream, stream::Uniform};
+use super::{Stream, stream::UniformDraw};
 use crate::formula::{Real, branch, epsilon, repeat};
 
 /// With a tail no heavier than Poisson's, no uniform number is near enough to 1 to give a larger count.
@@ -9,7 +9,7 @@ const LONGEST_SEARCH: u32 = 96;
 impl Stream {
     /// `first` is the mass at 0, and `growth(k)` is the mass at k over that at k − 1.
     pub(super) fn small_count(self, first: Real, growth: impl Fn(Real) -> Real) -> Real {
-        let Uniform { tail, upper } = self.uniform();
+        let UniformDraw { tail, upper } = self.uniform();
         branch(upper, || search_down(first, &growth, tail), || search_up(first, &growth, tail))
     }
 }

@@ -3,7 +3,7 @@
 use super::Stream;
 use crate::{
     backend::{self, portable},
-    formula::{Call, Real, Word},
+    formula::{OldCall, Real, Word},
     program::philox::{Host, philox},
 };
 use burn::{
@@ -120,7 +120,7 @@ impl Key {
     }
 
     /// Adds the key to a call's inputs, for [`Self::stream`] to read.
-    pub(crate) fn pass_to(self, call: &mut Call) {
+    pub(crate) fn pass_to(self, call: &mut OldCall) {
         for piece in 0..PIECES {
             call.push_number(f64::from((self.host >> (16 * piece)) as u16));
         }

@@ -1,7 +1,8 @@
 //! Draws of vectors and matrices, whose entries are made and read together with the logarithms of their sizes.
 
 use super::Unrounded;
-use crate::formula::{Call, Formula, Operand, PARTS, PartsOf, Real};
+use crate::formula::check;
+use crate::formula::{Formula, OldCall, Operand, PARTS, PartsOf, Real};
 use burn::Tensor;
 
 const NAME: &str = "Draw";
@@ -24,13 +25,13 @@ impl<const D: usize> Operand<D> {
         of: PartsOf,
         [values, signs, logs]: [&Self; 3],
     ) -> Self {
-        let call = Call::new(&NAME, &[values.named(""), signs.detach().named(""), logs.named("")]);
+        let call = OldCall::new(&NAME, &[values.named(""), signs.detach().named(""), logs.named("")]);
         let formula = Formula::new((), |(), x| Unrounded::signed(x[0], x[1].less(0.0), x[2]).parts());
         Self::from_formula(stored, of, call, formula)
     }
 
     /// The draw that is stored as `stored`, and whose parts `formula` gives.
-    pub(crate) fn from_formula(stored: Tensor<D>, of: PartsOf, call: Call, formula: Formula) -> Self {
+    pub(crate) fn from_formula(stored: Tensor<D>, of: PartsOf, call: OldCall, formula: Formula) -> Self {
         let Ok(parts) = call.map_wide(formula, 0).try_into() else {
             unreachable!("there are this many parts")
         };
@@ -54,7 +55,7 @@ impl<const D: usize> Operand<D> {
 
     /// A draw in the working type, if it knows more than half precision holds.
     pub(crate) fn widened(&self) -> Self {
-        let dtype = Call::placement(&NAME, &[self.named("")]).1;
+        let dtype = check::placement(&NAME, &[self.named("")]).1;
         match (dtype != crate::formula::working_dtype(dtype)).then(|| self.logs(PartsOf::Entries)).flatten() {
             Some([values, _]) => self.stored_as(values),
             None => self.clone(),

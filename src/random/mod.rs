@@ -30,6 +30,6 @@ pub use draw::Draw;
 pub use key::Key;
 
 pub(crate) use {
-    stream::{Stream, Uniform},
+    stream::{Stream, UniformDraw},
     unrounded::{Distance, Drawn, Unrounded},
 };

@@ -1,9 +1,9 @@
 //! Poisson draws.
 
-use super::{Stream, stream::Uniform};
+use super::{Stream, stream::UniformDraw};
 use crate::{
     formula::{Real, branch, repeat, when},
-    special::{Extended, Front, Ratio},
+    special::{GammaPrefactor, Ratio, WithLog},
 };
 
 /// The least rate for which the rejection method's constants hold.
@@ -28,13 +28,13 @@ fn transformed_rejection(stream: Stream, rate: Real) -> Real {
     let (inverse_alpha, squeeze) = (1.1239 + 1.1328 / (b - 3.4), 0.9277 - 3.6224 / (b - 2.0));
     let (whole, fraction) = (rate.floor(), rate - rate.floor());
     let [offset, _] = repeat(ROUNDS, [0.0, 0.0].map(Real::from), |[_, round]| {
-        let [Uniform { tail, upper }, test] = stream.attempt(round).uniforms();
+        let [UniformDraw { tail, upper }, test] = stream.attempt(round).uniforms();
         let (u, v) = (upper.select(0.5 - tail, tail - 0.5), test.value());
         let offset = ((2.0 * a / tail + b) * u + (fraction + 0.43)).floor();
         let k = whole + offset;
         let rejected = || {
-            let rate = Extended::exact(rate);
-            let ln_mass = Front::new(k, rate, Ratio::new(rate, k, fraction - offset)).ln;
+            let rate = WithLog::exact(rate);
+            let ln_mass = GammaPrefactor::new(k, rate, Ratio::new(rate, k, fraction - offset)).ln;
             let ln_height = (v * inverse_alpha / (a / (tail * tail) + b)).ln();
             (k.greater_equal(0.0) & ln_height.less_equal(ln_mass) & ln_mass.is_finite()).select(0.0, 1.0)
         };

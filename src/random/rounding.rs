@@ -8,15 +8,15 @@ use std::f64::consts::LOG2_E;
 
 impl Real {
     /// A draw that would overflow becomes the greatest float of its sign.
-    pub(crate) fn kept_finite(self) -> Self {
+    pub(crate) fn clamp_finite(self) -> Self {
         let greatest = storage().greatest;
         self.greater(greatest).select(greatest, self.less(-greatest).select(-greatest, self))
     }
 
-    /// [`kept_finite`](Self::kept_finite), for a draw about `loc`. If that is infinite, so is the draw, with no
+    /// [`clamp_finite`](Self::kept_finite), for a draw about `loc`. If that is infinite, so is the draw, with no
     /// derivatives.
-    pub(crate) fn kept_finite_about(self, loc: Real) -> Self {
-        loc.is_finite().select(self.kept_finite(), loc.detach())
+    pub(crate) fn clamp_finite_about(self, loc: Real) -> Self {
+        loc.is_finite().select(self.clamp_finite(), loc.detach())
     }
 
     /// A draw that would round to 0 becomes the least positive float, and one that would overflow the
@@ -24,7 +24,7 @@ impl Real {
     ///
     /// A draw near underflow has no derivatives. They would meet the c/x in the gradient of a log
     /// density, which overflows there.
-    pub(crate) fn kept_positive(self) -> Self {
+    pub(crate) fn clamp_positive(self) -> Self {
         let limits = storage();
         // Some GPUs flush subnormals to 0. This finds out as it runs.
         let keeps_subnormals = (Self::from(limits.least).rounded() * 2.0).greater(0.0);
@@ -35,31 +35,31 @@ impl Real {
         self.less(cut).select(tiny, self.greater(limits.greatest).select(limits.greatest, self))
     }
 
-    /// [`kept_positive`](Self::kept_positive), and a draw that would round to 1 becomes the float below it.
-    pub(crate) fn kept_within_unit(self) -> Self {
+    /// [`clamp_positive`](Self::kept_positive), and a draw that would round to 1 becomes the float below it.
+    pub(crate) fn clamp_within_unit(self) -> Self {
         let greatest = 1.0 - 0.5 * storage().epsilon();
-        self.greater(greatest).select(greatest, self.kept_positive())
+        self.greater(greatest).select(greatest, self.clamp_positive())
     }
 }
 
 /// These move the value alone: the derivatives stay those of the unrounded draw.
 impl Real {
     /// `limit` may be a plain number that half precision does not hold.
-    pub(crate) fn kept_at_most(self, limit: Real) -> Self {
+    pub(crate) fn clamp_at_most(self, limit: Real) -> Self {
         let last = stored_floor(limit.detach());
         self.with_value(self.greater(last).select(last, self))
     }
 
-    pub(crate) fn kept_at_least(self, limit: Real) -> Self {
-        -(-self).kept_at_most(-limit)
+    pub(crate) fn clamp_at_least(self, limit: Real) -> Self {
+        -(-self).clamp_at_most(-limit)
     }
 
     /// Strictly below a normalized `limit`.
-    pub(crate) fn kept_below(self, limit: Wide) -> Self {
+    pub(crate) fn clamp_below(self, limit: Wide) -> Self {
         // Just over half of the gap between floats, so that the difference rounds to the next one.
         let step = (limit.high.abs() * (0.51 * epsilon())).max(precision().min_positive());
         let last = limit.low().greater(0.0).select(limit.high, limit.high - step);
-        self.kept_at_most(limit.high.is_finite().select(last, limit.high))
+        self.clamp_at_most(limit.high.is_finite().select(last, limit.high))
     }
 }
 

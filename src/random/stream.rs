@@ -13,7 +13,7 @@ pub struct Stream {
 /// A uniform number u in (0, 1), as its distance from the nearer end. A float is coarse beside 1;
 /// in this form both ends are resolved down to 2⁻⁶³.
 #[derive(Clone, Copy)]
-pub struct Uniform {
+pub struct UniformDraw {
     /// min(u, 1 − u), which is never 0.
     pub tail: Real,
     /// Whether u > 1/2.
@@ -36,23 +36,23 @@ impl Stream {
     }
 
     /// Two independent numbers. Asking again gives the same two.
-    pub fn uniforms(self) -> [Uniform; 2] {
+    pub fn uniforms(self) -> [UniformDraw; 2] {
         let words = Word::philox([Word::index(), self.attempt, self.purpose.into(), 0.into()], self.key);
         [0, 2].map(|i| {
             let [coarse, fine] = [words[i], words[i + 1]].map(|word| (word >> 1).to_real());
-            Uniform {
+            UniformDraw {
                 tail: (coarse + (fine + 0.5) * 0.5f64.powi(31)) * 0.5f64.powi(32),
                 upper: (words[i] & 1).to_real().greater(0.0),
             }
         })
     }
 
-    pub fn uniform(self) -> Uniform {
+    pub fn uniform(self) -> UniformDraw {
         self.uniforms()[0]
     }
 }
 
-impl Uniform {
+impl UniformDraw {
     /// u itself, where its last digits near 1 do not matter.
     pub fn value(self) -> Real {
         self.upper.select(1.0 - self.tail, self.tail)

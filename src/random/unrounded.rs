@@ -20,7 +20,7 @@ pub struct Unrounded {
     stored: Option<Real>,
 }
 
-/// What `Call::map_unrounded` takes.
+/// What `OldCall::map_unrounded` takes.
 pub type Drawn = [Real; 2 + PARTS];
 
 /// How far a draw is from an end. It is negative, with a NaN logarithm, beyond that end.
@@ -110,7 +110,7 @@ impl Unrounded {
         Self::from_parts(Wide::select(condition, yes.anchor, no.anchor), gap, ln)
     }
 
-    /// Reads the inputs that `Call::push_unrounded` adds, and the stored draw.
+    /// Reads the inputs that `OldCall::push_unrounded` adds, and the stored draw.
     pub fn read(stored: Real, parts: &[Real]) -> Self {
         // Off a transform's image the parts are NaN, and a wrapper has put a number of its choice in the float.
         let x = Self::from_reals(parts);
@@ -122,7 +122,7 @@ impl Unrounded {
         Self::from_parts(Wide::new(parts[0], parts[1]), parts[2], parts[3])
     }
 
-    /// What `Call::map_unrounded` keeps.
+    /// What `OldCall::map_unrounded` keeps.
     pub fn parts(self) -> [Real; PARTS] {
         [self.anchor.high, self.anchor.low(), self.gap.detach(), self.ln]
     }
@@ -144,8 +144,8 @@ impl Unrounded {
     pub fn rounded(self) -> Real {
         let (sum, is_extreme) = (self.minus(0.0.into()), self.size().is_extreme());
         let is_tiny = self.anchor.high.equal(0.0) & is_extreme & self.ln.less(0.0);
-        let tiny = self.ln.exp().kept_positive();
-        let other = (is_extreme & self.ln.greater(0.0)).select(sum.detach(), sum).kept_finite();
+        let tiny = self.ln.exp().clamp_positive();
+        let other = (is_extreme & self.ln.greater(0.0)).select(sum.detach(), sum).clamp_finite();
         is_tiny.select(self.gap.less(0.0).select(-tiny, tiny), other)
     }
 

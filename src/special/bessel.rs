@@ -131,7 +131,9 @@ fn unscaled(x: Real, scaled: Real) -> Real {
 fn k_near(x: Real, order: usize) -> Real {
     match order {
         0 => even_series(x, &table::K0_NEAR) - x.ln() * i_short(x, &table::I0_NEAR),
-        _ => x.recip() + x.chain(even_series(x, &table::K1_NEAR) + x.ln() * i_short(x, &table::I1_NEAR)),
+        _ => {
+            x.recip() + x.mul_or_zero(even_series(x, &table::K1_NEAR) + x.ln() * i_short(x, &table::I1_NEAR))
+        }
     }
 }
 
@@ -214,7 +216,7 @@ impl Real {
         let far = || size.equal(f64::INFINITY).select(size, size + scaled_i_far(size, 0).ln());
         detached(|| branch(size.less(I_FAR), near, far)).with_partial(self, |x| {
             let near = || x * even_series(x, &table::I1_NEAR) / even_series(x, &table::I0_NEAR);
-            let far = || x.side_of_zero() * (1.0 - i_gap(size).chain(scaled_i_far(size, 0).recip()));
+            let far = || x.side_of_zero() * (1.0 - i_gap(size).mul_or_zero(scaled_i_far(size, 0).recip()));
             branch(size.less(I_FAR), near, far)
         })
     }

@@ -7,7 +7,7 @@ use super::{
     Wide,
     trigonometry::{Phase, over_squared_norm},
 };
-use crate::formula::{Call, Fold, Formula, Operand, Real, Stages, detached, precision};
+use crate::formula::{Fold, Formula, OldCall, Operand, Real, Stages, detached, precision};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln(exp z + exp w) for complex z and w, each given as (real part, imaginary part).
@@ -33,7 +33,7 @@ pub fn logaddexp_complex<const D: usize>(
     w: (impl Into<Operand<D>>, impl Into<Operand<D>>),
 ) -> (Tensor<D>, Tensor<D>) {
     let parts = [("z.0", z.0.into()), ("z.1", z.1.into()), ("w.0", w.0.into()), ("w.1", w.1.into())];
-    let call = Call::new(&"logaddexp_complex", &parts.each_ref().map(|(name, part)| part.named(name)));
+    let call = OldCall::new(&"logaddexp_complex", &parts.each_ref().map(|(name, part)| part.named(name)));
     let mut results = call.map(Formula::new((), |(), x| {
         <[Real; 2]>::from(Real::logaddexp_complex((x[0], x[1]), (x[2], x[3])))
     }));

@@ -13,7 +13,7 @@ enum Origin {
 /// A number in [0, ∞], with its distance from a neighbour and its logarithm to full accuracy, even
 /// where it has been rounded, or has underflowed or overflowed.
 #[derive(Clone, Copy)]
-pub struct Extended {
+pub struct WithLog {
     pub value: Real,
     origin: Origin,
 }
@@ -22,7 +22,7 @@ fn is_normal(x: Real) -> Condition {
     x.greater_equal(precision().min_positive()) & x.less(f64::INFINITY)
 }
 
-impl Extended {
+impl WithLog {
     pub fn exact(value: Real) -> Self {
         Self { value, origin: Origin::Exact }
     }

@@ -77,10 +77,10 @@ pub use sinc::sinc;
 pub(crate) use {
     coefficients::{GAUSS, LONG_GAUSS},
     exact::Exact,
-    extended::Extended,
+    extended::WithLog,
     gamma::{digamma_minus_ln_step, digamma_step, lgamma_step, student_constant, student_constant_slope},
-    incomplete_beta::{BetaDensity, Place, beta_log_density, beta_tail_at, for_rounded_shapes},
-    incomplete_gamma::{Front, Point, Quantile, gamma_log_density},
+    incomplete_beta::{BetaDensity, UnitPoint, beta_log_density, beta_tail_at, for_rounded_shapes},
+    incomplete_gamma::{GammaArgs, GammaPrefactor, GammaQuantile, gamma_log_density},
     log_space::box_cox,
     ratio::Ratio,
     sinc::sin_pi_over_pi,
@@ -91,7 +91,7 @@ pub(crate) use {
     wide::Wide,
 };
 
-use crate::formula::{Call, Domain, Formula, Operand, Real, Reals};
+use crate::formula::{Domain, Formula, OldCall, Operand, Real, Reals};
 use burn::Tensor;
 
 /// ln √(2π).
@@ -112,6 +112,6 @@ fn apply<const D: usize, const N: usize>(
     for (name, domain, operand) in &arguments {
         domain.check(function, name, operand.number());
     }
-    let call = Call::new(&function, &arguments.each_ref().map(|(name, _, operand)| operand.named(name)));
+    let call = OldCall::new(&function, &arguments.each_ref().map(|(name, _, operand)| operand.named(name)));
     call.map_one(Formula::new((), move |(), inputs| formula(Reals::from_reals(inputs.to_vec()))))
 }

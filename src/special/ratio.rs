@@ -1,7 +1,7 @@
 //! ln(y/k) and y − k − k ln(y/k), which every density of the gamma and Poisson kind is made of,
 //! computed so that neither cancels when y is near k.
 
-use super::Extended;
+use super::WithLog;
 use crate::formula::{Real, detached};
 
 /// How y stands to k, for k ≥ 0.
@@ -17,12 +17,12 @@ pub struct Ratio {
 
 impl Ratio {
     pub fn of(y: Real, k: Real) -> Self {
-        Self::new(Extended::exact(y), k, y.difference(k))
+        Self::new(WithLog::exact(y), k, y.difference(k))
     }
 
     /// `excess` is y − k. Near 1, ln(y/k) = 2 atanh t with t = (y − k)/(y + k), and the first term
     /// of that series is the one that would cancel (Loader, 2000).
-    pub fn new(y: Extended, k: Real, excess: Real) -> Self {
+    pub fn new(y: WithLog, k: Real, excess: Real) -> Self {
         // Halves, since y + k may overflow.
         let t = detached(|| 0.5 * excess / (k + 0.5 * excess));
         let (near, rest, rough_ln) = (t.is_near_zero(), t.atanh_rest(), detached(|| y.ln_over(k)));

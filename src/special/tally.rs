@@ -3,7 +3,7 @@
 //!
 //! Nothing here has derivatives.
 
-use super::{Extended, Ratio};
+use super::{Ratio, WithLog};
 use crate::formula::{Real, branch, precision, when};
 use std::f64::consts::TAU;
 
@@ -12,8 +12,8 @@ use std::f64::consts::TAU;
 pub struct Tally {
     pub successes: Real,
     pub failures: Real,
-    pub p: Extended,
-    pub q: Extended,
+    pub p: WithLog,
+    pub q: WithLog,
     /// The successes that were expected, less those that came: failures · p − successes · q.
     pub excess: Real,
 }
@@ -22,10 +22,10 @@ impl Tally {
     /// How the expected successes stand to the successes, and the same for the failures.
     pub fn ratios(self) -> [Ratio; 2] {
         let total = self.successes + self.failures;
-        let ratio = |chance: Extended, count: Real, excess: Real| {
+        let ratio = |chance: WithLog, count: Real, excess: Real| {
             // A subnormal chance has lost digits that its logarithm still has.
             let value = chance.value.less(precision().min_positive()).select(0.0, total * chance.value);
-            Ratio::new(Extended::with_ln(value, total.ln() + chance.ln()), count, excess)
+            Ratio::new(WithLog::with_ln(value, total.ln() + chance.ln()), count, excess)
         };
         [ratio(self.p, self.successes, self.excess), ratio(self.q, self.failures, -self.excess)]
     }
@@ -39,7 +39,7 @@ impl Tally {
     /// The logarithm of the binomial mass, for whole counts.
     pub fn ln_binomial(self) -> Real {
         let Self { successes, failures, p, q, .. } = self;
-        let one_sided = successes.chain(p.ln()) + failures.chain(q.ln());
+        let one_sided = successes.mul_or_zero(p.ln()) + failures.mul_or_zero(q.ln());
         let is_mixed = successes.greater(0.0) & failures.greater(0.0);
         when(is_mixed, || ln_binomial_peak(successes, failures) - self.deviance(), one_sided)
     }
@@ -73,6 +73,6 @@ impl BetaPeak {
 
     /// The logarithm of its ratio to `divisor`.
     pub fn ln_over(self, divisor: Real) -> Real {
-        Extended::exact(self.scale).ln_over(divisor) + self.remainder
+        WithLog::exact(self.scale).ln_over(divisor) + self.remainder
     }
 }

@@ -114,10 +114,13 @@ impl Wide {
     }
 
     /// The product, but zero if either factor is, even against ∞.
-    pub fn chain(self, other: impl Into<Self>) -> Self {
+    pub fn mul_or_zero(self, other: impl Into<Self>) -> Self {
         let other = other.into();
         let product = self * other;
-        Self { high: product.high.with_value(detached(|| self.high.chain(other.high).rounded())), ..product }
+        Self {
+            high: product.high.with_value(detached(|| self.high.mul_or_zero(other.high).rounded())),
+            ..product
+        }
     }
 
     pub fn over(self, divisor: Real) -> Self {
@@ -191,7 +194,7 @@ impl Wide {
     /// exp(`self`) · `factor`, where the exponential alone may overflow or underflow.
     pub fn exp_times(self, factor: Real) -> Real {
         let [near, far] = self.exp_in_parts();
-        (near * factor).chain(far)
+        (near * factor).mul_or_zero(far)
     }
 
     /// Two factors of the exponential. The first is a normal number, and the second is 1 unless it is

@@ -39,13 +39,13 @@ use super::{
 #[track_caller]
 pub fn biject_to<const D: usize>(support: Support<D>) -> Result<Bijection, NoBijection> {
     Ok(Bijection(match (&support, support.ends()) {
-        (Support::Real, _) => Choice::Identity(Compose::new(Vec::new())),
-        (Support::Positive, _) => Choice::Exp(Exp),
-        (_, Some(ends)) => Choice::Interval(Interval::new(ends)),
-        (Support::Simplex, _) => Choice::StickBreaking(StickBreaking),
-        (Support::LowerCholesky, _) => Choice::LowerCholesky(LowerCholesky),
-        (Support::PositiveDefinite, _) => Choice::PositiveDefinite(PositiveDefinite),
-        (Support::CorrCholesky, _) => Choice::CorrCholesky(CorrCholesky),
+        (Support::Real, _) => ForSupport::Identity(Compose::new(Vec::new())),
+        (Support::Positive, _) => ForSupport::Exp(Exp),
+        (_, Some(ends)) => ForSupport::Interval(Interval::new(ends)),
+        (Support::Simplex, _) => ForSupport::StickBreaking(StickBreaking),
+        (Support::LowerCholesky, _) => ForSupport::LowerCholesky(LowerCholesky),
+        (Support::PositiveDefinite, _) => ForSupport::PositiveDefinite(PositiveDefinite),
+        (Support::CorrCholesky, _) => ForSupport::CorrCholesky(CorrCholesky),
         _ => return Err(NoBijection { support: format!("{support:?}"), is_discrete: support.is_discrete() }),
     }))
 }
@@ -57,11 +57,11 @@ pub fn biject_to<const D: usize>(support: Support<D>) -> Result<Bijection, NoBij
 /// assert_eq!(biject_to(Support::<2>::Simplex).unwrap().inverse_dims([8, 5]), [8, 4]);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Bijection(Choice);
+pub struct Bijection(ForSupport);
 
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant)]
-enum Choice {
+enum ForSupport {
     Identity(Compose<Exp>),
     Exp(Exp),
     Interval(Interval),
@@ -73,8 +73,8 @@ enum Choice {
 
 delegate!([] Bijection: Bijection);
 delegate!(
-    [] Choice: Choice::Identity, Choice::Exp, Choice::Interval, Choice::StickBreaking, Choice::LowerCholesky,
-    Choice::PositiveDefinite, Choice::CorrCholesky
+    [] ForSupport: ForSupport::Identity, ForSupport::Exp, ForSupport::Interval, ForSupport::StickBreaking, ForSupport::LowerCholesky,
+    ForSupport::PositiveDefinite, ForSupport::CorrCholesky
 );
 
 /// The error of [`biject_to`].

@@ -9,7 +9,8 @@ use super::{
     parts::gathered,
     traits::unknown_image,
 };
-use crate::formula::{Call, Operand};
+use crate::formula::Operand;
+use crate::formula::check;
 use burn::{prelude::*, tensor::AsIndex};
 
 /// Cuts an axis into stretches, transforms each in its own way, and joins the results.
@@ -132,7 +133,7 @@ impl<T: Transform> Cat<T> {
     fn common<const E: usize>(&self, shapes: &[[usize; E]]) -> [usize; E] {
         let shaped = |dims: &[usize; E]| Operand::<E>::from(0).expand(along(*dims, self.axis::<E>(), 1));
         let operands = Vec::from_iter(shapes.iter().map(shaped));
-        let shape = Call::broadcast(&self.name, &Vec::from_iter(operands.iter().map(|x| x.named(""))));
+        let shape = check::broadcast(&self.name, &Vec::from_iter(operands.iter().map(|x| x.named(""))));
         std::array::from_fn(|axis| shape[axis])
     }
 
@@ -143,7 +144,7 @@ impl<T: Transform> Cat<T> {
             return first.clone();
         }
         let tensors = placement(pieces.iter().map(|(piece, _)| piece)).or_else(|| self.placement());
-        let tensors = tensors.unwrap_or_else(|| Call::placement(&self.name, &[first.named("")]));
+        let tensors = tensors.unwrap_or_else(|| check::placement(&self.name, &[first.named("")]));
         let (axis, (device, dtype)) = (self.axis::<E>(), &tensors);
         let common = self.common(&Vec::from_iter(pieces.iter().map(|(piece, _)| piece.dims())));
         let full = |(piece, length): &(Operand<E>, usize)| {

@@ -1,7 +1,7 @@
 use super::{
     Support, Transform,
-    draws::back,
-    log_det::{fault, judged},
+    draws::inverse_of_draw,
+    log_det::{fault, mask_log_det},
     rounding::{limits, positive},
     triangle::{Triangle, grid, onto_matrices},
 };
@@ -77,7 +77,7 @@ impl Transform for LowerCholesky {
         if is_forward {
             return forward(input, false);
         }
-        back(self, &input, PartsOf::Entries, |known| {
+        inverse_of_draw(self, &input, PartsOf::Entries, |known| {
             let (stages, [x, i, j]) = stages(from_logs(known));
             let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(-x, 0.0)]);
             (LOWER.pack(stages.finish(x)), log_det)
@@ -92,11 +92,11 @@ impl Transform for LowerCholesky {
             [fault(y, j.greater(i) & !y.equal(0.0) | j.equal(i) & y.less_equal(0.0))]
         });
         let [x] = stages.map([&y, &i, &j, &faults], |[y, i, j, faults]| {
-            [j.equal(i).select(y.ln(), y).settled(faults.equal(0.0))]
+            [j.equal(i).select(y.ln(), y).checked_result(faults.equal(0.0))]
         });
         // Taken from x, so that a gradient meets 1/y only once.
         let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(-x, 0.0)]);
-        let [log_det] = stages.map([&log_det, &faults], |[log_det, faults]| [judged(log_det, faults)]);
+        let [log_det] = stages.map([&log_det, &faults], |[log_det, faults]| [mask_log_det(log_det, faults)]);
         (LOWER.pack(stages.finish(x)), stages.finish(log_det))
     }
 }

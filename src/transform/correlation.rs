@@ -1,8 +1,8 @@
 use super::{
     Support, Tanh, Transform,
-    draws::back,
+    draws::inverse_of_draw,
     layout::{log_sums_onwards, neighbours, sums},
-    log_det::{fault, judged},
+    log_det::{fault, mask_log_det},
     rounding::{limits, positive},
     triangle::{Triangle, grid, onto_matrices},
 };
@@ -62,7 +62,7 @@ fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<
             ]
         });
     let [log_det] = matrices.reduce(Fold::Sum, [&ln_slope, &ln_left, &i, &j], |[ln_slope, ln_left, i, j]| {
-        [j.less(i).select(ln_slope + 0.5 * ln_left, 0.0).settled(true.into())]
+        [j.less(i).select(ln_slope + 0.5 * ln_left, 0.0).checked_result(true.into())]
     });
     let [stored, log_det] = [stored, log_det].map(|result| rows.finish(result).cast(dtype));
     (
@@ -96,7 +96,7 @@ impl Transform for CorrCholesky {
         if is_forward {
             return forward(input, false);
         }
-        back(self, &input, PartsOf::Entries, |[y, logs]| {
+        inverse_of_draw(self, &input, PartsOf::Entries, |[y, logs]| {
             let ([rows, matrices], [y, i, j]) = stages(y);
             let [ln_left, logs] = [log_sums_onwards(logs.clone() * 2), logs].map(|x| rows.prepare(&x.into()));
             let ln_after = neighbours(ln_left.clone(), false);
@@ -132,10 +132,10 @@ impl Transform for CorrCholesky {
             let faulty = misplaced | j.equal(0.0) & ln_left.abs().greater(slack);
             [fault(y, faulty), j.less(i).select(0.5 * ln_left - ln_after, 0.0)]
         });
-        let [log_det] = rows.map([&log_det, &faults], |[log_det, faults]| [judged(log_det, faults)]);
+        let [log_det] = rows.map([&log_det, &faults], |[log_det, faults]| [mask_log_det(log_det, faults)]);
         let [x] = rows.map([&y, &ln_left, &ln_after, &faults], |[y, ln_left, ln_after, faults]| {
             let root = (-0.25 * ln_left).exp();
-            [free(y * root * root, ln_left, ln_after).settled(faults.equal(0.0))]
+            [free(y * root * root, ln_left, ln_after).checked_result(faults.equal(0.0))]
         });
         (TRIANGLE.pack(rows.finish(x)), rows.finish(log_det))
     }

@@ -7,7 +7,7 @@ use burn::Tensor;
 /// The inverse of the draw's floats tells whether they are in the image. Where they are, `exact` takes its place. That
 /// gets the draw's [`logs`](Operand::logs), and stays in the working type.
 #[track_caller]
-pub fn back<const E: usize>(
+pub fn inverse_of_draw<const E: usize>(
     transform: &impl Transform,
     y: &Operand<E>,
     of: PartsOf,

@@ -1,7 +1,7 @@
 //! Log-determinants and their sums with log densities, in which −∞ means that a value is impossible.
 
 use super::Support;
-use crate::formula::{self, Call, Condition, Fold, Formula, Operand, Real};
+use crate::formula::{self, Condition, Fold, Formula, OldCall, Operand, Real};
 use burn::prelude::*;
 
 /// Sums the last `axes` axes. One term of −∞ makes the sum −∞, even beside +∞. An infinite sum has
@@ -11,9 +11,10 @@ pub fn sum_last<const E: usize>(terms: Operand<E>, axes: usize) -> Tensor<E> {
         let impossible = terms[0].equal(f64::NEG_INFINITY);
         [impossible.select(0.0, terms[0]), impossible.select(1.0, 0.0)]
     });
-    let sums = Call::new(&"Independent", &[terms.named("terms")]).reduce::<E>(apart, E - axes..E, Fold::Sum);
+    let sums =
+        OldCall::new(&"Independent", &[terms.named("terms")]).reduce::<E>(apart, E - axes..E, Fold::Sum);
     let together = |[rest, impossible]: [Real; 2]| {
-        (impossible.greater(0.0) & !rest.is_nan()).select(f64::NEG_INFINITY, rest).settled(true.into())
+        (impossible.greater(0.0) & !rest.is_nan()).select(f64::NEG_INFINITY, rest).checked_result(true.into())
     };
     formula::map(together, [(&sums[0]).into(), Operand::from(&sums[1]).detach()])
 }
@@ -22,19 +23,19 @@ pub fn sum_last<const E: usize>(terms: Operand<E>, axes: usize) -> Tensor<E> {
 pub fn add<const E: usize>(earlier: Tensor<E>, later: Tensor<E>) -> Tensor<E> {
     let formula = |[earlier, later]: [Real; 2]| {
         let impossible = earlier.equal(f64::NEG_INFINITY) | later.equal(f64::NEG_INFINITY);
-        impossible.select(f64::NEG_INFINITY, earlier + later).settled(!earlier.is_nan())
+        impossible.select(f64::NEG_INFINITY, earlier + later).checked_result(!earlier.is_nan())
     };
     formula::map(formula, [earlier.into(), later.into()])
 }
 
-/// 1 where an entry is `faulty`, and NaN where it is NaN. Their sum is for [`judged`].
+/// 1 where an entry is `faulty`, and NaN where it is NaN. Their sum is for [`mask_log_det`].
 pub fn fault(y: Real, faulty: Condition) -> Real {
     y.is_nan().select(f64::NAN, faulty.select(1.0, 0.0))
 }
 
 /// An inverse's log-determinant, which is −∞ off the image.
-pub fn judged(log_det: Real, faults: Real) -> Real {
-    faults.greater(0.0).select(f64::NEG_INFINITY, log_det).settled(!faults.is_nan())
+pub fn mask_log_det(log_det: Real, faults: Real) -> Real {
+    faults.greater(0.0).select(f64::NEG_INFINITY, log_det).checked_result(!faults.is_nan())
 }
 
 /// The values that a transform acts on.

@@ -58,5 +58,5 @@ pub use traits::{Monotone, Transform};
 
 pub(crate) use {
     parameter::{beside, placed},
-    positive_definite::kept_definite,
+    positive_definite::clamp_definite,
 };

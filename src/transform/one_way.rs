@@ -72,6 +72,6 @@ impl Softmax {
 
     /// ln y, which is one x that gives y.
     pub fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        formula::map(|[y]| y.ln().settled(true.into()), [y.into()])
+        formula::map(|[y]| y.ln().checked_result(true.into()), [y.into()])
     }
 }

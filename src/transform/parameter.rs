@@ -1,8 +1,9 @@
 //! A transform's parameter, whose rank is known only as it runs.
 
+use crate::formula::check;
 use crate::{
     backend::MAX_RANK,
-    formula::{Array, Call, Operand, Real},
+    formula::{Array, Operand, Real},
 };
 use burn::{prelude::*, tensor::DType};
 use std::fmt;
@@ -79,7 +80,7 @@ pub fn placement<'a, const D: usize>(
     operands: impl IntoIterator<Item = &'a Operand<D>>,
 ) -> Option<(Device, DType)> {
     let tensor = operands.into_iter().find(|operand| operand.number().is_none())?;
-    Some(Call::placement(&"transform", &[tensor.named("")]))
+    Some(check::placement(&"transform", &[tensor.named("")]))
 }
 
 /// A tensor is brought to this device and dtype, and a number stays as it is.

@@ -1,8 +1,8 @@
 use super::{
     LowerCholesky, Support, Transform,
     cholesky::from_logs,
-    draws::back,
-    log_det::{fault, judged},
+    draws::inverse_of_draw,
+    log_det::{fault, mask_log_det},
     rounding::limits,
     triangle::{Triangle, onto_matrices},
 };
@@ -45,7 +45,7 @@ fn log_det(x: &Array) -> Array {
 }
 
 /// A matrix that is positive definite but for rounding, in its own dtype and with a Cholesky factor.
-pub(crate) fn kept_definite<const E: usize>(placement: &Placement, matrix: &Array) -> Tensor<E> {
+pub(crate) fn clamp_definite<const E: usize>(placement: &Placement, matrix: &Array) -> Tensor<E> {
     let rounded = Array::from(placement.finish::<E>(matrix));
     let factor = Array::from(placement.finish::<E>(&placement.enter(rounded.detach()).cholesky()));
     let ([row, column], [least_normal, epsilon]) = (rounded.places(), limits(placement.dtype));
@@ -54,7 +54,7 @@ pub(crate) fn kept_definite<const E: usize>(placement: &Placement, matrix: &Arra
     let kept = Array::map(inputs, |[x, factor, row, column, lift, least_normal]| {
         // A subnormal entry is rounded as coarsely as the least normal one.
         let diagonal = factor.is_nan().select(x + x.max(least_normal) * lift, x);
-        column.equal(row).select(diagonal.kept_positive(), x.kept_finite())
+        column.equal(row).select(diagonal.clamp_positive(), x.clamp_finite())
     });
     Tensor::from_dispatch(kept.tensor())
 }
@@ -71,7 +71,7 @@ fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<
         LowerCholesky.of_draw(x.clone().into(), true).0
     };
     let factor = Array::from(&lower);
-    let y = Operand::from(kept_definite::<E>(&placement, &factor.times(&factor.transposed())));
+    let y = Operand::from(clamp_definite::<E>(&placement, &factor.times(&factor.transposed())));
     let y = match lower.to_device(&placement.device).parts(PartsOf::Entries) {
         Some(parts) => y.with_parts(PartsOf::Factor, parts),
         None => y,
@@ -93,7 +93,7 @@ impl Transform for PositiveDefinite {
         if is_forward {
             return forward(input, false);
         }
-        back(self, &input, PartsOf::Factor, |known| {
+        inverse_of_draw(self, &input, PartsOf::Factor, |known| {
             let x = from_logs(known);
             (TRIANGLE.pack(x.clone()), Array::map([&log_det(&x.into())], |[log_det]| -log_det).operand())
         })
@@ -113,9 +113,9 @@ impl Transform for PositiveDefinite {
             fault(y, (y - mirrored).abs().greater(slack * first * second) | lower.is_nan())
         });
         let x = Array::map([&lower, &row, &column, &faults], |[lower, row, column, faults]| {
-            column.equal(row).select(lower.ln(), lower).settled(faults.equal(0.0))
+            column.equal(row).select(lower.ln(), lower).checked_result(faults.equal(0.0))
         });
-        let log_det = Array::map([&log_det(&x), &faults], |[log_det, faults]| judged(-log_det, faults));
+        let log_det = Array::map([&log_det(&x), &faults], |[log_det, faults]| mask_log_det(-log_det, faults));
         (TRIANGLE.pack(placement.finish(&x)), placement.finish(&log_det))
     }
 }

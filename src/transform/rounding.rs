@@ -3,7 +3,8 @@
 use super::{Support, beside};
 use crate::{
     formula::{
-        self, Call, Condition, Formula, Operand, PARTS, PartsOf, Real, detached, epsilon, precision, storage,
+        self, Condition, Formula, OldCall, Operand, PARTS, PartsOf, Real, detached, epsilon, precision,
+        storage,
     },
     random::Unrounded,
     special::Wide,
@@ -17,12 +18,12 @@ pub fn limits(dtype: DType) -> [f64; 2] {
     [info.min_positive, info.epsilon]
 }
 
-/// `kept_positive`, for the type with these [`limits`].
+/// `clamp_positive`, for the type with these [`limits`].
 pub fn positive(y: Real, least_normal: Real, epsilon: Real) -> Real {
     let (least, greatest) = (least_normal * epsilon, (2.0 - epsilon) * (2.0 / least_normal));
     y.less(least_normal)
         .select(y.less(least).select(least, y.detach()), y.greater(greatest).select(greatest, y))
-        .kept_positive()
+        .clamp_positive()
 }
 
 /// The least float of the storage type that is above x. An infinity stays as it is.
@@ -32,7 +33,7 @@ pub fn float_above(x: Real) -> Real {
         // On the side of a power of two that faces 0, floats are twice as dense.
         let size = x.less(0.0).select(x * (0.5 * gap_at_one - 1.0), x).max(storage().least_normal);
         let power = (size.ln() * LOG2_E).round().min(precision().pick(127.0, 1023.0)).power_of_two();
-        let gap = (power.greater(size).select(0.5 * power, power) * gap_at_one).kept_positive();
+        let gap = (power.greater(size).select(0.5 * power, power) * gap_at_one).clamp_positive();
         // In half precision, a plain number may lie between two floats.
         let next = if gap_at_one == epsilon() { x + gap } else { ((x / gap).floor() + 1.0) * gap };
         x.is_finite().select(next, x)
@@ -41,7 +42,7 @@ pub fn float_above(x: Real) -> Real {
 
 /// y, moved into the interval with its derivatives unchanged. Where `strictly` holds it also leaves
 /// the finite ends, if there is a float between them.
-pub fn kept_between(y: Real, [low, high]: [Real; 2], strictly: Condition) -> Real {
+pub fn clamp_between(y: Real, [low, high]: [Real; 2], strictly: Condition) -> Real {
     let above = float_above(low);
     let strictly = strictly & above.less(high);
     let (least, greatest) = (strictly.select(above, low), strictly.select(-float_above(-high), high));
@@ -72,11 +73,11 @@ pub fn carry<const E: usize>(
         [source, target].map(|ends| ends.map(|end| beside(&end.detach(), &to)));
     let formula = |[from, from_low, from_high, to, low, high]: [Real; 6], towards: &Towards| {
         let strictly = from.greater(from_low) & from.less(from_high);
-        let kept = kept_between(to, [low, high], strictly);
+        let kept = clamp_between(to, [low, high], strictly);
         // Beside an end at 0, a log density has a slope c/x that overflows.
         let size = kept.less(0.0).select(-kept, kept);
         let size = match towards {
-            Towards::Image => size.kept_positive(),
+            Towards::Image => size.clamp_positive(),
             Towards::Domain => size.less(storage().least_normal).select(size.detach(), size),
         };
         let steady = kept.less(0.0).select(-size, size);
@@ -104,7 +105,7 @@ pub fn carry_draw<const E: usize>(
         [source, target].map(|ends| ends.map(|end| beside(&end.rounded().detach(), &stored)));
     let value = Operand::from(&stored).detach();
     let inputs = [&value, &from_low, &from_high, &low, &high].map(|input| input.named(""));
-    let mut call = Call::new(&"Draw", &inputs);
+    let mut call = OldCall::new(&"Draw", &inputs);
     call.push_unrounded(&from.detach());
     call.push_unrounded(&to);
     let parts = Formula::new((), |(), inputs| {

@@ -1,8 +1,8 @@
 use super::{
     Support, Transform,
-    draws::back,
+    draws::inverse_of_draw,
     layout::{log_sums_onwards, neighbours, padded, positions, stretch, sums},
-    log_det::{fault, judged},
+    log_det::{fault, mask_log_det},
     rounding::{limits, positive},
 };
 use crate::formula::{Fold, Operand, PartsOf, Real, Stages, detached};
@@ -59,7 +59,7 @@ fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<
             [
                 (x.is_finite() & ln_left.is_finite()).select(positive(y, least, epsilon), y),
                 y.detach(),
-                (odds(x, later).log_expit() + ln_left).settled(true.into()),
+                (odds(x, later).log_expit() + ln_left).checked_result(true.into()),
             ]
         });
     let [log_det] = rows.reduce(Fold::Sum, [&ln], |ln| ln);
@@ -79,7 +79,7 @@ impl Transform for StickBreaking {
         if is_forward {
             return forward(input, false);
         }
-        back(self, &input, PartsOf::Entries, |[_, logs]| {
+        inverse_of_draw(self, &input, PartsOf::Entries, |[_, logs]| {
             let (length, ln_rest) = (logs.dims()[E - 1] - 1, log_sums_onwards(logs.clone()));
             let (rows, [logs, later]) = stages(logs);
             let ln_after = neighbours(rows.prepare(&ln_rest.into()), false);
@@ -104,14 +104,14 @@ impl Transform for StickBreaking {
         let [faults, log_det] =
             rows.map([&total, &faults, &ln_product, &limits[2]], |[total, faults, ln, slack]| {
                 let faults = faults + (total - 1.0).abs().greater(slack).select(1.0, 0.0);
-                [faults, judged(-ln, faults)]
+                [faults, mask_log_det(-ln, faults)]
             });
         let rest = sums(&rows, y.clone(), false);
         let [x] = rows.map([&y, &rest, &later, &faults], |[y, rest, later, faults]| {
             let x = y.ln() - rest.ln() + later.ln();
             // The logarithms may be large and cancel.
             let x = x.with_value(detached(|| x.abs().less(60.0).select((y / rest * later).ln(), x)));
-            [y.equal(0.0).select(f64::NEG_INFINITY, x).settled(faults.equal(0.0))]
+            [y.equal(0.0).select(f64::NEG_INFINITY, x).checked_result(faults.equal(0.0))]
         });
         (stretch(rows.finish(x), E - 1, 0, length), rows.finish(log_det))
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Guide, Layout, Trace,
-    model::{Joint, Model, Purpose, Role, Run},
+    model::{Joint, Model, ModelRun, Purpose, Role},
     objective,
 };
 use crate::{Distribution, Key, Reparameterized};
@@ -44,7 +44,7 @@ pub enum Objective {
 }
 
 /// One estimate, with what is needed to explain it.
-pub(super) struct Estimate {
+pub(super) struct StepEstimate {
     pub bound: Tensor<1>,
     pub draws: Tensor<2>,
     pub joint: Joint,
@@ -78,11 +78,17 @@ impl Objective {
     }
 
     #[track_caller]
-    pub(super) fn explained(self, model: Model, guide: &impl Guide, key: Key, particles: usize) -> Estimate {
+    pub(super) fn explained(
+        self,
+        model: Model,
+        guide: &impl Guide,
+        key: Key,
+        particles: usize,
+    ) -> StepEstimate {
         assert!(particles > 0, "vi: the number of particles must be at least 1");
         let ([guide_key, key], layout) = (key.split(), guide.layout());
         let shape = [particles, layout.size()];
-        let run_at = |draws: &Tensor<2>| Run::at(layout, draws.clone(), key.clone(), Purpose::Fit);
+        let run_at = |draws: &Tensor<2>| ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit);
         let normals = (self == Self::AnalyticKl).then(|| guide.independent_normals()).flatten();
         let averaged = |draws: Tensor<2>, joint: Joint| (joint.mean(), draws, joint);
         let (bound, draws, joint) = match self {
@@ -129,14 +135,14 @@ impl Objective {
                 (bound.reshape([1]), draws, joint)
             }
         };
-        Estimate { bound, draws, joint, key }
+        StepEstimate { bound, draws, joint, key }
     }
 }
 
 /// The terms of the log-weights: those of the model at these draws, less `log_q`.
 #[track_caller]
 fn weighed(model: Model, layout: &Layout, draws: &Tensor<2>, log_q: Tensor<2>, key: &Key) -> Joint {
-    let mut joint = Run::at(layout, draws.clone(), key.clone(), Purpose::Fit).through(model).joint;
+    let mut joint = ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit).through(model).joint;
     joint.add(Role::Guide, log_q, -1.0);
     joint
 }

@@ -167,7 +167,7 @@ pub fn doubly_reparameterized<const D: usize, Z: Draws<D>>(
         let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
             let log_shares = stages.prepare(known.get().expect("`log_weights` must not call `backward`"));
             let [gradient] =
-                stages.map([&upstream, &log_shares], |[x, log_share]| [x.chain(log_share.exp())]);
+                stages.map([&upstream, &log_shares], |[x, log_share]| [x.mul_or_zero(log_share.exp())]);
             gradient
         };
         stages.finish(stages.node(draws, |draws| (draws, pullback)))

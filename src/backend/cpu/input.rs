@@ -45,13 +45,13 @@ impl<'a> View<'a> {
 
 /// One input of a job. The walk was planned for these views, so it stays inside them.
 #[derive(Clone, Copy)]
-pub struct Input<'a> {
+pub struct InputReader<'a> {
     pub walk: &'a Walk,
     pub sizes: &'a [usize],
     pub views: &'a [View<'a>],
 }
 
-impl Input<'_> {
+impl InputReader<'_> {
     /// Where the elements from `start` on already lie, in order and in the working type.
     pub fn in_place<F: Scalar>(self, start: usize) -> Option<*const F> {
         let Argument::Tensor(tensor) = self.walk.argument else { return None };
@@ -101,7 +101,7 @@ impl Input<'_> {
         let (first, end) = (start / row, (start + column.len()).div_ceil(row));
         let numbers = &mut [F::of(0.0); BLOCK / 2 + 1][..end - first];
         // SAFETY: those rows exist, and the first axis alone walks through them.
-        unsafe { Input { sizes: &self.sizes[..1], ..self }.gather_runs(first, numbers) };
+        unsafe { InputReader { sizes: &self.sizes[..1], ..self }.gather_runs(first, numbers) };
         let (mut done, mut length) = (0, row - start % row);
         for number in numbers {
             // A store of fixed length is quicker, and the next row overwrites its excess.

@@ -2,10 +2,10 @@
 
 #[cfg(target_arch = "x86_64")]
 use super::jit::Code;
-use crate::program::{Program, columns::Layout};
+use crate::program::{Program, columns::ColumnPlan};
 
-pub struct Plan {
-    pub layout: Layout,
+pub struct CpuPlan {
+    pub layout: ColumnPlan,
     /// A layout has runs only if there is code for them.
     #[cfg(target_arch = "x86_64")]
     pub code: Option<Code>,
@@ -13,7 +13,7 @@ pub struct Plan {
     pub spill_chunks: usize,
 }
 
-impl Plan {
+impl CpuPlan {
     pub fn of(program: &Program) -> &Self {
         program.prepared(|listing| {
             #[cfg(target_arch = "x86_64")]
@@ -21,7 +21,7 @@ impl Plan {
                 return Self { layout, spill_chunks: code.spill_chunks, code: Some(code) };
             }
             Self {
-                layout: Layout::new(listing, &|_| 0),
+                layout: ColumnPlan::new(listing, &|_| 0),
                 #[cfg(target_arch = "x86_64")]
                 code: None,
                 spill_chunks: 0,

@@ -5,7 +5,7 @@
 //! rounded up to a chunk, and the target of a packing for one chunk more. Lanes past `count` hold
 //! leftovers, and never reach a lane before it.
 
-use super::vector::{Cursor, Pair, Scalar, Unit, Vector, WideWords};
+use super::vector::{Cursor, RegisterPair, Scalar, Unit, Vector, WideWords};
 use crate::program::{
     Op,
     columns::Chunk,
@@ -56,8 +56,10 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
                 each_vector!(self, count, |chunk, lane| if lane % (2 * Self::LANES) == 0 {
                     unsafe {
                         let (from, to) = (a.at(chunk).add(lane), out.first.add(chunk + lane));
-                        let [first, second] =
-                            $function(Pair(self), [self.load(from), self.load(from.add(Self::LANES))]);
+                        let [first, second] = $function(
+                            RegisterPair(self),
+                            [self.load(from), self.load(from.add(Self::LANES))],
+                        );
                         self.store(to, first);
                         self.store(to.add(Self::LANES), second);
                     }

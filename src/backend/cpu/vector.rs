@@ -266,7 +266,7 @@ impl<S: Simd, F: Scalar> Lanes for Unit<S, F> {
 
 /// Two registers at once. A long chain of dependent operations leaves one register's worth idle.
 #[derive(Clone, Copy)]
-pub struct Pair<L>(pub L);
+pub struct RegisterPair<L>(pub L);
 
 macro_rules! on_both {
     ($($name:ident($($arg:ident: $type:ident),*) -> $out:ident;)*) => {$(
@@ -277,7 +277,7 @@ macro_rules! on_both {
     )*};
 }
 
-impl<S: Simd, F: Scalar> Lanes for Pair<Unit<S, F>> {
+impl<S: Simd, F: Scalar> Lanes for RegisterPair<Unit<S, F>> {
     type Float = [Vector<S, F>; 2];
     type Flag = [Mask<S, F>; 2];
 

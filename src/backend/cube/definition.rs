@@ -3,7 +3,7 @@
 use super::{
     emit::Emitter,
     instructions::{Context, Thread},
-    kernel::{Input, Signature},
+    kernel::{InputKind, Signature},
 };
 use crate::{
     backend::{Combine, Keep, Sweep, geometry::Access},
@@ -22,15 +22,15 @@ use cubecl::{
 
 /// An input, and the scalars that belong to it: a number, or a start and any strides.
 struct Reader {
-    input: Input,
+    input: InputKind,
     scalars: Vec<Value>,
 }
 
 impl Reader {
     fn access(&self) -> Access {
         match self.input {
-            Input::Number => Access::Uniform,
-            Input::Index(access) | Input::Buffer(_, access) => access,
+            InputKind::Number => Access::Uniform,
+            InputKind::Index(access) | InputKind::Buffer(_, access) => access,
         }
     }
 }
@@ -76,8 +76,8 @@ impl<'a> Definition<'a> {
         let readers = (signature.inputs.iter())
             .map(|&input| {
                 let (element, count) = match input {
-                    Input::Number => (context.float(), 1),
-                    Input::Index(Access::Strided) | Input::Buffer(_, Access::Strided) => {
+                    InputKind::Number => (context.float(), 1),
+                    InputKind::Index(Access::Strided) | InputKind::Buffer(_, Access::Strided) => {
                         (WORD, 1 + signature.rank)
                     }
                     _ => (WORD, 1),
@@ -117,7 +117,7 @@ impl<'a> Definition<'a> {
         let (outer, part) = div_rem(thread, slice, self.parts);
         let (seeds, elements) = self.readers.split_at(self.outputs.len());
         let seed = |Reader { input, scalars }: &Reader| match *input {
-            Input::Buffer(buffer, _) => thread.load(pointer(
+            InputKind::Buffer(buffer, _) => thread.load(pointer(
                 thread,
                 self.buffers[buffer],
                 thread.binary(IAddOp::new, scalars[0], position),
@@ -206,8 +206,8 @@ impl<'a> Definition<'a> {
 
     fn read_at(&self, thread: Thread, reader: &Reader, offset: Value) -> Value {
         match reader.input {
-            Input::Number | Input::Index(_) => offset,
-            Input::Buffer(buffer, _) => {
+            InputKind::Number | InputKind::Index(_) => offset,
+            InputKind::Buffer(buffer, _) => {
                 thread.to_float(thread.load(pointer(thread, self.buffers[buffer], offset)))
             }
         }
@@ -215,7 +215,7 @@ impl<'a> Definition<'a> {
 
     /// The elements of a vector input, all from one load.
     fn read_vector(&self, thread: Thread, reader: &Reader, offset: Value) -> Option<Vec<Value>> {
-        let Input::Buffer(buffer, _) = reader.input else { return None };
+        let InputKind::Buffer(buffer, _) = reader.input else { return None };
         let lanes = Some(self.signature.buffers[buffer].1).filter(|lanes| *lanes > 1)?;
         let position = thread.binary(UDivOp::new, offset, thread.word(lanes as u32));
         let (vector, scope) = (thread.load(pointer(thread, self.buffers[buffer], position)), thread.scope);

@@ -28,7 +28,7 @@ const CUDA_THREADS: u32 = 128;
 
 /// What one input is, as far as the kernel's code depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Input {
+pub enum InputKind {
     Number,
     Index(Access),
     Buffer(usize, Access),
@@ -38,7 +38,7 @@ pub enum Input {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
     pub program: Arc<Program>,
-    pub inputs: Vec<Input>,
+    pub inputs: Vec<InputKind>,
     /// The type of each, and how many of its elements one load takes: 1 or `lanes`.
     pub buffers: Vec<(DType, usize)>,
     pub outputs: Vec<DType>,
@@ -118,13 +118,13 @@ pub fn launch(
                     Precision::Single => launcher.register_scalar(number as f32),
                     Precision::Double => launcher.register_scalar(number),
                 }
-                inputs.push(Input::Number);
+                inputs.push(InputKind::Number);
                 continue;
             }
-            Argument::Index => (Input::Index(walk.access), 0),
+            Argument::Index => (InputKind::Index(walk.access), 0),
             Argument::Tensor(tensor) | Argument::Entry { tensor, .. } => {
                 let (buffer, start) = bindings.places[tensor].expect("a tensor that is read is bound");
-                (Input::Buffer(buffer, walk.access), start)
+                (InputKind::Buffer(buffer, walk.access), start)
             }
         };
         inputs.push(input);

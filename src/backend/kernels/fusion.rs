@@ -9,13 +9,13 @@ use burn_fusion::{
 };
 
 #[derive(Debug)]
-struct Deferred<B: FusionBackend> {
+struct DeferredKernel<B: FusionBackend> {
     tensors: CustomOpIr,
     kernel: Kernel,
     device: B::Device,
 }
 
-impl<B: FusionBackend + Kernels> Operation<B::FusionRuntime> for Deferred<B> {
+impl<B: FusionBackend + Kernels> Operation<B::FusionRuntime> for DeferredKernel<B> {
     fn execute(
         &self,
         handles: &mut HandleContainer<<B::FusionRuntime as FusionRuntime>::FusionHandle>,
@@ -39,7 +39,7 @@ impl<B: FusionBackend + Kernels> Kernels for Fusion<B> {
         let output =
             TensorIr::uninit(client.create_empty_handle(), kernel.shape.clone().into(), inputs[0].dtype);
         let tensors = CustomOpIr::new("burn-prob kernel", &inputs, &[output]);
-        let deferred = Deferred::<B> { tensors: tensors.clone(), kernel, device: device.clone() };
+        let deferred = DeferredKernel::<B> { tensors: tensors.clone(), kernel, device: device.clone() };
         client.register(StreamId::current(), OperationIr::Custom(tensors), deferred).remove(0)
     }
 }

@@ -54,7 +54,7 @@ impl Axes {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
+pub struct MatrixPlan {
     pub start: Offsets,
     pub batch: Axes,
     /// Of the left matrix and the output. Only a product has more than one axis here.
@@ -65,7 +65,7 @@ pub struct Plan {
     pub columns: Axes,
 }
 
-impl Plan {
+impl MatrixPlan {
     /// A solve is planned as a lower one: an upper triangle is read from its far corner.
     pub fn new(kernel: &Kernel, inputs: &[(Shape, Strided)]) -> Self {
         let output = (Shape::from(kernel.shape.clone()), Strided::row_major(&kernel.shape));

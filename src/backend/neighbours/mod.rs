@@ -58,7 +58,7 @@ impl Search {
 }
 
 /// One table, as it is or with its source's rows moved.
-pub struct Trial {
+pub struct TableTrial {
     pub table: usize,
     /// A permutation: the row that each row takes its source from.
     pub reordering: Option<Vec<u32>>,
@@ -80,7 +80,7 @@ pub type Report<'a> = &'a (dyn Fn(usize) + Sync);
 /// Holds some tables, with whatever their trials share.
 pub trait Searcher {
     /// For each trial, each row's neighbourhood. An error is the device's own message.
-    fn run(&self, trials: &[Trial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String>;
+    fn run(&self, trials: &[TableTrial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String>;
 }
 
 /// A backend with no search of its own gets the CPU's, and so does a problem too large for a kernel.

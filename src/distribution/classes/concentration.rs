@@ -4,7 +4,7 @@ use super::{Rows, sums::cut};
 use crate::{
     formula::{Domain, Fold, Operand, Real},
     random::Key,
-    special::{Point, Wide, gamma_log_density},
+    special::{GammaArgs, Wide, gamma_log_density},
 };
 
 /// The sum of a row's concentrations.
@@ -64,7 +64,7 @@ impl<const D: usize> Rows<D> {
     pub fn gamma_logs(&self, key: Key) -> Operand<D> {
         let inputs = [&self.entries.expand(self.shape), &self.rough_total().detach()];
         let [logs] = self.draw(key, inputs, |stream, [a, total]| {
-            [scaled_ln(Point::new(a.detach(), stream.gamma(a)), a, total)]
+            [scaled_ln(GammaArgs::new(a.detach(), stream.gamma(a)), a, total)]
         });
         logs
     }
@@ -72,7 +72,7 @@ impl<const D: usize> Rows<D> {
     pub fn gammas(&self, key: Key, total: &Operand<D>) -> Gammas<D> {
         let inputs = [&self.entries.expand(self.shape), &total.detach()];
         let [logs, log_densities, excesses] = self.draw(key, inputs, |stream, [a, total]| {
-            let point = Point::new(a.detach(), stream.gamma(a));
+            let point = GammaArgs::new(a.detach(), stream.gamma(a));
             let [log_density, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
             [scaled_ln(point, a, total), log_density.with_partial(a, |_| shape_slope), point.excess]
         });
@@ -80,7 +80,7 @@ impl<const D: usize> Rows<D> {
     }
 }
 
-fn scaled_ln(draw: Point, a: Real, total: Real) -> Real {
-    let ln = draw.x.ln_over(total.max(1.0)).kept_finite();
+fn scaled_ln(draw: GammaArgs, a: Real, total: Real) -> Real {
+    let ln = draw.x.ln_over(total.max(1.0)).clamp_finite();
     ln.with_partial(a, |_| draw.ln_draw_slope()).nan_unless(total.is_finite())
 }

@@ -24,7 +24,7 @@ macro_rules! classes {
         const _: () = {
             use burn::prelude::*;
             use $crate::{
-                distribution::{classes::{Classes, Form, Layout}, *},
+                distribution::{classes::{Classes, Form, FamilySpec}, *},
                 formula::{Operand, Value},
                 random::Key,
             };
@@ -32,7 +32,7 @@ macro_rules! classes {
             impl<const D: usize> $name<D> {
                 #[track_caller]
                 fn of(constructor: &'static str, form: Form, parameters: [Operand<D>; 2]) -> Self {
-                    let layout = Layout {
+                    let layout = FamilySpec {
                         name: stringify!($name),
                         draws_vectors: classes!(@draws_vectors $kind),
                         per_row: classes!(@per_row $($per_row $domain)?),

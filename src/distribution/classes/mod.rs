@@ -14,7 +14,8 @@ pub(super) use {concentration::Gammas, family::classes};
 pub(crate) use {concentration::Total, rows::Rows, weights::Weights};
 
 use super::{InvalidParameter, univariate::Method};
-use crate::formula::{Array, Call, Domain, Input, LINE_UP, Operand, Stages, working_dtype};
+use crate::formula::check;
+use crate::formula::{Array, Domain, LINE_UP, NamedOperand, Operand, Stages, working_dtype};
 use burn::{prelude::*, tensor::DType};
 use std::fmt;
 
@@ -56,7 +57,7 @@ impl Form {
 
 /// What a family is, apart from its parameters' values.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct FamilySpec {
     pub name: &'static str,
     /// Whether a draw has an entry for each class. If not, it is the number of one class.
     pub draws_vectors: bool,
@@ -65,7 +66,7 @@ pub struct Layout {
 
 #[derive(Clone)]
 pub struct Classes<const D: usize> {
-    layout: Layout,
+    layout: FamilySpec,
     pub form: Form,
     /// Neither parameter is expanded to `dims`, so that work on a row is never repeated.
     pub entries: Operand<D>,
@@ -83,7 +84,7 @@ pub fn ending<const D: usize>(mut shape: [usize; D], size: usize) -> [usize; D] 
 impl<const D: usize> Classes<D> {
     #[track_caller]
     pub fn new(
-        layout: Layout,
+        layout: FamilySpec,
         constructor: &'static str,
         form: Form,
         [per_row, entries]: [Operand<D>; 2],
@@ -106,8 +107,8 @@ impl<const D: usize> Classes<D> {
         }
         let mut classes = Self { layout, form, dims: entries.dims(), entries, per_row };
         classes.check_length(&method);
-        Call::check_tensors(&method, &classes.inputs());
-        let shape = Call::broadcast(&method, &classes.inputs());
+        check::tensors(&method, &classes.inputs());
+        let shape = check::broadcast(&method, &classes.inputs());
         classes.dims =
             ending(std::array::from_fn(|axis| shape[axis]), if layout.draws_vectors { length } else { 1 });
         classes
@@ -124,7 +125,7 @@ impl<const D: usize> Classes<D> {
         );
     }
 
-    fn inputs(&self) -> [Input<'_>; 2] {
+    fn inputs(&self) -> [NamedOperand<'_>; 2] {
         let per_row = self.layout.per_row.map_or("", |(name, _)| name);
         [self.per_row.named(per_row), self.entries.named(self.form.parameter().0)]
     }
@@ -139,7 +140,7 @@ impl<const D: usize> Classes<D> {
     }
 
     pub fn device(&self) -> Device {
-        Call::placement(&self.layout.name, &self.inputs()).0
+        check::placement(&self.layout.name, &self.inputs()).0
     }
 
     pub fn with_each(&self, change: impl Fn(&Operand<D>) -> Operand<D>) -> Self {
@@ -170,8 +171,8 @@ impl<const D: usize> Classes<D> {
     fn rows_beside(&self, method: &'static str, value: &Operand<D>) -> Rows<D> {
         let method = Method(self.layout.name, method);
         let (device, dtype) =
-            Call::placement(&method, &[&self.inputs()[..], &[value.named("value")]].concat());
-        Call::check(&method, &[Operand::<D>::from(0).to_device(&device).expand(self.dims).named("")]);
+            check::placement(&method, &[&self.inputs()[..], &[value.named("value")]].concat());
+        check::call(&method, &[Operand::<D>::from(0).to_device(&device).expand(self.dims).named("")]);
         let stages = Stages::along_last(self.layout.name, self.dims, device, dtype);
         let has_integers = self.layout.draws_vectors && value.named("").may_round(DType::F32);
         let stages = if has_integers { stages.widened() } else { stages };
@@ -231,7 +232,7 @@ impl<const D: usize> Classes<D> {
     }
 
     pub fn validate(&self) -> Result<(), InvalidParameter> {
-        let (device, dtype) = Call::placement(&self.layout.name, &self.inputs());
+        let (device, dtype) = check::placement(&self.layout.name, &self.inputs());
         let check = |(name, domain): (&'static str, Domain), operand: &Operand<D>| {
             let tensor = operand.cast(&device, working_dtype(dtype)).into_tensor(&device);
             let values = Vec::from_iter(tensor.into_data().iter::<f64>());

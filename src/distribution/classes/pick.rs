@@ -48,7 +48,9 @@ impl<const D: usize> Stages<D> {
             self.map([value, &count], move |[value, count]| [is_class(value, count).select(value, 0.0)]);
         let inputs = [&self.pick(table, &index), value, &count, &outside.into()];
         let [entry] = self.map(inputs, move |[picked, value, count, outside]| {
-            [is_class(value, count).select(picked, outside).settled(!picked.is_nan() & !value.is_nan())]
+            [is_class(value, count)
+                .select(picked, outside)
+                .checked_result(!picked.is_nan() & !value.is_nan())]
         });
         entry
     }

@@ -70,9 +70,9 @@ impl<const D: usize> Rows<D> {
     }
 
     /// Points of the simplex, as they will be stored. Where `live` is 1, an entry is never 0.
-    pub fn kept_inside(&self, draws: &Operand<D>, live: &Operand<D>) -> Operand<D> {
+    pub fn clamp_inside(&self, draws: &Operand<D>, live: &Operand<D>) -> Operand<D> {
         let [draws, live] = [draws, live].map(|x| x.cast(&self.worker(), self.dtype));
-        let [kept] = self.map([&draws, &live], |[x, live]| [live.equal(0.0).select(x, x.kept_positive())]);
+        let [kept] = self.map([&draws, &live], |[x, live]| [live.equal(0.0).select(x, x.clamp_positive())]);
         kept
     }
 }

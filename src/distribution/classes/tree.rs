@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// In a level of n nodes, the children of node j are j and n + j. So each half is a view.
-struct Tree<const D: usize> {
+struct SumTree<const D: usize> {
     /// For each level from the root down, the weight of each node's second child over that of its first.
     odds: Vec<Operand<D>>,
     total: Operand<D>,
@@ -27,7 +27,7 @@ fn shares(odds: Real) -> [Real; 2] {
 }
 
 impl<const D: usize> Weights<'_, D> {
-    fn tree(&self) -> Tree<D> {
+    fn tree(&self) -> SumTree<D> {
         let (stages, classes) = (self.stages, self.entries.dims()[D - 1]);
         let inputs = [&self.entries.detach(), &self.peak()];
         let [mut level] = stages.map_with(self.form, inputs, |form, [x, peak]| [form.weight(x, peak)]);
@@ -44,12 +44,12 @@ impl<const D: usize> Weights<'_, D> {
             odds.insert(0, ratios);
             level = sums;
         }
-        Tree { odds, total: level }
+        SumTree { odds, total: level }
     }
 
     /// A class for each element of `shape`.
     pub fn choose(&self, key: Key, shape: [usize; D]) -> Choice<D> {
-        let Tree { odds, total } = self.tree();
+        let SumTree { odds, total } = self.tree();
         let mut index = self.stages.prepare(&0.into()).expand(shape);
         for (depth, odds) in odds.iter().enumerate() {
             let inputs = [&index, &self.stages.pick(odds, &index), &depth.into(), &odds.dims()[D - 1].into()];
@@ -65,7 +65,7 @@ impl<const D: usize> Weights<'_, D> {
 
     /// How often each class comes up in `count` draws: each node's count is split by a binomial draw.
     pub fn split(&self, key: Key, count: &Operand<D>, shape: [usize; D]) -> Operand<D> {
-        let (Tree { odds, total }, [key]) = (self.tree(), key.split());
+        let (SumTree { odds, total }, [key]) = (self.tree(), key.split());
         let [count] = self
             .stages
             .map([count, &total], |[n, total]| [n.nan_unless(Domain::Count.holds(n) & !total.is_nan())]);

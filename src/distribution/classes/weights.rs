@@ -6,7 +6,7 @@
 use super::Form;
 use crate::{
     formula::{Condition, Fold, Operand, Real, Stages},
-    special::{Extended, Wide},
+    special::{Wide, WithLog},
 };
 
 impl Form {
@@ -22,7 +22,7 @@ impl Form {
     }
 
     pub fn ln_weight(self, x: Real, peak: Real) -> Real {
-        if self == Self::Logits { x - peak } else { Extended::exact(x).ln_over(peak) }
+        if self == Self::Logits { x - peak } else { WithLog::exact(x).ln_over(peak) }
     }
 
     /// The derivative in an entry of the logarithm of the row's sum.
@@ -129,7 +129,7 @@ impl<'a, const D: usize> Weights<'a, D> {
                 self.stages.reduce_with(Fold::Sum, form, [&x, &peak], |form, [x, peak]| {
                     let weight = form.weight(x, peak);
                     let [tie, other] = apart(x, peak, weight);
-                    [tie, other, weight.chain(form.ln_weight(x, peak))]
+                    [tie, other, weight.mul_or_zero(form.ln_weight(x, peak))]
                 });
             let [entropy, total, mean] = self.stages.map([&ties, &rest, &moment], |[ties, rest, moment]| {
                 let mean = moment / (ties + rest);
@@ -138,8 +138,8 @@ impl<'a, const D: usize> Weights<'a, D> {
             let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
                 let inputs = [&x, &upstream, &peak, &total, &mean];
                 let [gradient] = stages.map_with(form, inputs, |form, [x, upstream, peak, total, mean]| {
-                    let slope = form.share(x, peak, total).chain(mean - form.ln_weight(x, peak));
-                    [upstream.chain(form.is_live(x).select(slope, 0.0).nan_unless(!total.is_nan()))]
+                    let slope = form.share(x, peak, total).mul_or_zero(mean - form.ln_weight(x, peak));
+                    [upstream.mul_or_zero(form.is_live(x).select(slope, 0.0).nan_unless(!total.is_nan()))]
                 });
                 gradient
             };
@@ -174,7 +174,7 @@ fn in_log_prob((form, log): (Form, bool), [x, upstream, peak, ties, rest]: [Real
     if log {
         form.is_live(x).select(upstream, 0.0)
     } else {
-        upstream.chain(form.weight(x, peak) / (ties + rest))
+        upstream.mul_or_zero(form.weight(x, peak) / (ties + rest))
     }
 }
 
@@ -185,13 +185,13 @@ fn gradient(
 ) -> [Real; 1] {
     let (own, share) =
         (in_log_prob(options, [x, upstream, peak, ties, rest]), options.0.share(x, peak, ties + rest));
-    let dominant = share.chain(own.chain(rest) + ((own * ties - at_peak) - elsewhere));
+    let dominant = share.mul_or_zero(own.mul_or_zero(rest) + ((own * ties - at_peak) - elsewhere));
     let sum = at_peak + elsewhere;
     let other = match options {
-        (Form::Logits, _) => own - share.chain(sum),
-        (_, false) => share.chain(upstream - sum),
+        (Form::Logits, _) => own - share.mul_or_zero(sum),
+        (_, false) => share.mul_or_zero(upstream - sum),
         (_, true) => {
-            let difference = own.equal(0.0).select(0.0, own / x) - share.chain(sum);
+            let difference = own.equal(0.0).select(0.0, own / x) - share.mul_or_zero(sum);
             // For subnormal entries both terms may overflow.
             difference.is_nan().select((own - x / peak / (ties + rest) * sum) / x, difference)
         }

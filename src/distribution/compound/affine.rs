@@ -63,7 +63,7 @@ impl<P> Affine<P> {
         formula: impl Fn(Real, Real) -> Real,
     ) -> Tensor<D> {
         let checked = move |[of_base, loc, scale]: [Real; 3]| {
-            formula(of_base, scale).settled(Domain::Finite.holds(loc) & Domain::NonZero.holds(scale))
+            formula(of_base, scale).checked_result(Domain::Finite.holds(loc) & Domain::NonZero.holds(scale))
         };
         formula::map(
             checked,
@@ -188,7 +188,7 @@ impl<P: Entropy<D> + Distribution<D, Kind = Float>, const D: usize> Entropy<D> f
         let log_det =
             Event { dims: self.dims(), rank: self.event_rank(), support: &support }.total(log_det, 0);
         formula::map(
-            |[entropy, log_det]| (entropy + log_det).settled(true.into()),
+            |[entropy, log_det]| (entropy + log_det).checked_result(true.into()),
             [entropy.into(), log_det.into()],
         )
     }
@@ -210,7 +210,7 @@ impl<P: Moments<D> + Distribution<D, Kind = Float>, const D: usize> Moments<D> f
 
 impl<P: Mode<D> + Distribution<D, Kind = Float>, const D: usize> Mode<D> for Affine<P> {
     fn mode(&self) -> Tensor<D> {
-        self.0.pushed(self.base().mode())
+        self.0.push_forward(self.base().mode())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::{
     distribution::{Distribution, Support},
-    formula::{self, Array, Call, Condition, Formula, Operand, PartsOf, Real, epsilon, storage},
+    formula::{self, Array, Condition, Formula, OldCall, Operand, PartsOf, Real, epsilon, storage},
     random::Unrounded,
     transform::{beside, rounding::float_above},
 };
@@ -41,7 +41,7 @@ impl<const E: usize> Atom<E> {
             return self;
         }
         let (stored, hit) = (beside(&draw.rounded().detach(), &self.hit), Operand::<E>::from(&self.hit));
-        let mut call = Call::new(&"Draw", &[stored.named(""), hit.named("")]);
+        let mut call = OldCall::new(&"Draw", &[stored.named(""), hit.named("")]);
         call.push_unrounded(&draw.detach());
         let hit = Formula::new((), |(), inputs| {
             Unrounded::from_reals(&inputs[2..]).is(inputs[0]).select(inputs[1], 0.0)
@@ -56,7 +56,7 @@ impl<const E: usize> Atom<E> {
             return stored.into();
         }
         let inputs = [&self.hit, &stored].map(Operand::<E>::from);
-        let mut call = Call::new(&"Draw", &inputs.each_ref().map(|input| input.named("")));
+        let mut call = OldCall::new(&"Draw", &inputs.each_ref().map(|input| input.named("")));
         call.push_unrounded(&otherwise);
         let parts = Formula::new((), |(), inputs| {
             Unrounded::select(

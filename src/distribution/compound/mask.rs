@@ -1,6 +1,6 @@
 //! Which entries count, as one wrapper tells another.
 
-use crate::formula::{self, Call, Fold, Formula, Operand};
+use crate::formula::{self, Fold, Formula, OldCall, Operand};
 use burn::prelude::*;
 use std::ops::Range;
 
@@ -40,7 +40,7 @@ impl<const D: usize> Mask<D> {
     /// `values`, with `filling` for those that are left out.
     #[track_caller]
     pub(crate) fn filled(&self, method: &str, values: Operand<D>, filling: Operand<D>) -> Tensor<D> {
-        Call::new(&method, &[values.named("value"), self.0.named("mask"), filling.named("")])
+        OldCall::new(&method, &[values.named("value"), self.0.named("mask"), filling.named("")])
             .map_one(Formula::new((), |(), inputs| inputs[1].equal(0.0).select(inputs[2], inputs[0])))
     }
 
@@ -51,7 +51,7 @@ impl<const D: usize> Mask<D> {
     /// Whether some entry along `axes` is kept, or whether some is left out.
     fn has(&self, kept: bool, axes: Range<usize>) -> Self {
         let flag = Formula::new(kept, |kept, inputs| inputs[0].equal(u32::from(*kept)).select(1.0, 0.0));
-        Self::of(Call::new(&"Masked", &[self.0.named("mask")]).reduce(flag, axes, Fold::Max).remove(0))
+        Self::of(OldCall::new(&"Masked", &[self.0.named("mask")]).reduce(flag, axes, Fold::Max).remove(0))
     }
 
     /// Keeps a row along `axes` if any of its entries is kept.

@@ -1,8 +1,9 @@
 use super::atom::{exponential, has_slope_at_zero};
 use super::{Atom, Mask};
+use crate::formula::check;
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Call, Operand, Value, check_rank},
+    formula::{Operand, Value, check_rank},
     random::{Draw, Key},
 };
 use burn::{
@@ -53,7 +54,7 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
             mask.dims(),
         );
         let draw = Operand::<D>::from(0).expand(base.dims());
-        let shape = Call::broadcast(&"Masked::new", &[draw.named("base"), mask.named("mask")]);
+        let shape = check::broadcast(&"Masked::new", &[draw.named("base"), mask.named("mask")]);
         // A base of plain numbers would draw on the default device.
         let base = match mask.device() {
             Some(device) if device != base.device() => base.to_device(&device),
@@ -93,7 +94,7 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
         let mask = self.own_mask().unsqueeze::<E>();
         if super::is_float::<P::Kind>() {
             // Counts that came as integers hold no NaN, and a float would round them.
-            if Call::check_tensors(&method, &[value.named("value")]).1.is_none() {
+            if check::tensors(&method, &[value.named("value")]).1.is_none() {
                 return value;
             }
             let filling = inner_number(&self.base.density_support()).into();
@@ -103,8 +104,8 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
             return value;
         }
         let inputs = [value.named("value"), mask.0.named("mask")];
-        Call::check_tensors(&method, &inputs);
-        let (shape, device) = (Call::broadcast(&method, &inputs), self.base.device());
+        check::tensors(&method, &inputs);
+        let (shape, device) = (check::broadcast(&method, &inputs), self.base.device());
         let shape: [usize; E] = std::array::from_fn(|axis| shape[axis]);
         let left_out = Mask(mask.0.expand(shape)).into_tensor(&device).bool_not();
         let classes = value.with_kind::<Int>().expand(shape).into_tensor(&device);

@@ -54,7 +54,7 @@ pub fn tied(probability: Real) -> Real {
 pub fn shares(weight: Real, cdf: Real, sf: Real) -> [Real; 4] {
     let is_past = cdf.greater(0.5);
     let [upper, lower] = [is_past.select(weight, 0.0), is_past.select(0.0, weight)];
-    [upper, lower, lower.chain(cdf), upper.chain(sf)]
+    [upper, lower, lower.mul_or_zero(cdf), upper.mul_or_zero(sf)]
 }
 
 /// 1 − p, with no gradient. A plain number is not rounded first.

@@ -5,7 +5,7 @@ use crate::{
     random::Distance,
     random::Stream,
     random::{Drawn, Unrounded},
-    special::{BetaDensity, LN_SQRT_TAU, Place, Tail, Wide, beta_log_density, beta_tail_at},
+    special::{BetaDensity, LN_SQRT_TAU, Tail, UnitPoint, Wide, beta_log_density, beta_tail_at},
 };
 
 family! {
@@ -76,7 +76,7 @@ pub(crate) fn entropy_corrections(a: Real, b: Real) -> [Real; 2] {
 }
 
 /// At an x that moves as `logit` does. `lead` is 2x − 1.
-fn log_density(a: Real, b: Real, place: Place, logit: Real, lead: Real) -> Real {
+fn log_density(a: Real, b: Real, place: UnitPoint, logit: Real, lead: Real) -> Real {
     let density = BetaDensity::new(a, b, place);
     density.ln().with_partials(&[a, b, logit], |i, _| match i {
         2 => density.shortfall().high + lead,
@@ -85,7 +85,7 @@ fn log_density(a: Real, b: Real, place: Place, logit: Real, lead: Real) -> Real 
 }
 
 pub(super) fn tail_of_logit(a: Real, b: Real, logit: Real, tail: Tail) -> Real {
-    let place = Place::from_logit(logit);
+    let place = UnitPoint::from_logit(logit);
     place.tail(a, b, tail).with_gradient([a, b, logit], |[with_a, with_b, _], _| {
         place.tail_slopes(a, b, tail, [with_a, with_b])
     })
@@ -98,19 +98,20 @@ impl Formulas {
     }
 
     fn at_draw(self, query: Query<2>, [a, b]: [Real; 2]) -> Real {
-        let log_prob = |logit: Real| log_density(a, b, Place::from_logit(logit), logit, (0.5 * logit).tanh());
+        let log_prob =
+            |logit: Real| log_density(a, b, UnitPoint::from_logit(logit), logit, (0.5 * logit).tanh());
         query.by_logit(0.0, log_prob, |logit, tail| tail_of_logit(a, b, logit, tail))
     }
 
     fn draw(self, stream: Stream, [a, b]: [Real; 2]) -> Drawn {
         let shares = stream.beta(a, b);
-        let ([x, y], place) = (shares.map(|share| share.value), Place::from_shares(shares));
+        let ([x, y], place) = (shares.map(|share| share.value), UnitPoint::from_shares(shares));
         let logit = Real::from(0.0).with_gradient([a, b], |wanted, _| place.drift(a, b, wanted));
         let is_high = y.less(x);
         let ln =
             is_high.select(shares[1].ln(), shares[0].ln()).with_partial(logit, |_| is_high.select(-x, y));
         Unrounded::in_unit(is_high, Distance { value: x.min(y), ln }).beside(
-            x.with_partial(logit, |_| x * y).kept_within_unit(),
+            x.with_partial(logit, |_| x * y).clamp_within_unit(),
             log_density(a, b, place, logit, x - y),
         )
     }

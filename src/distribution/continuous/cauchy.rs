@@ -103,7 +103,7 @@ impl LocationScale<2> for Formulas {
         angular_side(upper, scale, upper.select(gap, -gap), FRAC_1_PI).tail(tail)
     }
 
-    fn quantile(u: random::Uniform) -> Real {
+    fn quantile(u: random::UniformDraw) -> Real {
         u.upper.select(1.0, -1.0) * tan_pi(u.tail, true.into())
     }
 }

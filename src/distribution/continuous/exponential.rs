@@ -2,7 +2,7 @@ use crate::{
     distribution::family::family,
     formula::{Real, branch, detached, epsilon},
     random::Stream,
-    special::{Extended, Tail},
+    special::{Tail, WithLog},
 };
 use std::f64::consts::LN_2;
 
@@ -30,12 +30,12 @@ impl Formulas {
         let value = detached(|| x.less(0.0).select(f64::NEG_INFINITY, rate.ln() - rate * x));
         value
             .with_partial(x, |_| -rate)
-            .with_partial(rate, |rate| -Extended::product(rate, x).minus(1.0.into()) / rate)
+            .with_partial(rate, |rate| -WithLog::product(rate, x).minus(1.0.into()) / rate)
     }
 
     fn draw(self, stream: Stream, [rate]: [Real; 1]) -> [Real; 2] {
         let standard = stream.uniform().exponential();
-        [(standard / rate).kept_finite(), rate.ln() - standard]
+        [(standard / rate).clamp_finite(), rate.ln() - standard]
     }
 
     fn entropy(self, [rate]: [Real; 1]) -> Real {

@@ -5,7 +5,7 @@ use crate::{
     formula::{Real, detached, when},
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
-    special::{BetaDensity, Extended, LN_SQRT_TAU, Place, Tail, Wide, digamma_minus_ln_step},
+    special::{BetaDensity, LN_SQRT_TAU, Tail, UnitPoint, Wide, WithLog, digamma_minus_ln_step},
 };
 
 family! {
@@ -43,24 +43,24 @@ fn shapes(freedoms: [Real; 2]) -> [Real; 2] {
 }
 
 /// The beta variable, whose odds are ax/b.
-fn place_of(x: Real, [a, b]: [Real; 2]) -> Place {
-    Place::from_odds(Wide::from(a) * x, b.into(), || x.ln() + (a.ln() - b.ln()))
+fn place_of(x: Real, [a, b]: [Real; 2]) -> UnitPoint {
+    UnitPoint::from_odds(Wide::from(a) * x, b.into(), || x.ln() + (a.ln() - b.ln()))
 }
 
 /// How ln x moves with each shape when the probability is held fixed.
-fn drifts(place: Place, shapes: [Real; 2]) -> [Real; 2] {
+fn drifts(place: UnitPoint, shapes: [Real; 2]) -> [Real; 2] {
     let [a, b] = shapes.map(Real::detach);
     let [in_a, in_b] = place.drift(a, b, [true; 2]);
     [in_a - a.recip(), in_b + b.recip()]
 }
 
-fn value_at(place: Place, drifts: [Real; 2], [a, b]: [Real; 2]) -> Real {
+fn value_at(place: UnitPoint, drifts: [Real; 2], [a, b]: [Real; 2]) -> Real {
     let x = detached(|| {
         let odds = place.odds();
-        let plain = Extended::exact(odds.value * (b / a));
+        let plain = WithLog::exact(odds.value * (b / a));
         when(!(odds.is_normal() & plain.is_normal()), || (odds.ln() + (b.ln() - a.ln())).exp(), plain.value)
     });
-    x.with_partials(&[a, b], |i, _| x.chain(drifts[i]))
+    x.with_partials(&[a, b], |i, _| x.mul_or_zero(drifts[i]))
 }
 
 /// With its derivatives in the shapes, at a fixed value.
@@ -88,7 +88,7 @@ impl Formulas {
         let [a, b] = shapes(freedoms);
         let logit = |ln: Real| ln + (a.ln() - b.ln());
         let log_prob = |ln: Real| {
-            let density = BetaDensity::new(a, b, Place::from_logit(logit(ln)));
+            let density = BetaDensity::new(a, b, UnitPoint::from_logit(logit(ln)));
             log_density(&density, [a, b]).with_partial(ln, |_| density.shortfall().high - 1.0)
         };
         query.by_log(1.0, log_prob, |ln, tail| tail_of_logit(a, b, logit(ln), tail))
@@ -96,14 +96,14 @@ impl Formulas {
 
     fn draw(self, stream: Stream, freedoms: [Real; 2]) -> Drawn {
         let [a, b] = shapes(freedoms);
-        let place = Place::from_shares(stream.beta(a, b));
+        let place = UnitPoint::from_shares(stream.beta(a, b));
         let (drifts, density) = (drifts(place, [a, b]), BetaDensity::new(a, b, place));
         let in_ln_x = density.shortfall().high - 1.0;
         let x = without_overflow([a, b], |shapes| value_at(place, drifts, shapes));
         let ln = detached(|| place.odds().ln() + (b.ln() - a.ln())).with_partials(&[a, b], |i, _| drifts[i]);
         Unrounded::positive(x, ln).beside(
-            x.kept_positive(),
-            log_density(&density, [a, b]).with_partials(&[a, b], |i, _| in_ln_x.chain(drifts[i])),
+            x.clamp_positive(),
+            log_density(&density, [a, b]).with_partials(&[a, b], |i, _| in_ln_x.mul_or_zero(drifts[i])),
         )
     }
 
@@ -150,7 +150,7 @@ impl Formulas {
 
     fn icdf(self, p: Real, freedoms: [Real; 2]) -> Real {
         let [a, b] = shapes(freedoms);
-        let place = Place::quantile(a, b, p);
+        let place = UnitPoint::quantile(a, b, p);
         let x = value_at(place, drifts(place, [a, b]), [a, b]);
         x.with_partial(p, |_| (-log_density(&BetaDensity::new(a, b, place), [a, b])).exp())
     }

@@ -4,7 +4,7 @@ use crate::{
     formula::{Real, branch, detached, precision, when},
     random::Stream,
     random::{Drawn, Unrounded},
-    special::{Extended, LN_SQRT_TAU, Point, Quantile, Tail, gamma_log_density},
+    special::{GammaArgs, GammaQuantile, LN_SQRT_TAU, Tail, WithLog, gamma_log_density},
 };
 
 family! {
@@ -37,17 +37,17 @@ family! {
 }
 
 /// y/rate, even where y underflows.
-fn unscaled(y: Extended, rate: Real) -> Real {
+fn unscaled(y: WithLog, rate: Real) -> Real {
     detached(|| when(y.value.less(precision().min_positive()), || (y.ln() - rate.ln()).exp(), y.value / rate))
 }
 
-fn point_of_ln(a: Real, ln: Real) -> Point {
-    Point::new(a, Extended::with_ln(ln.detach().exp(), ln.detach()))
+fn point_of_ln(a: Real, ln: Real) -> GammaArgs {
+    GammaArgs::new(a, WithLog::with_ln(ln.detach().exp(), ln.detach()))
 }
 
 /// The log density of the logarithm of a Gamma(a, 1) variable.
 pub(super) fn log_prob_of_ln(a: Real, ln: Real) -> Real {
-    let Point { x, excess, .. } = point_of_ln(a.detach(), ln);
+    let GammaArgs { x, excess, .. } = point_of_ln(a.detach(), ln);
     let [standard, shape_slope] = gamma_log_density(a.detach(), x, excess);
     (standard + ln.detach()).with_partial(a, |_| shape_slope).with_partial(ln, |_| -excess)
 }
@@ -59,7 +59,7 @@ pub(super) fn tail_of_ln(a: Real, ln: Real, tail: Tail) -> Real {
 
 impl Formulas {
     pub(crate) fn log_prob(self, x: Real, [a, rate]: [Real; 2]) -> Real {
-        let y = Extended::product(rate.detach(), x.detach());
+        let y = WithLog::product(rate.detach(), x.detach());
         let excess = y.minus(a.detach());
         let [standard, shape_slope] = gamma_log_density(a.detach(), y, excess);
         let value = x.less(0.0).select(f64::NEG_INFINITY, rate.detach().ln() + standard);
@@ -80,11 +80,13 @@ impl Formulas {
     }
 
     pub(super) fn draw(self, stream: Stream, [a, rate]: [Real; 2]) -> Drawn {
-        let point = Point::new(a.detach(), stream.gamma(a));
+        let point = GammaArgs::new(a.detach(), stream.gamma(a));
         let (x, ln_slope) = (unscaled(point.x, rate), point.ln_draw_slope());
         let [standard, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
         Unrounded::positive(x, point.x.ln().with_partial(a, |_| ln_slope) - rate.ln()).beside(
-            x.with_partial(a, |_| x.chain(ln_slope)).with_partial(rate, |rate| -(x / rate)).kept_positive(),
+            x.with_partial(a, |_| x.mul_or_zero(ln_slope))
+                .with_partial(rate, |rate| -(x / rate))
+                .clamp_positive(),
             standard.with_partial(a, |_| shape_slope - (point.excess + 1.0) * ln_slope) + rate.ln(),
         )
     }
@@ -110,7 +112,7 @@ impl Formulas {
     }
 
     pub(super) fn tail(self, x: Real, [a, rate]: [Real; 2], tail: Tail) -> Real {
-        let point = Point::new(a, Extended::product(rate.detach(), x.detach()));
+        let point = GammaArgs::new(a, WithLog::product(rate.detach(), x.detach()));
         let slopes = |_, _| {
             let slope = point.tail_x_slope(tail);
             let from_ln = || {
@@ -118,17 +120,17 @@ impl Formulas {
                 [slope / rate, slope / x]
             };
             // The slope in the product can overflow where those in its factors do not.
-            when(!slope.is_finite() & x.greater(0.0), from_ln, [x.chain(slope), rate * slope])
+            when(!slope.is_finite() & x.greater(0.0), from_ln, [x.mul_or_zero(slope), rate * slope])
         };
         let inside = point.tail(tail).with_gradient([rate, x], slopes);
         x.less(0.0).select(tail.certain(false), inside)
     }
 
     pub(super) fn icdf(self, p: Real, [a, rate]: [Real; 2]) -> Real {
-        let point = Point::new(a.detach(), Quantile::new(a, p, false).x);
+        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, false).x);
         let x = unscaled(point.x, rate);
         x.with_partials(&[a, rate, p], |i, _| match i {
-            0 => x.chain(point.ln_draw_slope()),
+            0 => x.mul_or_zero(point.ln_draw_slope()),
             1 => -(x / rate),
             _ => (point.density() * rate).recip(),
         })

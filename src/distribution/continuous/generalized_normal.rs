@@ -5,7 +5,7 @@ use crate::{
     formula::{Real, branch, detached, jvp, repeat, storage},
     random::Drawn,
     random::Stream,
-    special::{self, Extended, Quantile, Tail, Wide},
+    special::{self, GammaQuantile, Tail, Wide, WithLog},
 };
 use std::f64::consts::LN_2;
 
@@ -41,7 +41,7 @@ family! {
 }
 
 #[derive(Clone, Copy)]
-struct Point {
+struct PowerScore {
     power: Real,
     /// In two parts, since a large power magnifies its error.
     ln_z: Wide,
@@ -58,36 +58,36 @@ fn ln_spread(power: Real) -> Real {
 }
 
 /// With a huge power, rounding could carry a draw over the edge beyond which zᵝ overflows.
-fn kept_within_reach(x: Real, [loc, scale, power]: [Real; 3]) -> Real {
+fn clamp_within_reach(x: Real, [loc, scale, power]: [Real; 3]) -> Real {
     let (limits, distance) = (storage(), (x - loc).abs());
     let rounding = limits.epsilon() * (0.5 * loc.abs() + 2.0 * distance);
     let reach = (scale * ((0.25 * limits.greatest).ln() / power).exp() - rounding).max(0.0);
     distance.greater(reach).select(x.less(loc).select(loc - reach, loc + reach), x)
 }
 
-impl Point {
-    fn from_gamma(power: Real, y: Extended) -> Self {
+impl PowerScore {
+    fn from_gamma(power: Real, y: WithLog) -> Self {
         Self { power, ln_z: Wide::from(y.ln()).over(power) }
     }
 
     /// y = zᵝ, which follows Gamma(1/β, 1).
-    fn y(self) -> Extended {
+    fn y(self) -> WithLog {
         let ln = self.ln_z * self.power;
-        Extended::with_ln(ln.exp(), ln.value())
+        WithLog::with_ln(ln.exp(), ln.value())
     }
 
-    fn gamma(self) -> special::Point {
-        special::Point::new(self.power.recip(), self.y())
+    fn gamma(self) -> special::GammaArgs {
+        special::GammaArgs::new(self.power.recip(), self.y())
     }
 }
 
-impl Symmetric for Point {
+impl Symmetric for PowerScore {
     fn at(power: Real, distance: Wide, scale: Real) -> Self {
         Self { power, ln_z: distance.ln_over(scale.into(), None) }
     }
 
     fn with_outside(power: Real, probability: Real) -> Self {
-        Self::from_gamma(power, Quantile::new(power.recip(), probability, true).x)
+        Self::from_gamma(power, GammaQuantile::new(power.recip(), probability, true).x)
     }
 
     fn at_ln(power: Real, _: Real, ln_z: Real) -> Self {
@@ -110,15 +110,15 @@ impl Symmetric for Point {
         let (a, y) = (self.power.recip(), self.y().value);
         let steepness = (self.ln_z * (Wide::from(self.power) - 1.0)).exp_times(self.power);
         [
-            a * (a * (a + 1.0).digamma_positive()) - y.chain(self.ln_z.high),
+            a * (a * (a + 1.0).digamma_positive()) - y.mul_or_zero(self.ln_z.high),
             self.ln_z.high.is_finite().select(-steepness, 0.0),
             self.power * y - 1.0,
         ]
     }
 
-    fn outside(self) -> Extended {
+    fn outside(self) -> WithLog {
         let (side, is_finite) = (self.gamma().side(true.into()).probability, self.y().value.is_finite());
-        Extended::with_ln(is_finite.select(side.value, 0.0), is_finite.select(side.ln(), f64::NEG_INFINITY))
+        WithLog::with_ln(is_finite.select(side.value, 0.0), is_finite.select(side.ln(), f64::NEG_INFINITY))
     }
 
     fn rate(self) -> Real {
@@ -138,7 +138,7 @@ impl Symmetric for Point {
                 sum
             };
             let (m, slope) = jvp(series, [a], [1.0.into()]);
-            a * (m.chain(ln_z) - a * ((1.0 + m) * (a + 1.0).digamma_positive() - slope))
+            a * (m.mul_or_zero(ln_z) - a * ((1.0 + m) * (a + 1.0).digamma_positive() - slope))
         };
         branch(y.less(1.0), small, || -a * (ln_z + a * (a * self.gamma().ln_draw_slope())))
     }
@@ -146,17 +146,17 @@ impl Symmetric for Point {
 
 impl Formulas {
     fn log_prob(self, x: Real, [loc, scale, power]: [Real; 3]) -> Real {
-        symmetric::log_prob::<Point>(x, [power, loc, scale])
+        symmetric::log_prob::<PowerScore>(x, [power, loc, scale])
     }
 
     fn at_draw(self, query: Query<3>, [loc, scale, power]: [Real; 3]) -> Real {
-        symmetric::at_draw::<Point>(query, 0, [power, loc, scale])
+        symmetric::at_draw::<PowerScore>(query, 0, [power, loc, scale])
     }
 
     fn draw(self, stream: Stream, [loc, scale, power]: [Real; 3]) -> Drawn {
-        let point = Point::from_gamma(power.detach(), stream.gamma(power.recip()));
+        let point = PowerScore::from_gamma(power.detach(), stream.gamma(power.recip()));
         let mut drawn = symmetric::draw(point, stream.next().next().uniform().upper, [power, loc, scale]);
-        drawn[0] = drawn[0].with_value(detached(|| kept_within_reach(drawn[0], [loc, scale, power])));
+        drawn[0] = drawn[0].with_value(detached(|| clamp_within_reach(drawn[0], [loc, scale, power])));
         drawn
     }
 
@@ -181,10 +181,10 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [loc, scale, power]: [Real; 3], tail: Tail) -> Real {
-        symmetric::tail::<Point>(x, [power, loc, scale], tail)
+        symmetric::tail::<PowerScore>(x, [power, loc, scale], tail)
     }
 
     fn icdf(self, p: Real, [loc, scale, power]: [Real; 3]) -> Real {
-        symmetric::icdf::<Point>(p, [power, loc, scale])
+        symmetric::icdf::<PowerScore>(p, [power, loc, scale])
     }
 }

@@ -65,7 +65,7 @@ fn upper_end([loc, scale, shape]: [Real; 3]) -> Wide {
 }
 
 /// A value with its parameters. Nothing here has derivatives.
-struct Place {
+struct ParetoScore {
     gap: Wide,
     scale: Real,
     shape: Real,
@@ -76,7 +76,7 @@ struct Place {
     hazard: Wide,
 }
 
-impl Place {
+impl ParetoScore {
     fn new(x: Real, parameters: [Real; 3]) -> Self {
         let [loc, scale, shape] = parameters.map(Real::detach);
         let gap = Wide::from(x.detach()) - loc;
@@ -116,7 +116,7 @@ impl Place {
     }
 }
 
-fn quantile(u: random::Uniform, [loc, scale, shape]: [Real; 3]) -> Real {
+fn quantile(u: random::UniformDraw, [loc, scale, shape]: [Real; 3]) -> Real {
     let z = -box_cox(Wide::select(u.upper, u.tail, Wide::from(1.0) - u.tail), -shape);
     // A small scale may bring the result back into range.
     let huge = || Wide::from(shape * u.exponential()).exp_times(scale / shape);
@@ -124,7 +124,7 @@ fn quantile(u: random::Uniform, [loc, scale, shape]: [Real; 3]) -> Real {
 }
 
 /// A draw, measured from the upper end if it is near that.
-fn unrounded(u: random::Uniform, parameters @ [loc, scale, shape]: [Real; 3]) -> Unrounded {
+fn unrounded(u: random::UniformDraw, parameters @ [loc, scale, shape]: [Real; 3]) -> Unrounded {
     let (growth, ln_unit) = (shape * u.exponential(), scale.ln() - shape.abs().ln());
     let from_end = Distance { value: (ln_unit + growth).exp(), ln: ln_unit + growth };
     let offset = quantile(u, [0.0.into(), scale, shape]);
@@ -142,8 +142,8 @@ fn unrounded(u: random::Uniform, parameters @ [loc, scale, shape]: [Real; 3]) ->
 
 impl Formulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale, shape]: [Real; 3]) -> Real {
-        let (place, power) = (Place::new(x, parameters), Wide::from(shape.detach()) + 1.0);
-        let value = detached(|| -(power.chain(place.hazard) + Wide::from(scale).ln()).value());
+        let (place, power) = (ParetoScore::new(x, parameters), Wide::from(shape.detach()) + 1.0);
+        let value = detached(|| -(power.mul_or_zero(place.hazard) + Wide::from(scale).ln()).value());
         let in_x = || -power.high.equal(0.0).select(0.0, place.over_base(power.high));
         let inside = value.with_partials(&[x, loc, scale, shape], |i, _| match i {
             0 => in_x(),
@@ -152,7 +152,9 @@ impl Formulas {
             // The first form cancels for large ξ, and the second beside −1.
             _ => {
                 let slope = place.shape_slope();
-                -shape.less(0.0).select(place.hazard.high + power.high.chain(slope), slope + place.ratio())
+                -shape
+                    .less(0.0)
+                    .select(place.hazard.high + power.high.mul_or_zero(slope), slope + place.ratio())
             }
         });
         (x.less(loc) | place.is_beyond()).select(f64::NEG_INFINITY, inside)
@@ -187,9 +189,9 @@ impl Formulas {
         let bounded = || {
             // The margin covers the rounding of the end, here and in `log_prob`.
             let margin = detached(|| 8.0 * epsilon() * (epsilon() * (scale / shape)));
-            x.kept_below((upper_end(parameters).detach() + margin).normalized())
+            x.clamp_below((upper_end(parameters).detach() + margin).normalized())
         };
-        let x = when(shape.less(0.0), bounded, x).kept_at_least(loc).kept_finite_about(loc);
+        let x = when(shape.less(0.0), bounded, x).clamp_at_least(loc).clamp_finite_about(loc);
         unrounded(u, parameters).beside(x, -scale.ln() - (1.0 + shape) * u.exponential())
     }
 
@@ -214,7 +216,7 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, parameters @ [loc, scale, shape]: [Real; 3], tail: Tail) -> Real {
-        let place = Place::new(x, parameters);
+        let place = ParetoScore::new(x, parameters);
         let mut value = place.hazard;
         value.high = value.high.with_partials(&[x, loc, scale, shape], |i, _| match i {
             0 => place.over_base(1.0.into()),

@@ -61,7 +61,7 @@ impl LocationScale<2> for Formulas {
         Hazard { value: (-z).exp().into(), ln: -z.high }.tail(Tail { upper: !tail.upper, ..tail })
     }
 
-    fn quantile(u: random::Uniform) -> Real {
-        -random::Uniform { upper: !u.upper, ..u }.exponential().ln()
+    fn quantile(u: random::UniformDraw) -> Real {
+        -random::UniformDraw { upper: !u.upper, ..u }.exponential().ln()
     }
 }

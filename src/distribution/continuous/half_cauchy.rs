@@ -53,7 +53,7 @@ impl LocationScale<1> for Formulas {
         angular_side(upper, upper.select(scale, gap), upper.select(gap, scale), FRAC_2_PI).tail(tail)
     }
 
-    fn quantile(u: random::Uniform) -> Real {
+    fn quantile(u: random::UniformDraw) -> Real {
         tan_pi(0.5 * u.tail, u.upper)
     }
 }

@@ -55,7 +55,7 @@ impl LocationScale<1> for Formulas {
         Smaller { upper, probability, ln }.tail(tail)
     }
 
-    fn quantile(u: random::Uniform) -> Real {
+    fn quantile(u: random::UniformDraw) -> Real {
         SQRT_2 * branch(u.upper, || u.tail.erfc_inv(), || u.tail.erf_inv())
     }
 }

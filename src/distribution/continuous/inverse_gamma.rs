@@ -8,7 +8,7 @@ use crate::{
     formula::{Real, branch, detached, when},
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
-    special::{Extended, LN_SQRT_TAU, Point, Quantile, Tail, Wide, gamma_log_density},
+    special::{GammaArgs, GammaQuantile, LN_SQRT_TAU, Tail, Wide, WithLog, gamma_log_density},
 };
 
 family! {
@@ -39,18 +39,18 @@ family! {
 }
 
 /// The standard gamma variable β/x. It has no derivatives.
-fn standard(x: Real, rate: Real) -> Extended {
+fn standard(x: Real, rate: Real) -> WithLog {
     let (x, rate) = (x.detach(), rate.detach());
     let y = Wide::from(rate).over(x);
     let rest = y.low().is_finite().select(y.low(), 0.0);
-    Extended::with_ln_and_rest(y.high, Extended::exact(rate).ln_over(x), rest)
+    WithLog::with_ln_and_rest(y.high, WithLog::exact(rate).ln_over(x), rest)
 }
 
 /// β/y at a point that stays at one quantile as the parameters move.
-fn inverted(point: Point, [a, rate]: [Real; 2]) -> Real {
+fn inverted(point: GammaArgs, [a, rate]: [Real; 2]) -> Real {
     let y = point.x;
     let x = detached(|| when(!y.is_normal(), || (rate.ln() - y.ln()).exp(), rate / y.value));
-    x.with_partial(a, |_| -x.chain(point.ln_draw_slope())).with_partial(rate, |rate| x / rate)
+    x.with_partial(a, |_| -x.mul_or_zero(point.ln_draw_slope())).with_partial(rate, |rate| x / rate)
 }
 
 impl Formulas {
@@ -78,12 +78,12 @@ impl Formulas {
     }
 
     fn draw(self, stream: Stream, parameters @ [a, rate]: [Real; 2]) -> Drawn {
-        let point = Point::new(a.detach(), stream.gamma(a));
+        let point = GammaArgs::new(a.detach(), stream.gamma(a));
         let [standard, shape_slope] = gamma_log_density(point.a, point.x, point.excess);
         let in_shape = |_| shape_slope - (point.excess - 1.0) * point.ln_draw_slope();
         let x = without_overflow(parameters, |parameters| inverted(point, parameters));
         Unrounded::positive(x, rate.ln() - point.x.ln().with_partial(a, |_| point.ln_draw_slope()))
-            .beside(x.kept_positive(), (standard + 2.0 * point.x.ln()).with_partial(a, in_shape) - rate.ln())
+            .beside(x.clamp_positive(), (standard + 2.0 * point.x.ln()).with_partial(a, in_shape) - rate.ln())
     }
 
     /// a + ln β + ln Γ(a) − (1 + a) ψ(a), with the terms that may be large taken out of the functions.
@@ -112,7 +112,7 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, [a, rate]: [Real; 2], tail: Tail) -> Real {
-        let (point, of_gamma) = (Point::new(a, standard(x, rate)), Tail { upper: !tail.upper, ..tail });
+        let (point, of_gamma) = (GammaArgs::new(a, standard(x, rate)), Tail { upper: !tail.upper, ..tail });
         let inside = point.tail(of_gamma).with_gradient([rate, x], |_, _| {
             let slope = point.tail_ln_x_slope(of_gamma);
             [slope / rate, -slope / x]
@@ -121,7 +121,7 @@ impl Formulas {
     }
 
     fn icdf(self, p: Real, parameters @ [a, _]: [Real; 2]) -> Real {
-        let point = Point::new(a.detach(), Quantile::new(a, p, true).x);
+        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, true).x);
         let x = inverted(point, parameters);
         x.with_partial(p, |_| x.equal(0.0).select(f64::INFINITY, x / point.tail_ln_x_slope(Tail::LOWER)))
     }

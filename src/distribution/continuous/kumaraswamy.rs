@@ -43,7 +43,7 @@ family! {
 }
 
 /// y = xᵃ and what is made of it, for x in [0, 1].
-struct Power {
+struct PowerTerms {
     ln_x: Wide,
     /// ln y.
     ln: Wide,
@@ -56,7 +56,7 @@ struct Power {
     ln_complement: Wide,
 }
 
-impl Power {
+impl PowerTerms {
     fn new(x: Real, [a, b]: [Real; 2]) -> Self {
         let ln_x = Wide::from(x).ln();
         let ln = ln_x * a;
@@ -66,7 +66,7 @@ impl Power {
         Self {
             ln_x,
             ln,
-            ln_lower: (Wide::from(a) - 1.0).chain(ln_x),
+            ln_lower: (Wide::from(a) - 1.0).mul_or_zero(ln_x),
             value: y.high,
             complement: complement.high,
             ln_complement: complement.ln_over(1.0.into(), Some(-y)),
@@ -84,12 +84,13 @@ const FAR: f64 = 50.0;
 
 impl Formulas {
     fn log_prob(self, x: Real, parameters @ [a, b]: [Real; 2]) -> Real {
-        let Power { ln, ln_lower, value: y, complement, ln_complement, .. } = Power::new(x, parameters);
+        let PowerTerms { ln, ln_lower, value: y, complement, ln_complement, .. } =
+            PowerTerms::new(x, parameters);
         let front = Wide::from(a).ln() + Wide::from(b).ln();
-        let value = (front + ln_lower + (Wide::from(b) - 1.0).chain(ln_complement)).value().detach();
+        let value = (front + ln_lower + (Wide::from(b) - 1.0).mul_or_zero(ln_complement)).value().detach();
         let inside = value.with_partials(&[x, a, b], |i, _| match i {
             0 => {
-                let pull = (b - 1.0).chain(complement.recip());
+                let pull = (b - 1.0).mul_or_zero(complement.recip());
                 a.equal(1.0).select(-pull, ((a - 1.0) - pull * (a * y)) / x)
             }
             // With r = −ln y/(1 − y), it is (1 − r + b y r)/a, and 1 − r cancels as y nears 1.
@@ -97,7 +98,7 @@ impl Formulas {
                 let at_one = complement.equal(0.0);
                 let ratio = at_one.select(1.0, -ln.high / complement);
                 let near = || at_one.select(0.0, (-complement).log1pmx() / complement);
-                (branch(complement.less(0.6), near, || 1.0 - ratio) + (b * y).chain(ratio)) / a
+                (branch(complement.less(0.6), near, || 1.0 - ratio) + (b * y).mul_or_zero(ratio)) / a
             }
             _ => b.recip() + ln_complement.high,
         });
@@ -131,7 +132,7 @@ impl Formulas {
         let is_high = rest.less(0.5);
         let near = Distance { value: is_high.select(rest, ln_x.exp()), ln: is_high.select(ln_rest, ln_x) };
         Unrounded::in_unit(is_high, near).beside(
-            ln_x.exp().kept_within_unit(),
+            ln_x.exp().clamp_within_unit(),
             a.ln() + b.ln() + (1.0 - a.recip()) * ln - (1.0 - b.recip()) * hazard,
         )
     }
@@ -164,13 +165,13 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, parameters @ [a, b]: [Real; 2], tail: Tail) -> Real {
-        let power = Power::new(x, parameters);
+        let power = PowerTerms::new(x, parameters);
         // Where y is tiny it is −ln(1 − y), and may underflow before b y does.
         let (is_tiny, scaled) = (power.value.less(epsilon() / 16.0), detached(|| power.ln.exp_times(b)));
         let mut value = Wide::select(is_tiny, scaled, -power.ln_complement * b).detach();
         value.high = value.high.with_partials(&[x, a, b], |i, _| match i {
             0 => power.ln_lower.exp_times(a * b) / power.complement,
-            1 => scaled.chain(power.ln_x.high) / power.complement,
+            1 => scaled.mul_or_zero(power.ln_x.high) / power.complement,
             _ => -power.ln_complement.high,
         });
         let ln = is_tiny.select(b.ln() + power.ln.high, value.high.ln());

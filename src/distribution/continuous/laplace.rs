@@ -57,7 +57,7 @@ impl LocationScale<2> for Formulas {
         Smaller { upper, probability: 0.5 * (-size).exp(), ln: -size.high - LN_2 }.tail(tail)
     }
 
-    fn quantile(u: random::Uniform) -> Real {
+    fn quantile(u: random::UniformDraw) -> Real {
         u.upper.select(-1.0, 1.0) * (2.0 * u.tail).ln()
     }
 }

@@ -48,7 +48,7 @@ pub trait LocationScale<const N: usize>: Copy {
 
     fn standard_tail(score: Score, tail: Tail) -> Real;
 
-    fn quantile(u: random::Uniform) -> Real;
+    fn quantile(u: random::UniformDraw) -> Real;
 
     fn log_prob(self, x: Real, parameters: [Real; N]) -> Real {
         let inside = log_density::<Self, N>(Score::of(x, parameters), parameters[N - 1]);
@@ -60,7 +60,7 @@ pub trait LocationScale<const N: usize>: Copy {
         let score = Score { z: z.into(), gap: z, scale: 1.0.into() };
         let (x, scale) = (placed(z, parameters), parameters[N - 1]);
         let loc = if N == 1 { 0.0.into() } else { parameters[0] };
-        Unrounded::sum(loc, scale * z).beside(x.kept_finite_about(loc), log_density::<Self, N>(score, scale))
+        Unrounded::sum(loc, scale * z).beside(x.clamp_finite_about(loc), log_density::<Self, N>(score, scale))
     }
 
     fn entropy(self, parameters: [Real; N]) -> Real {

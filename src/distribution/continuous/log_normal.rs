@@ -57,7 +57,7 @@ impl Formulas {
 
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
         let [_, log_prob, ln, low, ..] = OfLn.draw(stream, parameters);
-        let x = parameters[0].is_finite().select(ln.exp().kept_positive(), ln.detach().exp());
+        let x = parameters[0].is_finite().select(ln.exp().clamp_positive(), ln.detach().exp());
         let inside =
             Unrounded::plain(Unrounded::image(Wide::new(ln, low), ln.exp(), ln.exp().ln(), ln.exp().recip()));
         Unrounded::select(ln.greater(-8.0) & ln.less(60.0), inside, Unrounded::positive(ln.exp(), ln))

@@ -60,7 +60,7 @@ impl LocationScale<2> for Formulas {
         Smaller { upper, probability: odds / (1.0 + odds), ln: -size.high - odds.ln_1p() }.tail(tail)
     }
 
-    fn quantile(u: random::Uniform) -> Real {
+    fn quantile(u: random::UniformDraw) -> Real {
         u.upper.select(-1.0, 1.0) * u.tail.logit()
     }
 }

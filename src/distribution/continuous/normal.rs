@@ -63,7 +63,8 @@ impl Formulas {
 
     pub(super) fn draw(self, stream: Stream, [loc, scale]: [Real; 2]) -> Drawn {
         let z = stream.uniform().normal();
-        Unrounded::sum(loc, scale * z).beside((loc + scale * z).kept_finite_about(loc), log_density(z, scale))
+        Unrounded::sum(loc, scale * z)
+            .beside((loc + scale * z).clamp_finite_about(loc), log_density(z, scale))
     }
 
     pub(super) fn entropy(self, [_, scale]: [Real; 2]) -> Real {

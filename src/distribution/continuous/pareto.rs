@@ -61,7 +61,7 @@ impl Formulas {
         let x = without_overflow(parameters, |parameters| quantile(hazard, parameters));
         let (growth, far) = (hazard / alpha, Unrounded::positive(x, scale.ln() + hazard / alpha));
         Unrounded::select(growth.less(0.5), Unrounded::sum(scale, scale * growth.exp_m1()), far)
-            .beside(x.kept_at_least(scale).kept_finite(), alpha.ln() - scale.ln() - hazard / alpha - hazard)
+            .beside(x.clamp_at_least(scale).clamp_finite(), alpha.ln() - scale.ln() - hazard / alpha - hazard)
     }
 
     fn entropy(self, [scale, alpha]: [Real; 2]) -> Real {

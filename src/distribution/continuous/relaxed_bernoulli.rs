@@ -8,7 +8,7 @@ use crate::{
     formula::{Domain, Real, detached, when},
     random::Stream,
     random::{Drawn, Unrounded},
-    special::{Extended, Tail},
+    special::{Tail, WithLog},
 };
 use burn::Tensor;
 
@@ -76,7 +76,7 @@ fn logistic_log_density(z: Real) -> Real {
 }
 
 /// The derivative in x, from that in its logit, which may have underflowed.
-fn through_logit(slope: Extended, x: Real) -> Real {
+fn through_logit(slope: WithLog, x: Real) -> Real {
     let spread = x * (1.0 - x);
     when(!slope.is_normal(), || (slope.ln() - spread.ln()).exp(), slope.value / spread)
 }
@@ -129,7 +129,7 @@ impl Formulas {
         // A gate that is shut, or open, is certain.
         let (is_random, end) = (self.trial(parameters).logit.is_finite(), y.detach().expit());
         Unrounded::select(is_random, Unrounded::from_logit(y), Unrounded::plain(end)).beside(
-            is_random.select(y.expit().kept_within_unit(), end),
+            is_random.select(y.expit().clamp_within_unit(), end),
             is_random.select(log_density(temperature, noise, y), 0.0),
         )
     }
@@ -142,7 +142,7 @@ impl Formulas {
             } else {
                 (noise.expit() * (-noise).expit(), logistic_log_density(noise))
             };
-            tail.sign() * temperature * through_logit(Extended::with_ln(slope, ln_slope), x)
+            tail.sign() * temperature * through_logit(WithLog::with_ln(slope, ln_slope), x)
         });
         let outside = x.less_equal(0.0).select(tail.certain(false), tail.certain(true));
         Domain::OpenProbability.holds(x).select(inside, outside)
@@ -151,7 +151,7 @@ impl Formulas {
     fn icdf(self, probability: Real, parameters @ [temperature, _]: [Real; 2]) -> Real {
         let y = (self.trial(parameters).logit + probability.detach().logit()) / temperature;
         y.expit().with_partial(probability, |probability| {
-            let slope = Extended::with_ln(y.expit() * (-y).expit(), logistic_log_density(y));
+            let slope = WithLog::with_ln(y.expit() * (-y).expit(), logistic_log_density(y));
             y.is_finite().select(through_logit(slope, probability) / temperature, 0.0)
         })
     }

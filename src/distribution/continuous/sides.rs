@@ -55,9 +55,9 @@ impl Hazard {
 }
 
 /// A probability in the form of a uniform draw, so that one quantile function serves both.
-pub fn folded(p: Real) -> random::Uniform {
+pub fn folded(p: Real) -> random::UniformDraw {
     let upper = p.greater(0.5);
-    random::Uniform { tail: upper.select(1.0 - p, p), upper }
+    random::UniformDraw { tail: upper.select(1.0 - p, p), upper }
 }
 
 /// exp(`exponent`), and where `matters` holds of it, also what its rounding left out.

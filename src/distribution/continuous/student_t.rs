@@ -6,7 +6,7 @@ use crate::{
     random::Drawn,
     random::Stream,
     special::{
-        Extended, LN_SQRT_TAU, Place, Tail, Wide, digamma_minus_ln_step, student_constant,
+        LN_SQRT_TAU, Tail, UnitPoint, Wide, WithLog, digamma_minus_ln_step, student_constant,
         student_constant_slope,
     },
 };
@@ -43,7 +43,7 @@ family! {
 }
 
 #[derive(Clone, Copy)]
-struct Point {
+struct StudentScore {
     df: Real,
     z: Wide,
     /// For where z or its square overflows or underflows.
@@ -66,7 +66,7 @@ fn jacobian_series(terms: usize) -> Vec<f64> {
     power
 }
 
-impl Point {
+impl StudentScore {
     /// z²/ν.
     fn ratio(self) -> Real {
         self.z.high * (self.z.high / self.df)
@@ -84,10 +84,10 @@ impl Point {
     }
 
     /// The variable 1 − w of Beta(ν/2, 1/2), and that first shape.
-    fn place(self) -> (Place, Real) {
+    fn place(self) -> (UnitPoint, Real) {
         // For the hugest ν, w would underflow while the mass is still there.
         let df = self.z.high.less(8.0).select(limited(self.df), self.df);
-        (Place::from_odds(df.into(), self.z * self.z, || df.ln() - 2.0 * self.ln_z), 0.5 * df)
+        (UnitPoint::from_odds(df.into(), self.z * self.z, || df.ln() - 2.0 * self.ln_z), 0.5 * df)
     }
 
     /// For large ν and s ≤ 1, where the beta function's slopes would cancel. With ξ² = νs, Temme's uniform
@@ -104,18 +104,18 @@ impl Point {
             [sum / (df + beta), 1.0 + beta * r]
         };
         let ([_, norm], [slope, _]) = jvp(correction, [df, depth], [1.0.into(), -depth / df]);
-        let excess = gap.chain(share.recip());
+        let excess = gap.mul_or_zero(share.recip());
         (1.0 + excess).sqrt() * norm * slope - 0.5 * excess / df
     }
 }
 
-impl Symmetric for Point {
+impl Symmetric for StudentScore {
     fn at(df: Real, distance: Wide, scale: Real) -> Self {
         Self { df, z: distance.over(scale), ln_z: distance.high.ln() - scale.ln() }
     }
 
     fn with_outside(df: Real, probability: Real) -> Self {
-        let odds = Place::quantile(0.5 * limited(df), 0.5.into(), probability).odds();
+        let odds = UnitPoint::quantile(0.5 * limited(df), 0.5.into(), probability).odds();
         let ln_z = 0.5 * (limited(df).ln() - odds.ln());
         Self {
             df,
@@ -159,7 +159,7 @@ impl Symmetric for Point {
         ]
     }
 
-    fn outside(self) -> Extended {
+    fn outside(self) -> WithLog {
         let (place, shape) = self.place();
         place.lower_side(shape, 0.5.into())
     }
@@ -183,11 +183,11 @@ impl Symmetric for Point {
 
 impl Formulas {
     fn log_prob(self, x: Real, parameters: [Real; 3]) -> Real {
-        symmetric::log_prob::<Point>(x, parameters)
+        symmetric::log_prob::<StudentScore>(x, parameters)
     }
 
     fn at_draw(self, query: Query<3>, parameters: [Real; 3]) -> Real {
-        symmetric::at_draw::<Point>(query, 1, parameters)
+        symmetric::at_draw::<StudentScore>(query, 1, parameters)
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 3]) -> Drawn {
@@ -195,7 +195,7 @@ impl Formulas {
         let (gamma, normal) = (stream.gamma(0.5 * df), stream.next().next().uniform().normal());
         let ln_z = normal.abs().ln() + 0.5 * ((0.5 * df).ln() - gamma.ln());
         let z = when(!gamma.is_normal(), || ln_z.exp(), normal.abs() * (0.5 * df / gamma.value).sqrt());
-        symmetric::draw(Point { df, z: z.into(), ln_z }, normal.less(0.0), parameters)
+        symmetric::draw(StudentScore { df, z: z.into(), ln_z }, normal.less(0.0), parameters)
     }
 
     /// With K the logarithm of the constant, it is (ν + 1) (K′ + 1/(2ν)) − K + ln(σ √(2π)).
@@ -229,11 +229,11 @@ impl Formulas {
     }
 
     fn tail(self, x: Real, parameters: [Real; 3], tail: Tail) -> Real {
-        symmetric::tail::<Point>(x, parameters, tail)
+        symmetric::tail::<StudentScore>(x, parameters, tail)
     }
 
     fn icdf(self, p: Real, parameters: [Real; 3]) -> Real {
-        symmetric::icdf::<Point>(p, parameters)
+        symmetric::icdf::<StudentScore>(p, parameters)
     }
 }
 

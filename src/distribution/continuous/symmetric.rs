@@ -5,7 +5,7 @@ use crate::{
     distribution::Query,
     formula::{Condition, Real, branch, detached, when},
     random::{Drawn, Unrounded, rounding::without_overflow},
-    special::{Extended, Tail, Wide},
+    special::{Tail, Wide, WithLog},
 };
 use std::f64::consts::LN_2;
 
@@ -24,7 +24,7 @@ pub(super) trait Symmetric: Copy {
     /// The derivatives of that in the shape, in z, and in ln scale at a fixed distance.
     fn scores(self) -> [Real; 3];
     /// The probability of a greater z, on both sides together.
-    fn outside(self) -> Extended;
+    fn outside(self) -> WithLog;
     /// How fast the logarithm of that falls with ln z.
     fn rate(self) -> Real;
     /// How ln z moves with the shape when that probability is held fixed.
@@ -40,7 +40,7 @@ fn locate<P: Symmetric>(x: Real, [shape, loc, scale]: [Real; 3]) -> (P, Real) {
 /// It moves with the parameters as a quantile does.
 fn value_at(z: Real, drift: Real, is_below: Condition, [shape, loc, scale]: [Real; 3]) -> Real {
     let score = is_below.select(-z, z);
-    loc + scale * score.with_partial(shape, |_| score.chain(drift))
+    loc + scale * score.with_partial(shape, |_| score.mul_or_zero(drift))
 }
 
 pub(super) fn log_prob<P: Symmetric>(x: Real, parameters @ [shape, loc, scale]: [Real; 3]) -> Real {
@@ -56,12 +56,12 @@ pub(super) fn draw(point: impl Symmetric, is_below: Condition, parameters: [Real
     let ([shape, loc, scale], drift) = (parameters, point.drift());
     let log_prob = point.log_density(scale.detach()).with_gradient([shape, scale], |_, _| {
         let [in_shape, _, in_ln_scale] = point.scores();
-        [in_shape - (in_ln_scale + 1.0).chain(drift), -scale.recip()]
+        [in_shape - (in_ln_scale + 1.0).mul_or_zero(drift), -scale.recip()]
     });
     let x = without_overflow(parameters, |parameters| value_at(point.z(), drift, is_below, parameters));
     let ln = scale.ln() + point.ln_z().with_partial(shape, |_| drift);
     Unrounded::located(loc, value_at(point.z(), drift, is_below, [shape, 0.0.into(), scale]), is_below, ln)
-        .beside(x.kept_finite_about(loc), log_prob)
+        .beside(x.clamp_finite_about(loc), log_prob)
 }
 
 /// `location` is the position of `loc` among the family's own parameters.
@@ -110,7 +110,7 @@ fn tail_at(
         let by_density =
             || -2.0 * detached(|| point.log_density(1.0.into())).exp() / outside.value / scale * sign;
         [
-            rate.chain(point.drift()),
+            rate.mul_or_zero(point.drift()),
             when(point.z().less(1e-6), by_density, -rate / offset),
             -rate,
             rate / scale,

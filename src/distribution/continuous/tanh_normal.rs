@@ -85,8 +85,8 @@ impl Formulas {
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
         let [_, log_prob, y, low, ..] = OfAtanh.draw(stream, parameters);
 
-        let below_one = y.tanh().kept_below(1.0.into());
-        let x = parameters[0].is_finite().select(-(-below_one).kept_below(1.0.into()), y.detach().tanh());
+        let below_one = y.tanh().clamp_below(1.0.into());
+        let x = parameters[0].is_finite().select(-(-below_one).clamp_below(1.0.into()), y.detach().tanh());
         let (image, [back, slope]) = (y.tanh(), atanh(y.tanh()));
         let inside = Unrounded::plain(Unrounded::image(Wide::new(y, low), image, back, slope));
         Unrounded::select(y.abs().less(INSIDE), inside, Unrounded::from_atanh(y))

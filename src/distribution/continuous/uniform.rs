@@ -3,7 +3,7 @@ use crate::{
     distribution::{Ordered, family::family},
     formula::Real,
     random::{self, Drawn, Stream, Unrounded},
-    special::{Extended, Tail},
+    special::{Tail, WithLog},
 };
 
 family! {
@@ -49,7 +49,7 @@ impl Width {
 }
 
 /// Measured from the nearer end, so that an end at 0 is finely resolved.
-fn quantile(u: random::Uniform, ends @ [low, high]: [Real; 2]) -> Real {
+fn quantile(u: random::UniformDraw, ends @ [low, high]: [Real; 2]) -> Real {
     let step = Width::of(ends).times(u.tail);
     u.upper.select(high - step, low + step)
 }
@@ -64,7 +64,7 @@ impl Formulas {
         let u = stream.uniform();
         let step = Width::of(ends).times(u.tail);
         Unrounded::sum(u.upper.select(high, low), u.upper.select(-step, step))
-            .beside(quantile(u, ends).kept_at_least(low).kept_at_most(high), -self.entropy(ends))
+            .beside(quantile(u, ends).clamp_at_least(low).clamp_at_most(high), -self.entropy(ends))
     }
 
     fn entropy(self, ends: [Real; 2]) -> Real {
@@ -89,7 +89,7 @@ impl Formulas {
         let (above, below) = (x.difference(low), high.difference(x));
         let upper = above.greater(below);
         let part = upper.select(below, above) * shrink;
-        let ln = (part.ln() - length.ln()).with_value(Extended::exact(part).ln_over(length));
+        let ln = (part.ln() - length.ln()).with_value(WithLog::exact(part).ln_over(length));
         let inside = Smaller { upper, probability: part / length, ln }.tail(tail);
         above.less(0.0).select(tail.certain(false), below.less(0.0).select(tail.certain(true), inside))
     }

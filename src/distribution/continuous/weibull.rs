@@ -42,7 +42,7 @@ family! {
 
 /// ln((x/λ)ᵏ⁻¹), from ln(x/λ).
 fn ln_lower_power(ln: Wide, k: Real) -> Wide {
-    (Wide::from(k) - 1.0).chain(ln)
+    (Wide::from(k) - 1.0).mul_or_zero(ln)
 }
 
 /// The value at which the cumulative hazard is `hazard`.
@@ -86,7 +86,7 @@ impl Formulas {
         let hazard = stream.uniform().exponential();
         let x = without_overflow(parameters, |parameters| quantile(hazard, parameters));
         Unrounded::positive(x, scale.ln() + hazard.ln() / k)
-            .beside(x.kept_positive(), k.ln() - scale.ln() + (1.0 - k.recip()) * hazard.ln() - hazard)
+            .beside(x.clamp_positive(), k.ln() - scale.ln() + (1.0 - k.recip()) * hazard.ln() - hazard)
     }
 
     fn entropy(self, [scale, k]: [Real; 2]) -> Real {
@@ -115,7 +115,7 @@ impl Formulas {
         let value = h.with_partials(&[x, scale, k], |i, _| match i {
             0 => ln_lower_power(ln, k).exp_times(k / scale),
             1 => -(ln * k).exp_times(k / scale),
-            _ => h.chain(ln.high),
+            _ => h.mul_or_zero(ln.high),
         });
         x.less(0.0).select(tail.certain(false), Hazard { value: value.into(), ln: ln.high * k }.tail(tail))
     }

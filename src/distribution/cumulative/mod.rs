@@ -3,6 +3,7 @@
 mod unrounded;
 
 use super::{Cdf, Distribution, InvalidParameter, Support, compound::placement_of};
+use crate::formula::check;
 use crate::{
     formula::{self, Domain, Operand, Real},
     transform::{
@@ -99,10 +100,8 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for Cu
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
         let own = Operand::<D>::from(0).expand(self.0.dims()).unsqueeze::<E>();
         let value = Operand::<E>::from(0).expand(dims);
-        let shape = formula::Call::broadcast(
-            &"CumulativeDistribution",
-            &[own.named("distribution"), value.named("value")],
-        );
+        let shape =
+            check::broadcast(&"CumulativeDistribution", &[own.named("distribution"), value.named("value")]);
         std::array::from_fn(|axis| shape[axis])
     }
 

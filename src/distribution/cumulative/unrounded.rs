@@ -2,7 +2,7 @@
 
 use crate::{
     distribution::Cdf,
-    formula::{self, Call, Formula, Operand, Real, detached, working_dtype},
+    formula::{self, Formula, OldCall, Operand, Real, detached, working_dtype},
     random::{Distance, Drawn, Unrounded},
     transform::beside,
 };
@@ -44,7 +44,7 @@ pub fn inverse<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     let [start_at, low, high, median] = [(&start).into(), low, high, median.into()].map(wide);
     let [anchor, has_end, sign, first] =
         formula::map(place, [start_at.detach(), low, high, median]).map(Operand::from);
-    let mut call = Call::new(&NAME, &[start_at.detach().named("value")]);
+    let mut call = OldCall::new(&NAME, &[start_at.detach().named("value")]);
     call.push_unrounded(y);
     let [side, target] = <[_; 2]>::try_from(call.map::<E>(Formula::new((), |(), inputs| {
         let y = Unrounded::from_reals(&inputs[1..]);
@@ -102,7 +102,7 @@ fn place([start, low, high, median]: [Real; 4]) -> [Real; 4] {
     let end = (high - start).less(start - low).select(high, low);
     let anchor = end.is_finite().select(end, median);
     let is_below = end.is_finite() & end.equal(high) | !end.is_finite() & start.less(median);
-    let size = detached(|| (start - anchor).abs().kept_positive());
+    let size = detached(|| (start - anchor).abs().clamp_positive());
     [anchor, end.is_finite().select(1.0, 0.0), is_below.select(-1.0, 1.0), size.ln()]
 }
 
@@ -110,6 +110,6 @@ fn drawn<const E: usize, const N: usize>(
     inputs: [Operand<E>; N],
     formula: impl Fn([Real; N]) -> Drawn,
 ) -> Operand<E> {
-    let call = Call::new(&NAME, &inputs.each_ref().map(|input| input.named("value")));
+    let call = OldCall::new(&NAME, &inputs.each_ref().map(|input| input.named("value")));
     call.map_unrounded(Formula::new((), move |(), inputs| formula(std::array::from_fn(|i| inputs[i])))).0
 }

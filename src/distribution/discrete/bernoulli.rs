@@ -81,7 +81,7 @@ impl Formulas {
     /// A certain outcome has gradient 0.
     fn entropy(self, parameters: [Real; 1]) -> Real {
         let Trial { p, q, ln_p, ln_q, logit, .. } = self.trial(parameters);
-        let value = detached(|| 0.0 - (p.chain(ln_p) + q.chain(ln_q)));
+        let value = detached(|| 0.0 - (p.mul_or_zero(ln_p) + q.mul_or_zero(ln_q)));
         value.with_partial(p, |_| logit.is_finite().select(-logit, 0.0))
     }
 

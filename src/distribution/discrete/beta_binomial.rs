@@ -5,7 +5,7 @@ use crate::{
     },
     formula::{Domain, Real, detached, when},
     random::Stream,
-    special::{BetaPeak, Extended, Tally, digamma_minus_ln_step, ln_binomial_peak},
+    special::{BetaPeak, Tally, WithLog, digamma_minus_ln_step, ln_binomial_peak},
 };
 
 family! {
@@ -48,7 +48,7 @@ impl Formulas {
         let [first, second, seen] = [a, b, k].map(|x| x.exactly().wide());
         let excess = (first.over(total) * rest - second.over(total) * seen).value();
         let rest = rest.high;
-        let [p, q] = [a + k, b + rest].map(|part| Extended::with_ln(part / total, part.ln() - total.ln()));
+        let [p, q] = [a + k, b + rest].map(|part| WithLog::with_ln(part / total, part.ln() - total.ln()));
         let seen = Tally { successes: k, failures: rest, p, q, excess };
         let prior = Tally { successes: a, failures: b, p, q, excess: -excess };
 
@@ -71,7 +71,7 @@ impl Formulas {
         let [p, q] = stream.beta(a, b);
         // The beta draw takes four purposes of the stream.
         let count = stream.next().next().next().next().binomial(n, p.value, q.value);
-        count.kept_at_most(n.exactly().rounded_down()).kept_finite()
+        count.clamp_at_most(n.exactly().rounded_down()).clamp_finite()
     }
 
     fn mean(self, [a, b, n]: [Real; 3]) -> Real {

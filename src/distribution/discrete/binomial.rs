@@ -88,7 +88,7 @@ impl Formulas {
 
     fn draw(self, stream: Stream, parameters @ [n, _]: [Real; 2]) -> Real {
         let Trial { p, q, .. } = self.trial(parameters);
-        stream.binomial(n, p, q).kept_at_most(n.exactly().rounded_down()).kept_finite()
+        stream.binomial(n, p, q).clamp_at_most(n.exactly().rounded_down()).clamp_finite()
     }
 
     fn mean(self, parameters @ [n, _]: [Real; 2]) -> Real {

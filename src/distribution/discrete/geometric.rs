@@ -66,19 +66,19 @@ impl Formulas {
 
     fn log_prob(self, k: Real, parameters: [Real; 1]) -> Real {
         let trial = self.trial(parameters);
-        let ln_mass = detached(|| trial.ln_p + k.chain(trial.ln_q));
+        let ln_mass = detached(|| trial.ln_p + k.mul_or_zero(trial.ln_q));
         let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
         trial.scored(value, trial.tally(1.0.into(), k.into()))
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 1]) -> Real {
-        (stream.uniform().exponential() / self.trial(parameters).ln_q.abs()).floor().kept_finite()
+        (stream.uniform().exponential() / self.trial(parameters).ln_q.abs()).floor().clamp_finite()
     }
 
     /// A certain success has gradient 0.
     fn entropy(self, [chance]: [Real; 1]) -> Real {
         let trial @ Trial { p, q, ln_p, .. } = self.trial([chance]);
-        let spread = q.detach().chain(rate_over_p(trial));
+        let spread = q.detach().mul_or_zero(rate_over_p(trial));
         (spread - ln_p.detach()).with_partial(chance, |_| match self.0 {
             Chance::Probs => q.equal(0.0).select(0.0, -rate_over_p(trial) / p),
             Chance::Logits => -spread,
@@ -110,7 +110,7 @@ impl Formulas {
         let (trial, trials) = (self.trial([chance]), x.floor() + 1.0);
         let ln_above = trials * trial.ln_q;
         // Stated in q, since at q = 0 the chain rule through its logarithm would meet 0 · ∞.
-        let power_slope = || trials * (trials - 1.0).chain(trial.ln_q).exp();
+        let power_slope = || trials * (trials - 1.0).mul_or_zero(trial.ln_q).exp();
         let above = detached(|| ln_above.exp()).with_partial(trial.q, |_| power_slope());
         let below = detached(|| -ln_above.exp_m1()).with_partial(trial.q, |_| -power_slope());
         let inside = match tail {

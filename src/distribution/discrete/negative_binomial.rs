@@ -11,7 +11,7 @@ use crate::{
     },
     formula::{Domain, Parameters, Real, detached, precision, when},
     random::Stream,
-    special::{BetaPeak, Extended, Tail, Tally, Wide, digamma_minus_ln_step},
+    special::{BetaPeak, Tail, Tally, Wide, WithLog, digamma_minus_ln_step},
 };
 use burn::Tensor;
 
@@ -148,24 +148,24 @@ impl Formulas {
 
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Real {
         let (trial, r) = (self.trial(parameters), self.total_count(parameters));
-        let (gamma, odds) = (stream.gamma(r), Extended::exact(trial.odds()));
+        let (gamma, odds) = (stream.gamma(r), WithLog::exact(trial.odds()));
         let by_logs = || (gamma.ln() + trial.logit).exp();
         let rate = when(!(gamma.is_normal() & odds.is_normal()), by_logs, gamma.value * odds.value);
         let rate = r.greater(0.0).select(rate, 0.0);
         // The gamma draw takes two purposes of the stream.
-        rate.less(f64::INFINITY).select(stream.next().next().poisson(rate), rate).kept_finite()
+        rate.less(f64::INFINITY).select(stream.next().next().poisson(rate), rate).clamp_finite()
     }
 
     fn mean(self, parameters @ [first, _]: [Real; 2]) -> Real {
-        if self == Self::Mean { first } else { first.chain(self.trial(parameters).odds()) }
+        if self == Self::Mean { first } else { first.mul_or_zero(self.trial(parameters).odds()) }
     }
 
     fn variance(self, parameters: [Real; 2]) -> Real {
-        self.mean(parameters).chain(1.0 + self.trial(parameters).odds())
+        self.mean(parameters).mul_or_zero(1.0 + self.trial(parameters).odds())
     }
 
     fn stddev(self, parameters: [Real; 2]) -> Real {
-        deviation(self.mean(parameters)).chain((1.0 + self.trial(parameters).odds()).sqrt())
+        deviation(self.mean(parameters)).mul_or_zero((1.0 + self.trial(parameters).odds()).sqrt())
     }
 
     fn mode(self, parameters: [Real; 2]) -> Real {

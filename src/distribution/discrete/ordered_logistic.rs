@@ -78,7 +78,7 @@ impl<const D: usize> OrderedLogistic<D> {
         });
         let [side] =
             rows.map_with(tail, [&rows.pick(&edges, &above), &predictor, &value], |tail, [edge, eta, x]| {
-                [side(edge, eta, tail).settled(!eta.is_nan() & !x.is_nan())]
+                [side(edge, eta, tail).checked_result(!eta.is_nan() & !x.is_nan())]
             });
         rows.result(side)
     }
@@ -174,7 +174,7 @@ fn intervals<const D: usize>(rows: &Rows<D>) -> [Operand<D>; 3] {
 fn probs<const D: usize>(rows: &Rows<D>) -> Operand<D> {
     let [probs] = rows.map(intervals(rows).each_ref(), |[low, high, eta]| {
         let both = side(high, eta, Tail::LOWER) * side(low, eta, Tail::UPPER);
-        [(both * (0.0 - (low - high).exp_m1())).settled(!eta.is_nan())]
+        [(both * (0.0 - (low - high).exp_m1())).checked_result(!eta.is_nan())]
     });
     probs
 }
@@ -182,7 +182,7 @@ fn probs<const D: usize>(rows: &Rows<D>) -> Operand<D> {
 fn log_probs<const D: usize>(rows: &Rows<D>) -> Operand<D> {
     let [log_probs] = rows.map(intervals(rows).each_ref(), |[low, high, eta]| {
         let both = (high - eta).log_expit() + (eta - low).log_expit();
-        [(both + (low - high).log1mexp()).settled(!eta.is_nan())]
+        [(both + (low - high).log1mexp()).checked_result(!eta.is_nan())]
     });
     log_probs
 }

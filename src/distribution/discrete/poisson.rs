@@ -6,7 +6,7 @@ use crate::{
     distribution::{Family, Univariate, chance::deviation, family::family},
     formula::{Domain, Parameters, Real},
     random::Stream,
-    special::{Exact, Extended, Front, Point, Ratio, Tail},
+    special::{Exact, GammaArgs, GammaPrefactor, Ratio, Tail, WithLog},
 };
 use burn::Tensor;
 
@@ -78,22 +78,22 @@ impl Family<1> for Formulas {
 }
 
 /// P(X ≤ k) = Q(k + 1, λ).
-fn point(k: Exact, rate: Extended) -> Point {
-    Point { a: k.rounded + 1.0, x: rate, excess: rate.value.exactly().minus(k).high - 1.0 }
+fn point(k: Exact, rate: WithLog) -> GammaArgs {
+    GammaArgs { a: k.rounded + 1.0, x: rate, excess: rate.value.exactly().minus(k).high - 1.0 }
 }
 
 impl Formulas {
     /// With no derivatives.
-    pub(crate) fn rate(self, parameter: Real) -> Extended {
+    pub(crate) fn rate(self, parameter: Real) -> WithLog {
         let parameter = parameter.detach();
         match self {
-            Self::Rate => Extended::exact(parameter),
-            Self::LogRate => Extended::with_ln(parameter.exp(), parameter),
+            Self::Rate => WithLog::exact(parameter),
+            Self::LogRate => WithLog::with_ln(parameter.exp(), parameter),
         }
     }
 
     /// The derivative in the parameter of k ln λ − λ, where `excess` is λ − k.
-    pub(crate) fn score(self, k: Real, rate: Extended, excess: Real) -> Real {
+    pub(crate) fn score(self, k: Real, rate: WithLog, excess: Real) -> Real {
         match self {
             Self::Rate => k.equal(0.0).select(-1.0, -excess / rate.value),
             Self::LogRate => -excess,
@@ -103,14 +103,14 @@ impl Formulas {
     fn log_prob(self, k: Real, [parameter]: [Real; 1]) -> Real {
         let (k, rate) = (k.detach(), self.rate(parameter));
         let excess = rate.value.difference(k);
-        let ln_mass = Front::new(k, rate, Ratio::new(rate, k, excess)).ln;
+        let ln_mass = GammaPrefactor::new(k, rate, Ratio::new(rate, k, excess)).ln;
         let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
         value.with_partial(parameter, |_| self.score(k, rate, excess))
     }
 
     fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
         let rate = self.rate(parameter).value;
-        rate.less(f64::INFINITY).select(stream.poisson(rate), rate).kept_finite()
+        rate.less(f64::INFINITY).select(stream.poisson(rate), rate).clamp_finite()
     }
 
     fn mean(self, [parameter]: [Real; 1]) -> Real {

@@ -4,9 +4,10 @@
 //! that. If the probability is within rounding of a step of the function, [`Masses`] decide.
 
 use super::masses::Masses;
+use crate::formula::check;
 use crate::{
     distribution::{Family, Univariate, univariate::Method},
-    formula::{Call, Domain, Formula, Operand, Real, Reals, Stages, epsilon, precision, repeat, when},
+    formula::{Domain, Formula, Operand, Real, Reals, Stages, epsilon, precision, repeat, when},
 };
 use burn::{Tensor, tensor::DType};
 
@@ -67,7 +68,7 @@ impl<F: Counted<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         Domain::Probability.check(&method, "probability", probability.number());
         let named = self.family.parameters().into_iter().zip(&operands).map(|((name, _), x)| x.named(name));
         let (shape, device, dtype) =
-            Call::check(&method, &Vec::from_iter(named.chain([probability.named("probability")])));
+            check::call(&method, &Vec::from_iter(named.chain([probability.named("probability")])));
         let stages = Stages::along_last(F::NAME, std::array::from_fn(|i| shape[i]), device, dtype).widened();
 
         // A fraction is rounded like the probabilities that it meets, so that a tie between the two stays one.
@@ -85,13 +86,13 @@ impl<F: Counted<N>, const D: usize, const N: usize> Univariate<F, D, N> {
         let found = stages.call(&Vec::from_iter(&detached)).map::<E>(searched);
         inputs.extend(<[Real; 3]>::from_tensors(found).map(Operand::from));
 
-        let settled = Formula::new(self.family, |family, x| {
+        let checked_result = Formula::new(self.family, |family, x| {
             let ((parameters, valid), p) = (family.read(x), x[N]);
             let found = [x[N + 1], x[N + 2], x[N + 3]];
             settle(*family, p.detach(), parameters.map(Real::detach), found)
                 .nan_unless(valid & Domain::Probability.holds(p))
         });
-        stages.finish_upwards(stages.call(&Vec::from_iter(&inputs)).map_one::<E>(settled).into())
+        stages.finish_upwards(stages.call(&Vec::from_iter(&inputs)).map_one::<E>(checked_result).into())
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     distribution::chance::Trial,
     formula::{Condition, Real, precision, when},
-    special::{Place, Tail, Wide, beta_tail_at, for_rounded_shapes},
+    special::{Tail, UnitPoint, Wide, beta_tail_at, for_rounded_shapes},
 };
 
 /// 2⁶⁴, which leaves any product of a shape and an underflowed chance below ε.
@@ -27,7 +27,7 @@ pub fn trial_tail(trial: Trial, k: Wide, b: Wide, tail: Tail) -> Real {
         let (a, b) = (a * shrink(!p_is_rare), b * shrink(p_is_rare));
         let logit = logit + is_remote.select(p_is_rare.select(MOVED.ln(), -MOVED.ln()), 0.0);
         let [p, q] = [p, q].map(|chance| Wide::select(is_remote, 0.0, chance));
-        let place = Place::from_odds(p, q, || logit);
+        let place = UnitPoint::from_odds(p, q, || logit);
         place.tail(a, b, side).with_gradient([b, trial.logit], |[in_b, _], _| {
             let [_, slopes @ ..] = place.tail_slopes(a, b, side, [false, in_b]);
             slopes

@@ -7,7 +7,7 @@ use crate::{
         Domain, Fold, Operand, Parameters, PartsOf, Real, branch, check_rank, detached, precision, when,
     },
     random::{Draw, Key},
-    special::{Extended, Wide, digamma_step, gamma_log_density},
+    special::{Wide, WithLog, digamma_step, gamma_log_density},
 };
 use burn::Tensor;
 
@@ -83,23 +83,23 @@ impl<const D: usize> Reparameterized<D> for Dirichlet<D> {
         let [log_prob] = rows.map(inputs, |[joint, excess, scaled_ln, total, classes]| {
             let unit = total.detach().max(1.0);
             let ln = scaled_ln + unit.ln();
-            let sum = Extended::with_ln(unit * scaled_ln.detach().exp(), ln.detach());
+            let sum = WithLog::with_ln(unit * scaled_ln.detach().exp(), ln.detach());
             let [density, shape_slope] = gamma_log_density(total.detach(), sum, excess);
             let density = density.with_partial(total, |_| shape_slope).with_partial(ln, |_| -(excess + 1.0));
-            [((joint - density) + (classes - 1.0) * ln).settled(total.is_finite())]
+            [((joint - density) + (classes - 1.0) * ln).checked_result(total.is_finite())]
         });
         (Draw::of(unrounded(&rows, logs)), rows.result(log_prob))
     }
 }
 
 fn normalized<const D: usize>(rows: &Rows<D>, logs: Operand<D>) -> Operand<D> {
-    rows.kept_inside(&Weights::new(rows, Form::Logits, logs).probs(), &1.into())
+    rows.clamp_inside(&Weights::new(rows, Form::Logits, logs).probs(), &1.into())
 }
 
 fn unrounded<const D: usize>(rows: &Rows<D>, logs: Operand<D>) -> Operand<D> {
     let weights = Weights::new(rows, Form::Logits, logs);
     let shares = weights.probs();
-    Operand::from_logs(rows.result(rows.kept_inside(&shares, &1.into())), [&shares, &weights.log_probs()])
+    Operand::from_logs(rows.result(rows.clamp_inside(&shares, &1.into())), [&shares, &weights.log_probs()])
 }
 
 fn draw_unrounded<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
@@ -133,9 +133,9 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let ([x, x_low, surplus], [high, low, rest]) = (completed(rows, &value), rows.total());
     let omitted = value.dims() != x.dims();
     let (given, ln_x) = match (omitted, value.logs(PartsOf::Entries)) {
-        (true, _) => (Given::AllButLast, 0.into()),
-        (false, None) => (Given::Floats, 0.into()),
-        (false, Some([_, logs])) => (Given::Logs, logs.into()),
+        (true, _) => (KnownEntries::AllButLast, 0.into()),
+        (false, None) => (KnownEntries::Floats, 0.into()),
+        (false, Some([_, logs])) => (KnownEntries::Logs, logs.into()),
     };
     let inputs = [&rows.entries, &x, &ln_x, &x_low, &surplus, &high, &low, &rest];
     let [coarse, fine] = rows.reduce_with(Fold::Sum, given, inputs, term);
@@ -147,14 +147,14 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
             .abs()
             .less_equal(slack)
             .select(inside, f64::NEG_INFINITY)
-            .settled(high.is_finite() & !surplus.is_nan())]
+            .checked_result(high.is_finite() & !surplus.is_nan())]
     });
     log_prob
 }
 
 /// What is known of a value's entries.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Given {
+enum KnownEntries {
     Floats,
     AllButLast,
     /// Also their logarithms from before they were rounded, which have the derivatives.
@@ -162,7 +162,7 @@ enum Given {
 }
 
 fn term(
-    given: Given,
+    given: KnownEntries,
     [tracked_a, tracked_x, tracked_ln, x_low, surplus, total @ ..]: [Real; 8],
 ) -> [Real; 2] {
     let (a, x, total) = (tracked_a.detach(), tracked_x.detach().abs(), Total::new(total));
@@ -170,16 +170,16 @@ fn term(
     let y = ((total.sum - sum * (surplus / (1.0 + surplus))).normalized() * Wide::new(x, x_low)).normalized();
     let excess = (y - a).normalized();
     let ln = y.ln_over(a.into(), Some(excess));
-    let ln_x = || if given == Given::Logs { tracked_ln.detach() } else { x.ln() };
+    let ln_x = || if given == KnownEntries::Logs { tracked_ln.detach() } else { x.ln() };
     let by_logs = || [ln_x() + (sum.ln() - a.ln()), 0.0.into()];
     let mut is_lost = y.high.less(precision().min_positive());
-    if given == Given::Logs {
+    if given == KnownEntries::Logs {
         is_lost = is_lost | tracked_ln.is_extreme_ln();
     }
     let [ln_high, ln_low] = when(is_lost, by_logs, [ln.high, ln.low()]);
     let power = (Wide::from(a) - 1.0).normalized();
     let [coarse, fine] =
-        sums::parts(Wide::new(ln_high, ln_low).chain(power) - excess - sums::ln_factorial_rest(a));
+        sums::parts(Wide::new(ln_high, ln_low).mul_or_zero(power) - excess - sums::ln_factorial_rest(a));
 
     let coarse = coarse.with_partial(tracked_a, |_| {
         // For a small total, the poles of ψ(A) and ψ(a) may cancel.
@@ -188,11 +188,11 @@ fn term(
     });
     let coarse = match given {
         // Beside the last entry's slope, a constant cancels. Taking out A leaves what is small near the mean.
-        Given::AllButLast => {
+        KnownEntries::AllButLast => {
             coarse.with_partial(tracked_x, |_| a.equal(1.0).select(-sum, -(y - power).value() / x))
         }
-        Given::Floats => coarse.with_partial(tracked_x, |_| a.equal(1.0).select(0.0, power.high / x)),
-        Given::Logs => coarse.with_partial(tracked_ln, |_| power.high),
+        KnownEntries::Floats => coarse.with_partial(tracked_x, |_| a.equal(1.0).select(0.0, power.high / x)),
+        KnownEntries::Logs => coarse.with_partial(tracked_ln, |_| power.high),
     };
     [coarse, fine]
 }
@@ -221,7 +221,7 @@ fn entropy<const D: usize>(rows: &Rows<D>) -> Operand<D> {
     });
     let [entropy] = rows.map([&sum, &total, &classes], |[sum, total, classes]| {
         let entropy = (sum - gamma_entropy(total)) - (classes - 1.0) * total.digamma_positive();
-        [sum.equal(f64::NEG_INFINITY).select(sum, entropy).settled(total.is_finite())]
+        [sum.equal(f64::NEG_INFINITY).select(sum, entropy).checked_result(total.is_finite())]
     });
     entropy
 }

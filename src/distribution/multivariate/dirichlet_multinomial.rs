@@ -2,7 +2,7 @@ use crate::{
     distribution::classes::{Form, Rows, Total, Weights, classes, sums},
     formula::{Domain, Fold, Operand, Parameters, Real, branch},
     random::Key,
-    special::{Extended, Ratio, Wide, digamma_step},
+    special::{Ratio, Wide, WithLog, digamma_step},
 };
 use burn::Tensor;
 use std::f64::consts::TAU;
@@ -64,7 +64,7 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let [log_prob] = rows.map(inputs, |[coarse, fine, count, n, total, slack, epsilon]| {
         let inside = sums::plus_term([coarse, fine], -remainder(n.detach(), total));
         let valid = Domain::Count.holds(n) & total.is_finite() & !count.is_nan();
-        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).settled(valid)]
+        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).checked_result(valid)]
     });
     log_prob
 }
@@ -85,8 +85,8 @@ fn term([x, tracked_a, n, total @ ..]: [Real; 6]) -> [Real; 3] {
     let (sum, both) = (total.sum.high, n + total.sum.high);
     let (count_share, prior_share) = (Wide::from(n).over(both), total.sum.over(both));
     let excess = (count_share * a - prior_share * x).value();
-    let counts = Ratio::new(Extended::product(count_share.high, x + a), x, excess);
-    let prior = Ratio::new(Extended::product(prior_share.high, x + a), a, -excess);
+    let counts = Ratio::new(WithLog::product(count_share.high, x + a), x, excess);
+    let prior = Ratio::new(WithLog::product(prior_share.high, x + a), a, -excess);
     let [coarse, fine] = sums::parts(remainder(x, a) - counts.deviance - prior.deviance);
 
     // ψ(x + a) − ψ(a) − ψ(n + A) + ψ(A), paired so that neither the poles nor the logarithms cancel.

@@ -124,7 +124,7 @@ macro_rules! located {
                 }
 
                 fn stddev(&self) -> Tensor<D> {
-                    let roots = Array::map([&self.variances()], |[x]| x.sqrt().settled(true.into()));
+                    let roots = Array::map([&self.variances()], |[x]| x.sqrt().checked_result(true.into()));
                     self.location.statistic(&roots, &self.log_det())
                 }
             }

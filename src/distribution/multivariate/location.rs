@@ -3,7 +3,8 @@
 use crate::{
     distribution::InvalidParameter,
     formula::{
-        Array, Domain, Fold, Formula, Input, LINE_UP, Operand, PARTS, PartsOf, Placement, Real, WHOLE_SHAPE,
+        Array, Domain, Fold, Formula, LINE_UP, NamedOperand, Operand, PARTS, PartsOf, Placement, Real,
+        WHOLE_SHAPE,
     },
     random::{Key, Unrounded},
     special::LN_SQRT_TAU,
@@ -82,7 +83,7 @@ impl<const D: usize> Location<D> {
 
     /// Checks a value against the shape, and against the dtype and device of `matrix`.
     #[track_caller]
-    pub fn value<const E: usize>(&self, method: &str, matrix: Input, value: Operand<E>) -> Array {
+    pub fn value<const E: usize>(&self, method: &str, matrix: NamedOperand, value: Operand<E>) -> Array {
         let function = format_args!("{}::{method}", self.family);
         let own = self.loc.unsqueeze::<E>();
         let dims = joined(&function, "value", &value.dims(), &self.dims, format_args!("a draw has"));
@@ -98,7 +99,12 @@ impl<const D: usize> Location<D> {
 
     /// The [`value`](Self::value), and its offset from `loc`.
     #[track_caller]
-    pub fn offset<const E: usize>(&self, method: &str, matrix: Input, value: Operand<E>) -> [Array; 2] {
+    pub fn offset<const E: usize>(
+        &self,
+        method: &str,
+        matrix: NamedOperand,
+        value: Operand<E>,
+    ) -> [Array; 2] {
         let (parts, x, loc) = (self.parts(&value), self.value(method, matrix, value), self.enter(&self.loc));
         let offset = match &parts {
             Some([anchor, low, gap, ln]) => Array::map([&loc, anchor, low, gap, ln], |[loc, parts @ ..]| {
@@ -158,14 +164,16 @@ impl<const D: usize> Location<D> {
     pub fn normal_log_density(&self, distance: &Array, log_det: &Array) -> Array {
         Array::map(
             [distance, log_det, &(self.size() as f64 * LN_SQRT_TAU).into()],
-            |[distance, log_det, constant]| (-0.5 * distance - (log_det + constant)).settled(true.into()),
+            |[distance, log_det, constant]| {
+                (-0.5 * distance - (log_det + constant)).checked_result(true.into())
+            },
         )
     }
 
     pub fn normal_entropy(&self, log_det: &Array) -> Tensor<D> {
         let constant = (self.size() as f64 * (LN_SQRT_TAU + 0.5)).into();
         self.placement.finish(&Array::map([log_det, &constant], |[log_det, constant]| {
-            (log_det + constant).settled(true.into())
+            (log_det + constant).checked_result(true.into())
         }))
     }
 

@@ -1,6 +1,7 @@
+use crate::formula::check;
 use crate::{
     distribution::{Distribution, InvalidParameter, Normal, Reparameterized, Support, Transformed},
-    formula::{Call, Domain, Operand, Parameters, Value, check_rank},
+    formula::{Domain, Operand, Parameters, Value, check_rank},
     random::{Draw, Key},
     transform::{StickBreaking, Transform},
 };
@@ -40,8 +41,8 @@ impl<const D: usize> LogisticNormal<D> {
         Domain::Finite.check(function, "loc", loc.number());
         Domain::Positive.check(function, "scale", scale.number());
         let inputs = [loc.named("loc"), scale.named("scale")];
-        Call::check_tensors(&function, &inputs);
-        Call::broadcast(&function, &inputs);
+        check::tensors(&function, &inputs);
+        check::broadcast(&function, &inputs);
         Self(Normal::new::<Operand<D>, Operand<D>>(loc, scale).transformed(StickBreaking))
     }
 

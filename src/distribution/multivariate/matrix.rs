@@ -3,14 +3,14 @@
 use super::factor::Factor;
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, Domain, Fold, Input, Operand, Placement},
+    formula::{Array, Domain, Fold, NamedOperand, Operand, Placement},
     linalg::square_size,
 };
 use burn::prelude::*;
 use std::fmt::Display;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum MatrixForm {
     /// L, of which only the lower triangle is read.
     ScaleTril,
     /// L Lᵀ, of which only the symmetric part is read.
@@ -19,7 +19,7 @@ pub enum Form {
     Precision,
 }
 
-impl Form {
+impl MatrixForm {
     pub fn name(self) -> &'static str {
         match self {
             Self::ScaleTril => "scale_tril",
@@ -32,7 +32,7 @@ impl Form {
 /// A batch of positive definite matrices, `[.., k, k]`.
 #[derive(Clone)]
 pub struct Matrix {
-    pub form: Form,
+    pub form: MatrixForm,
     pub given: Array,
     placement: Placement,
     /// The Cholesky factor's value, found once. Each use joins it to the graph anew, since a backward pass
@@ -45,16 +45,16 @@ impl Matrix {
     #[track_caller]
     pub fn new<const M: usize>(
         function: &dyn Display,
-        form: Form,
+        form: MatrixForm,
         given: Operand<M>,
-        others: &[Input],
+        others: &[NamedOperand],
     ) -> Self {
         square_size(function, form.name(), &given.dims());
         Domain::Positive.check(function, form.name(), given.number());
         let placement = Placement::of(function, &[others, &[given.named(form.name())]].concat());
         let given = Array::from(&given.cast(&placement.device, placement.dtype));
         let mut matrix = Self { form, given, placement, known: None };
-        if form != Form::ScaleTril {
+        if form != MatrixForm::ScaleTril {
             matrix.known = Some(matrix.detach().to_factorize().cholesky());
         }
         matrix
@@ -64,7 +64,7 @@ impl Matrix {
         self.given.length()
     }
 
-    pub fn named(&self) -> Input<'_> {
+    pub fn named(&self) -> NamedOperand<'_> {
         self.given.named(self.form.name())
     }
 
@@ -86,7 +86,7 @@ impl Matrix {
     /// inverted.
     fn to_factorize(&self) -> Array {
         let given = self.placement.enter(self.given.clone());
-        if self.form == Form::Precision { given.half_turned() } else { given }
+        if self.form == MatrixForm::Precision { given.half_turned() } else { given }
     }
 
     /// On the device that computes, in the working type.
@@ -94,27 +94,27 @@ impl Matrix {
         let given = self.to_factorize();
         match (self.form, self.known.as_ref().map(|known| given.with_known_cholesky(known))) {
             (_, None) => Factor::new(given),
-            (Form::Precision, Some(turned)) => Factor::from_inverse(turned.half_turned().transposed()),
+            (MatrixForm::Precision, Some(turned)) => Factor::from_inverse(turned.half_turned().transposed()),
             (_, Some(lower)) => Factor::new(lower),
         }
     }
 
     /// What is read of the given one, or else a conversion. It is on the device that computes, in the working type.
-    pub fn in_form(&self, form: Form) -> Array {
+    pub fn in_form(&self, form: MatrixForm) -> Array {
         let given = self.placement.enter(self.given.clone());
         match form {
-            Form::ScaleTril if form == self.form => given.lower_triangle(),
+            MatrixForm::ScaleTril if form == self.form => given.lower_triangle(),
             _ if form == self.form => Array::map([&given, &given.transposed()], |[x, y]| 0.5 * x + 0.5 * y),
-            Form::ScaleTril => self.factor().scale_tril(),
-            Form::Covariance => self.factor().covariance(),
-            Form::Precision => self.factor().precision(),
+            MatrixForm::ScaleTril => self.factor().scale_tril(),
+            MatrixForm::Covariance => self.factor().covariance(),
+            MatrixForm::Precision => self.factor().precision(),
         }
     }
 
     /// The diagonal of the covariance, as `[.., k]`.
     pub fn variances(&self) -> Array {
-        let column = if self.form == Form::Covariance {
-            let covariance = self.in_form(Form::Covariance);
+        let column = if self.form == MatrixForm::Covariance {
+            let covariance = self.in_form(MatrixForm::Covariance);
             Array::reduce(Fold::Sum, 1, [&covariance, &covariance.identity()], |[x, identity]| x * identity)
         } else {
             Array::reduce(Fold::Sum, 1, [&self.factor().dense(false)], |[x]| x * x)

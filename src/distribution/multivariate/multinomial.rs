@@ -2,7 +2,7 @@ use crate::{
     distribution::classes::{Form, Rows, classes, sums},
     formula::{Array, Domain, Fold, Operand, Parameters, Real, precision},
     random::Key,
-    special::{Extended, Ratio, Wide},
+    special::{Ratio, Wide, WithLog},
 };
 use burn::Tensor;
 
@@ -74,7 +74,7 @@ fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let (value, entries, n) = (value.detach(), rows.entries.detach(), rows.per_row.detach());
     let [vanishing, strays] =
         rows.reduce(Fold::Sum, [&value, &entries, &rows.weights().probs()], |[x, entry, p]| {
-            [x.chain(p), x.abs()].map(|part| entry.equal(0.0).select(part, 0.0))
+            [x.mul_or_zero(p), x.abs()].map(|part| entry.equal(0.0).select(part, 0.0))
         });
     let [others] = rows.map([&value, &entries], |[x, entry]| [entry.equal(0.0).select(0.0, x)]);
     let [fewer] = rows.map([&n], |[n]| [n - 1.0]);
@@ -99,10 +99,10 @@ fn ln_mass<const D: usize>(rows: &Rows<D>, value: Operand<D>, n: &Operand<D>) ->
     let inputs = [&coarse, &fine, &excess, &count, n, &rows.slack(), &rows.epsilon().into()];
     let [log_prob] = rows.map(inputs, |[coarse, fine, excess, count, n, slack, epsilon]| {
         let n = n.detach();
-        let deviance = Ratio::new(Extended::exact(n + excess), n, excess).deviance;
+        let deviance = Ratio::new(WithLog::exact(n + excess), n, excess).deviance;
         let inside = sums::plus_term([coarse, fine], sums::ln_factorial_rest(n) + deviance);
         let valid = Domain::Count.holds(n) & !count.is_nan();
-        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).settled(valid)]
+        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).checked_result(valid)]
     });
     log_prob
 }
@@ -124,7 +124,7 @@ fn term(form: Form, [x, entry, ln_p, peak, scale]: [Real; 5]) -> [Real; 4] {
     let normal = weight.high.greater_equal(precision().min_positive());
     let mean = Wide::select(normal, product, ln.exp());
     let excess = (mean - x).value();
-    let deviance = Ratio::new(Extended::with_ln(mean.high, ln), x, excess).deviance;
+    let deviance = Ratio::new(WithLog::with_ln(mean.high, ln), x, excess).deviance;
     let [coarse, fine] = sums::parts(-(sums::ln_factorial_rest(x) + deviance));
     // The pᵢ add up to 1, so xᵢ − mᵢ gives the same gradient as xᵢ would, and nothing large cancels.
     let mut coarse = coarse.with_partial(ln_p, |_| -excess);

@@ -2,7 +2,7 @@ use super::{
     factor::Factor,
     located::located,
     location::{Location, Placed, square_or_infinity, squared_length},
-    matrix::{Form, Matrix},
+    matrix::{Matrix, MatrixForm},
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
@@ -55,7 +55,7 @@ impl<const D: usize> MultivariateNormal<D> {
         loc: impl Into<Operand<D>>,
         scale_tril: impl Into<Operand<M>>,
     ) -> Self {
-        Self::new("from_scale_tril", loc.into(), Form::ScaleTril, scale_tril.into())
+        Self::new("from_scale_tril", loc.into(), MatrixForm::ScaleTril, scale_tril.into())
     }
 
     /// From the positive definite Σ. Only its symmetric part is read, so its gradient is symmetric.
@@ -64,7 +64,7 @@ impl<const D: usize> MultivariateNormal<D> {
         loc: impl Into<Operand<D>>,
         covariance: impl Into<Operand<M>>,
     ) -> Self {
-        Self::new("from_covariance", loc.into(), Form::Covariance, covariance.into())
+        Self::new("from_covariance", loc.into(), MatrixForm::Covariance, covariance.into())
     }
 
     /// From the positive definite Σ⁻¹, which `log_prob` and the draws do not invert. Only its symmetric
@@ -74,11 +74,11 @@ impl<const D: usize> MultivariateNormal<D> {
         loc: impl Into<Operand<D>>,
         precision: impl Into<Operand<M>>,
     ) -> Self {
-        Self::new("from_precision", loc.into(), Form::Precision, precision.into())
+        Self::new("from_precision", loc.into(), MatrixForm::Precision, precision.into())
     }
 
     #[track_caller]
-    fn new<const M: usize>(constructor: &str, loc: Operand<D>, form: Form, matrix: Operand<M>) -> Self {
+    fn new<const M: usize>(constructor: &str, loc: Operand<D>, form: MatrixForm, matrix: Operand<M>) -> Self {
         const { assert!(2 <= M && M <= D + 1, "a matrix has from 2 axes to one more than `loc` has") };
         let matrix = Matrix::new(&format_args!("{NAME}::{constructor}"), form, matrix, &[loc.named("loc")]);
         Self { location: Location::new((NAME, constructor), loc, (form.name(), &matrix.given), &[]), matrix }
@@ -87,7 +87,7 @@ impl<const D: usize> MultivariateNormal<D> {
     /// L, in the shape that [`covariance`](Self::covariance) describes.
     #[track_caller]
     pub fn scale_tril<const M: usize>(&self) -> Tensor<M> {
-        self.location.matrices("scale_tril", &self.matrix.in_form(Form::ScaleTril))
+        self.location.matrices("scale_tril", &self.matrix.in_form(MatrixForm::ScaleTril))
     }
 
     /// Σ. At rank `D + 1` there is one for each entry of the batch. A lower rank leaves out the first axes.
@@ -97,14 +97,14 @@ impl<const D: usize> MultivariateNormal<D> {
     #[track_caller]
     #[doc(alias = "covariance_matrix")]
     pub fn covariance<const M: usize>(&self) -> Tensor<M> {
-        self.location.matrices("covariance", &self.matrix.in_form(Form::Covariance))
+        self.location.matrices("covariance", &self.matrix.in_form(MatrixForm::Covariance))
     }
 
     /// Σ⁻¹, in the shape that [`covariance`](Self::covariance) describes.
     #[track_caller]
     #[doc(alias = "precision_matrix")]
     pub fn precision<const M: usize>(&self) -> Tensor<M> {
-        self.location.matrices("precision", &self.matrix.in_form(Form::Precision))
+        self.location.matrices("precision", &self.matrix.in_form(MatrixForm::Precision))
     }
 
     fn factor_and_log_det(&self) -> (Factor, Array) {

@@ -80,7 +80,7 @@ fn at_one<const D: usize>(
         [x.equal(1.0).select(entry, 0.0), ones.nan_unless(!entry.is_nan() & !x.is_nan())]
     });
     let [entry] = rows.map([&chosen, &ones.detach(), &outside.into()], |[chosen, ones, outside]| {
-        [ones.equal(1.0).select(chosen, outside).settled(!ones.is_nan())]
+        [ones.equal(1.0).select(chosen, outside).checked_result(!ones.is_nan())]
     });
     entry
 }

@@ -99,7 +99,7 @@ fn perturbed<const D: usize>(rows: &Rows<D>, key: Key) -> (Weights<'_, D>, Opera
     // With the peak taken out first, no temperature can overflow the greatest logit.
     let [peak] = rows.reduce(Fold::Max, [&noisy.detach()], |x| x);
     let [logits] = rows.map([&noisy, &peak, &rows.per_row], |[noisy, peak, temperature]| {
-        let logit = is_masked(noisy).select(f64::NEG_INFINITY, ((noisy - peak) / temperature).kept_finite());
+        let logit = is_masked(noisy).select(f64::NEG_INFINITY, ((noisy - peak) / temperature).clamp_finite());
         [logit.nan_unless(Domain::Positive.holds(temperature))]
     });
     (Weights::new(rows, Form::Logits, logits), residuals.detach())
@@ -108,7 +108,7 @@ fn perturbed<const D: usize>(rows: &Rows<D>, key: Key) -> (Weights<'_, D>, Opera
 fn normalized<const D: usize>(rows: &Rows<D>, weights: &Weights<D>) -> Operand<D> {
     let [live] =
         rows.map_with(rows.form, [&rows.entries.detach()], |form, [x]| [form.is_live(x).select(1.0, 0.0)]);
-    rows.kept_inside(&weights.probs(), &live)
+    rows.clamp_inside(&weights.probs(), &live)
 }
 
 fn unrounded<const D: usize>(rows: &Rows<D>, weights: &Weights<D>) -> Operand<D> {
@@ -137,7 +137,7 @@ fn density<const D: usize>(
     });
     let [density] = rows.map([&sum, &live.detach(), &rows.per_row], |[sum, live, temperature]| {
         let density = sum + (live.lgamma_positive() + (live - 1.0) * temperature.ln());
-        [density.settled(Domain::Positive.holds(temperature) & live.greater(0.0))]
+        [density.checked_result(Domain::Positive.holds(temperature) & live.greater(0.0))]
     });
     density
 }
@@ -159,7 +159,7 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
         [(x.greater(0.0) & peak.is_finite()).select(ln, 0.0)]
     });
     let [residuals] = rows.map([&ln_p, &logs, &rows.per_row], |[ln_p, ln, temperature]| {
-        [is_masked(ln_p).select(f64::NEG_INFINITY, (ln_p - temperature * ln).kept_finite())]
+        [is_masked(ln_p).select(f64::NEG_INFINITY, (ln_p - temperature * ln).clamp_finite())]
     });
     let [coarse, fine] = rows.sum_of_shares(&value.detach());
     let [misplaced] = rows.reduce(Fold::Sum, [&ln_p.detach(), &value.detach()], |[ln_p, x]| {
@@ -168,7 +168,7 @@ fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
     let inputs = [&density(rows, residuals, &logs, &shift), &coarse, &fine, &misplaced, &rows.slack()];
     let [log_prob] = rows.map(inputs, |[density, coarse, fine, misplaced, slack]| {
         let inside = ((coarse - 1.0) + fine).abs().less_equal(slack) & misplaced.equal(0.0);
-        [inside.select(density, f64::NEG_INFINITY).settled(!density.is_nan() & !coarse.is_nan())]
+        [inside.select(density, f64::NEG_INFINITY).checked_result(!density.is_nan() & !coarse.is_nan())]
     });
     log_prob
 }

@@ -6,7 +6,7 @@
 use crate::{
     formula::{Domain, Real, branch, detached, precision, when},
     random::{Stream, Unrounded},
-    special::{LN_SQRT_TAU, Point},
+    special::{GammaArgs, LN_SQRT_TAU},
 };
 use std::f64::consts::{LOG2_E, PI};
 
@@ -20,7 +20,7 @@ fn remainder_step(order: usize, a: Real, h: Real) -> Real {
 pub fn log_density([df, square, stretch, ln_stretch, log_det, size]: [Real; 6]) -> Real {
     let moving = [df, square, ln_stretch];
     let [df, square, ln_stretch] = moving.map(Real::detach);
-    let (a, h, distance) = (0.5 * df, 0.5 * size, square.chain(stretch).chain(stretch));
+    let (a, h, distance) = (0.5 * df, 0.5 * size, square.mul_or_zero(stretch).mul_or_zero(stretch));
     let (ratio, growth) = (distance / df, h / a);
     let overflowed = || {
         let ln_ratio = square.ln() + 2.0 * ln_stretch - df.ln();
@@ -49,7 +49,7 @@ pub fn log_density([df, square, stretch, ln_stretch, log_det, size]: [Real; 6]) 
         1 => -(a + h) / (df / stretch / stretch + square),
         _ => -(df + size) * share,
     });
-    (square.equal(f64::INFINITY).select(f64::NEG_INFINITY, standard) - log_det).settled(true.into())
+    (square.equal(f64::INFINITY).select(f64::NEG_INFINITY, standard) - log_det).checked_result(true.into())
 }
 
 /// A power of two that brings an offset of this `reach` down to the geometric mean of the scales, or 1.
@@ -75,7 +75,7 @@ pub fn shrunk([loc, ln_stretch, parts @ ..]: [Real; 6]) -> Real {
 /// √(ν/χ²), which may overflow, and its logarithm, which has the derivative.
 pub fn draw_stretch(stream: Stream, df: Real) -> [Real; 2] {
     let a = Domain::Positive.holds(df).select(0.5 * df.detach(), 1.0);
-    let point = Point::new(a, stream.gamma(a));
+    let point = GammaArgs::new(a, stream.gamma(a));
     let ln = -0.5 * point.x.ln_over(a);
     [
         point.x.is_normal().select((a / point.x.value).sqrt(), ln.exp()),
@@ -107,12 +107,12 @@ pub fn entropy([df, log_det, size]: [Real; 3]) -> Real {
         let large = || sum * remainder_step(2, a, h) - 0.5 * growth * (a.recip() + sum.recip());
         0.5 * branch(a.less(1.0), small, large)
     });
-    (standard + size * LN_SQRT_TAU + log_det).settled(true.into())
+    (standard + size * LN_SQRT_TAU + log_det).checked_result(true.into())
 }
 
 /// From an entry of Σ.
 pub fn variance(df: Real, scale: Real) -> Real {
     let finite = scale * (1.0 + 2.0 / (df - 2.0));
     let valid = df.greater(1.0) & df.is_finite() & !scale.is_nan();
-    df.greater(2.0).select(finite, f64::INFINITY).settled(valid)
+    df.greater(2.0).select(finite, f64::INFINITY).checked_result(valid)
 }

@@ -2,7 +2,7 @@ use super::{
     factor::Factor,
     located::located,
     location::{Location, Placed, square_or_infinity, squared_length},
-    matrix::{Form, Matrix},
+    matrix::{Matrix, MatrixForm},
     student_formulas as formulas,
 };
 use crate::{
@@ -62,8 +62,12 @@ impl<const D: usize> MultivariateStudentT<D> {
             dims[D - 1] == 1,
             "{function}: `df` must have size 1 on its last axis, found the shape {dims:?}"
         );
-        let matrix =
-            Matrix::new(&function, Form::ScaleTril, scale_tril.into(), &[df.named("df"), loc.named("loc")]);
+        let matrix = Matrix::new(
+            &function,
+            MatrixForm::ScaleTril,
+            scale_tril.into(),
+            &[df.named("df"), loc.named("loc")],
+        );
         let location = Location::new((NAME, "new"), loc, ("scale_tril", &matrix.given), &[("df", &df)]);
         Self { location, df: Array::from(&df), matrix }
     }
@@ -77,14 +81,14 @@ impl<const D: usize> MultivariateStudentT<D> {
     /// describes.
     #[track_caller]
     pub fn scale_tril<const M: usize>(&self) -> Tensor<M> {
-        self.location.matrices("scale_tril", &self.matrix.in_form(Form::ScaleTril))
+        self.location.matrices("scale_tril", &self.matrix.in_form(MatrixForm::ScaleTril))
     }
 
     /// Σ ν/(ν − 2), in that shape too. Where the variances are not finite, the rest of it is NaN.
     #[track_caller]
     #[doc(alias = "covariance_matrix")]
     pub fn covariance<const M: usize>(&self) -> Tensor<M> {
-        let scale = self.matrix.in_form(Form::Covariance);
+        let scale = self.matrix.in_form(MatrixForm::Covariance);
         let inputs = [&scale, &self.entered_df().to_column(), &scale.identity()];
         let covariance = Array::map(inputs, |[scale, df, diagonal]| {
             formulas::variance(df, scale).nan_unless(df.greater(2.0) | diagonal.equal(1.0))

@@ -11,7 +11,7 @@ use super::{
     location::{square_or_infinity, squared_length},
     pivots::Pivots,
 };
-use crate::formula::{Array, Domain, Fold, Input, Placement, Real, detached, epsilon};
+use crate::formula::{Array, Domain, Fold, NamedOperand, Placement, Real, detached, epsilon};
 use burn::prelude::*;
 
 /// How much each pass raises its Gram matrix's diagonal, in units of r ε, so that rounding cannot make it
@@ -62,7 +62,7 @@ impl Woodbury {
         Self { factor, diagonal, placement, basis, pivots, log_det }
     }
 
-    pub fn named(&self) -> Input<'_> {
+    pub fn named(&self) -> NamedOperand<'_> {
         self.factor.named("cov_factor")
     }
 

@@ -1,13 +1,14 @@
 //! The pairs of families that have classes on their last axis.
 
-use super::{Kl, NAME, dirichlet::Totals, finished, widened};
+use super::{Kl, NAME, clamp_kl, dirichlet::Totals, widened};
+use crate::formula::check;
 use crate::{
     distribution::{
         Beta, Categorical, Dirichlet, Distribution, OneHotCategorical, OneHotCategoricalStraightThrough,
         classes::{Classes, Form, Total, Weights, ending},
     },
-    divergence::weights::{Side, kl_of_rows},
-    formula::{Array, Call, Fold, Operand, Stages},
+    divergence::weights::{WeightRows, kl_of_rows},
+    formula::{Array, Fold, Operand, Stages},
     special::Wide,
 };
 use burn::Tensor;
@@ -52,7 +53,7 @@ fn of_weights<const D: usize, const E: usize>(
     draws_vectors: bool,
 ) -> Tensor<D> {
     let [own, other] = entries(p, q, draws_vectors);
-    kl_of_rows(NAME, Side::new(p.form, own), Side::new(q.form, other), -1)
+    kl_of_rows(NAME, WeightRows::new(p.form, own), WeightRows::new(q.form, other), -1)
 }
 
 /// The slope of the cross-entropy H in a probability is −ln q − H.
@@ -69,7 +70,7 @@ pub fn at_certainty<const D: usize, const E: usize>(
     let (stages, [own, other]) = Stages::new(NAME, [("p", own), ("q", other.detach())], &[-1]);
     let probs = Weights::new(&stages, p.form, own.clone()).probs();
     let logs = Weights::new(&stages, q.form, other).log_probs();
-    let [mean] = stages.reduce(Fold::Sum, [&probs.detach(), &logs], |[p, ln]| [p.chain(ln)]);
+    let [mean] = stages.reduce(Fold::Sum, [&probs.detach(), &logs], |[p, ln]| [p.mul_or_zero(ln)]);
     let [zeros] = stages.reduce(Fold::Sum, [&own.detach(), &probs, &logs, &mean], |[entry, p, ln, mean]| {
         [(entry.equal(0.0) & (mean - ln).is_finite()).select(p * (mean - ln), 0.0)]
     });
@@ -93,7 +94,7 @@ pub fn one_hot<const D: usize, const E: usize>(p: &impl OneHot<D>, q: &impl OneH
 pub fn dirichlet<const D: usize, const E: usize>(p: &Dirichlet<D>, q: &Dirichlet<E>) -> Tensor<D> {
     let [a, c] = entries(&p.0, &q.0, true);
     let (shape, device, dtype) =
-        Call::check(&NAME, &[a.named("p.concentration"), c.named("q.concentration")]);
+        check::call(&NAME, &[a.named("p.concentration"), c.named("q.concentration")]);
     let stages = Stages::along_last(NAME, std::array::from_fn(|axis| shape[axis]), device, dtype);
     let [a, c] = [a, c].map(|side| stages.prepare(&side));
     let [from, to] =
@@ -114,7 +115,7 @@ pub fn dirichlet<const D: usize, const E: usize>(p: &Dirichlet<D>, q: &Dirichlet
     });
     let [kl] =
         stages.map([&sum, &dominant.detach(), &term[0], &from[0], &to[0]], |[sum, dominant, term, a, c]| {
-            [finished(sum - dominant.equal(0.0).select(term, 0.0), a.is_finite() & c.is_finite())]
+            [clamp_kl(sum - dominant.equal(0.0).select(term, 0.0), a.is_finite() & c.is_finite())]
         });
     widened(stages.finish(kl), ending(p.dims(), 1), ending(q.dims(), 1))
 }

@@ -4,7 +4,7 @@
 use crate::{
     formula::{Real, branch, detached, precision, repeat},
     program::Table,
-    special::{Extended, GAUSS, Ratio, digamma_step},
+    special::{GAUSS, Ratio, WithLog, digamma_step},
 };
 use std::f64::consts::EULER_GAMMA;
 
@@ -37,7 +37,7 @@ pub fn mismatch(y: Real, k: Real) -> Real {
     let excess = (y - k) / k;
     let value = detached(|| {
         let one = Real::from(1.0);
-        Ratio::new(Extended::scaled_ratio(one, y, k), one, excess).deviance
+        Ratio::new(WithLog::scaled_ratio(one, y, k), one, excess).deviance
     });
     value.with_partials(&[y, k], |i, _| if i == 0 { (y - k) / y.max(k) / y.min(k) } else { -excess / k })
 }

@@ -2,7 +2,7 @@
 //! report a missing pair as a mismatch of types, without the advice that [`Kl`] gives.
 
 use super::Kl;
-use crate::distribution::{Distribution, markers::Ranked};
+use crate::distribution::{Distribution, markers::HasRank};
 use burn::Tensor;
 
 pub enum Decoy<const WHICH: bool> {}
@@ -11,7 +11,7 @@ macro_rules! decoys {
     ($($which:literal)*) => {$(
         #[doc(hidden)]
         #[diagnostic::do_not_recommend]
-        impl<P: Ranked + Distribution<D>, const D: usize> Kl<Decoy<$which>, D> for P {
+        impl<P: HasRank + Distribution<D>, const D: usize> Kl<Decoy<$which>, D> for P {
             fn kl(&self, q: &Decoy<$which>) -> Tensor<D> {
                 match *q {}
             }

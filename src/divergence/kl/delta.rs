@@ -5,7 +5,7 @@ use crate::{
     distribution::{
         Delta, Distribution,
         compound::{is_float, mask::kept},
-        markers::{Rank, Ranked, Unmasked},
+        markers::{HasRank, Rank, Unmasked},
     },
     formula::{self, Domain, Operand, Ranks},
     transform::log_det::sum_last,
@@ -15,7 +15,7 @@ use burn::{prelude::*, tensor::IntDType};
 /// −`q.log_prob(value)`, by convention, for any of the crate's distributions. It may be negative.
 impl<Q, const D: usize, const E: usize> Kl<Q, D> for Delta<D>
 where
-    Q: Ranked<Rank = Rank<E>> + Unmasked + Distribution<E>,
+    Q: HasRank<Rank = Rank<E>> + Unmasked + Distribution<E>,
 {
     const RANKS_FIT: () = Ranks::<D, E>::SUFFICE;
 

@@ -6,7 +6,7 @@
 use super::gamma::{at_fixed_rates, shapes_slope, shapes_term};
 use crate::{
     formula::{Condition, Real, precision, when},
-    special::{Extended, Ratio, Wide},
+    special::{Ratio, Wide, WithLog},
 };
 
 /// What the classes of a row share. Nothing here has derivatives.
@@ -25,9 +25,9 @@ impl Totals {
     }
 
     /// a C/A, and how far it exceeds c. Over a row, these excesses add up to 0.
-    pub fn rescaled(self, [a, c]: [Real; 2]) -> (Extended, Real) {
+    pub fn rescaled(self, [a, c]: [Real; 2]) -> (WithLog, Real) {
         let [from, to] = self.sums;
-        let m = Extended::scaled_ratio(a, to.high, from.high);
+        let m = WithLog::scaled_ratio(a, to.high, from.high);
         (m, m.minus(c.detach()) + m.value * (to.low() / to.high - from.low() / from.high))
     }
 
@@ -36,7 +36,7 @@ impl Totals {
     pub fn class(
         self,
         concentrations: [Real; 2],
-        (m, excess): (Extended, Real),
+        (m, excess): (WithLog, Real),
         others: [Real; 2],
     ) -> (Real, Condition) {
         let [a, c] = concentrations.map(Real::detach);
@@ -51,7 +51,7 @@ impl Totals {
                     [others[0], others[1], others[1] - others[0]].map(|x| 0.5 * x + side * x / shrink);
                 shapes_term(a + to_a, c + to_c, (c - a) + to_step)[0]
             });
-            Ratio::new(m, c, excess).deviance - shrink.chain(above - below)
+            Ratio::new(m, c, excess).deviance - shrink.mul_or_zero(above - below)
         };
         let term = term.with_value(when(dominates, net, term.detach()));
         (term.with_partials(&concentrations, |i, _| -self.term[i + 1]), dominates)

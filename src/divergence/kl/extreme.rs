@@ -11,7 +11,7 @@ use super::{
 use crate::{
     distribution::continuous::gamma::Formulas as Gamma,
     formula::{Real, branch},
-    special::Extended,
+    special::WithLog,
 };
 use std::f64::consts::{EULER_GAMMA, LN_2};
 
@@ -40,7 +40,7 @@ fn moments(mean: Real, spread: Real, s: Real) -> Real {
 
 pub fn from_gamma([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
     let (w, entropy) = ((rate * scale).recip(), Gamma.entropy([a, 1.0.into()]));
-    let ((mean, rest), spread) = (Extended::quotient(a, rate), -a * w.log1pmx());
+    let ((mean, rest), spread) = (WithLog::quotient(a, rate), -a * w.log1pmx());
     let mean = ((mean - loc) + rest.is_finite().select(rest, 0.0)) / scale;
     let s = w.less(1.0).select(spread - mean, loc / scale - a * w.ln_1p());
     (rate.ln() + scale.ln() - entropy + 1.0) + moments(mean, spread, s)

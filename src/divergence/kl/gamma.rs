@@ -6,7 +6,7 @@
 use super::convex::{integrals, mismatch};
 use crate::{
     formula::{Real, branch},
-    special::{Extended, GAUSS, LN_SQRT_TAU, Ratio},
+    special::{GAUSS, LN_SQRT_TAU, Ratio, WithLog},
 };
 
 pub fn exponential([_, p]: [Real; 2], [_, q]: [Real; 2]) -> Real {
@@ -14,13 +14,13 @@ pub fn exponential([_, p]: [Real; 2], [_, q]: [Real; 2]) -> Real {
 }
 
 pub fn gamma([a, b]: [Real; 2], [c, d]: [Real; 2]) -> Real {
-    let m = Extended::scaled_ratio(a, d, b);
+    let m = WithLog::scaled_ratio(a, d, b);
     let excess = m.minus(c.detach());
     at_fixed_rates([a, c], m, excess).with_partials(&[b, d], |i, _| [-excess / b, excess / d][i])
 }
 
 /// It has derivatives in the shapes alone. The one in ln(d/b) is `excess`, which is m − c.
-pub fn at_fixed_rates(shapes: [Real; 2], m: Extended, excess: Real) -> Real {
+pub fn at_fixed_rates(shapes: [Real; 2], m: WithLog, excess: Real) -> Real {
     let [a, c] = shapes.map(Real::detach);
     let (means, [term, slope_change]) = (Ratio::new(m, c, excess), shapes_term(a, c, c - a));
     (means.deviance + term).with_partials(&shapes, |i, _| match i {
@@ -31,7 +31,7 @@ pub fn at_fixed_rates(shapes: [Real; 2], m: Extended, excess: Real) -> Real {
 
 /// The shapes' term, and its derivative in c, which is g′(c) − g′(a). `step` is c − a.
 pub fn shapes_term(a: Real, c: Real, step: Real) -> [Real; 2] {
-    let gap = Ratio::new(Extended::exact(c), a, step).ln;
+    let gap = Ratio::new(WithLog::exact(c), a, step).ln;
     branch(gap.abs().less(1.0), || by_quadrature(a, gap), || by_difference(a, c))
 }
 

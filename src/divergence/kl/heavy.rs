@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     formula::{Real, detached, when},
-    special::{Extended, Ratio},
+    special::{Ratio, WithLog},
 };
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
@@ -36,7 +36,7 @@ pub fn laplace([p_loc, p_scale]: [Real; 2], [q_loc, q_scale]: [Real; 2]) -> Real
     let apart = z.less(1.0).select(s * (-z).exp_rest(), offset.abs() + s * (-z).exp_m1()) / t;
     let apart = apart.with_partials(&inputs, |i, _| match i {
         0 => offset.less(0.0).select(1.0, -1.0) * (-z).exp_m1() / t,
-        1 => z.less(2.0).select(-(-z).exp() * z.exp_rest(), (-z).exp().chain(1.0 + z) - 1.0) / t,
+        1 => z.less(2.0).select(-(-z).exp() * z.exp_rest(), (-z).exp().mul_or_zero(1.0 + z) - 1.0) / t,
         _ => -apart / t,
     });
     mismatch(p_scale, q_scale) + apart
@@ -60,7 +60,7 @@ pub fn pareto([p_least, p_alpha]: [Real; 2], [q_least, q_alpha]: [Real; 2]) -> R
 
 pub fn uniform_pareto(p @ [low, high]: [Real; 2], [least, alpha]: [Real; 2]) -> Real {
     let (mean, gap) = (0.5 * low + 0.5 * high, uniform_jensen_gap(low, high, high - low));
-    let above = Ratio::new(Extended::exact(mean), least, middle_less(p, least)).ln;
+    let above = Ratio::new(WithLog::exact(mean), least, middle_less(p, least)).ln;
     let kl = alpha * (above - gap) + (ln_ratio(mean / (high - low), alpha) - gap);
     low.less(least).select(f64::INFINITY, kl)
 }

@@ -4,8 +4,8 @@
 //! [`Woodbury`], V is W/√D, and the basis (Q, B) is (V, I) B.
 
 use super::{
+    clamp_kl,
     convex::mismatch,
-    finished,
     matrices::{difference, distance, of_scales, offset, refined, squared_norm},
 };
 use crate::{
@@ -28,14 +28,14 @@ fn by_traces(traces: [&Array; 2], [own, other]: &[Array; 2], size: usize) -> Arr
     Array::map(
         [traces[0], traces[1], own, other, &(size as f64).into()],
         |[first, second, own, other, size]| {
-            finished(0.5 * (first + second - size) + (other - own), own.is_finite() & other.is_finite())
+            clamp_kl(0.5 * (first + second - size) + (other - own), own.is_finite() & other.is_finite())
         },
     )
 }
 
 fn with_means<const D: usize>(placement: &Placement, scales: &Array, distance: &Array) -> Tensor<D> {
     placement.finish(&Array::map([scales, distance], |[scales, distance]| {
-        finished(scales + 0.5 * distance, !scales.is_nan() & !distance.is_nan())
+        clamp_kl(scales + 0.5 * distance, !scales.is_nan() & !distance.is_nan())
     }))
 }
 

@@ -2,18 +2,18 @@
 //!
 //! They are written in E = L_q⁻¹ L_p − I, which is lower triangular and vanishes where the scales agree.
 
-use super::{NAME, finished, gamma::at_fixed_rates};
+use super::{NAME, clamp_kl, gamma::at_fixed_rates};
 use crate::{
     distribution::{
         Distribution, MultivariateNormal, Wishart,
         multivariate::{
             factor::Factor,
             location::{Location, square_or_infinity},
-            matrix::{Form, Matrix},
+            matrix::{Matrix, MatrixForm},
         },
     },
-    formula::{Array, Fold, Input, Operand, Placement, Real, branch},
-    special::{Extended, Ratio},
+    formula::{Array, Fold, NamedOperand, Operand, Placement, Real, branch},
+    special::{Ratio, WithLog},
 };
 use burn::Tensor;
 
@@ -32,7 +32,7 @@ pub fn squared_norm(matrices: &Array) -> Array {
 fn meet<const D: usize, const E: usize>(
     (p, q): ([usize; D], [usize; E]),
     event_rank: usize,
-    inputs: &[Input],
+    inputs: &[NamedOperand],
 ) -> (Placement, Vec<usize>) {
     let q = Operand::<E>::from(0).expand(q).unsqueeze::<D>().dims();
     let Some(shape) = Array::broadcast(&p, &q).filter(|_| p[D - event_rank..] == q[D - event_rank..]) else {
@@ -79,10 +79,10 @@ pub fn refined(rough: &Array, wanted: &Array, square: &Array) -> Array {
 fn relative(p: &Matrix, q: &Matrix, [own, other]: [&Factor; 2]) -> [Array; 3] {
     let [top, bottom] = [own, other].map(|factor| factor.dense(false));
     let mut excess = other.whiten(&difference(&top, &bottom));
-    if p.form == q.form && p.form != Form::ScaleTril {
+    if p.form == q.form && p.form != MatrixForm::ScaleTril {
         let (form, [p, q]) = (p.form, [p, q].map(|matrix| matrix.detach().in_form(matrix.form)));
         let (rough, turned) = (excess.detach(), excess.detach().transposed());
-        let (wanted, square) = if form == Form::Precision {
+        let (wanted, square) = if form == MatrixForm::Precision {
             let top = top.detach();
             (top.transposed().times(&difference(&q, &p)).times(&top), turned.times(&rough))
         } else {
@@ -102,7 +102,7 @@ fn stretch(top: Real, bottom: Real, excess: Real) -> (Real, Real) {
 
 /// s − 1 − ln s + (s − 1)²/2, the divergence of two normals whose scales are as s to 1.
 fn of_stretch((s, excess): (Real, Real)) -> Real {
-    Ratio::new(Extended::exact(s), 1.0.into(), excess.detach()).deviance + 0.5 * excess * excess
+    Ratio::new(WithLog::exact(s), 1.0.into(), excess.detach()).deviance + 0.5 * excess * excess
 }
 
 /// KL(Normal(0, L_p L_pᵀ) ‖ Normal(0, L_q L_qᵀ)), as `[.., 1, 1]`.
@@ -124,7 +124,7 @@ pub fn normal<const D: usize, const E: usize>(
     let [own, other] = factors.each_ref().map(|factor| factor.log_det().detach().to_vector());
     let inputs = [&scales, &distance(&factors[1], &offset), &own, &other];
     placement.finish(&Array::map(inputs, |[scales, distance, own, other]| {
-        finished(scales + 0.5 * distance, own.is_finite() & other.is_finite() & !distance.is_nan())
+        clamp_kl(scales + 0.5 * distance, own.is_finite() & other.is_finite() & !distance.is_nan())
     }))
 }
 
@@ -142,7 +142,7 @@ pub fn wishart<const D: usize, const E: usize>(p: &Wishart<D>, q: &Wishart<E>) -
             let (shapes, (s, excess)) = ([m, n].map(|df| 0.5 * (df - row)), stretch(top, bottom, excess));
             let (a, plain) = (shapes[0].detach(), s.detach());
             let surplus = (0.5 * (m - n) + a * excess * (2.0 + excess)).detach();
-            let mean = Extended::with_ln(a * plain * plain, a.ln() + 2.0 * plain.ln());
+            let mean = WithLog::with_ln(a * plain * plain, a.ln() + 2.0 * plain.ln());
             let surplus = excess.abs().less(0.5).select(surplus, mean.value - shapes[1].detach());
             at_fixed_rates(shapes, mean, surplus).with_partial(s, |s| 2.0 * surplus / s)
                 + row * of_stretch((s, excess))
@@ -154,7 +154,7 @@ pub fn wishart<const D: usize, const E: usize>(p: &Wishart<D>, q: &Wishart<E>) -
     placement.finish(&Array::map(
         [&sum, &own, &other, &m.detach(), &n.detach(), &least],
         |[sum, own, other, m, n, least]| {
-            finished(
+            clamp_kl(
                 sum,
                 own.is_finite() & other.is_finite() & m.min(n).greater(least) & m.max(n).is_finite(),
             )

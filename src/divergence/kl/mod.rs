@@ -25,9 +25,10 @@ mod von_mises;
 
 pub(super) use trials::from_fair_coin;
 
+use crate::formula::check;
 use crate::{
     distribution::{Distribution, Entropy, compound::Mask},
-    formula::{self, Array, Call, Condition, Operand, Real},
+    formula::{self, Array, Condition, Operand, Real},
 };
 use burn::Tensor;
 
@@ -35,7 +36,7 @@ const NAME: &str = "kl_divergence";
 
 /// A closed form for KL(`Self` ‖ `Q`). `D` is the rank of `Self`; `Q` may have fewer axes.
 ///
-/// Call it through [`kl_divergence`]. Implement it to pair a family of your own with any other, in
+/// OldCall it through [`kl_divergence`]. Implement it to pair a family of your own with any other, in
 /// either order.
 ///
 /// ```
@@ -131,16 +132,17 @@ pub fn cross_entropy<P: Kl<Q, D> + Entropy<D>, Q, const D: usize>(p: &P, q: &Q) 
     // The events of `q` may be wider than those of a `Delta`.
     let dims = Vec::from_iter(entropy.dims().iter().zip(kl.dims()).map(|(own, other)| other.min(*own)));
     let sum = Array::map([&kl.into(), &entropy.sum_to(&dims)], |[kl, entropy]| {
-        kl.equal(f64::INFINITY).select(kl, kl + entropy).settled(true.into())
+        kl.equal(f64::INFINITY).select(kl, kl + entropy).checked_result(true.into())
     });
     Tensor::from_dispatch(sum.tensor())
 }
 
 /// What every closed form ends with. Rounding may have left it just below 0. With valid parameters it is NaN
 /// only where terms have overflowed both ways, and the positive one is the greater.
-fn finished(kl: Real, valid: Condition) -> Real {
+fn clamp_kl(kl: Real, valid: Condition) -> Real {
     let value = kl.detach();
-    kl.with_value(value.is_nan().select(f64::INFINITY, value.greater(0.0).select(value, 0.0))).settled(valid)
+    kl.with_value(value.is_nan().select(f64::INFINITY, value.greater(0.0).select(value, 0.0)))
+        .checked_result(valid)
 }
 
 /// The shape that draws of these shapes have together.
@@ -151,7 +153,7 @@ pub(super) fn joint<const D: usize, const E: usize>(
     q: [usize; E],
 ) -> [usize; D] {
     let [p, q] = [Operand::<D>::from(0).expand::<D>(p), Operand::<E>::from(0).expand(q).unsqueeze()];
-    let shape = Call::broadcast(&function, &[p.named("p"), q.named("q")]);
+    let shape = check::broadcast(&function, &[p.named("p"), q.named("q")]);
     std::array::from_fn(|axis| shape[axis])
 }
 

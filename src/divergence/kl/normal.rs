@@ -5,7 +5,7 @@ use super::{convex::mismatch, trials::Coin};
 use crate::{
     distribution::continuous::{beta, continuous_bernoulli::decay},
     formula::{Real, branch, detached},
-    special::{Extended, LN_SQRT_TAU, Wide},
+    special::{LN_SQRT_TAU, Wide, WithLog},
 };
 use std::f64::consts::{EULER_GAMMA, LN_2, PI, SQRT_2};
 
@@ -39,7 +39,7 @@ pub fn from_continuous_bernoulli(p: Coin, [loc, scale]: [Real; 2]) -> Real {
 }
 
 pub fn from_gamma([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
-    let (mean, rest) = Extended::quotient(a, rate);
+    let (mean, rest) = WithLog::quotient(a, rate);
     let small = || 0.5 * a.ln() + ENTROPY - a.small_gamma_entropy();
     of_normals((mean - loc) + rest.is_finite().select(rest, 0.0), a.sqrt() / rate, scale)
         + branch(a.less(1.0), small, || a.gamma_negentropy())

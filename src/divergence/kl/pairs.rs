@@ -3,7 +3,7 @@
 use super::{gamma, poisson, trials::Coin, *};
 use crate::{
     distribution::{Family, Univariate},
-    formula::{Call, Formula, Operand, Ranks, Real},
+    formula::{Formula, OldCall, Operand, Ranks, Real},
     prelude::*,
 };
 
@@ -105,8 +105,8 @@ where
         .collect::<Vec<_>>();
     let inputs: Vec<_> =
         p.operands.iter().chain(&others).zip(&names).map(|(operand, name)| operand.named(name)).collect();
-    Call::new(&NAME, &inputs).map_one(Formula::new((p.family, q.family), move |&(p, q), inputs| {
+    OldCall::new(&NAME, &inputs).map_one(Formula::new((p.family, q.family), move |&(p, q), inputs| {
         let ((own, own_valid), (other, other_valid)) = (p.read(inputs), q.read(&inputs[M..]));
-        finished(formula((p, q), own, other), own_valid & other_valid)
+        clamp_kl(formula((p, q), own, other), own_valid & other_valid)
     }))
 }

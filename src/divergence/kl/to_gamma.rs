@@ -14,7 +14,7 @@ use crate::{
         beta::entropy_remainder, continuous_bernoulli::decay, gamma::Formulas as Gamma,
     },
     formula::{Real, branch, detached},
-    special::{Extended, Ratio},
+    special::{Ratio, WithLog},
 };
 use std::f64::consts::EULER_GAMMA;
 
@@ -27,7 +27,7 @@ fn by_mean(entropy: Real, mean: Real, jensen_gap: Real, q @ [c, _]: [Real; 2]) -
 pub fn from_beta([a, b]: [Real; 2], q @ [c, _]: [Real; 2]) -> Real {
     let total = a + b;
     let poles = total.less(1.0).select(a / total, b.less(1.0).select(1.0, 0.0)) / b;
-    let logs = 0.5 * Ratio::new(Extended::exact(total), b, a).ln.detach();
+    let logs = 0.5 * Ratio::new(WithLog::exact(total), b, a).ln.detach();
     let logs = logs.with_partials(&[a, b], |i, _| [0.5.into(), -0.5 * a / b][i] / total);
     let entropies = logs + (entropy_remainder(total) - entropy_remainder(b)) + poles;
     gamma([a, total], q) + (entropies + c * total.digamma_minus_ln())
@@ -76,7 +76,7 @@ pub fn uniform_jensen_gap(low: Real, high: Real, width: Real) -> Real {
 pub fn from_weibull([scale, k]: [Real; 2], q @ [c, rate]: [Real; 2]) -> Real {
     let power = k.recip();
     let near_exponential = || {
-        let product = Extended::product(scale, rate);
+        let product = WithLog::product(scale, rate);
         let one = Real::from(1.0);
         let ln = Ratio::new(product, one, product.minus(one)).ln;
         // E ln(rate · X) is ln − γ/k.

@@ -7,7 +7,7 @@ use crate::{
         discrete::binomial::Formulas as Binomial,
     },
     formula::{Condition, Real, branch, detached, repeat},
-    special::{Extended, Ratio, Wide},
+    special::{Ratio, Wide, WithLog},
 };
 
 /// A chance of success, as it was given.
@@ -24,9 +24,9 @@ impl Coin {
     }
 
     /// Of success and of failure, with no derivatives.
-    pub fn chances(self) -> [Extended; 2] {
+    pub fn chances(self) -> [WithLog; 2] {
         let Trial { p, q, ln_p, ln_q, .. } = self.trial;
-        [(p, ln_p), (q, ln_q)].map(|(chance, ln)| Extended::with_ln(chance.detach(), ln.detach()))
+        [(p, ln_p), (q, ln_q)].map(|(chance, ln)| WithLog::with_ln(chance.detach(), ln.detach()))
     }
 
     pub fn can_succeed(self) -> Condition {
@@ -81,7 +81,7 @@ impl Coin {
     pub fn with_chance_slope(self, value: Real, slope: Real) -> Real {
         value.with_partial(self.parameter, |_| match self.form {
             Chance::Probs => slope.is_finite().select(slope, 0.0),
-            Chance::Logits => detached(|| (self.trial.p * self.trial.q).chain(slope)),
+            Chance::Logits => detached(|| (self.trial.p * self.trial.q).mul_or_zero(slope)),
         })
     }
 
@@ -126,10 +126,10 @@ pub fn geometric(p: Coin, q: Coin) -> Real {
     let ln = own.is_normal().select(other.ln_over(own.value), other.ln() - own.ln());
     let far = own.is_normal().select(excess / own.value, ln.exp_m1());
     let growth = step.abs().less(1.0).select(other_failure.value * step.exp_m1(), far);
-    let successes = Ratio::new(Extended::with_ln(ln.exp(), ln), 1.0.into(), growth).deviance;
-    let per_success = |x: Real, limit: f64| growth.chain(excess.equal(0.0).select(limit, x / excess));
+    let successes = Ratio::new(WithLog::with_ln(ln.exp(), ln), 1.0.into(), growth).deviance;
+    let per_success = |x: Real, limit: f64| growth.mul_or_zero(excess.equal(0.0).select(limit, x / excess));
     let value = p.escapes(q).select(f64::INFINITY, successes + per_success(failure.deviance, 0.0));
-    let slope = per_success(own_failure.value.chain(failure.ln), -1.0);
+    let slope = per_success(own_failure.value.mul_or_zero(failure.ln), -1.0);
     q.with_logit_slope(p.with_logit_slope(value, slope, 0.0.into()), growth, (-1.0).into())
 }
 
@@ -138,7 +138,7 @@ pub fn binomial((m, p): (Real, Coin), (n, q): (Real, Coin)) -> Real {
     let escapes =
         (p.can_succeed() & (extra.high.less(0.0) | (m.greater(0.0) & !q.can_succeed()))) | !q.can_fail();
     let unequal = || branch(escapes & n.greater(0.0), || f64::INFINITY.into(), || by_summing((m, p), (n, q)));
-    branch(extra.high.equal(0.0), || m.chain(bernoulli(p, q)), unequal)
+    branch(extra.high.equal(0.0), || m.mul_or_zero(bernoulli(p, q)), unequal)
 }
 
 /// Unequal counts have no closed form, so the terms about the mean are summed. They are so smooth that one in

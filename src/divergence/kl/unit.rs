@@ -7,7 +7,7 @@ use crate::{
         continuous_bernoulli::{decay, log_density},
     },
     formula::{Real, branch, detached, when},
-    special::{Extended, Ratio},
+    special::{Ratio, WithLog},
 };
 
 fn flat() -> [Real; 2] {
@@ -18,7 +18,7 @@ pub fn uniform(p: [Real; 2], q: [Real; 2]) -> Real {
     let shrink = (q[1] - q[0]).is_finite().select(1.0, 0.5);
     let [[low, high], [outer_low, outer_high]] = [p, q].map(|ends| ends.map(|end| end * shrink));
     let margins = (low - outer_low) + (outer_high - high);
-    let ln = Ratio::new(Extended::exact(outer_high - outer_low), high - low, margins).ln;
+    let ln = Ratio::new(WithLog::exact(outer_high - outer_low), high - low, margins).ln;
     (low.less(outer_low) | high.greater(outer_high)).select(f64::INFINITY, ln)
 }
 
@@ -41,7 +41,7 @@ fn between_logits(p: Real, q: Real, step: Real) -> Real {
     let far = || {
         let [own, other] = [from, to].map(|logit| decay::mean(logit.abs()));
         let is_alike = (from.greater(0.0) & to.greater(0.0)) | !(from.greater(0.0) | to.greater(0.0));
-        let heights = Extended::exact(decay::height(from.abs())).ln_over(decay::height(to.abs()));
+        let heights = WithLog::exact(decay::height(from.abs())).ln_over(decay::height(to.abs()));
         let depths =
             is_alike.select((to.abs() - from.abs()) * own, to.abs() * (1.0 - own) - from.abs() * own);
         let approach = is_alike.select(own - other, own + other - 1.0);

@@ -4,7 +4,7 @@
 use super::convex::gap;
 use crate::{
     formula::{Real, branch, detached},
-    special::{Extended, Phase},
+    special::{Phase, WithLog},
 };
 
 pub fn von_mises([p_loc, p]: [Real; 2], [q_loc, q]: [Real; 2]) -> Real {
@@ -13,7 +13,7 @@ pub fn von_mises([p_loc, p]: [Real; 2], [q_loc, q]: [Real; 2]) -> Real {
     // The curvature is the variance of cos θ, whose poles are at the roots of I₀, from ±2.4i outwards.
     let curvature_times = |factor: Real, x: Real| factor / x.max(1.0) * x.scaled_cosine_variance();
     let far = || {
-        let heights = Extended::exact(lambda.i0e()).ln_over(kappa.i0e());
+        let heights = WithLog::exact(lambda.i0e()).ln_over(kappa.i0e());
         [heights + step * kappa.circular_variance(), kappa.circular_variance() - lambda.circular_variance()]
     };
     let near = || gap(kappa, step, |x| curvature_times(step, x));

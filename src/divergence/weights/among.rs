@@ -8,11 +8,11 @@
 
 use super::{
     Pair, RowOptions,
-    ending::Ending,
     entry::{Entry, Slope, is_normal},
+    rescale::Rescale,
     series::deviance,
 };
-use crate::formula::{Call, Domain, Fold, Operand, Real, Stages, branch, precision};
+use crate::formula::{Domain, Fold, OldCall, Operand, Real, Stages, branch, precision};
 use burn::{Tensor, tensor::AsIndex};
 
 /// The mean of KL(pᵢ ‖ m) over the rows pᵢ that lie along `among`, where m is their mean. Classes lie
@@ -83,7 +83,7 @@ fn divergence<const D: usize>(
     let rank = D as isize;
     assert!((-rank..rank).contains(&among), "{function}: `among` is {among}, but the rank is {D}");
     let (members, classes) =
-        (among.rem_euclid(rank) as usize, Call::new(&function, &[rows.named("")]).axis(dim));
+        (among.rem_euclid(rank) as usize, OldCall::new(&function, &[rows.named("")]).axis(dim));
     let mut shape = weights.dims();
     assert!(members != classes, "{function}: `among` and `dim` are both axis {members}");
     assert!(shape[classes] == 1, "{function}: `weights` must have size 1 along `dim`, found shape {shape:?}");
@@ -106,7 +106,7 @@ fn divergence<const D: usize>(
     });
     // With no rows, only the sum shows that there is no mixture.
     let [check] = stages.map([&sum], |[sum]| [sum.nan_unless(sum.greater(0.0))]);
-    Ending { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &total, &check)
+    Rescale { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &total, &check)
 }
 
 fn unless_zero(weight: Real, term: Real) -> Real {
@@ -126,7 +126,7 @@ fn from_the_mixture<const D: usize>(
         .reduce(Fold::Max, [&rows.detach(), weights], |[x, w]| [w.equal(0.0).select(f64::NEG_INFINITY, x)]);
     let pair = Pair::new(function, options.side(rows), options.side(reference), dim);
     let [mixture, offset] = pair.sum_along(stages, (), &[weights], |(), entry, weight| {
-        [entry.p.value, entry.difference].map(|part| weight[0].chain(part))
+        [entry.p.value, entry.difference].map(|part| weight[0].mul_or_zero(part))
     });
     let [total] = pair.sum((), &[&mixture, &offset], |(), entry, extra| {
         let [ln, excess] = over_mixture(entry, extra[0], extra[1]);
@@ -134,7 +134,7 @@ fn from_the_mixture<const D: usize>(
         [(entry.p.live & !entry.q.live).select(f64::INFINITY, deviance(entry.p.value, ln, excess))]
     });
     let extra = [&mixture, &offset, &total, weights];
-    let each = pair.finish(&total, Ending::unbounded(1.0), (), &extra, |(), entry, extra| {
+    let each = pair.finish(&total, Rescale::unbounded(1.0), (), &extra, |(), entry, extra| {
         let slope = Slope::from(over_mixture(entry, extra[0], extra[1])[0] - extra[2]);
         // A class that only one row has is that row's share of the mixture.
         [slope.with_slope_at_zero(!entry.q.live, -extra[3].ln() - extra[2]), Real::from(0.0).into()]

@@ -1,9 +1,9 @@
 //! The Hellinger and total variation distances.
 
 use super::{
-    Pair, Side,
-    ending::Ending,
+    Pair, WeightRows,
     entry::{Entry, Slope},
+    rescale::Rescale,
 };
 use crate::formula::{Operand, Real};
 use burn::{Tensor, tensor::AsIndex};
@@ -28,7 +28,8 @@ pub fn hellinger_distance<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    Pair::new("hellinger_distance", Side::Probs(p.into()), Side::Probs(q.into()), dim.as_index()).hellinger()
+    Pair::new("hellinger_distance", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
+        .hellinger()
 }
 
 /// [`hellinger_distance`] between the softmax of `p` and that of `q`. Rows are read as in
@@ -46,7 +47,7 @@ pub fn hellinger_distance_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (Side::Logits(p.into()), Side::Logits(q.into()));
+    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
     Pair::new("hellinger_distance_from_logits", p, q, dim.as_index()).hellinger()
 }
 
@@ -70,7 +71,8 @@ pub fn total_variation<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    Pair::new("total_variation", Side::Probs(p.into()), Side::Probs(q.into()), dim.as_index()).variation()
+    Pair::new("total_variation", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
+        .variation()
 }
 
 /// [`total_variation`] between the softmax of `p` and that of `q`. Rows are read as in
@@ -87,17 +89,17 @@ pub fn total_variation_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (Side::Logits(p.into()), Side::Logits(q.into()));
+    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
     Pair::new("total_variation_from_logits", p, q, dim.as_index()).variation()
 }
 
 impl<const D: usize> Pair<D> {
     fn hellinger(&self) -> Tensor<D> {
         let [total] = self.sum((), &[], |(), Entry { p, q, difference, .. }, _| {
-            let gap = difference.chain((p.value.sqrt() + q.value.sqrt()).recip());
+            let gap = difference.mul_or_zero((p.value.sqrt() + q.value.sqrt()).recip());
             [0.5 * gap * gap]
         });
-        let ending = Ending { bound: 1.0, unit: 1.0, root: true };
+        let ending = Rescale { bound: 1.0, unit: 1.0, root: true };
         self.finish(&total, ending, (), &[&total], |(), entry, total| {
             // The slope in p is (1 − √(q/p))/2, and its mean is half the total.
             [(-0.5, entry.q), (0.5, entry.p)].map(|(power, other)| {
@@ -114,7 +116,7 @@ impl<const D: usize> Pair<D> {
             let [p_ahead, q_ahead] = [over.equal(1.0).select(p, 0.0), under.equal(1.0).select(q, 0.0)];
             [0.5 * entry.difference.abs(), p * over, p * under, q * over, q * under, p_ahead, q_ahead]
         });
-        let ending = Ending { bound: 1.0, unit: 1.0, root: false };
+        let ending = Rescale { bound: 1.0, unit: 1.0, root: false };
         self.finish(&total, ending, (), &masses.each_ref(), |(), entry, masses| {
             let [over, under] = sides(entry);
             let slope = |mass: &[Real]| over * mass[1] - under * mass[0];

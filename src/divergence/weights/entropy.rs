@@ -1,6 +1,6 @@
 //! The entropy of a row, which is that of a categorical distribution.
 
-use super::{RowOptions, ending::Ending};
+use super::{RowOptions, rescale::Rescale};
 use crate::{
     distribution::classes::{Form, Weights},
     formula::{Operand, Stages},
@@ -69,5 +69,5 @@ fn of_rows<const D: usize>(
     let (stages, [ready]) = Stages::for_integers(function, [("p", p.clone())], &[dim]);
     let p = if form == Form::Logits { stages.centred(ready, &p) } else { ready };
     let entropy = Weights::new(&stages, form, p).entropy();
-    Ending { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &entropy, &entropy)
+    Rescale { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &entropy, &entropy)
 }

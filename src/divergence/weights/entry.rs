@@ -10,12 +10,12 @@ use super::series::{is_small, saturation};
 use crate::{
     distribution::classes::Form,
     formula::{Condition, Real, branch, precision},
-    special::{Extended, Wide},
+    special::{Wide, WithLog},
 };
 
 /// What the entries of two rows are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Layout {
+pub struct PairForms {
     pub forms: [Form; 2],
     /// Whether there is a temperature, which only two rows of logits may have.
     pub tempered: bool,
@@ -24,9 +24,9 @@ pub struct Layout {
 /// An entry of each row, before the totals are known.
 #[derive(Clone, Copy)]
 pub struct Raw {
-    layout: Layout,
+    layout: PairForms,
     entries: [Real; 2],
-    coldness: Real,
+    inverse_temperature: Real,
     peaks: [Real; 2],
     /// For two rows of logits, the [`exact_difference`] of their peaks.
     shift: [Real; 2],
@@ -47,9 +47,9 @@ impl Raw {
     /// The entries, the inverse temperature, the peaks and the shift.
     pub const INPUTS: usize = 7;
 
-    pub fn new(layout: Layout, x: &[Real]) -> Self {
-        let coldness = if layout.tempered { x[2] } else { 1.0.into() };
-        Self { layout, entries: [x[0], x[1]], coldness, peaks: [x[3], x[4]], shift: [x[5], x[6]] }
+    pub fn new(layout: PairForms, x: &[Real]) -> Self {
+        let inverse_temperature = if layout.tempered { x[2] } else { 1.0.into() };
+        Self { layout, entries: [x[0], x[1]], inverse_temperature, peaks: [x[3], x[4]], shift: [x[5], x[6]] }
     }
 
     fn is_logits(self, side: usize) -> bool {
@@ -57,7 +57,7 @@ impl Raw {
     }
 
     fn ln_weight(self, side: usize) -> Real {
-        self.layout.forms[side].ln_weight(self.entries[side], self.peaks[side]) * self.coldness
+        self.layout.forms[side].ln_weight(self.entries[side], self.peaks[side]) * self.inverse_temperature
     }
 
     fn weight(self, side: usize) -> Real {
@@ -74,7 +74,8 @@ impl Raw {
             [false, false] => None,
             [true, true] => {
                 let [difference, rest] = exact_difference(self.entries);
-                let exact = ((difference - self.shift[0]) + (rest - self.shift[1])) * self.coldness;
+                let exact =
+                    ((difference - self.shift[0]) + (rest - self.shift[1])) * self.inverse_temperature;
                 // It is NaN if an entry is masked, or a difference has overflowed.
                 Some(exact.equal(exact).select(exact, self.ln_weight(0) - self.ln_weight(1)))
             }
@@ -85,7 +86,7 @@ impl Raw {
     /// A term of each total, and one of their difference.
     pub fn terms(self) -> [Real; 3] {
         let [a, b] = [0, 1].map(|side| self.weight(side));
-        let rest = |side: usize| Extended::quotient(self.entries[side], self.peaks[side]).1;
+        let rest = |side: usize| WithLog::quotient(self.entries[side], self.peaks[side]).1;
         [a, b, self.ln_ratio().map_or_else(|| (a - b) + (rest(0) - rest(1)), |ln| difference(a, b, ln))]
     }
 }
@@ -159,7 +160,7 @@ impl Entry {
     /// Those of [`Raw`], then the [`summary`].
     pub const INPUTS: usize = Raw::INPUTS + 4;
 
-    pub fn new(layout: Layout, inputs: &[Real]) -> Self {
+    pub fn new(layout: PairForms, inputs: &[Real]) -> Self {
         let raw = Raw::new(layout, inputs);
         let [first, second, ln_totals, imbalance] = std::array::from_fn(|i| inputs[Raw::INPUTS + i]);
         let inverse_totals = [first, second];
@@ -185,7 +186,8 @@ impl Entry {
     pub fn gradient(self, side: usize, slope: Slope) -> Real {
         let share = [self.p, self.q][side];
         if self.raw.is_logits(side) {
-            slope.times_share.unwrap_or_else(|| share.value.chain(slope.centred)) * self.raw.coldness
+            slope.times_share.unwrap_or_else(|| share.value.mul_or_zero(slope.centred))
+                * self.raw.inverse_temperature
         } else {
             share.live.select(slope.centred, slope.at_zero) * self.inverse_totals[side] / self.raw.peaks[side]
         }
@@ -199,7 +201,7 @@ fn ln_ratio_of_probs(raw: Raw, [p, q]: [Real; 2], difference: Real, ln_totals: R
         t.is_near_zero().select(t * (2.0 + t.atanh_rest()), (p / q).ln())
     };
     let underflowed = || {
-        let ln_of = |[x, y]: [Real; 2]| Extended::exact(x).ln_over(y);
+        let ln_of = |[x, y]: [Real; 2]| WithLog::exact(x).ln_over(y);
         (ln_of(raw.entries) - ln_of(raw.peaks)) - ln_totals
     };
     branch(is_normal(p) & is_normal(q), ordinary, underflowed)

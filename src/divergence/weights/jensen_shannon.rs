@@ -1,9 +1,9 @@
 //! The Jensen–Shannon divergence between two rows.
 
 use super::{
-    JsOptions, Pair, Side,
-    ending::Ending,
+    JsOptions, Pair, WeightRows,
     entry::{Entry, Slope},
+    rescale::Rescale,
     series::{self, deviance, is_small},
 };
 use crate::formula::{Domain, Operand, Real, branch, when};
@@ -31,7 +31,7 @@ pub fn js_divergence<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    js_of_rows("js_divergence", Side::Probs(p.into()), Side::Probs(q.into()), dim.as_index())
+    js_of_rows("js_divergence", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
 }
 
 /// [`js_divergence`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -51,7 +51,12 @@ pub fn js_divergence_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    js_of_rows("js_divergence_from_logits", Side::Logits(p.into()), Side::Logits(q.into()), dim.as_index())
+    js_of_rows(
+        "js_divergence_from_logits",
+        WeightRows::Logits(p.into()),
+        WeightRows::Logits(q.into()),
+        dim.as_index(),
+    )
 }
 
 /// w KL(p ‖ m) + (1 − w) KL(q ‖ m) with m = w p + (1 − w) q, from probabilities or logits, in any base.
@@ -134,7 +139,12 @@ pub fn js_distance_with<const D: usize>(
 
 /// In nats, with equal weights. Messages name `function`.
 #[track_caller]
-pub fn js_of_rows<const D: usize>(function: &'static str, p: Side<D>, q: Side<D>, dim: isize) -> Tensor<D> {
+pub fn js_of_rows<const D: usize>(
+    function: &'static str,
+    p: WeightRows<D>,
+    q: WeightRows<D>,
+    dim: isize,
+) -> Tensor<D> {
     Pair::new(function, p, q, dim).js(0.5, 1.0, false)
 }
 
@@ -157,10 +167,10 @@ impl<const D: usize> Pair<D> {
         let (even, [w, v]) = (weight == 0.5, [weight, 1.0 - weight].map(Operand::from));
         let [total, p_mean, q_mean] = self.sum(even, &[&w, &v], |even, entry, extra| {
             let [term, p_slope, q_slope] = parts(even, entry, extra);
-            [term, entry.p.value.chain(p_slope), entry.q.value.chain(q_slope)]
+            [term, entry.p.value.mul_or_zero(p_slope), entry.q.value.mul_or_zero(q_slope)]
         });
         let entropy = -weight * weight.ln() - (1.0 - weight) * (-weight).ln_1p();
-        let ending = Ending { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
+        let ending = Rescale { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
         self.finish(&total, ending, even, &[&w, &v, &p_mean, &q_mean], |even, entry, extra| {
             let [_, p_slope, q_slope] = parts(even, entry, extra);
             // A class that only one row has is that row's share of the mixture.
@@ -183,7 +193,7 @@ fn with_equal_weights(Entry { p, q, ln_ratio, .. }: Entry) -> [Real; 3] {
     let greater = -0.5 * (0.5 * (-gap).exp_m1()).ln_1p();
     let half_gap = 0.5 * gap;
     let lesser = greater - half_gap;
-    let far = sum.chain(greater) - leads.select(q.value, p.value).chain(half_gap);
+    let far = sum.mul_or_zero(greater) - leads.select(q.value, p.value).mul_or_zero(half_gap);
     let term = is_small(ln_ratio).select(sum * series::jensen_shannon(gap), far);
     [term, leads.select(greater, lesser), leads.select(lesser, greater)]
 }
@@ -192,12 +202,12 @@ fn with_weights(Entry { p, q, difference, ln_ratio, .. }: Entry, w: Real, v: Rea
     let (p_ln, q_ln) = (-ln_mixture(w, v, -ln_ratio), -ln_mixture(v, w, ln_ratio));
     let (p_term, q_term) =
         (deviance(p.value, p_ln, v * difference), deviance(q.value, q_ln, -w * difference));
-    [w.chain(p_term) + v.chain(q_term), w.chain(p_ln), v.chain(q_ln)]
+    [w.mul_or_zero(p_term) + v.mul_or_zero(q_term), w.mul_or_zero(p_ln), v.mul_or_zero(q_ln)]
 }
 
 /// ln(`own` + `other`·eˣ), for weights that add up to 1.
 fn ln_mixture(own: Real, other: Real, x: Real) -> Real {
-    let growth = other.chain(x.exp_m1());
+    let growth = other.mul_or_zero(x.exp_m1());
     let ln = branch(growth.less(-0.75), || (own + other * x.exp()).ln(), || growth.ln_1p());
     when(growth.equal(f64::INFINITY), || x + other.ln(), ln)
 }

@@ -5,7 +5,6 @@
 
 mod among;
 mod distances;
-mod ending;
 mod entropy;
 mod entry;
 mod jensen_shannon;
@@ -13,6 +12,7 @@ mod options;
 mod pair;
 mod relative_entropy;
 mod renyi;
+mod rescale;
 mod series;
 
 pub use among::{js_divergence_among, js_divergence_among_with};
@@ -30,6 +30,6 @@ pub use renyi::{renyi_divergence, renyi_divergence_from_logits, renyi_divergence
 
 pub(crate) use {
     jensen_shannon::js_of_rows,
-    pair::{Pair, Side},
+    pair::{Pair, WeightRows},
     relative_entropy::kl_of_rows,
 };

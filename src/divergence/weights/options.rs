@@ -1,6 +1,6 @@
 //! The options of the `_with` functions.
 
-use super::Side;
+use super::WeightRows;
 use crate::formula::Operand;
 use std::f64::consts::E;
 
@@ -49,8 +49,8 @@ impl RowOptions {
         Self { base, ..self }
     }
 
-    pub(super) fn side<const D: usize>(self, entries: impl Into<Operand<D>>) -> Side<D> {
-        if self.logits { Side::Logits(entries.into()) } else { Side::Probs(entries.into()) }
+    pub(super) fn side<const D: usize>(self, entries: impl Into<Operand<D>>) -> WeightRows<D> {
+        if self.logits { WeightRows::Logits(entries.into()) } else { WeightRows::Probs(entries.into()) }
     }
 
     /// The nats in one unit of the result.

@@ -4,23 +4,23 @@
 //! gives both gradients. Between them only a few numbers for each row are kept.
 
 use super::{
-    ending::Ending,
-    entry::{Entry, Layout, Raw, Slope, exact_difference, summary},
+    entry::{Entry, PairForms, Raw, Slope, exact_difference, summary},
+    rescale::Rescale,
 };
 use crate::{
     distribution::classes::Form,
-    formula::{Call, Domain, Fold, Formula, Operand, Options, Real, Reals, Stages},
+    formula::{Domain, Fold, Formula, OldCall, Operand, Options, Real, Reals, Stages},
 };
 use burn::Tensor;
 
 /// One argument of a divergence. Its rows need not be normalized.
 #[derive(Clone)]
-pub enum Side<const D: usize> {
+pub enum WeightRows<const D: usize> {
     Probs(Operand<D>),
     Logits(Operand<D>),
 }
 
-impl<const D: usize> Side<D> {
+impl<const D: usize> WeightRows<D> {
     pub fn new(form: Form, entries: Operand<D>) -> Self {
         if form == Form::Logits { Self::Logits(entries) } else { Self::Probs(entries) }
     }
@@ -40,7 +40,7 @@ impl<const D: usize> Side<D> {
 /// Two tensors of rows, with their peaks and totals.
 pub struct Pair<const D: usize> {
     pub(super) stages: Stages<D>,
-    layout: Layout,
+    layout: PairForms,
     /// The entries, still in their graphs.
     tracked: [Operand<D>; 2],
     /// Those of an [`Entry`], with no gradients.
@@ -49,13 +49,18 @@ pub struct Pair<const D: usize> {
 
 impl<const D: usize> Pair<D> {
     #[track_caller]
-    pub(super) fn new(function: &'static str, p: Side<D>, q: Side<D>, dim: isize) -> Self {
+    pub(super) fn new(function: &'static str, p: WeightRows<D>, q: WeightRows<D>, dim: isize) -> Self {
         Self::named(function, [("p", p), ("q", q)], dim, 1.0)
     }
 
     /// Logits are divided by `temperature`, which is 1 unless both sides are logits.
     #[track_caller]
-    pub fn named(function: &'static str, sides: [(&str, Side<D>); 2], dim: isize, temperature: f64) -> Self {
+    pub fn named(
+        function: &'static str,
+        sides: [(&str, WeightRows<D>); 2],
+        dim: isize,
+        temperature: f64,
+    ) -> Self {
         let [(p_name, p), (q_name, q)] = sides;
         let ((p_form, p), (q_form, q)) = (p.checked(function, p_name), q.checked(function, q_name));
         let (stages, ready) =
@@ -64,7 +69,7 @@ impl<const D: usize> Pair<D> {
         let tracked = [(p_form, own, p), (q_form, other, q)].map(|(form, ready, given)| {
             if form == Form::Logits { stages.centred(ready, &given) } else { ready }
         });
-        let layout = Layout { forms: [p_form, q_form], tempered: temperature != 1.0 };
+        let layout = PairForms { forms: [p_form, q_form], tempered: temperature != 1.0 };
         let [p, q] = tracked.each_ref().map(Operand::detach);
         let [p_peak, q_peak] = [peak(&stages, p_form, &p), peak(&stages, q_form, &q)];
         let shift = match layout.forms {
@@ -83,7 +88,7 @@ impl<const D: usize> Pair<D> {
         Self { stages, layout, tracked, inputs }
     }
 
-    fn call<'a>(&'a self, entries: &[Operand<D>], extra: &[&Operand<D>]) -> Call<'a> {
+    fn call<'a>(&'a self, entries: &[Operand<D>], extra: &[&Operand<D>]) -> OldCall<'a> {
         let inputs = entries.iter().chain(&self.inputs[2..]).chain(extra.iter().copied());
         self.stages.call(&Vec::from_iter(inputs))
     }
@@ -132,14 +137,14 @@ impl<const D: usize> Pair<D> {
     pub(super) fn finish<O: Options>(
         &self,
         total: &Operand<D>,
-        ending: Ending,
+        ending: Rescale,
         options: O,
         extra: &[&Operand<D>],
         slopes: impl Fn(O, Entry, &[Real]) -> [Slope; 2],
     ) -> Tensor<D> {
         let pullback = self.formula(options, move |options, entry, extra| {
             let (slopes, upstream) = (slopes(options, entry, extra), extra[extra.len() - 1]);
-            [0, 1].map(|side| upstream.chain(entry.gradient(side, slopes[side])))
+            [0, 1].map(|side| upstream.mul_or_zero(entry.gradient(side, slopes[side])))
         });
         let total = self.call(&self.tracked, extra).with_pullback(total.clone(), pullback);
         ending.apply(&self.stages, &total.into(), &self.inputs[Raw::INPUTS])

@@ -1,9 +1,9 @@
 //! The Kullback–Leibler divergence, as Σ (p ln(p/q) − p + q).
 
 use super::{
-    Pair, RowOptions, Side,
-    ending::Ending,
+    Pair, RowOptions, WeightRows,
     entry::{Entry, Slope},
+    rescale::Rescale,
     series::deviance,
 };
 use crate::formula::{Operand, Real};
@@ -32,7 +32,7 @@ pub fn kl<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    kl_of_rows("kl", Side::Probs(p.into()), Side::Probs(q.into()), dim.as_index())
+    kl_of_rows("kl", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
 }
 
 /// [`kl()`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -52,7 +52,7 @@ pub fn kl_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    kl_of_rows("kl_from_logits", Side::Logits(p.into()), Side::Logits(q.into()), dim.as_index())
+    kl_of_rows("kl_from_logits", WeightRows::Logits(p.into()), WeightRows::Logits(q.into()), dim.as_index())
 }
 
 /// [`kl()`] or [`kl_from_logits`], in any base.
@@ -78,7 +78,12 @@ pub fn kl_with<const D: usize>(
 
 /// In nats. Messages name `function`.
 #[track_caller]
-pub fn kl_of_rows<const D: usize>(function: &'static str, p: Side<D>, q: Side<D>, dim: isize) -> Tensor<D> {
+pub fn kl_of_rows<const D: usize>(
+    function: &'static str,
+    p: WeightRows<D>,
+    q: WeightRows<D>,
+    dim: isize,
+) -> Tensor<D> {
     Pair::new(function, p, q, dim).kl(1.0)
 }
 
@@ -86,7 +91,7 @@ impl<const D: usize> Pair<D> {
     /// KL(p ‖ q), divided by `unit`.
     pub fn kl(&self, unit: f64) -> Tensor<D> {
         let [total] = self.sum((), &[], |(), entry, _| [term(entry)]);
-        self.finish(&total, Ending::unbounded(unit), (), &[&total], |(), entry, extra| {
+        self.finish(&total, Rescale::unbounded(unit), (), &[&total], |(), entry, extra| {
             slopes(entry, extra[0])
         })
     }

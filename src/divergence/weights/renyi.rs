@@ -7,8 +7,8 @@
 
 use super::{
     Pair, RowOptions,
-    ending::Ending,
     entry::{Entry, Slope},
+    rescale::Rescale,
     series::{falling_rest, is_small, rising_rest},
 };
 use crate::formula::{Domain, Fold, Operand, Real, branch, precision};
@@ -112,7 +112,7 @@ fn of_rows<const D: usize>(
     let [excess, ties, rest, p_rest, q_rest] = sums.each_ref();
     let [total, ln_sum] = pair.stages.map([&power, &divisor, &peak, excess, ties, rest], logarithm);
     let extra = [&power, &divisor, &exponents, &peak, &ln_sum, ties, rest, p_rest, q_rest];
-    pair.finish(&total, Ending::unbounded(unit), (), &extra, |(), entry, extra| {
+    pair.finish(&total, Rescale::unbounded(unit), (), &extra, |(), entry, extra| {
         slopes(entry, std::array::from_fn(|i| extra[i]))
     })
 }
@@ -129,13 +129,13 @@ fn beyond(power: Real) -> Real {
 
 /// ln (p/q)^β.
 fn tilt(entry: Entry, power: Real) -> Real {
-    entry.q.live.select(power.chain(entry.ln_ratio), beyond(power))
+    entry.q.live.select(power.mul_or_zero(entry.ln_ratio), beyond(power))
 }
 
 /// ln(p (p/q)^β)/max(β, 1).
 fn exponent(entry: Entry, power: Real) -> Real {
     let (p, scale) = (entry.p, power.max(1.0));
-    let finite = p.ln / scale + (power / scale).chain(entry.ln_ratio);
+    let finite = p.ln / scale + (power / scale).mul_or_zero(entry.ln_ratio);
     let unmasked = p.ln.is_finite().select(finite, f64::NEG_INFINITY);
     p.live.select(entry.q.live.select(unmasked, beyond(power)), f64::NEG_INFINITY)
 }
@@ -188,7 +188,7 @@ fn slopes(entry: Entry, inputs: [Real; 9]) -> [Slope; 2] {
     [
         Slope::of_product(p_factor * over_p, p, || p_factor * rough(p.ln, ln))
             .with_slope_at_zero(is_smooth, p_factor * own_term),
-        Slope::of_product(q_factor * over_q, q, || q_factor.chain(rough(q.ln, ln_over_q)))
+        Slope::of_product(q_factor * over_q, q, || q_factor.mul_or_zero(rough(q.ln, ln_over_q)))
             .with_slope_at_zero(!p.live, -q_factor),
     ]
 }

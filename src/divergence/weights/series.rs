@@ -24,7 +24,7 @@ pub fn falling_rest(x: Real) -> Real {
 
 /// p ln(p/m) − (p − m), which is never negative, from `ln` = ln(p/m) and `excess` = p − m.
 pub fn deviance(p: Real, ln: Real, excess: Real) -> Real {
-    let plain = p.chain(ln);
+    let plain = p.mul_or_zero(ln);
     is_small(ln).select(plain * (ln * falling_rest(ln)), plain - excess)
 }
 

@@ -7,11 +7,11 @@ mod rounding;
 use super::{
     Error,
     column::{Column, NormalScores},
-    plan::Plan,
+    plan::SearchPlan,
     statistics::{fixed_key, mean},
 };
 use crate::backend::{
-    neighbours::{self, Neighbourhood, Search, Table, Trial},
+    neighbours::{self, Neighbourhood, Search, Table, TableTrial},
     portable,
 };
 use std::f64::consts::EULER_GAMMA;
@@ -26,7 +26,7 @@ fn refuse<T>(cause: String) -> Result<T, Error> {
 }
 
 /// The table, and for each row the logarithm of the volume, in the data's units, of a unit cube around it.
-pub fn coordinates(mut columns: Vec<Column>, plan: &Plan) -> Result<(Table, Vec<f64>), Error> {
+pub fn coordinates(mut columns: Vec<Column>, plan: &SearchPlan) -> Result<(Table, Vec<f64>), Error> {
     if let Some(index) = columns.iter().position(Column::is_constant) {
         return refuse(format!("column {index} is constant. Leave it out"));
     }
@@ -84,7 +84,12 @@ pub struct Volume {
 
 impl Volume {
     /// The table has been multiplied by e to the `ln_scale` since `ln_units` were found.
-    pub fn new(table: &Table, mut ln_units: Vec<f64>, ln_scale: f64, plan: &Plan) -> Result<Self, Error> {
+    pub fn new(
+        table: &Table,
+        mut ln_units: Vec<f64>,
+        ln_scale: f64,
+        plan: &SearchPlan,
+    ) -> Result<Self, Error> {
         let (width, rows) = (table.len(), plan.search.rows / THINNING);
         ln_units.iter_mut().for_each(|ln_unit| *ln_unit -= width as f64 * ln_scale);
         let search = Search { rows, window: plan.search.window.div_ceil(THINNING), ..plan.search };
@@ -98,7 +103,7 @@ impl Volume {
             let thin = table.iter().map(|column| kept.iter().map(|row| column[*row as usize]).collect());
             let searcher = neighbours::searcher(&portable::host(), search, vec![thin.collect()]);
             let found =
-                searcher.run(&[Trial { table: 0, reordering: None }], &|_| {}).map_err(Error::Device)?;
+                searcher.run(&[TableTrial { table: 0, reordering: None }], &|_| {}).map_err(Error::Device)?;
             thinned.extend(kept.iter().zip(&found[0]).map(|(row, found)| (*row as usize, found.radius)));
         }
         Ok(Self { ln_units, thinned, width })

@@ -6,7 +6,7 @@
 
 use super::{
     memory::autocorrelations,
-    regression::{Basis, Fit},
+    regression::{Basis, Regression},
 };
 use crate::info::{
     column::{Column, NormalScores},
@@ -16,12 +16,12 @@ use crate::info::{
 const ROUNDS: u64 = 20;
 const SWEEPS_PER_ROUND: usize = 3;
 
-pub fn fit(column: &Column, basis: &Basis, scores: &NormalScores, index: usize) -> Fit {
+pub fn fit(column: &Column, basis: &Basis, scores: &NormalScores, index: usize) -> Regression {
     let (rows, ranks) = (column.values.len(), column.ranks());
     let bounds = Vec::from_iter(ranks.iter().map(|ranks| ranks.map(|rank| scores.between([rank, rank]))));
     let mut hidden = scores.of(column);
     for round in 0..ROUNDS {
-        let Fit { locations, mut residuals, .. } = Fit::around(&hidden, basis.locate(&hidden));
+        let Regression { locations, mut residuals, .. } = Regression::around(&hidden, basis.locate(&hidden));
         let memory = autocorrelations(&residuals)[0].clamp(-0.99, 0.99);
         // The law of a residual, given the two beside it.
         let weight = memory / (1.0 + memory * memory);
@@ -37,5 +37,5 @@ pub fn fit(column: &Column, basis: &Basis, scores: &NormalScores, index: usize) 
         }
         hidden = locations.iter().zip(residuals).map(|(location, residual)| location + residual).collect();
     }
-    Fit::around(&hidden, basis.locate(&hidden))
+    Regression::around(&hidden, basis.locate(&hidden))
 }

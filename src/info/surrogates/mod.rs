@@ -18,7 +18,7 @@ use super::{
 };
 use crate::Key;
 use cells::{Cells, Cuts};
-use regression::{Basis, Fit};
+use regression::{Basis, Regression};
 use std::ops::Range;
 
 /// The rows of a cell that is shuffled, as Runge advises, and of one in which memory is looked for.
@@ -40,11 +40,11 @@ pub struct Null {
     /// Every circular shift, in random order but with 0 last. There are none if the rows are shuffled.
     shifts: Vec<u32>,
     /// One for each of the source's columns. There are none if its rows can move whole.
-    sources: Vec<Source>,
+    sources: Vec<SurrogateSource>,
 }
 
-struct Source {
-    fit: Fit,
+struct SurrogateSource {
+    fit: Regression,
     /// The rows, by value and by their residual's standing in its cell.
     by_value: Vec<u32>,
     by_residual: Vec<u32>,
@@ -68,7 +68,7 @@ impl Null {
         let compared = |given: &[&[f64]]| {
             Cuts { columns: given, fewest: FEWEST_COMPARED, parts_classes: false }.all(rows)
         };
-        let has_memory = |fits: &[Fit], cells: &Cells| {
+        let has_memory = |fits: &[Regression], cells: &Cells| {
             fits.iter().any(|fit| memory::is_serial(&fit.residuals, cells, &scores))
         };
         // A side that only follows a design on the other, as in a sorted table or under a repeated stimulus,
@@ -106,7 +106,7 @@ impl Null {
         let is_discrete = is_discrete(&columns[sources..first_target], rows);
         for (index, column) in source.iter().enumerate().filter(|(_, column)| column.is_coarse()) {
             fits[index] = match is_discrete && !is_serial {
-                true => Fit::around(scored[index], vec![0.0; rows]),
+                true => Regression::around(scored[index], vec![0.0; rows]),
                 false => latent::fit(column, &basis, &scores, index),
             };
         }
@@ -118,10 +118,10 @@ impl Null {
             parts_classes: true,
         };
         let cells = if is_serial { cells_of_a_series(&cuts, &fits, rows) } else { cuts.all(rows) };
-        if !is_serial && fits.iter().all(Fit::is_flat) {
+        if !is_serial && fits.iter().all(Regression::is_flat) {
             fits.clear();
         }
-        let sources = fits.into_iter().zip(source).map(|(fit, column)| Source {
+        let sources = fits.into_iter().zip(source).map(|(fit, column)| SurrogateSource {
             by_value: column.order(),
             by_residual: order(&cells.standardize(&fit.residuals)),
             fit,
@@ -144,7 +144,7 @@ impl Null {
         if self.sources.is_empty() {
             return vec![(0..rows).map(|row| (row + shift) % rows).collect()];
         }
-        let shifted = |source: &Source| {
+        let shifted = |source: &SurrogateSource| {
             let takers = source.by_residual.iter().map(|row| (row + rows - shift) % rows);
             source.follow(&self.cells.deal(takers, &source.by_residual))
         };
@@ -152,7 +152,7 @@ impl Null {
     }
 }
 
-impl Source {
+impl SurrogateSource {
     /// Lays the column's values out in the order that the rows would have with their donors' residuals.
     fn follow(&self, donors: &[u32]) -> Vec<u32> {
         let mut taken = vec![0; donors.len()];
@@ -184,12 +184,12 @@ fn with_classes_apart(condition: &[Column], scored: &[&[f64]]) -> Vec<Vec<f64>> 
 
 /// Ranks tame wild values, but they roughen a link that is smooth in the data's own units. So each fit to
 /// normal scores gives way to one in those units, unless that puts the rows in clearly worse order.
-fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column]) {
+fn improve_in_own_units(fits: &mut [Regression], source: &[Column], condition: &[Column]) {
     let condition = Vec::from_iter(condition.iter().map(|column| column.standardized().0));
     let basis = Basis::new(&Vec::from_iter(condition.iter().map(Vec::as_slice)), condition[0].len());
     for (fit, column) in fits.iter_mut().zip(source) {
         let (ranks, other) = (column.ranks(), basis.fit(&column.standardized().0));
-        let miss = |fit: &Fit| -> u64 {
+        let miss = |fit: &Regression| -> u64 {
             let fitted = Column::new(fit.locations.clone()).ranks();
             fitted.iter().zip(&ranks).map(|(a, b)| u64::from((a[0] + a[1]).abs_diff(b[0] + b[1]))).sum()
         };
@@ -200,7 +200,7 @@ fn improve_in_own_units(fits: &mut [Fit], source: &[Column], condition: &[Column
 }
 
 /// Cuts only where the residuals' mean or variance differs, by more than their memory would make it.
-fn cells_of_a_series(cuts: &Cuts, fits: &[Fit], rows: usize) -> Cells {
+fn cells_of_a_series(cuts: &Cuts, fits: &[Regression], rows: usize) -> Cells {
     let residuals =
         Vec::from_iter(fits.iter().map(|fit| Column::new(fit.residuals.clone()).standardized().0));
     let price = PRICE_OF_A_CUT * residuals.iter().map(|values| memory::redundancy(values)).sum::<f64>();

@@ -106,13 +106,17 @@ impl Basis {
         (0..values.len()).map(|row| parts.iter().map(|part| part[row]).sum()).collect()
     }
 
-    pub fn fit(&self, values: &[f64]) -> Fit {
+    pub fn fit(&self, values: &[f64]) -> Regression {
         let locations = self.locate(values);
         let sizes = Vec::from_iter(values.iter().zip(&locations).map(|(value, at)| (value - at).abs()));
         // The floor keeps a residual near 0 from having a great say.
         let floor = 0.2 * mean(&sizes) + 1e-12;
         let ln_sizes = Vec::from_iter(sizes.iter().map(|size| (size + floor).ln()));
-        Fit::new(values, locations, self.smooth(&ln_sizes, PRICES[1]).into_iter().map(f64::exp).collect())
+        Regression::new(
+            values,
+            locations,
+            self.smooth(&ln_sizes, PRICES[1]).into_iter().map(f64::exp).collect(),
+        )
     }
 }
 
@@ -141,13 +145,13 @@ fn classes_differ(residuals: &[f64], classes: &[u32]) -> bool {
 }
 
 /// Each value is its location, plus its scale times its residual.
-pub struct Fit {
+pub struct Regression {
     pub locations: Vec<f64>,
     scales: Vec<f64>,
     pub residuals: Vec<f64>,
 }
 
-impl Fit {
+impl Regression {
     fn new(values: &[f64], locations: Vec<f64>, scales: Vec<f64>) -> Self {
         let residuals = (0..values.len()).map(|row| (values[row] - locations[row]) / scales[row]).collect();
         Self { locations, scales, residuals }

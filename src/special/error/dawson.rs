@@ -34,7 +34,7 @@ impl Real {
             let peak = table::DAWSON_PEAK.of(precision())[0];
             let near = || -self.mul_sub_exact(self, peak) * (self * self).rational(&table::DAWSON_SLOPE_NEAR);
             detached(|| branch(is_near, near, || far_slope(self)))
-                .with_partials(&[self], |_, slope| -2.0 * (value + self.chain(slope)))
+                .with_partials(&[self], |_, slope| -2.0 * (value + self.mul_or_zero(slope)))
         })
     }
 }

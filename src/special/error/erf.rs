@@ -80,7 +80,7 @@ impl Real {
         value.with_partials(&[self], |_, value| {
             let far = || self.recip() * (self.recip() * self.recip().powi(2).fitted(&table::ERFCX_SLOPE_FAR));
             detached(|| self.less(FAR).select(self.rational(&table::ERFCX_SLOPE_NEAR), far()))
-                .with_partials(&[self], |_, slope| 2.0 * (value + self.chain(slope)))
+                .with_partials(&[self], |_, slope| 2.0 * (value + self.mul_or_zero(slope)))
         })
     }
 }

@@ -21,7 +21,7 @@ functions! {
 /// Every term is positive.
 fn integral(h: Real, a: Real) -> Real {
     let end = a.min(precision().pick(5.9, 8.7) / h);
-    let (decay, square) = (-0.5 * h.chain(end).powi(2), end * end);
+    let (decay, square) = (-0.5 * h.mul_or_zero(end).powi(2), end * end);
     let nodes = OWENS_RULE.of(precision()).as_chunks().0.iter().rev();
     let terms = nodes.map(|[node, weight]| *weight * (decay * *node).exp() / (1.0 + square * *node));
     gaussian(h, -0.5) * end * terms.reduce(|sum, term| sum + term).expect("the rule has nodes")
@@ -34,18 +34,18 @@ impl Real {
         let (h, a) = (self, a.into());
         let value = detached(|| {
             let (h, slope) = (h.abs(), a.abs());
-            let (steep, k) = (slope.greater(1.0), h.chain(slope));
+            let (steep, k) = (slope.greater(1.0), h.mul_or_zero(slope));
             let part = integral(steep.select(k, h), steep.select(slope.recip(), slope));
             // Owen (1956): T(h, a) + T(ah, 1/a) = (Q(h) + Q(ah))/2 − Q(h) Q(ah).
             let turned = || 0.5 * h.normal_above() + (k.normal_above() * (0.5 - h.normal_above()) - part);
             a.less(0.0).select(-1.0, 1.0) * when(steep, turned, part)
         });
         let in_a = |a: Real| {
-            let k = Wide::from(h).chain(a);
+            let k = Wide::from(h).mul_or_zero(a);
             (Wide::from(h) * h + k * k).scaled(-0.5).exp() / TAU / (1.0 + a * a)
         };
         value
-            .with_partial(h, |h| -0.5 * h.normal_density() * (FRAC_1_SQRT_2 * h.chain(a)).erf())
+            .with_partial(h, |h| -0.5 * h.normal_density() * (FRAC_1_SQRT_2 * h.mul_or_zero(a)).erf())
             .with_partial(a, in_a)
             .nan_unless(h.equal(h) & a.equal(a))
     }

@@ -8,7 +8,7 @@ use crate::{
 /// Γ(z) = Γ(`moved`)^±1/`divisor`, by the recurrence below 1, and by reflection from 0 down. It has
 /// no derivatives.
 #[derive(Clone, Copy)]
-pub struct Argument {
+pub struct ReducedArgument {
     pub moved: Wide,
     pub reflected: Condition,
     pub raised: Condition,
@@ -18,7 +18,7 @@ pub struct Argument {
     pub is_pole: Condition,
 }
 
-impl Argument {
+impl ReducedArgument {
     pub fn new(z: impl Into<Wide>) -> Self {
         let z = z.into().normalized().detach();
         let reflected = z.high.less_equal(0.0);

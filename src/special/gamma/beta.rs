@@ -1,7 +1,7 @@
 //! The beta function, and the binomial coefficient.
 
 use super::{
-    argument::Argument,
+    argument::ReducedArgument,
     difference::{digamma_difference, lgamma_step},
     product::Product,
 };
@@ -58,7 +58,7 @@ fn lbeta_ordered(a: Real, b: Real) -> Real {
 
 fn beta_product(a: Real, b: Real) -> Product {
     let [a, b] = [a, b].map(|x| x.exactly().wide());
-    Product::new(&[Argument::new(a), Argument::new(b)], &[Argument::new(a + b)], 0.0)
+    Product::new(&[ReducedArgument::new(a), ReducedArgument::new(b)], &[ReducedArgument::new(a + b)], 0.0)
 }
 
 /// ∂ ln B/∂`own`.
@@ -86,7 +86,7 @@ impl Real {
         let is_limit =
             least.equal(f64::NEG_INFINITY) | greatest.equal(f64::INFINITY) | (a + b).equal(f64::NEG_INFINITY);
         let limit = least.greater(0.0).select(f64::NEG_INFINITY, f64::INFINITY);
-        is_limit.select(limit, finite).settled(least.equal(least))
+        is_limit.select(limit, finite).checked_result(least.equal(least))
     }
 
     /// B(`self`, `b`). See [`beta`].
@@ -118,8 +118,10 @@ impl Real {
             let few = k.min(rest.high);
             // The result vanishes with `few`, and so does each of these terms.
             let near_edge = || lgamma_step(n - few + 1.0, few) + few * n.ln_1p() - few.lgamma_1p();
-            let anywhere =
-                || Product::new(&[Argument::new(all)], &[chosen, left].map(Argument::new), -1.0).ln();
+            let anywhere = || {
+                Product::new(&[ReducedArgument::new(all)], &[chosen, left].map(ReducedArgument::new), -1.0)
+                    .ln()
+            };
             let inside = branch(few.abs().less(0.5) & n.greater_equal(0.0), near_edge, anywhere);
             (k.equal(0.0) | rest.high.equal(0.0)).select(0.0, inside)
         });
@@ -130,6 +132,6 @@ impl Real {
         let limit = (k.less(0.0) | n.is_finite())
             .select(f64::NEG_INFINITY, k.greater(0.0).select(f64::INFINITY, 0.0));
         let has_limit = n.greater(-1.0) & (k.less(n) | (n.is_finite() & k.equal(k)));
-        rest.high.is_finite().select(finite, limit).settled(rest.high.is_finite() | has_limit)
+        rest.high.is_finite().select(finite, limit).checked_result(rest.high.is_finite() | has_limit)
     }
 }

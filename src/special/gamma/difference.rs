@@ -14,7 +14,9 @@ fn remainder_step(order: usize, x: Real, y: Real) -> Real {
     let value_and_quotient = |coefficients: &[f64]| {
         let (last, rest) = coefficients.split_last().expect("a fit has coefficients");
         let first = (Real::from(*last), Real::from(0.0));
-        rest.iter().rev().fold(first, |(value, quotient), c| (value * to + *c, quotient.chain(at) + value))
+        rest.iter()
+            .rev()
+            .fold(first, |(value, quotient), c| (value * to + *c, quotient.mul_or_zero(at) + value))
     };
     let [numerator, denominator] =
         [&table::STIRLING_0, &table::STIRLING_1][order].each_ref().map(|fit| fit.of(precision()));

@@ -1,6 +1,6 @@
 //! The gamma function itself, and the rising factorial.
 
-use super::{argument::Argument, difference::digamma_difference, product::Product};
+use super::{argument::ReducedArgument, difference::digamma_difference, product::Product};
 use crate::{
     formula::{Domain, Real, detached, precision, repeat, when},
     special::{Wide, sinc::Turns},
@@ -44,7 +44,7 @@ impl Real {
     /// See [`gamma`].
     #[must_use]
     pub fn gamma(self) -> Self {
-        let product = Product::new(&[Argument::new(self)], &[], self);
+        let product = Product::new(&[ReducedArgument::new(self)], &[], self);
         let value = detached(|| {
             let factorial = || {
                 repeat(23, [1.0, 1.0].map(Self::from), |[p, k]| ([p * k, k + 1.0], (k + 1.0).less(self)))[0]
@@ -72,8 +72,8 @@ impl Real {
     pub fn poch(self, m: impl Into<Real>) -> Self {
         let m = m.into();
         let x = self.exactly().wide();
-        let (start, end) = (Argument::new(x), (x + m.exactly().wide()).normalized());
-        let product = Product::new(&[Argument::new(end)], &[start], m);
+        let (start, end) = (ReducedArgument::new(x), (x + m.exactly().wide()).normalized());
+        let product = Product::new(&[ReducedArgument::new(end)], &[start], m);
         let value = detached(|| {
             let is_whole = self.equal(self.floor()) & Domain::Count.holds(m);
             m.equal(0.0).select(1.0, is_whole.select(product.value().round(), product.value()))
@@ -86,7 +86,7 @@ impl Real {
         let (leftwards, is_whole) = (self.equal(f64::NEG_INFINITY), m.is_finite() & m.equal(m.floor()));
         let limit = detached(|| {
             let sign = leftwards.select(m.minus_one_to_it(), start.is_pole.select(0.0, self.gammasgn()));
-            m.equal(0.0).select(1.0, m.less(0.0).select(0.0, sign.chain(f64::INFINITY.into())))
+            m.equal(0.0).select(1.0, m.less(0.0).select(0.0, sign.mul_or_zero(f64::INFINITY.into())))
         });
         let stays_zero = start.is_pole & self.is_finite() & m.equal(m);
         let is_defined = end.high.greater(f64::NEG_INFINITY) | (leftwards & is_whole) | stays_zero;

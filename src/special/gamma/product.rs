@@ -4,7 +4,7 @@
 //! left is a multiple of ln w that comes from the sum of the arguments, which the caller knows exactly.
 //! So nothing much larger than the result is ever formed.
 
-use super::argument::Argument;
+use super::argument::ReducedArgument;
 use crate::{
     formula::{Condition, Real, precision},
     special::{LN_SQRT_TAU, Wide},
@@ -21,7 +21,7 @@ pub struct Product {
 
 impl Product {
     /// `total` is the sum of the arguments above the line, less those below it. They must be finite.
-    pub fn new(above: &[Argument], below: &[Argument], total: impl Into<Real>) -> Self {
+    pub fn new(above: &[ReducedArgument], below: &[ReducedArgument], total: impl Into<Real>) -> Self {
         let factors = Vec::from_iter((below.iter().map(|z| (z, -1.0))).chain(above.iter().map(|z| (z, 1.0))));
         let greatest = factors.iter().map(|(z, _)| z.moved.high).reduce(Real::max).expect("it has a factor");
         let [mut count, mut shifts, mut remainders, mut order] = [-0.0; 4].map(Real::from);
@@ -90,7 +90,7 @@ impl Product {
     /// A derivative of `result`, which is this product, from that of its logarithm. `moves_zero` says
     /// whether the variable is part of the one argument below the line.
     pub fn slope(&self, result: Real, ln_slope: Real, moves_zero: bool) -> Real {
-        let regular = result.chain(ln_slope).with_value(self.times(ln_slope.detach()));
+        let regular = result.mul_or_zero(ln_slope).with_value(self.times(ln_slope.detach()));
         if !moves_zero {
             return self.is_regular().select(regular, 0.0);
         }

@@ -3,7 +3,7 @@
 //! With c = a + b, it is made of ln(cx/a) and ln(cy/b), as in Loader (2000). They are summed in two parts,
 //! since the result passes through 0 while its terms do not.
 
-use super::{Place, front::Front, point::Point};
+use super::{UnitPoint, front::BetaPrefactor, point::BetaArgs};
 use crate::{
     formula::Real,
     special::{Wide, digamma_minus_ln_step},
@@ -11,17 +11,17 @@ use crate::{
 
 /// The pieces of the density at one place, for positive, finite shapes. They have no derivatives.
 pub struct BetaDensity {
-    point: Point,
-    front: Front,
+    point: BetaArgs,
+    front: BetaPrefactor,
 }
 
 impl BetaDensity {
-    pub fn new(a: Real, b: Real, place: Place) -> Self {
+    pub fn new(a: Real, b: Real, place: UnitPoint) -> Self {
         Self::at(place.whole_point(a, b))
     }
 
-    fn at(point: Point) -> Self {
-        Self { point, front: Front::new(point) }
+    fn at(point: BetaArgs) -> Self {
+        Self { point, front: BetaPrefactor::new(point) }
     }
 
     /// The log density of x.
@@ -31,9 +31,10 @@ impl BetaDensity {
 
     /// ln(xᵃ yᵇ/B(a, b) · (cx/a)ⁱ (cy/b)ʲ · `factor` · c/(ab)), where the `powers` are i and j.
     pub fn ln_with(&self, powers: [f64; 2], factor: Real) -> Real {
-        let (Point { a, b, .. }, Front { ln_ratios: [left, right], remainder, scale, .. }) =
+        let (BetaArgs { a, b, .. }, BetaPrefactor { ln_ratios: [left, right], remainder, scale, .. }) =
             (self.point, self.front);
-        let varying = left.chain(Wide::from(a) + powers[0]) + right.chain(Wide::from(b) + powers[1]);
+        let varying =
+            left.mul_or_zero(Wide::from(a) + powers[0]) + right.mul_or_zero(Wide::from(b) + powers[1]);
         (varying + (Wide::from(factor * scale).ln() + remainder)).value()
     }
 
@@ -49,7 +50,7 @@ impl BetaDensity {
 
     /// The derivatives of the log density in a and b.
     pub fn shape_slopes(&self) -> [Real; 2] {
-        let (Point { a, b, .. }, [left, right]) = (self.point, self.ln_ratios());
+        let (BetaArgs { a, b, .. }, [left, right]) = (self.point, self.ln_ratios());
         [left + digamma_minus_ln_step(a, b), right + digamma_minus_ln_step(b, a)]
     }
 }
@@ -58,8 +59,8 @@ impl BetaDensity {
 ///
 /// y is 1 − x, and both are normalized. Only the lesser is read, for its value and its derivatives.
 pub fn beta_log_density(a: Real, b: Real, x: Wide, y: Wide) -> Real {
-    let [x, y] = Place::at(x, y).pair();
-    let density = BetaDensity::at(Point::new(a.detach(), b.detach(), x.detach(), y.detach()));
+    let [x, y] = UnitPoint::at(x, y).pair();
+    let density = BetaDensity::at(BetaArgs::new(a.detach(), b.detach(), x.detach(), y.detach()));
     density.ln().with_partials(&[a, b, x.high], |i, _| {
         if i < 2 {
             return density.shape_slopes()[i];
@@ -67,7 +68,7 @@ pub fn beta_log_density(a: Real, b: Real, x: Wide, y: Wide) -> Real {
         let (left, right) = (Wide::from(a) - 1.0, Wide::from(b) - 1.0);
         let inside = (left * y - right * x).value() / (x.high * y.high);
         // At an end whose shape is 1, that is 0/0.
-        let one_term = left.high.chain(x.high.recip()) - right.high.chain(y.high.recip());
+        let one_term = left.high.mul_or_zero(x.high.recip()) - right.high.mul_or_zero(y.high.recip());
         (a.equal(1.0) | b.equal(1.0)).select(one_term, inside)
     })
 }

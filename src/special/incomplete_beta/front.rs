@@ -3,7 +3,7 @@
 //! With c = a + b and G(z) = zᶻ⁻¹ e⁻ᶻ/Γ(z), it is (cx/a)ᵃ (cy/b)ᵇ G(a) G(b)/G(c). G goes to 1 with z and
 //! falls as 1/√(2πz), so this form serves shapes of every size.
 
-use super::Point;
+use super::BetaArgs;
 use crate::{
     formula::{Real, precision, when},
     special::Wide,
@@ -12,7 +12,7 @@ use std::f64::consts::TAU;
 
 /// The factor is `scale · exp(exponent)`.
 #[derive(Clone, Copy)]
-pub struct Front {
+pub struct BetaPrefactor {
     pub exponent: Wide,
     pub scale: Real,
     /// ln(cx/a) and ln(cy/b).
@@ -21,8 +21,8 @@ pub struct Front {
     pub remainder: Real,
 }
 
-impl Front {
-    pub fn new(Point { a, b, x, y, shortfall, beyond }: Point) -> Self {
+impl BetaPrefactor {
+    pub fn new(BetaArgs { a, b, x, y, shortfall, beyond }: BetaArgs) -> Self {
         let total = Wide::from(a) + b;
         let ln_ratio = |x: Wide, shape: Real, excess: Wide| {
             let (product, c) = (total * x, total.high);

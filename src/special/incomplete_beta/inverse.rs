@@ -4,9 +4,9 @@
 //! root monotonically from that side's own tail.
 
 use super::{
-    Place,
+    UnitPoint,
     point::{Oriented, effective_shape},
-    side::Side,
+    side::BetaTail,
 };
 use crate::{
     formula::{Condition, Domain, Real, branch, epsilon, jvp, repeat, when},
@@ -28,7 +28,7 @@ functions! {
     pub fn betainc_inv(a: Positive, b: Positive, p: Probability);
 }
 
-impl Place {
+impl UnitPoint {
     /// Where Iₓ(a, b) = p, for p in (0, 1).
     pub fn quantile(a: Real, b: Real, p: Real) -> Self {
         let (mirrored, [near_shape, far_shape, tail]) = from_smaller_side(a, b, p);
@@ -68,7 +68,7 @@ fn lower_bound(a: Real, b: Real, p: Real) -> Real {
 }
 
 /// For p ≤ 1/2.
-fn solve(a: Real, b: Real, p: Real) -> Place {
+fn solve(a: Real, b: Real, p: Real) -> UnitPoint {
     let (total, q) = (Wide::from(a) + b, (Wide::from(1.0) - p).normalized());
     // With two small shapes, nearly all of (0, 1) has a lower side near b/(a + b). So the series is
     // compared with the target over that level, which has to be exact.
@@ -76,9 +76,9 @@ fn solve(a: Real, b: Real, p: Real) -> Place {
     let lower_level = (total * p).ln_over(b.into(), Some(excess));
     let upper_level = (total * q).ln_over(a.into(), Some(-excess));
     let tolerance = (epsilon() / (4.0 * (1.0 + effective_shape(a, b)))).sqrt().max(epsilon() * epsilon());
-    Place::from_reals(repeat(40, Place::at_logit(lower_bound(a, b, p)).into_reals(), |place| {
-        let place = Place::from_reals(place);
-        let side = Side::at(place.point(a, b));
+    UnitPoint::from_reals(repeat(40, UnitPoint::at_logit(lower_bound(a, b, p)).into_reals(), |place| {
+        let place = UnitPoint::from_reals(place);
+        let side = BetaTail::at(place.point(a, b));
         let Oriented { swapped, takes_series, .. } = side.oriented;
         let by_ratio = || side.probability().ln_over(swapped.select(q.high, p));
         let by_level = || (side.ln_over_weight() - Wide::select(swapped, upper_level, lower_level)).value();
@@ -89,19 +89,19 @@ fn solve(a: Real, b: Real, p: Real) -> Place {
 }
 
 /// The derivatives in a, b and p of the `x` that is at `place`.
-fn slopes([a, b, p]: [Real; 3], place: Place, x: Real, wanted: [bool; 3]) -> [Real; 3] {
-    let place = Place::from_reals(place.into_reals().map(Real::steady));
+fn slopes([a, b, p]: [Real; 3], place: UnitPoint, x: Real, wanted: [bool; 3]) -> [Real; 3] {
+    let place = UnitPoint::from_reals(place.into_reals().map(Real::steady));
     let distance = (place.direction * x).with_value(place.distance.high);
-    let point = Place { distance: Wide::new(distance, place.distance.low()), ..place }.point(a, b);
-    let (side, slopes) = Side::with_slopes(point, wanted[0], wanted[1]);
+    let point = UnitPoint { distance: Wide::new(distance, place.distance.low()), ..place }.point(a, b);
+    let (side, slopes) = BetaTail::with_slopes(point, wanted[0], wanted[1]);
     let swapped = side.oriented.swapped;
     // How far x moves for a unit of the side's logarithm.
     let (reach, far) = (distance * (1.0 - distance) / side.rate, place.beyond.exp());
     let signed = swapped.select(reach, -reach);
     let [in_a, in_b] = side.ln_slopes(&slopes, signed);
-    let in_a = in_a + signed.chain(place.beyond);
+    let in_a = in_a + signed.mul_or_zero(place.beyond);
     let solved = [swapped.select(in_b, in_a), swapped.select(in_a, in_b), reach / swapped.select(1.0 - p, p)];
-    // Here the distribution is normal to within rounding, and may be narrower than a `Place` can resolve.
+    // Here the distribution is normal to within rounding, and may be narrower than a `UnitPoint` can resolve.
     let normal = || {
         let (c, [mean, rest]) = (a + b, [a, b].map(|shape| shape / (a + b)));
         let deviation = (mean * rest).sqrt() / c.sqrt();
@@ -110,7 +110,7 @@ fn slopes([a, b, p]: [Real; 3], place: Place, x: Real, wanted: [bool; 3]) -> [Re
     when(
         effective_shape(a, b).greater((32.0 / epsilon()).powi(2)),
         normal,
-        solved.map(|slope| slope.chain(far)),
+        solved.map(|slope| slope.mul_or_zero(far)),
     )
 }
 
@@ -120,7 +120,7 @@ impl Real {
     pub fn betainc_inv(self, b: impl Into<Real>, p: impl Into<Real>) -> Self {
         let (a, b, p) = (self, b.into(), p.into());
         let (place, (_, [near_shape, far_shape, tail])) =
-            (Place::quantile(a, b, p), from_smaller_side(a, b, p));
+            (UnitPoint::quantile(a, b, p), from_smaller_side(a, b, p));
         let distance = place.distance.high * place.beyond.exp();
         let inside =
             (place.direction.greater(0.0).select(distance, (Wide::from(1.0) - place.distance).value()))

@@ -13,12 +13,12 @@ mod sum;
 
 pub use density::{BetaDensity, beta_log_density};
 pub use inverse::betainc_inv;
-pub use place::Place;
+pub use place::UnitPoint;
 
 use super::{Tail, Wide};
 use crate::formula::{Real, detached, precision};
-use point::Point;
-use side::Side;
+use point::BetaArgs;
+use side::BetaTail;
 
 functions! {
     /// Iₓ(a, b) = ∫₀ˣ tᵃ⁻¹ (1 − t)ᵇ⁻¹ dt / B(a, b), for `a` ≥ 0, `b` ≥ 0 and `x` in [0, 1].
@@ -102,9 +102,9 @@ pub fn for_rounded_shapes([a, b]: [Wide; 2], [x, y]: [Wide; 2]) -> [Wide; 2] {
 /// Iₓ(a, b), its complement, or the logarithm of either, with the limits and the domain of [`betainc`].
 ///
 /// y is 1 − x, and both are normalized. Only the lesser is read, for its value and its derivatives. If it
-/// may underflow, use a [`Place`].
+/// may underflow, use a [`UnitPoint`].
 pub fn beta_tail_at(a: Real, b: Real, x: Wide, y: Wide, tail: Tail) -> Real {
-    let [x, y] = Place::at(x, y).pair();
+    let [x, y] = UnitPoint::at(x, y).pair();
     tail_of_pair(a, b, x, y, tail)
 }
 
@@ -113,17 +113,17 @@ fn tail_of_pair(a: Real, b: Real, wide_x: Wide, wide_y: Wide, tail: Tail) -> Rea
     // A shape of 0 has the slopes of the least normal one.
     let point = |shapes: [Real; 2], x: Wide, y: Wide| {
         let [a, b] = shapes.map(|shape| shape + shape.equal(0.0).select(precision().min_positive(), 0.0));
-        Point::new(a, b, x, y)
+        BetaArgs::new(a, b, x, y)
     };
     let (x, y) = (wide_x.high, wide_y.high);
-    let regular = Side::at(point([a, b].map(Real::detach), wide_x.detach(), wide_y.detach())).tail(tail);
+    let regular = BetaTail::at(point([a, b].map(Real::detach), wide_x.detach(), wide_y.detach())).tail(tail);
     let [zero_a, zero_b] = [a, b].map(|shape| shape.equal(0.0));
     let [infinite_a, infinite_b] = [a, b].map(|shape| shape.equal(f64::INFINITY));
     let all_below = y.equal(0.0) | (x.greater(0.0) & (zero_a | infinite_b));
     let limit = all_below.select(tail.certain(true), tail.certain(false));
     let is_limit = zero_a | zero_b | x.equal(0.0) | y.equal(0.0);
     let finite = is_limit.select(limit, regular).with_gradient([a, b, x], |[in_a, in_b, _], _| {
-        let (side, slopes) = Side::with_slopes(point([a, b], wide_x, wide_y), in_a, in_b);
+        let (side, slopes) = BetaTail::with_slopes(point([a, b], wide_x, wide_y), in_a, in_b);
         side.tail_slopes(&slopes, tail)
     });
     let is_infinite = infinite_a | infinite_b;
@@ -132,5 +132,5 @@ fn tail_of_pair(a: Real, b: Real, wide_x: Wide, wide_y: Wide, tail: Tail) -> Rea
     let valid =
         has_shapes & (is_infinite | (a + b).is_finite()) & x.greater_equal(0.0) & y.greater_equal(0.0);
     let is_bent = (x.equal(0.0) & a.less_equal(2.0)) | (y.equal(0.0) & b.less_equal(2.0));
-    is_infinite.select(limit, finite).first_order_where(is_bent, &[x]).settled(valid)
+    is_infinite.select(limit, finite).first_order_where(is_bent, &[x]).checked_result(valid)
 }

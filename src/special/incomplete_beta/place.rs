@@ -1,16 +1,16 @@
 //! A point of [0, 1] that keeps its digits beside both ends, even after its distance from one underflows.
 
-use super::{point::Point, side::Side};
+use super::{point::BetaArgs, side::BetaTail};
 use crate::{
     formula::{Real, detached, precision, when},
-    special::{Extended, Tail, Wide},
+    special::{Tail, Wide, WithLog},
 };
 
 /// A place x = 1 − y, by its distance from the nearer end: `distance · exp(beyond)`.
 ///
 /// Its methods give plain values, and slopes in the logit ln(x/y), from which a caller states derivatives.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct UnitPoint {
     /// In two parts: for large shapes, the density depends on more digits than one holds.
     pub(super) distance: Wide,
     /// 1 if that end is 0, and −1 if it is 1.
@@ -19,7 +19,7 @@ pub struct Place {
     pub(super) beyond: Real,
 }
 
-impl Place {
+impl UnitPoint {
     pub(super) fn floor() -> f64 {
         4.0 * precision().min_positive()
     }
@@ -57,7 +57,7 @@ impl Place {
     }
 
     /// From x and y.
-    pub fn from_shares([x, y]: [Extended; 2]) -> Self {
+    pub fn from_shares([x, y]: [WithLog; 2]) -> Self {
         let place = Self::at(x.value.into(), y.value.into());
         let by_logit = || Self::from_logit(x.ln() - y.ln()).into_reals();
         Self::from_reals(when(place.distance.high.less(Self::floor()), by_logit, place.into_reals()))
@@ -79,42 +79,42 @@ impl Place {
     }
 
     /// Without what lies beyond the floor.
-    pub(super) fn point(self, a: Real, b: Real) -> Point {
+    pub(super) fn point(self, a: Real, b: Real) -> BetaArgs {
         let [x, y] = self.pair();
-        Point::new(a, b, x, y)
+        BetaArgs::new(a, b, x, y)
     }
 
-    pub(super) fn whole_point(self, a: Real, b: Real) -> Point {
-        Point { beyond: Some(self.beyond), ..self.point(a.detach(), b.detach()) }
+    pub(super) fn whole_point(self, a: Real, b: Real) -> BetaArgs {
+        BetaArgs { beyond: Some(self.beyond), ..self.point(a.detach(), b.detach()) }
     }
 
     /// x/y.
-    pub fn odds(self) -> Extended {
+    pub fn odds(self) -> WithLog {
         let [x, y] = self.pair().map(|share| share.high);
         let beyond = self.direction * self.beyond;
-        Extended::with_ln(x / y * beyond.exp(), (x / y).ln() + beyond)
+        WithLog::with_ln(x / y * beyond.exp(), (x / y).ln() + beyond)
     }
 
     /// Iₓ(a, b), its complement, or the logarithm of either, for positive, finite shapes and x in (0, 1).
     pub fn tail(self, a: Real, b: Real, tail: Tail) -> Real {
-        Side::at(self.whole_point(a, b)).tail(tail)
+        BetaTail::at(self.whole_point(a, b)).tail(tail)
     }
 
     /// Iₓ(a, b) with its logarithm.
-    pub fn lower_side(self, a: Real, b: Real) -> Extended {
-        let side = Side::at(self.whole_point(a, b));
-        Extended::with_ln(side.tail(Tail::LOWER), side.tail(Tail::LN_LOWER))
+    pub fn lower_side(self, a: Real, b: Real) -> WithLog {
+        let side = BetaTail::at(self.whole_point(a, b));
+        WithLog::with_ln(side.tail(Tail::LOWER), side.tail(Tail::LN_LOWER))
     }
 
     /// The derivatives of [`Self::tail`] in a, b and the logit. Those in the shapes must be `wanted`.
     pub fn tail_slopes(self, a: Real, b: Real, tail: Tail, wanted: [bool; 2]) -> [Real; 3] {
-        let (side, slopes) = Side::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
+        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
         side.tail_logit_slopes(&slopes, tail)
     }
 
     /// How the logit moves with a and with b, where `wanted`, when Iₓ(a, b) is held fixed.
     pub fn drift(self, a: Real, b: Real, wanted: [bool; 2]) -> [Real; 2] {
-        let (side, slopes) = Side::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
+        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
         let swapped = side.oriented.swapped;
         let [in_a, in_b] = side.ln_slopes(&slopes, swapped.select(1.0, -1.0) / side.rate);
         [swapped.select(in_b, in_a), swapped.select(in_a, in_b)]

@@ -8,7 +8,7 @@ use std::ops::Add;
 
 /// Positive, finite shapes, and x + y = 1.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct BetaArgs {
     pub a: Real,
     pub b: Real,
     pub x: Wide,
@@ -23,13 +23,13 @@ pub struct Point {
 #[derive(Clone, Copy)]
 pub struct Oriented {
     /// Its lower side is the one meant. Unless it takes the series, it is left of the mean.
-    pub point: Point,
+    pub point: BetaArgs,
     /// Whether that is the upper side of the point as it was given.
     pub swapped: Condition,
     pub takes_series: Condition,
 }
 
-impl Point {
+impl BetaArgs {
     pub fn new(a: Real, b: Real, x: Wide, y: Wide) -> Self {
         let total = Wide::from(a) + b;
         let shortfall = Wide::select(x.high.less(0.5), -(total * x - a), total * y - b).normalized();

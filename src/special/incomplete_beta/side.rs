@@ -1,22 +1,22 @@
 //! Both sides, their logarithms and their derivatives, from the front factor and one expansion.
 
 use super::{
-    front::Front,
-    point::{Oriented, Point, effective_shape},
+    front::BetaPrefactor,
+    point::{BetaArgs, Oriented, effective_shape},
     sum::expansion,
 };
 use crate::{
     formula::{Condition, Real, branch, epsilon, partials, when},
     special::{
-        Extended, Tail, Wide, density_at_zero,
+        Tail, Wide, WithLog, density_at_zero,
         gamma::{digamma_step, lgamma_step},
     },
 };
 
 /// The side that is computed directly: `front · weight · sum`. Its a, b and x are the oriented ones.
-pub struct Side {
+pub struct BetaTail {
     pub oriented: Oriented,
-    front: Front,
+    front: BetaPrefactor,
     /// It holds any tiny factor, which could make the sum underflow.
     weight: Real,
     sum: Real,
@@ -26,45 +26,45 @@ pub struct Side {
 }
 
 /// The derivatives of a side's logarithm. That in b is `unit · in_b` plus a pole, a/(b (a + b)).
-pub struct Slopes {
+pub struct BetaSlopes {
     in_a: Real,
     in_b: Real,
     /// In the series it is a, whose product with the rest could underflow.
     unit: Real,
 }
 
-impl Side {
-    pub fn at(point: Point) -> Self {
+impl BetaTail {
+    pub fn at(point: BetaArgs) -> Self {
         let oriented = point.oriented();
         Self::new(oriented, expansion(oriented))
     }
 
     fn new(oriented: Oriented, expansion: Real) -> Self {
-        let Oriented { point: point @ Point { a, b, x, .. }, takes_series, .. } = oriented;
+        let Oriented { point: point @ BetaArgs { a, b, x, .. }, takes_series, .. } = oriented;
         let from_series = || {
             let sum = (1.0 + a * expansion) * (-b * (-x.high).ln_1p()).exp();
             [b / (a + b), sum, a / sum]
         };
         let [weight, sum, rate] =
             when(takes_series, from_series, [effective_shape(a, b), expansion.recip(), expansion]);
-        Self { oriented, front: Front::new(point), weight, sum, expansion, rate }
+        Self { oriented, front: BetaPrefactor::new(point), weight, sum, expansion, rate }
     }
 
     /// `in_a` and `in_b` name the shapes of the point as it is given.
-    pub fn with_slopes(point: Point, in_a: bool, in_b: bool) -> (Self, Slopes) {
+    pub fn with_slopes(point: BetaArgs, in_a: bool, in_b: bool) -> (Self, BetaSlopes) {
         let oriented @ Oriented { swapped, takes_series, .. } = point.oriented();
         let of_shapes = |[a, b]: [Real; 2]| {
-            let moved = Point::new(a, b, point.x, point.y).oriented().point;
+            let moved = BetaArgs::new(a, b, point.x, point.y).oriented().point;
             expansion(Oriented { point: moved, ..oriented })
         };
         let (value, [by_a, by_b]) = partials(of_shapes, [point.a, point.b], [in_a, in_b]);
         let side = Self::new(oriented, value);
-        let Point { a, b, x, .. } = oriented.point;
+        let BetaArgs { a, b, x, .. } = oriented.point;
         let (c, [ln_left, ln_right]) = (a + b, side.front.ln_ratios.map(|ln| ln.high));
         let (by_a, by_b) = (swapped.select(by_b, by_a), swapped.select(by_a, by_b));
         // The front factor's yᵇ would cancel against the series', to leave a slope in b as small as a.
         let from_series = || {
-            let (scaled_x, sum) = (Extended::product(c + 1.0, x.high), 1.0 + a * value);
+            let (scaled_x, sum) = (WithLog::product(c + 1.0, x.high), 1.0 + a * value);
             let in_a = point.plus_beyond(scaled_x.ln())
                 + ((c + 1.0).digamma_minus_ln() - (a + 1.0).digamma_positive())
                 - c.recip();
@@ -78,7 +78,7 @@ impl Side {
             [slope(ln_left, a) + b / c / a - by_a / value, slope(ln_right, b) - by_b / value]
         };
         let [in_a, in_b] = branch(takes_series, from_series, from_front);
-        (side, Slopes { in_a, in_b, unit: takes_series.select(a, 1.0) })
+        (side, BetaSlopes { in_a, in_b, unit: takes_series.select(a, 1.0) })
     }
 
     fn front_times(&self, factor: Real) -> Real {
@@ -86,22 +86,22 @@ impl Side {
     }
 
     /// From the two factors, which is accurate unless the side is near 1.
-    pub fn probability(&self) -> Extended {
-        let ln = self.front.exponent + Extended::product(self.front.scale * self.sum, self.weight).ln();
-        Extended::with_ln(self.front_times(self.weight), ln.value())
+    pub fn probability(&self) -> WithLog {
+        let ln = self.front.exponent + WithLog::product(self.front.scale * self.sum, self.weight).ln();
+        WithLog::with_ln(self.front_times(self.weight), ln.value())
     }
 
     /// Where the point takes the series, the logarithm of the side over b/(a + b). All of its terms
     /// vanish with a.
     pub fn ln_over_weight(&self) -> Wide {
-        let point @ Point { a, b, x, .. } = self.oriented.point;
+        let point @ BetaArgs { a, b, x, .. } = self.oriented.point;
         let power = point.plus_beyond(x.ln_over((a + b + 1.0).recip().into(), None)) * a;
         power + ((lgamma_step(b + 1.0, a) - a.lgamma_1p()) + (a * self.expansion).ln_1p())
     }
 
     /// This side and the other, and their logarithms.
     fn both(&self) -> [Real; 4] {
-        let (Point { a, b, .. }, own) = (self.oriented.point, self.probability());
+        let (BetaArgs { a, b, .. }, own) = (self.oriented.point, self.probability());
         let near_one = || {
             let ln = self.ln_over_weight().value() - (a / b).ln_1p();
             [ln.exp(), -ln.exp_m1(), ln, (-ln.exp_m1()).ln()]
@@ -124,36 +124,36 @@ impl Side {
     }
 
     /// The whole derivatives of the side's logarithm in a and b, times a `factor` that may be huge.
-    pub fn ln_slopes(&self, slopes: &Slopes, factor: Real) -> [Real; 2] {
-        let Point { a, b, .. } = self.oriented.point;
+    pub fn ln_slopes(&self, slopes: &BetaSlopes, factor: Real) -> [Real; 2] {
+        let BetaArgs { a, b, .. } = self.oriented.point;
         [factor * slopes.in_a, factor * slopes.unit * slopes.in_b + factor * (a / (a + b) / b)]
     }
 
     fn density(&self) -> Real {
-        let Point { a, b, x, y, .. } = self.oriented.point;
+        let BetaArgs { a, b, x, y, .. } = self.oriented.point;
         let ([near, far], spread) = (self.front.exponent.exp_in_parts(), x.high * y.high);
         let size = effective_shape(a, b) * self.front.scale;
         let inside =
-            (near / spread).is_finite().select(near / spread * size, near * size / spread).chain(far);
+            (near / spread).is_finite().select(near / spread * size, near * size / spread).mul_or_zero(far);
         x.high.equal(0.0).select(density_at_zero(a, b), inside)
     }
 
     /// The derivatives of `tail` in the a, b and x of the point as it was given.
-    pub fn tail_slopes(&self, slopes: &Slopes, tail: Tail) -> [Real; 3] {
-        let Point { x, y, .. } = self.oriented.point;
+    pub fn tail_slopes(&self, slopes: &BetaSlopes, tail: Tail) -> [Real; 3] {
+        let BetaArgs { x, y, .. } = self.oriented.point;
         self.slopes_along(slopes, tail, [self.density(), self.rate / (x.high * y.high)])
     }
 
     /// The same, with ln(x/y) in place of x.
-    pub fn tail_logit_slopes(&self, slopes: &Slopes, tail: Tail) -> [Real; 3] {
-        let Point { a, b, .. } = self.oriented.point;
+    pub fn tail_logit_slopes(&self, slopes: &BetaSlopes, tail: Tail) -> [Real; 3] {
+        let BetaArgs { a, b, .. } = self.oriented.point;
         let density = self.front.exponent.exp_times(effective_shape(a, b) * self.front.scale);
         self.slopes_along(slopes, tail, [density, self.rate])
     }
 
     /// `density` and `rate` are the derivatives of the side and of its logarithm in the third variable.
-    fn slopes_along(&self, slopes: &Slopes, tail: Tail, [density, rate]: [Real; 2]) -> [Real; 3] {
-        let Oriented { point: Point { a, b, .. }, swapped, takes_series } = self.oriented;
+    fn slopes_along(&self, slopes: &BetaSlopes, tail: Tail, [density, rate]: [Real; 2]) -> [Real; 3] {
+        let Oriented { point: BetaArgs { a, b, .. }, swapped, takes_series } = self.oriented;
         let share = a / (a + b);
         let pole = self.front_times(takes_series.select(share / (a + b), share * share));
         let [own_a, own_b] = [slopes.in_a, slopes.in_b].map(|slope| self.front_times(self.weight * slope));

@@ -2,7 +2,7 @@
 //!
 //! All of them are plain arithmetic, so their derivatives in the shapes follow from `partials`.
 
-use super::point::{Oriented, Point, effective_shape};
+use super::point::{BetaArgs, Oriented, effective_shape};
 use crate::{
     formula::{Real, branch, precision, repeat},
     special::{coefficients::BETA_TEMME, temme},
@@ -17,7 +17,7 @@ pub fn expansion(Oriented { point, takes_series, .. }: Oriented) -> Real {
 }
 
 /// The s in Iₓ(a, b) = xᵃ (1 + as)/(a B(a, b)): Σ (1 − b)ₖ xᵏ/(k! (a + k)), over k ≥ 1 (DLMF 8.17.7).
-fn series(Point { a, b, x, .. }: Point) -> Real {
+fn series(BetaArgs { a, b, x, .. }: BetaArgs) -> Real {
     let [sum, ..] = repeat(64, [0.0, 1.0, 1.0].map(Real::from), |[sum, power, k]| {
         let power = power * ((k - b) * x.high / k);
         let term = power / (a + k);
@@ -28,7 +28,7 @@ fn series(Point { a, b, x, .. }: Point) -> Real {
 
 /// The even part of DLMF 8.17.22, in the form of DiDonato and Morris (1992), whose denominators do not
 /// cancel left of the mean. It is summed forwards by Steed's method, apart from its first term.
-fn fraction(Point { a, b, x, y, shortfall, .. }: Point) -> Real {
+fn fraction(BetaArgs { a, b, x, y, shortfall, .. }: BetaArgs) -> Real {
     let (x, start, stride) = (x.high, shortfall.high + 1.0, y.high + 1.0);
     let [sum, ..] = repeat(192, [0.0, 1.0, 0.0, 1.0].map(Real::from), |[sum, carried, d, n]| {
         // Quotients of like sizes, since the slope of 1/a would underflow for a huge a.
@@ -44,7 +44,7 @@ fn fraction(Point { a, b, x, y, shortfall, .. }: Point) -> Real {
 
 /// For large shapes and x near the mean p = 1 − q. With u = (x − p)/(pq), the variable of Temme's
 /// expansion is given by pq η²/2 = −p ln(1 + qu) − q ln(1 − pu), and its f is η/u.
-fn uniform_expansion(Point { a, b, shortfall, .. }: Point, size: Real) -> Real {
+fn uniform_expansion(BetaArgs { a, b, shortfall, .. }: BetaArgs, size: Real) -> Real {
     let (p, q, u) = (a / (a + b), b / (a + b), -shortfall.high / size);
     // 2 (v − ln(1 + v))/v², by Taylor's series of atanh: unlike a fit, that may be differentiated.
     let atanh = Vec::from_iter((0..precision().pick(6, 14)).map(|k| 2.0 / f64::from(2 * k + 3)));

@@ -3,12 +3,12 @@
 //! Every `rsample` needs this, so in `f32` a fitted surface covers the region where draws fall, with
 //! no loop.
 
-use super::{Point, sum::upper_fraction_rest};
+use super::{GammaArgs, sum::upper_fraction_rest};
 use crate::{
     formula::{Real, branch, detached, epsilon, jvp, precision, when},
     program::Precision,
     special::{
-        Extended, Ratio,
+        Ratio, WithLog,
         coefficients::{DRAW_SLOPE, DRAW_SLOPE_SERIES},
     },
 };
@@ -19,7 +19,7 @@ fn surface(rows: &[&[f64]], outer: Real, inner: Real) -> Real {
     rows.reduce(|sum, row| sum * outer + row).expect("the table has rows")
 }
 
-impl Point {
+impl GammaArgs {
     /// ∂(ln x)/∂a at fixed P. It has no derivatives.
     pub fn ln_draw_slope(self) -> Real {
         detached(|| self.fitted_elasticity() / self.a)
@@ -30,21 +30,21 @@ impl Point {
         let (a, x) = (self.a, self.x.value);
         // Dividing by a first could overflow if a is tiny, and multiplying by x first if it is huge.
         let scaled =
-            |elasticity: Real, times_x: Real| a.less(1.0).select(times_x / a, x.chain(elasticity / a));
+            |elasticity: Real, times_x: Real| a.less(1.0).select(times_x / a, x.mul_or_zero(elasticity / a));
         // Where 1/x overflows, the elasticity is ψ(a + 1) − ln x, and that slope is put in by hand.
         let subnormal = x.less(precision().min_positive());
         let by_hand = subnormal.select(x.steady() - x, 0.0);
-        let point = Self::new(a, Extended::exact(subnormal.select(x.steady(), x)));
+        let point = Self::new(a, WithLog::exact(subnormal.select(x.steady(), x)));
         let elasticity = point.smooth_elasticity();
         let far = a.less(1.0) & x.greater(2.0);
-        let times_x = when(far, || point.far_elasticity_times_x(), x.chain(elasticity));
+        let times_x = when(far, || point.far_elasticity_times_x(), x.mul_or_zero(elasticity));
         // For the tiniest a, the terms of the quotient rule would overflow to opposite infinities.
-        let tiniest = (times_x + by_hand - (times_x / a).steady().chain(a - a.steady())) / a.steady();
+        let tiniest = (times_x + by_hand - (times_x / a).steady().mul_or_zero(a - a.steady())) / a.steady();
         let is_tiniest = a.less(precision().min_positive() / epsilon());
         let slope = is_tiniest.select(tiniest, scaled(elasticity, times_x) + by_hand / a);
         let value = detached(|| {
             let elasticity = self.fitted_elasticity();
-            scaled(elasticity, x.chain(elasticity))
+            scaled(elasticity, x.mul_or_zero(elasticity))
         });
         self.or_limit(slope.with_value(value), f64::INFINITY, 0.0)
     }

@@ -2,11 +2,11 @@
 
 use crate::{
     formula::{Real, branch},
-    special::{Extended, LN_SQRT_TAU, Ratio},
+    special::{LN_SQRT_TAU, Ratio, WithLog},
 };
 
 #[derive(Clone, Copy)]
-pub struct Front {
+pub struct GammaPrefactor {
     /// The factor is `scale · exp(exponent)`. Keeping them apart keeps the exponent small.
     exponent: Real,
     scale: Real,
@@ -15,11 +15,11 @@ pub struct Front {
     pub ln_slope: Real,
 }
 
-impl Front {
+impl GammaPrefactor {
     /// For k ≥ 0. `ratio` is that of x to k.
-    pub fn new(k: Real, x: Extended, ratio: Ratio) -> Self {
+    pub fn new(k: Real, x: WithLog, ratio: Ratio) -> Self {
         let small = || {
-            let exponent = k.chain(x.ln()) - x.value - k.lgamma_1p();
+            let exponent = k.mul_or_zero(x.ln()) - x.value - k.lgamma_1p();
             let exponent = x.value.equal(f64::INFINITY).select(f64::NEG_INFINITY, exponent);
             [exponent, 1.0.into(), exponent, x.ln() - (k + 1.0).digamma_positive()]
         };
@@ -35,17 +35,17 @@ impl Front {
 
     /// The logarithm of its product with a `factor` as for [`Self::times`], and a `weight` that may be tiny.
     pub fn ln_times(self, factor: Real, weight: Real) -> Real {
-        self.exponent + Extended::product(self.scale * factor, weight).ln()
+        self.exponent + WithLog::product(self.scale * factor, weight).ln()
     }
 
     /// Underflows only if the whole product does, for a `factor` that is at most about 1/`scale`.
     pub fn times(self, factor: Real) -> Real {
-        self.exponent.exp().chain(self.scale * factor)
+        self.exponent.exp().mul_or_zero(self.scale * factor)
     }
 }
 
 /// The log density of Gamma(a, 1) at x, and its derivative in a. `excess` is x − a.
-pub fn gamma_log_density(a: Real, x: Extended, excess: Real) -> [Real; 2] {
+pub fn gamma_log_density(a: Real, x: WithLog, excess: Real) -> [Real; 2] {
     let ratio = Ratio::new(x, a, excess);
     [-(ratio.deviance_plus_ln + a.lgamma_reduced()), ratio.ln - a.digamma_minus_ln()]
 }

@@ -1,9 +1,9 @@
 //! The x at which P(a, x) or Q(a, x) has a given value.
 
-use super::Point;
+use super::GammaArgs;
 use crate::{
     formula::{Condition, Domain, Real, epsilon, repeat, when},
-    special::{Extended, Wide, density_at_zero},
+    special::{Wide, WithLog, density_at_zero},
 };
 
 functions! {
@@ -43,19 +43,19 @@ impl Real {
 }
 
 fn inverse(a: Real, given: Real, is_upper: bool) -> Real {
-    let quantile = Quantile::new(a, given, is_upper);
+    let quantile = GammaQuantile::new(a, given, is_upper);
     let (upper, target) = smaller_side(given, is_upper);
     let sign = if is_upper { -1.0 } else { 1.0 };
     let inside = quantile.x.value.with_partials(&[a, given], |i, x| {
-        let point = Point::new(a, quantile.x.moving_as(x));
+        let point = GammaArgs::new(a, quantile.x.moving_as(x));
         let [near, far] = [x.with_value(quantile.parts[0]), quantile.parts[1].steady()];
         match i {
             0 => a
                 .less(1.0)
                 .select(near * point.draw_elasticity() / a, near * (point.draw_elasticity() / a))
-                .chain(far),
+                .mul_or_zero(far),
             // The side's probability is known, so its exponential need not be taken again.
-            _ => sign * (near / point.side(upper).rate.abs() / target).chain(far),
+            _ => sign * (near / point.side(upper).rate.abs() / target).mul_or_zero(far),
         }
     });
     let density = upper.select(0.0, density_at_zero(a, 1.0.into()));
@@ -73,13 +73,13 @@ fn smaller_side(given: Real, is_upper: bool) -> (Condition, Real) {
 }
 
 /// A quantile of Gamma(a, 1). It has no derivatives: they are those of the point that it lands on.
-pub struct Quantile {
-    pub x: Extended,
+pub struct GammaQuantile {
+    pub x: WithLog,
     /// Two factors of x, which hold it after it underflows.
     parts: [Real; 2],
 }
 
-impl Quantile {
+impl GammaQuantile {
     /// For finite a > 0, and a probability that is Q if `is_upper`, else P.
     pub fn new(a: Real, given: Real, is_upper: bool) -> Self {
         let (a, given) = (a.detach(), given.detach());
@@ -96,7 +96,7 @@ impl Quantile {
         let unsolved = [small.select(near_root * far, f64::INFINITY), 0.0.into()];
         let [x, rest] = when(!small & target.greater(0.0), solved, unsolved);
         Self {
-            x: Extended::with_ln_and_rest(x, small.select((ln_bound + growth.ln_1p()).value(), x.ln()), rest),
+            x: WithLog::with_ln_and_rest(x, small.select((ln_bound + growth.ln_1p()).value(), x.ln()), rest),
             parts: [small.select(near_root, x), small.select(far, 1.0)],
         }
     }
@@ -109,7 +109,7 @@ fn growth_over_bound(a: Real, r: Real) -> Real {
     let second = a.polynomial(&[5.0, 3.0]) / (2.0 * a2);
     let third = a.polynomial(&[31.0, 33.0, 8.0]) / (3.0 * a2 * a3);
     let fourth = a.polynomial(&[2888.0, 5661.0, 3971.0, 1179.0, 125.0]) / (24.0 * a2 * a2 * a3 * a4);
-    s.chain(1.0 + s * (second + s * (third + s * fourth)))
+    s.mul_or_zero(1.0 + s * (second + s * (third + s * fourth)))
 }
 
 /// The logarithm of either side is concave in ln x, so Newton's method on it converges from anywhere.
@@ -124,13 +124,14 @@ fn newton(a: Real, upper: Condition, target: Real, lower_bound: Real) -> [Real; 
     let guess = Wide::select(guess.high.greater(ceiling), ceiling, guess);
     let guess = Wide::select(guess.high.greater(lower_bound) | !lower_bound.is_finite(), guess, lower_bound);
     repeat(40, [guess.high, guess.low()], |[x, rest]| {
-        let side = Point::new(a, Extended::with_ln_and_rest(x, x.ln(), rest)).side(upper);
+        let side = GammaArgs::new(a, WithLog::with_ln_and_rest(x, x.ln(), rest)).side(upper);
         // Far to the left, ln Q is so flat that a whole step would overshoot hugely.
         let step = (-side.probability.ln_over(target) / side.rate).min(2.0);
         let step = step.is_finite().select(step, 0.0);
         let nudged = (Wide::new(x, rest) + x * step.exp_m1()).normalized();
         let next = Wide::select(step.less(-0.5), x * step.exp(), nudged);
-        let settled = step.abs().less((epsilon() / (4.0 * (1.0 + a))).sqrt().max(epsilon() * epsilon()));
-        ([next.high, next.low()], !settled)
+        let checked_result =
+            step.abs().less((epsilon() / (4.0 * (1.0 + a))).sqrt().max(epsilon() * epsilon()));
+        ([next.high, next.low()], !checked_result)
     })
 }

@@ -10,11 +10,11 @@ mod inverse;
 mod point;
 mod sum;
 
-pub use front::{Front, gamma_log_density};
-pub use inverse::{Quantile, igamma_inv, igammac_inv};
-pub use point::Point;
+pub use front::{GammaPrefactor, gamma_log_density};
+pub use inverse::{GammaQuantile, igamma_inv, igammac_inv};
+pub use point::GammaArgs;
 
-use super::{Extended, Tail};
+use super::{Tail, WithLog};
 use crate::formula::{Condition, Real, detached, jvp};
 
 functions! {
@@ -82,13 +82,13 @@ fn in_domain(a: Real, x: Real) -> Condition {
 }
 
 impl Real {
-    fn at(self, x: impl Into<Real>, function: impl FnOnce(Point) -> Real) -> Self {
+    fn at(self, x: impl Into<Real>, function: impl FnOnce(GammaArgs) -> Real) -> Self {
         let x = x.into();
         // The sum turns −0 into 0.
-        let point = Point { a: self + 0.0, x: Extended::exact(x + 0.0), excess: x.difference(self) + 0.0 };
+        let point = GammaArgs { a: self + 0.0, x: WithLog::exact(x + 0.0), excess: x.difference(self) + 0.0 };
         function(point)
             .first_order_where(x.equal(0.0) & self.less_equal(2.0), &[x])
-            .settled(in_domain(self, x))
+            .checked_result(in_domain(self, x))
     }
 
     /// P(`self`, `x`). See [`igamma`].
@@ -119,7 +119,7 @@ impl Real {
     #[must_use]
     pub fn igamma_grad_a(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| {
-            let in_shape = |[a, excess]: [Real; 2]| Point { a, excess, ..point }.shape_slope();
+            let in_shape = |[a, excess]: [Real; 2]| GammaArgs { a, excess, ..point }.shape_slope();
             detached(|| point.shape_slope())
                 .with_partial(point.a, |a| jvp(in_shape, [a, point.excess], [1.0, -1.0].map(Real::from)).1)
                 .with_partial(point.x.value, |_| point.mixed_slope())
@@ -129,6 +129,6 @@ impl Real {
     /// ∂x/∂a at a = `self`. See [`random_gamma_grad`].
     #[must_use]
     pub fn random_gamma_grad(self, x: impl Into<Real>) -> Self {
-        self.at(x, Point::draw_slope)
+        self.at(x, GammaArgs::draw_slope)
     }
 }

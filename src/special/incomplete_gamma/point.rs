@@ -1,23 +1,23 @@
 //! P and Q, their logarithms and their derivatives, from the front factor and the sum.
 
-use super::{Front, gamma_log_density, sum::Method};
+use super::{GammaPrefactor, gamma_log_density, sum::GammaMethod};
 use crate::{
     formula::{Condition, Real, branch, detached, epsilon, jvp, precision, when},
-    special::{Extended, Ratio, Tail, density_at_zero},
+    special::{Ratio, Tail, WithLog, density_at_zero},
 };
 
 /// Arguments with a ≥ 0 and x ≥ 0.
 #[derive(Clone, Copy)]
-pub struct Point {
+pub struct GammaArgs {
     pub a: Real,
-    pub x: Extended,
+    pub x: WithLog,
     /// x − a. For large a, the result depends on more of its digits than x and a hold.
     pub excess: Real,
 }
 
 /// P or Q.
-pub struct Side {
-    pub probability: Extended,
+pub struct GammaTail {
+    pub probability: WithLog,
     /// The derivative of its logarithm in ln x.
     pub rate: Real,
 }
@@ -25,13 +25,13 @@ pub struct Side {
 /// The side that is computed directly is `front · weight · sum`.
 struct Factors {
     upper: Condition,
-    front: Front,
+    front: GammaPrefactor,
     weight: Real,
     sum: Real,
 }
 
 /// The derivatives in a of a side's `weight` and `sum`.
-struct Slopes {
+struct GammaSlopes {
     weight: Real,
     sum: Real,
 }
@@ -50,22 +50,22 @@ impl Factors {
     }
 
     /// ∂P/∂a, over the front factor.
-    fn scaled_slope(&self, slopes: &Slopes) -> Real {
+    fn scaled_slope(&self, slopes: &GammaSlopes) -> Real {
         let slope = self.weight * (self.sum * self.front.ln_slope + slopes.sum) + slopes.weight * self.sum;
         self.upper.select(-slope, slope)
     }
 }
 
-impl Point {
-    pub fn new(a: Real, x: Extended) -> Self {
+impl GammaArgs {
+    pub fn new(a: Real, x: WithLog) -> Self {
         Self { a, x, excess: x.minus(a) }
     }
 
-    fn factors_with(self, sum: impl FnOnce(Method, Ratio) -> Real) -> Factors {
-        let (method, ratio) = (Method::choose(self), Ratio::new(self.x, self.a, self.excess));
+    fn factors_with(self, sum: impl FnOnce(GammaMethod, Ratio) -> Real) -> Factors {
+        let (method, ratio) = (GammaMethod::choose(self), Ratio::new(self.x, self.a, self.excess));
         Factors {
             upper: method.upper,
-            front: Front::new(self.a, self.x, ratio),
+            front: GammaPrefactor::new(self.a, self.x, ratio),
             weight: method.lacks_shape().select(self.a, 1.0),
             sum: sum(method, ratio),
         }
@@ -75,12 +75,12 @@ impl Point {
         self.factors_with(|method, ratio| method.sum(self, ratio))
     }
 
-    fn factors_and_slopes(self) -> (Factors, Slopes) {
-        let mut slopes = Slopes { weight: 0.0.into(), sum: 0.0.into() };
+    fn factors_and_slopes(self) -> (Factors, GammaSlopes) {
+        let mut slopes = GammaSlopes { weight: 0.0.into(), sum: 0.0.into() };
         let factors = self.factors_with(|method, ratio| {
             let of_shape = |[a, excess]: [Real; 2]| method.sum(Self { a, excess, ..self }, ratio);
             let (sum, slope) = jvp(of_shape, [self.a, self.excess], [1.0, -1.0].map(Real::from));
-            slopes = Slopes { weight: method.lacks_shape().select(1.0, 0.0), sum: slope };
+            slopes = GammaSlopes { weight: method.lacks_shape().select(1.0, 0.0), sum: slope };
             sum
         });
         (factors, slopes)
@@ -96,7 +96,8 @@ impl Point {
 
     /// ∂P/∂x.
     pub fn density(self) -> Real {
-        let times_x = Front::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess)).times(self.a);
+        let times_x =
+            GammaPrefactor::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess)).times(self.a);
         let least = precision().min_positive();
         let underflows = (times_x.less(least / epsilon()) | self.x.value.less(least)) & self.a.greater(0.0);
         // There the rounding of a ln x would be left after the division has cancelled most of it.
@@ -113,11 +114,11 @@ impl Point {
 
     /// ∂²P/∂a∂x.
     pub(super) fn mixed_slope(self) -> Real {
-        let in_shape = || self.density().chain(gamma_log_density(self.a, self.x, self.excess)[1]);
+        let in_shape = || self.density().mul_or_zero(gamma_log_density(self.a, self.x, self.excess)[1]);
         // The density vanishes with a, and its logarithm's slope has a pole there.
         let for_small_shapes = || {
-            let front = Front::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess));
-            front.times(1.0 + self.a.chain(front.ln_slope)) / self.x.value
+            let front = GammaPrefactor::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess));
+            front.times(1.0 + self.a.mul_or_zero(front.ln_slope)) / self.x.value
         };
         let inside = branch(self.a.less(0.5), for_small_shapes, in_shape);
         self.x.value.equal(0.0).select(-density_at_zero(self.a, f64::INFINITY.into()), inside)
@@ -129,14 +130,14 @@ impl Point {
         -factors.scaled_slope(&slopes)
     }
 
-    pub fn side(self, upper: Condition) -> Side {
+    pub fn side(self, upper: Condition) -> GammaTail {
         let factors = self.factors();
         let (direct, computed) = ((upper & factors.upper) | (!upper & !factors.upper), factors.value());
         let rate = direct
             .select(self.a / factors.weight / factors.sum, factors.front.times(self.a) / (1.0 - computed));
         let ln = direct.select(factors.ln(), (-computed).ln_1p());
-        Side {
-            probability: Extended::with_ln(direct.select(computed, 1.0 - computed), ln),
+        GammaTail {
+            probability: WithLog::with_ln(direct.select(computed, 1.0 - computed), ln),
             rate: upper.select(-rate, rate),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! All of them are plain arithmetic, so their derivatives in `a` follow from `jvp`.
 
-use super::Point;
+use super::GammaArgs;
 use crate::{
     formula::{Condition, Real, branch, detached, precision, repeat},
     special::{Ratio, coefficients::TEMME, temme},
@@ -12,15 +12,15 @@ use crate::{
 const SMALL_X: f64 = 0.75;
 
 #[derive(Clone, Copy)]
-pub struct Method {
+pub struct GammaMethod {
     /// Whether it gives Q, and not P.
     pub upper: Condition,
     uniform: Condition,
     small_x: Condition,
 }
 
-impl Method {
-    pub fn choose(Point { a, x, excess }: Point) -> Self {
+impl GammaMethod {
+    pub fn choose(GammaArgs { a, x, excess }: GammaArgs) -> Self {
         let small_x = x.value.less(SMALL_X);
         // With a small, P is near xᵃ and so may be near 1 however small x is.
         let mostly_below = small_x & a.less(1.0) & (a * x.ln()).greater(-0.5);
@@ -37,7 +37,7 @@ impl Method {
         self.upper & !self.uniform & !self.small_x
     }
 
-    pub fn sum(self, point: Point, ratio: Ratio) -> Real {
+    pub fn sum(self, point: GammaArgs, ratio: Ratio) -> Real {
         let upper = || branch(self.small_x, || upper_series(point), || upper_fraction(point));
         let elsewhere = || branch(self.upper, upper, || lower_series(point));
         branch(self.uniform, || uniform_expansion(point, ratio, self.upper), elsewhere)
@@ -46,7 +46,7 @@ impl Method {
 
 /// P: Σ xᵏ/((a + 1)…(a + k)) (DLMF 8.7.1). Like the fraction, it takes two terms a round, since
 /// ending a round costs as much as a term.
-fn lower_series(Point { a, x, .. }: Point) -> Real {
+fn lower_series(GammaArgs { a, x, .. }: GammaArgs) -> Real {
     let [sum, ..] = repeat(32, [0.0, 1.0, 1.0].map(Real::from), |[sum, term, k]| {
         let first = term * (x.value / (a + k));
         let second = first * (x.value / (a + (k + 1.0)));
@@ -57,7 +57,7 @@ fn lower_series(Point { a, x, .. }: Point) -> Real {
 }
 
 /// Q for small a and x, from 1 − Q = (xᵃ/Γ(a + 1)) (1 + a Σ (−x)ᵏ/(k! (a + k))) (DLMF 8.7.3).
-fn upper_series(Point { a, x, .. }: Point) -> Real {
+fn upper_series(GammaArgs { a, x, .. }: GammaArgs) -> Real {
     let [sum, ..] = repeat(24, [0.0, 1.0, 1.0].map(Real::from), |[sum, power, k]| {
         let power = -power * x.value / k;
         let term = power / (a + k);
@@ -68,12 +68,12 @@ fn upper_series(Point { a, x, .. }: Point) -> Real {
 
 /// Q/a: Legendre's fraction 1/(b + 1(a − 1)/(b + 2 + 2(a − 2)/(b + 4 + …))), with b = x + 1 − a,
 /// summed forwards by Steed's method.
-fn upper_fraction(point: Point) -> Real {
+fn upper_fraction(point: GammaArgs) -> Real {
     (point.excess + 1.0).recip() + upper_fraction_rest(point)
 }
 
 /// The fraction less its first term, 1/b.
-pub fn upper_fraction_rest(Point { a, excess, .. }: Point) -> Real {
+pub fn upper_fraction_rest(GammaArgs { a, excess, .. }: GammaArgs) -> Real {
     let b = excess + 1.0;
     let advance = |[sum, change, d, k]: [Real; 4]| {
         let weight = k * ((a - k) * d);
@@ -89,7 +89,7 @@ pub fn upper_fraction_rest(Point { a, excess, .. }: Point) -> Real {
 }
 
 /// Either side, for large a and x near a. Here η²/2 = x/a − 1 − ln(x/a), and f is η/(x/a − 1).
-fn uniform_expansion(Point { a, excess, .. }: Point, ratio: Ratio, upper: Condition) -> Real {
+fn uniform_expansion(GammaArgs { a, excess, .. }: GammaArgs, ratio: Ratio, upper: Condition) -> Real {
     let (f, sign, mu) = (TEMME.of(precision()), upper.select(1.0, -1.0), excess / a);
     // The square root has no derivative at x = a, but η has.
     let eta = detached(|| sign * (2.0 * (ratio.deviance / a)).sqrt())

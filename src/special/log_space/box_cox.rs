@@ -28,7 +28,7 @@ functions! {
 /// (x^λ − 1)/λ.
 pub fn box_cox(x: Wide, lambda: Real) -> Real {
     let ln = x.ln();
-    let exponent = ln.chain(lambda);
+    let exponent = ln.mul_or_zero(lambda);
     let (u, is_near) = (exponent.high, exponent.high.abs().less(NEAR));
     let overflows = u.equal(f64::INFINITY);
     let value = detached(|| {
@@ -45,11 +45,12 @@ pub fn box_cox(x: Wide, lambda: Real) -> Real {
         let near = || ln.high * ln.high * (exponent.exp() * (-u).polynomial(&Vec::from_iter(factorials)));
         let inverse = lambda.recip();
         let [first, second] = exponent.exp_in_parts();
-        let far = || (first * ((u - 1.0) * inverse)).chain(second.chain(inverse)) + inverse * inverse;
+        let far =
+            || (first * ((u - 1.0) * inverse)).mul_or_zero(second.mul_or_zero(inverse)) + inverse * inverse;
         branch(is_near, near, || overflows.select(f64::INFINITY, far()))
     };
     value
-        .with_partial(x.high, |_| ln.chain((Wide::from(lambda) - 1.0).normalized()).exp())
+        .with_partial(x.high, |_| ln.mul_or_zero((Wide::from(lambda) - 1.0).normalized()).exp())
         .with_partial(lambda, in_lambda)
         .first_order_where(x.high.equal(0.0) & lambda.less_equal(2.0), &[x.high])
         .nan_unless(x.high.greater_equal(0.0) & lambda.equal(lambda))

@@ -110,7 +110,7 @@ impl Real {
     pub fn kl_div(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         let is_infinite = (self - y).abs().equal(f64::INFINITY);
-        let at_zero = y.detach().with_partial(y, |y| 1.0 - self.chain(y.recip()));
+        let at_zero = y.detach().with_partial(y, |y| 1.0 - self.mul_or_zero(y.recip()));
         on_quadrant(self, y, is_infinite.select(f64::INFINITY, Ratio::of(y, self).deviance), at_zero)
     }
 }

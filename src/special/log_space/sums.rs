@@ -2,7 +2,7 @@
 
 use crate::{
     formula::{Domain, Real, branch, detached, precision},
-    special::{Extended, Ratio, Wide, coefficients as table},
+    special::{Ratio, Wide, WithLog, coefficients as table},
 };
 use std::f64::consts::{LN_2, LOG2_E};
 
@@ -129,7 +129,7 @@ impl Real {
     /// See [`log1pmx`].
     #[must_use]
     pub fn log1pmx(self) -> Self {
-        detached(|| -Ratio::new(Extended::exact(1.0 + self), 1.0.into(), self).deviance)
+        detached(|| -Ratio::new(WithLog::exact(1.0 + self), 1.0.into(), self).deviance)
             .with_partial(self, |x| x.equal(f64::INFINITY).select(-1.0, -x / (1.0 + x)))
             .nan_unless(Domain::FromMinusOne.holds(self))
     }

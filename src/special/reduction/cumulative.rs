@@ -30,14 +30,14 @@ pub fn logcumsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex)
         let [value] = stages.map([&peak, &rest], |[peak, rest]| [peak + rest.ln_1p()]);
         // The gradient in xᵢ is exp(xᵢ − peakᵢ) Σ gⱼ exp(peakᵢ − peakⱼ)/(1 + restⱼ), over j ≥ i.
         let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
-            let [scaled] =
-                stages.map([&upstream, &rest], |[upstream, rest]| [upstream.chain((1.0 + rest).recip())]);
+            let [scaled] = stages
+                .map([&upstream, &rest], |[upstream, rest]| [upstream.mul_or_zero((1.0 + rest).recip())]);
             let [_, sum] =
                 stages.scan([&peak, &scaled], true, [f64::INFINITY, 0.0], |[later, sum], [peak, own]| {
-                    [peak, own + sum.chain(peak.below(later).exp())]
+                    [peak, own + sum.mul_or_zero(peak.below(later).exp())]
                 });
             let [gradient] = stages.map([&x, &peak, &sum], |[x, peak, sum]| {
-                [x.equal(f64::NEG_INFINITY).select(0.0, sum.chain(x.below(peak).exp()))]
+                [x.equal(f64::NEG_INFINITY).select(0.0, sum.mul_or_zero(x.below(peak).exp()))]
             });
             gradient
         };

@@ -51,7 +51,7 @@ fn apart(x: Real, peak: Real, term: Real) -> [Real; 2] {
 /// gᵢ − pᵢ Σ gⱼ. At a dominant peak its own g would cancel, so there it is taken out beforehand.
 fn gradient([x, upstream, peak, ties, rest, at_peak, elsewhere]: [Real; 7]) -> [Real; 1] {
     let share = (x - peak).exp() / (ties + rest);
-    let dominant = share.chain(upstream.chain(rest) + ((upstream * ties - at_peak) - elsewhere));
-    let gradient = x.equal(peak).select(dominant, upstream - share.chain(at_peak + elsewhere));
+    let dominant = share.mul_or_zero(upstream.mul_or_zero(rest) + ((upstream * ties - at_peak) - elsewhere));
+    let gradient = x.equal(peak).select(dominant, upstream - share.mul_or_zero(at_peak + elsewhere));
     [x.equal(f64::NEG_INFINITY).select(0.0, gradient)]
 }

@@ -1,7 +1,7 @@
 //! `logsumexp` in its forms, and `logmeanexp`.
 
 use super::weighted;
-use crate::formula::{Call, Fold, Formula, Operand, Real, Stages, detached};
+use crate::formula::{Fold, Formula, OldCall, Operand, Real, Stages, detached};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln Σ exp xᵢ along `dim`, which keeps size 1, without overflow.
@@ -23,7 +23,7 @@ use burn::{Tensor, tensor::AsIndex};
 #[track_caller]
 pub fn logsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
     let x = x.into();
-    let call = Call::new(&"logsumexp", &[x.named("x")]);
+    let call = OldCall::new(&"logsumexp", &[x.named("x")]);
     let axis = call.axis(dim);
     call.reduce(Formula::new((), |(), x| x[0]), axis..axis + 1, Fold::LogSumExp).remove(0)
 }

@@ -1,4 +1,4 @@
-use super::shared::{LINE, Scalar, checked, mapped};
+use super::shared::{LINE, ScalarBijection, checked, mapped};
 use crate::{
     formula::{self, Domain, Operand, PARTS, Parameters, Real},
     random::Unrounded,
@@ -74,24 +74,24 @@ fn moved<const D: usize>(x: &Operand<D>, loc: &Operand<D>, scale: &Operand<D>) -
         [Some(0.0), ..] => loc.clone(),
         _ => {
             let x = placement([loc, scale]).map_or_else(|| x.clone(), |tensors| placed(x, &tensors));
-            let formula = |[x, loc, scale]: [Real; 3]| (loc + scale * x).settled(true.into());
+            let formula = |[x, loc, scale]: [Real; 3]| (loc + scale * x).checked_result(true.into());
             formula::map(formula, [x, loc.clone(), scale.clone()]).into()
         }
     }
 }
 
-impl Scalar for Affine {
+impl ScalarBijection for Affine {
     const NAME: &str = "Affine";
     const PARAMETERS: &[(&str, Domain)] = &[("loc", Domain::Finite), ("scale", Domain::NonZero)];
     const IMAGE: [f64; 2] = LINE;
     const IS_AFFINE: bool = true;
 
-    fn there(x: Real, parameters: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, parameters: &[Real]) -> [Real; 2] {
         let y = parameters[0] + parameters[1] * x;
-        [x.is_finite().select(y.kept_finite_about(parameters[0]), y), parameters[1].abs().ln()]
+        [x.is_finite().select(y.clamp_finite_about(parameters[0]), y), parameters[1].abs().ln()]
     }
 
-    fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, parameters: &[Real]) -> [Real; 2] {
         [y.difference(parameters[0]) / parameters[1], -parameters[1].abs().ln()]
     }
 

@@ -1,8 +1,8 @@
-use super::shared::{LINE, Scalar, checked};
+use super::shared::{LINE, ScalarBijection, checked};
 use crate::{
     formula::{Condition, Domain, Operand, Real, branch, detached},
     random::{Distance, Unrounded},
-    transform::{Sigmoid, Support, parameter::Parameter, rounding::kept_between},
+    transform::{Sigmoid, Support, parameter::Parameter, rounding::clamp_between},
 };
 
 /// A rising map of the line onto an interval. Each element's ends decide which map it takes, since
@@ -22,13 +22,13 @@ impl Interval {
 
 scalar!(Interval);
 
-impl Scalar for Interval {
+impl ScalarBijection for Interval {
     const NAME: &str = "biject_to";
     const PARAMETERS: &[(&str, Domain)] = &[("low", Domain::BelowInfinity), ("high", Domain::Anything)];
     const IMAGE: [f64; 2] = LINE;
     const STEEP: bool = true;
 
-    fn there(x: Real, parameters: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, parameters: &[Real]) -> [Real; 2] {
         let [low, high] = Self::image_ends(parameters);
         let (width, bounded) = (high - low, low.is_finite() & high.is_finite());
         // Measuring from the nearer end keeps the digits of the distance to it.
@@ -36,17 +36,17 @@ impl Scalar for Interval {
         let inward = from_low.select(x, -x);
         let [distance, log_det] = branch(
             bounded,
-            || [width * inward.expit(), width.ln() + Sigmoid::there(x, &[])[1]],
+            || [width * inward.expit(), width.ln() + Sigmoid::forward(x, &[])[1]],
             || [inward.exp(), inward],
         );
-        let distance = x.is_finite().select(distance.kept_positive(), distance);
+        let distance = x.is_finite().select(distance.clamp_positive(), distance);
         let y = from_low.select(low + distance, high - distance);
-        let y = x.is_finite().select(kept_between(y.kept_finite(), [low, high], true.into()), y);
+        let y = x.is_finite().select(clamp_between(y.clamp_finite(), [low, high], true.into()), y);
         let has_end = low.is_finite() | high.is_finite();
         [has_end.select(y, x), has_end.select(log_det, 0.0)]
     }
 
-    fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, parameters: &[Real]) -> [Real; 2] {
         let [low, high] = Self::image_ends(parameters);
         let (above, below) = (low.is_finite().select(y - low, 1.0), high.is_finite().select(high - y, 1.0));
         let x = above.ln() - below.ln();
@@ -63,7 +63,7 @@ impl Scalar for Interval {
         if inverse {
             let one_sided = low.is_finite().select(x.above(low, 1.0).ln, -x.below(high, 1.0).ln);
             let free = bounded.select(x.logit(low, high), one_sided);
-            let log_det = has_end.select(-Self::there(free, parameters)[1], 0.0);
+            let log_det = has_end.select(-Self::forward(free, parameters)[1], 0.0);
             return (Unrounded::select(has_end, Unrounded::plain(free), x), log_det);
         }
         let (free, width) = (x.value(), high - low);
@@ -74,7 +74,7 @@ impl Scalar for Interval {
             ln: bounded.select(width.ln() + inward.log_expit(), inward),
         };
         let y = Unrounded::new(from_low.select(low, high), !from_low, distance);
-        (Unrounded::select(has_end, y, x), Self::there(free, parameters)[1])
+        (Unrounded::select(has_end, y, x), Self::forward(free, parameters)[1])
     }
 
     fn parameters(&self) -> &[Parameter] {

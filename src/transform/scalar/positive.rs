@@ -1,6 +1,6 @@
 //! From the line onto the positive numbers.
 
-use super::shared::{HALF_LINE, Scalar};
+use super::shared::{HALF_LINE, ScalarBijection};
 use crate::{formula::Real, random::Unrounded, transform::Monotone};
 
 /// y = eˣ, onto the positive numbers.
@@ -34,16 +34,16 @@ scalar!(Exp, Softplus);
 impl Monotone for Exp {}
 impl Monotone for Softplus {}
 
-impl Scalar for Exp {
+impl ScalarBijection for Exp {
     const NAME: &str = "Exp";
     const IMAGE: [f64; 2] = HALF_LINE;
     const STEEP: bool = true;
 
-    fn there(x: Real, _: &[Real]) -> [Real; 2] {
-        [x.is_finite().select(x.exp().kept_positive(), x.detach().exp()), x]
+    fn forward(x: Real, _: &[Real]) -> [Real; 2] {
+        [x.is_finite().select(x.exp().clamp_positive(), x.detach().exp()), x]
     }
 
-    fn back(y: Real, _: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, _: &[Real]) -> [Real; 2] {
         [y.ln(), -y.ln()]
     }
 
@@ -58,17 +58,17 @@ impl Scalar for Exp {
     }
 }
 
-impl Scalar for Softplus {
+impl ScalarBijection for Softplus {
     const NAME: &str = "Softplus";
     const IMAGE: [f64; 2] = HALF_LINE;
     const STEEP: bool = true;
 
-    fn there(x: Real, _: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, _: &[Real]) -> [Real; 2] {
         let y = x.softplus();
-        [x.is_finite().select(y.kept_positive(), y), x.log_expit()]
+        [x.is_finite().select(y.clamp_positive(), y), x.log_expit()]
     }
 
-    fn back(y: Real, _: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, _: &[Real]) -> [Real; 2] {
         [y.softplus_inv(), -y.log1mexp()]
     }
 

@@ -1,4 +1,4 @@
-use super::shared::{HALF_LINE, Scalar, checked};
+use super::shared::{HALF_LINE, ScalarBijection, checked};
 use crate::{
     formula::{Domain, Operand, Parameters, Real, detached},
     random::Unrounded,
@@ -55,24 +55,24 @@ fn raised(x: Real, q: Real, exponent: impl Fn(Wide) -> Wide, excess: Real) -> [R
     let (ln, wide_ln) = (x.ln(), Wide::from(x.detach()).ln());
     let power = |wide: Wide, plain: Real| detached(|| ordinary.select(wide.exp(), plain.exp()));
     let y = power(exponent(wide_ln), q * ln).with_partials(&[x, q], |i, y| match i {
-        0 => q * power(exponent(wide_ln) - wide_ln, excess.chain(ln)),
-        _ => y.chain(ln),
+        0 => q * power(exponent(wide_ln) - wide_ln, excess.mul_or_zero(ln)),
+        _ => y.mul_or_zero(ln),
     });
-    [ordinary.select(y.kept_positive(), y), q.abs().ln() + excess.chain(ln)]
+    [ordinary.select(y.clamp_positive(), y), q.abs().ln() + excess.mul_or_zero(ln)]
 }
 
-impl Scalar for Power {
+impl ScalarBijection for Power {
     const NAME: &str = "Power";
     const PARAMETERS: &[(&str, Domain)] = &[("exponent", Domain::NonZero)];
     const DOMAIN: [f64; 2] = HALF_LINE;
     const IMAGE: [f64; 2] = HALF_LINE;
 
-    fn there(x: Real, parameters: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, parameters: &[Real]) -> [Real; 2] {
         let p = parameters[0];
         raised(x, p, |ln| ln * p.detach(), p - 1.0)
     }
 
-    fn back(y: Real, parameters: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, parameters: &[Real]) -> [Real; 2] {
         let p = parameters[0];
         raised(y, p.recip(), |ln| ln.over(p.detach()), p.recip().with_value((1.0 - p) / p))
     }
@@ -81,7 +81,7 @@ impl Scalar for Power {
         let (x, q) = (x.above(0.0, 1.0), if inverse { parameters[0].recip() } else { parameters[0] });
         let wide = Wide::select(x.is_extreme(), x.ln.detach(), Wide::from(x.value.detach()).ln());
         let y = if inverse { wide.over(parameters[0].detach()) } else { wide * q.detach() }.exp();
-        (Unrounded::positive(y, q * x.ln), q.abs().ln() + (q - 1.0).chain(x.ln))
+        (Unrounded::positive(y, q * x.ln), q.abs().ln() + (q - 1.0).mul_or_zero(x.ln))
     }
 
     fn sign(parameters: &[Real]) -> Real {

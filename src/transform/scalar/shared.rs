@@ -1,10 +1,11 @@
 //! What the elementwise bijections share: shapes, checks, images, and running their formulas.
 
+use crate::formula::check;
 use crate::{
     backend::{self, MAX_RANK, portable},
     formula::{
-        Call, Condition, Domain, Formula, Input, Operand, PARTS, Real, Reals, validation::InvalidParameter,
-        working_dtype,
+        Condition, Domain, Formula, NamedOperand, OldCall, Operand, PARTS, Real, Reals,
+        validation::InvalidParameter, working_dtype,
     },
     random::Unrounded,
     transform::{
@@ -19,7 +20,7 @@ pub const HALF_LINE: [f64; 2] = [0.0, f64::INFINITY];
 
 /// A monotone map between two intervals. Its formulas may assume valid parameters, and an input in
 /// the closed interval. Each returns a value and its log-determinant.
-pub trait Scalar: Clone {
+pub trait ScalarBijection: Clone {
     const NAME: &'static str;
     const PARAMETERS: &'static [(&'static str, Domain)] = &[];
     const DOMAIN: [f64; 2] = LINE;
@@ -28,15 +29,15 @@ pub trait Scalar: Clone {
     const STEEP: bool = false;
     const IS_AFFINE: bool = false;
 
-    fn there(x: Real, parameters: &[Real]) -> [Real; 2];
-    fn back(y: Real, parameters: &[Real]) -> [Real; 2];
+    fn forward(x: Real, parameters: &[Real]) -> [Real; 2];
+    fn inverse(y: Real, parameters: &[Real]) -> [Real; 2];
 
     /// Either direction, from a draw strictly inside its interval to another, with the log-determinant.
     fn unrounded(x: Unrounded, parameters: &[Real], inverse: bool) -> (Unrounded, Real);
 
     /// Either direction, at a float.
     fn either_way(x: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
-        if inverse { Self::back(x, parameters) } else { Self::there(x, parameters) }
+        if inverse { Self::inverse(x, parameters) } else { Self::forward(x, parameters) }
     }
 
     /// The parts of the result's Cholesky factor, from those of the input's, if the one follows from the other.
@@ -82,7 +83,7 @@ pub trait Scalar: Clone {
 
 /// A constructor's checks.
 #[track_caller]
-pub fn checked<S: Scalar, const D: usize, const N: usize>(
+pub fn checked<S: ScalarBijection, const D: usize, const N: usize>(
     function: &str,
     operands: [Operand<D>; N],
 ) -> [Parameter; N] {
@@ -90,13 +91,13 @@ pub fn checked<S: Scalar, const D: usize, const N: usize>(
         domain.check(function, name, operand.number());
     }
     let inputs = named::<S, D>(&operands, &[]);
-    Call::check_tensors(&function, &inputs);
-    Call::broadcast(&function, &inputs);
+    check::tensors(&function, &inputs);
+    check::broadcast(&function, &inputs);
     operands.each_ref().map(Parameter::new)
 }
 
 #[track_caller]
-pub fn operands<S: Scalar, const E: usize>(transform: &S) -> Vec<Operand<E>> {
+pub fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<Operand<E>> {
     let mut operands = Vec::new();
     for (parameter, (name, _)) in transform.parameters().iter().zip(S::PARAMETERS) {
         operands.push(parameter.at_rank(S::NAME, name));
@@ -105,19 +106,19 @@ pub fn operands<S: Scalar, const E: usize>(transform: &S) -> Vec<Operand<E>> {
 }
 
 /// The parameters, and then the values.
-pub(super) fn named<'a, S: Scalar, const E: usize>(
+pub(super) fn named<'a, S: ScalarBijection, const E: usize>(
     parameters: &'a [Operand<E>],
     values: &'a [Operand<E>],
-) -> Vec<Input<'a>> {
+) -> Vec<NamedOperand<'a>> {
     let parameters = parameters.iter().zip(S::PARAMETERS).map(|(operand, (name, _))| operand.named(name));
     parameters.chain(values.iter().map(|value| value.named("value"))).collect()
 }
 
-pub(super) fn ends<S: Scalar>(parameters: &[Real], inverse: bool) -> [Real; 2] {
+pub(super) fn ends<S: ScalarBijection>(parameters: &[Real], inverse: bool) -> [Real; 2] {
     if inverse { S::image_ends(parameters) } else { S::DOMAIN.map(Real::from) }
 }
 
-pub(super) fn evaluate<S: Scalar>(input: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
+pub(super) fn evaluate<S: ScalarBijection>(input: Real, parameters: &[Real], inverse: bool) -> [Real; 2] {
     let valid = match parameters {
         // A masked logit shifts its noise to −∞.
         [loc, scale] if S::IS_AFFINE && !inverse => !loc.is_nan() & Domain::NonZero.holds(*scale),
@@ -126,12 +127,12 @@ pub(super) fn evaluate<S: Scalar>(input: Real, parameters: &[Real], inverse: boo
     let (valid, [low, high]) = (valid & !input.is_nan(), ends::<S>(parameters, inverse));
     let inside = input.greater_equal(low) & input.less_equal(high);
     let [value, log_det] = S::either_way(input, parameters, inverse);
-    [value.settled(valid & inside), inside.select(log_det, f64::NEG_INFINITY).settled(valid)]
+    [value.checked_result(valid & inside), inside.select(log_det, f64::NEG_INFINITY).checked_result(valid)]
 }
 
 /// The first `K` of the value and its log-determinant.
 #[track_caller]
-pub fn run<S: Scalar, const E: usize, const K: usize>(
+pub fn run<S: ScalarBijection, const E: usize, const K: usize>(
     transform: &S,
     input: Tensor<E>,
     inverse: bool,
@@ -142,11 +143,14 @@ pub fn run<S: Scalar, const E: usize, const K: usize>(
         std::array::from_fn(|i| outputs[i])
     });
     let (parameters, values) = (operands(transform), [input.into()]);
-    <[Real; K]>::from_tensors(Call::new(&S::NAME, &named::<S, E>(&parameters, &values)).map(formula))
+    <[Real; K]>::from_tensors(OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values)).map(formula))
 }
 
 #[track_caller]
-pub fn inverse_and_log_det<S: Scalar, const E: usize>(transform: &S, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
+pub fn inverse_and_log_det<S: ScalarBijection, const E: usize>(
+    transform: &S,
+    y: Tensor<E>,
+) -> (Tensor<E>, Tensor<E>) {
     let [x, log_det] = run(transform, y, true);
     if !(S::STEEP && backend::is_tracked(&x.clone().into_dispatch())) {
         return (x, log_det);
@@ -154,23 +158,27 @@ pub fn inverse_and_log_det<S: Scalar, const E: usize>(transform: &S, y: Tensor<E
     // A log density's gradient then meets ∂x/∂y once, and not as two infinities of opposite sign.
     let formula = Formula::new((), |(), inputs| {
         let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
-        let [_, forward] = S::there(values[0], parameters);
+        let [_, forward] = S::forward(values[0], parameters);
         values[1].is_finite().select(-forward, 0.0).with_value(values[1])
     });
     let (parameters, values) = (operands(transform), [Operand::from(&x), Operand::from(log_det).detach()]);
-    let log_det = Call::new(&S::NAME, &named::<S, E>(&parameters, &values)).map_one(formula);
+    let log_det = OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values)).map_one(formula);
     (x, log_det)
 }
 
 #[track_caller]
-pub fn dims<S: Scalar, const E: usize>(transform: &S, dims: [usize; E]) -> [usize; E] {
+pub fn dims<S: ScalarBijection, const E: usize>(transform: &S, dims: [usize; E]) -> [usize; E] {
     let (parameters, values) = (operands(transform), [Operand::<1>::from(0).with_rank::<E>().expand(dims)]);
-    let shape = Call::broadcast(&S::NAME, &named::<S, E>(&parameters, &values));
+    let shape = check::broadcast(&S::NAME, &named::<S, E>(&parameters, &values));
     std::array::from_fn(|axis| shape[axis])
 }
 
 /// The image of `source`, or its preimage.
-pub fn mapped<S: Scalar, const D: usize>(transform: &S, source: Support<D>, inverse: bool) -> Support<D> {
+pub fn mapped<S: ScalarBijection, const D: usize>(
+    transform: &S,
+    source: Support<D>,
+    inverse: bool,
+) -> Support<D> {
     let Some(mut values) = source.ends() else { return source.into_image() };
     let [least, greatest] = if inverse { S::IMAGE } else { S::DOMAIN };
     if values[0].number().is_some_and(|low| low <= least)
@@ -199,23 +207,23 @@ pub fn mapped<S: Scalar, const D: usize>(transform: &S, source: Support<D>, inve
         [first.min(second), first.max(second)]
     });
     let ends = <[Real; 2]>::from_tensors::<D>(
-        Call::new(&S::NAME, &named::<S, D>(&parameters, &values)).map(formula),
+        OldCall::new(&S::NAME, &named::<S, D>(&parameters, &values)).map(formula),
     );
     let number = |end: Tensor<D>| end.into_data().iter::<f64>().next().unwrap_or(f64::NAN).into();
     Support::between(if tensors.is_some() { ends.map(Operand::from) } else { ends.map(number) })
 }
 
-pub fn own_placement(transform: &impl Scalar) -> Option<(Device, DType)> {
+pub fn own_placement(transform: &impl ScalarBijection) -> Option<(Device, DType)> {
     placement::<MAX_RANK>(transform.parameters().iter().map(Parameter::padded))
 }
 
-pub fn with_each<S: Scalar>(transform: &S, change: impl Fn(&Parameter) -> Parameter) -> S {
+pub fn with_each<S: ScalarBijection>(transform: &S, change: impl Fn(&Parameter) -> Parameter) -> S {
     let mut changed = transform.clone();
     changed.parameters_mut().iter_mut().for_each(|parameter| *parameter = change(parameter));
     changed
 }
 
-pub fn validate<S: Scalar>(transform: &S) -> Result<(), InvalidParameter> {
+pub fn validate<S: ScalarBijection>(transform: &S) -> Result<(), InvalidParameter> {
     let Some((device, dtype)) = own_placement(transform) else { return Ok(()) };
     for (parameter, (name, domain)) in transform.parameters().iter().zip(S::PARAMETERS) {
         let (shape, values) = parameter.padded().stored(&device, working_dtype(dtype));
@@ -225,7 +233,7 @@ pub fn validate<S: Scalar>(transform: &S) -> Result<(), InvalidParameter> {
     Ok(())
 }
 
-/// Implements `Transform` for a [`Scalar`].
+/// Implements `Transform` for a [`ScalarBijection`].
 macro_rules! scalar {
     ($($type:ty),*) => {$(
         const _: () = {
@@ -269,7 +277,7 @@ macro_rules! scalar {
                 }
 
                 fn image<const D: usize>(&self, domain: Support<D>) -> Support<D> {
-                    shared::Scalar::image_of(self, domain)
+                    shared::ScalarBijection::image_of(self, domain)
                 }
 
                 fn preimage<const D: usize>(&self, image: Support<D>) -> Support<D> {

@@ -1,6 +1,6 @@
 //! From the line onto a fixed interval.
 
-use super::shared::Scalar;
+use super::shared::ScalarBijection;
 use crate::{
     formula::{Real, detached, storage},
     random::Unrounded,
@@ -48,22 +48,22 @@ fn short_of_one(y: Real, x: Real) -> Real {
     y.with_value((x.is_finite() & y.abs().greater(last)).select(y.less(0.0).select(-last, last), y))
 }
 
-impl Scalar for Sigmoid {
+impl ScalarBijection for Sigmoid {
     const NAME: &str = "Sigmoid";
     const IMAGE: [f64; 2] = [0.0, 1.0];
     const STEEP: bool = true;
 
-    fn there(x: Real, _: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, _: &[Real]) -> [Real; 2] {
         // As in `tanh`, every float beside 1 is reached.
         let y = x.greater(0.0).select(1.0 - (-x).expit(), x.expit());
         let log_det = detached(|| -x.abs() - 2.0 * (-x.abs()).exp().ln_1p());
         [
-            short_of_one(x.is_finite().select(y.kept_positive(), y), x),
+            short_of_one(x.is_finite().select(y.clamp_positive(), y), x),
             log_det.with_partial(x, |x| -(0.5 * x).tanh()),
         ]
     }
 
-    fn back(y: Real, _: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, _: &[Real]) -> [Real; 2] {
         let log_det = detached(|| -y.ln() - (-y).ln_1p());
         [y.logit(), log_det.with_partial(y, |y| (2.0 * y - 1.0) / (y * (1.0 - y)))]
     }
@@ -71,9 +71,9 @@ impl Scalar for Sigmoid {
     fn unrounded(x: Unrounded, _: &[Real], inverse: bool) -> (Unrounded, Real) {
         if inverse {
             let logit = x.logit(0.0, 1.0);
-            (Unrounded::plain(logit), -Self::there(logit, &[])[1])
+            (Unrounded::plain(logit), -Self::forward(logit, &[])[1])
         } else {
-            (Unrounded::from_logit(x.value()), Self::there(x.value(), &[])[1])
+            (Unrounded::from_logit(x.value()), Self::forward(x.value(), &[])[1])
         }
     }
 }
@@ -94,15 +94,15 @@ impl Tanh {
     }
 }
 
-impl Scalar for Tanh {
+impl ScalarBijection for Tanh {
     const NAME: &str = "Tanh";
     const IMAGE: [f64; 2] = [-1.0, 1.0];
 
-    fn there(x: Real, _: &[Real]) -> [Real; 2] {
+    fn forward(x: Real, _: &[Real]) -> [Real; 2] {
         [short_of_one(x.tanh(), x), Self::log_slope(x)]
     }
 
-    fn back(y: Real, _: &[Real]) -> [Real; 2] {
+    fn inverse(y: Real, _: &[Real]) -> [Real; 2] {
         let room = |y: Real| (1.0 - y) * (1.0 + y);
         let log_det = detached(|| (y * y / room(y)).ln_1p());
         [Self::inverse_at(y), log_det.with_partial(y, |y| 2.0 * y / room(y))]

@@ -1,22 +1,22 @@
 //! An elementwise bijection of a draw as it was before it was rounded.
 
-use super::shared::{Scalar, ends, evaluate, named, operands};
+use super::shared::{ScalarBijection, ends, evaluate, named, operands};
 use crate::{
-    formula::{Call, Condition, Formula, Operand, PartsOf, Real, epsilon},
+    formula::{Condition, Formula, OldCall, Operand, PartsOf, Real, epsilon},
     random::{Drawn, Unrounded},
-    transform::rounding::kept_between,
+    transform::rounding::clamp_between,
 };
 use burn::Tensor;
 
 /// The result with where it was before rounding, and the log-determinant.
 #[track_caller]
-pub fn run<S: Scalar, const E: usize>(
+pub fn run<S: ScalarBijection, const E: usize>(
     transform: &S,
     input: Operand<E>,
     inverse: bool,
 ) -> (Operand<E>, Tensor<E>) {
     let (parameters, values) = (operands(transform), [input.rounded().detach()]);
-    let mut call = Call::new(&S::NAME, &named::<S, E>(&parameters, &values));
+    let mut call = OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values));
     call.push_unrounded(&input);
     let (output, log_det) = call.map_unrounded(Formula::new(inverse, |inverse, inputs| {
         let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
@@ -28,10 +28,10 @@ pub fn run<S: Scalar, const E: usize>(
     }
 }
 
-fn mapped<S: Scalar>(stored: Real, x: Unrounded, parameters: &[Real], inverse: bool) -> Drawn {
+fn mapped<S: ScalarBijection>(stored: Real, x: Unrounded, parameters: &[Real], inverse: bool) -> Drawn {
     let [low, high] = ends::<S>(parameters, inverse);
     let (mut y, log_det) = S::unrounded(x, parameters, inverse);
-    let kept = kept_between(y.rounded(), ends::<S>(parameters, !inverse), true.into());
+    let kept = clamp_between(y.rounded(), ends::<S>(parameters, !inverse), true.into());
     if !S::IS_AFFINE {
         let (is_short, along) = along_tangent::<S>(x, parameters, inverse);
         y = Unrounded::select(is_short, along, y);
@@ -48,11 +48,15 @@ fn mapped<S: Scalar>(stored: Real, x: Unrounded, parameters: &[Real], inverse: b
 
 /// The anchor's image plus the gap times the slope there, and whether that is the better formula. It keeps a draw
 /// beside an end of its support that is no end of the transform's, and one that is narrower than its floats.
-fn along_tangent<S: Scalar>(x: Unrounded, parameters: &[Real], inverse: bool) -> (Condition, Unrounded) {
+fn along_tangent<S: ScalarBijection>(
+    x: Unrounded,
+    parameters: &[Real],
+    inverse: bool,
+) -> (Condition, Unrounded) {
     let anchor = x.anchor.high;
     let [image, ln_slope] = S::either_way(anchor, parameters, inverse);
     // Both directions take the inverse's slope at the same float, so that each undoes the other.
-    let [back, ln_back] = if inverse { [image, ln_slope] } else { S::back(image.detach(), parameters) };
+    let [back, ln_back] = if inverse { [image, ln_slope] } else { S::inverse(image.detach(), parameters) };
     let (sign, slope) = (S::sign(parameters), S::sign(parameters) * ln_back.exp());
     let wide = if inverse { x.preimage(back, slope) } else { Unrounded::image(x.anchor, image, back, slope) };
 
@@ -67,7 +71,7 @@ fn along_tangent<S: Scalar>(x: Unrounded, parameters: &[Real], inverse: bool) ->
     let has_room = before.greater(least(anchor))
         & after.greater(least(image))
         & image.abs().max(anchor.abs()).less(1e30);
-    // In half precision, `there` may have moved the image inside what that can store.
+    // In half precision, `forward` may have moved the image inside what that can store.
     let is_kept = wide.low().abs().less_equal(root * image.abs().max(1.0));
     (x.gap.abs().less(reach) & has_room & is_kept, x.stretched(wide, sign * ln_slope.exp(), ln_slope))
 }

@@ -1,13 +1,13 @@
 //! Adam's steps, for any guide and any objective.
 
-use super::{Bar, FitConfig, FitError, Progress, frame::Frame, schedule::Schedule, verdict::Shortfall};
+use super::{Bar, FitConfig, FitError, Progress, frame::GuideFrame, schedule::Schedule, verdict::Shortfall};
 use crate::{
     Key,
     backend::portable,
     formula::Placement,
     vi::{
         Guide, Trace, algebra,
-        estimate::Estimate,
+        estimate::StepEstimate,
         model::{Fault, Model},
     },
 };
@@ -37,10 +37,10 @@ pub fn ascend<G: Guide>(
         if guide.devices().iter().any(portable::is_asynchronous) { STEPS_PER_READ } else { 1 };
     let mut frame = None;
     if let Some(placement) = framed {
-        let (around, inner) = Frame::around(guide, placement);
+        let (around, inner) = GuideFrame::around(guide, placement);
         (frame, guide) = (Some(around), inner);
     }
-    let unfolded = |frame: &Option<Frame>, guide: G| match frame {
+    let unfolded = |frame: &Option<GuideFrame>, guide: G| match frame {
         Some(frame) => frame.unfold(guide),
         None => guide,
     };
@@ -63,7 +63,7 @@ pub fn ascend<G: Guide>(
         }
         if is_last || unread.len() == steps_per_read {
             let values = read(unread.iter().map(|(_, estimate)| estimate));
-            for (value, (guide, Estimate { draws, joint, key, .. })) in
+            for (value, (guide, StepEstimate { draws, joint, key, .. })) in
                 values.into_iter().zip(unread.drain(..))
             {
                 if !value.is_finite() {
@@ -83,8 +83,8 @@ pub fn ascend<G: Guide>(
             schedule.review(&history[first..]);
             let recent = history.iter().rev().take(STEPS_PER_REVIEW).sum::<f64>() / STEPS_PER_REVIEW as f64;
             bar.report(history.len(), first + schedule.end, recent);
-            if let Some(placement) = framed.filter(|_| !Frame::holds(&guide)) {
-                let (around, inner) = Frame::around(unfolded(&frame, guide), placement);
+            if let Some(placement) = framed.filter(|_| !GuideFrame::holds(&guide)) {
+                let (around, inner) = GuideFrame::around(unfolded(&frame, guide), placement);
                 (frame, guide, last_good, is_stale) = (Some(around), inner.clone(), inner, true);
             }
         }
@@ -96,7 +96,7 @@ pub fn ascend<G: Guide>(
     Ok(Progress { guide: unfolded(&frame, guide), history, shortfall })
 }
 
-fn read<'a>(estimates: impl Iterator<Item = &'a Estimate>) -> Vec<f64> {
+fn read<'a>(estimates: impl Iterator<Item = &'a StepEstimate>) -> Vec<f64> {
     let mut bounds = Vec::from_iter(estimates.map(|estimate| estimate.bound.clone().without_autodiff()));
     algebra::read(if bounds.len() == 1 { bounds.remove(0) } else { Tensor::cat(bounds, 0) })
 }

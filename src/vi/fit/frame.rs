@@ -5,7 +5,7 @@ use crate::{
     vi::{
         Guide, Trace,
         algebra::{self, Matrix, Vector},
-        gaussian::{Factor, Gaussian, Spread, Triangular},
+        gaussian::{CovarianceFactor, Gaussian, Spread, Triangular},
         guide::product,
         model::{Model, Role},
     },
@@ -17,14 +17,14 @@ use burn::prelude::*;
 const RANGE: [f64; 2] = [3.0, 1.0];
 
 /// An inner guide's draw u stands for loc + scale · (u U), where a full-rank guide alone has a U.
-pub struct Frame {
+pub struct GuideFrame {
     outer: Gaussian,
     loc: Tensor<2>,
     scale: Tensor<2>,
     upper: Option<Tensor<2>>,
 }
 
-impl Frame {
+impl GuideFrame {
     /// The frame in which `guide` is standard, and the guide in it.
     pub fn around<G: Guide>(guide: G, placement: &Placement) -> (Self, G) {
         let outer = guide.gaussian().expect("only a built-in guide is framed");
@@ -35,9 +35,13 @@ impl Frame {
                     algebra::to_rows(&algebra::scale_rows(lower.clone(), &scale.map(f64::recip)), placement);
                 (Spread::Triangular(Triangular(Matrix::identity(size, size))), Some(upper))
             }
-            Spread::Factor(factor) => {
-                (Spread::Factor(Factor { log_scale: Vector::zeros(size), factor: factor.relative() }), None)
-            }
+            Spread::Factor(factor) => (
+                Spread::Factor(CovarianceFactor {
+                    log_scale: Vector::zeros(size),
+                    factor: factor.relative(),
+                }),
+                None,
+            ),
             Spread::Point => (Spread::Point, None),
         };
         let [loc, scale] =
@@ -62,9 +66,9 @@ impl Frame {
             (Spread::Triangular(Triangular(outer)), Spread::Triangular(Triangular(own))) => {
                 (outer * inner.loc, Spread::Triangular(Triangular(outer * own)))
             }
-            (Spread::Factor(outer), Spread::Factor(Factor { log_scale, factor })) => {
+            (Spread::Factor(outer), Spread::Factor(CovarianceFactor { log_scale, factor })) => {
                 let scale = outer.log_scale.map(f64::exp);
-                let own = Factor {
+                let own = CovarianceFactor {
                     log_scale: log_scale + &outer.log_scale,
                     factor: algebra::scale_rows(factor, &scale),
                 };

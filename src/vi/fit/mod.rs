@@ -26,7 +26,7 @@ pub use {config::FitConfig, failure::FitError};
 use super::{Guide, Trace, model::Model};
 use bar::Bar;
 use burn::tensor::DType;
-use parameters::{Parameters, Unchanged};
+use parameters::{GuideParameters, Unchanged};
 use verdict::Shortfall;
 
 /// What [`fit`] gives. [`FitConfig`] has an example.
@@ -83,7 +83,7 @@ struct Progress<G> {
 #[track_caller]
 fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G>, FitError> {
     config.check();
-    let parameters = Parameters::of(&guide);
+    let parameters = GuideParameters::of(&guide);
     if let Some(dtype @ (DType::F16 | DType::BF16)) = parameters.placement.as_ref().map(|own| own.dtype) {
         panic!(
             "fit: the guide is in {dtype:?}, whose 3 digits cannot hold a posterior: `.cast(DType::F32)` the \
@@ -92,7 +92,7 @@ fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G
     }
     let bar = Bar::new(config);
     let Progress { guide, history, shortfall } = match (guide.gaussian(), parameters) {
-        (Some(gaussian), Parameters { placement: Some(placement), are_frozen: false }) => {
+        (Some(gaussian), GuideParameters { placement: Some(placement), are_frozen: false }) => {
             built_in::fit(model, guide, gaussian, placement, config, &bar)?
         }
         _ => {

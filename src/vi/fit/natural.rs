@@ -11,7 +11,7 @@ use crate::{
     Key,
     vi::{
         algebra::{Matrix, Vector},
-        gaussian::{Gaussian, Spread, Step},
+        gaussian::{Gaussian, GuideStep, Spread},
         model::{Density, Fault},
         start::Metric,
     },
@@ -80,7 +80,7 @@ pub fn ascend(
     let (mut settling, mut pace) = (Settling::new(units.clone(), config.tolerance), Pace::new());
     let (mut history, mut failures, mut momentum) = (Vec::new(), Failures::default(), Momentum::default());
     // The guide on trial, and the last that was kept, with its round and the step from there.
-    let (mut guide, mut kept) = (start.clone(), None::<(Gaussian, Round, Step)>);
+    let (mut guide, mut kept) = (start.clone(), None::<(Gaussian, Round, GuideStep)>);
     let (mut has_settled, mut is_hopeless, mut anchored_at) = (false, false, 0);
 
     while history.len() < steps && !has_settled && !is_hopeless {

@@ -7,7 +7,7 @@ use crate::{
         algebra::Vector,
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Named},
-        start::{Metric, Peak, Search, Spot, Trouble},
+        start::{Metric, Peak, Spot, StartSearch, Trouble},
     },
 };
 
@@ -27,7 +27,7 @@ impl Opening {
     pub fn new(density: &mut Density, given: Gaussian, config: &FitConfig, key: Key) -> Result<Self, Fault> {
         let ([search_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
         let own = Spot::join(&given.loc, &given.first_scales().map(f64::ln));
-        let search = Search::new(density, &own, &named, search_key, config.steps)?;
+        let search = StartSearch::new(density, &own, &named, search_key, config.steps)?;
         match given.spread {
             Spread::Point => Self::of_point(density, search, given, &named),
             _ => Self::of_normal(density, search, given, named.is_empty(), key),
@@ -37,7 +37,7 @@ impl Opening {
     #[track_caller]
     fn of_point(
         density: &mut Density,
-        search: Search,
+        search: StartSearch,
         given: Gaussian,
         named: &Named,
     ) -> Result<Self, Fault> {
@@ -53,7 +53,7 @@ impl Opening {
     #[track_caller]
     fn of_normal(
         density: &mut Density,
-        mut search: Search,
+        mut search: StartSearch,
         given: Gaussian,
         may_stay: bool,
         key: Key,

@@ -2,7 +2,7 @@
 
 use crate::vi::{
     algebra::Vector,
-    gaussian::{Gaussian, Slopes, Step},
+    gaussian::{Gaussian, GradientMoments, GuideStep},
     start::Metric,
 };
 use std::collections::VecDeque;
@@ -31,7 +31,7 @@ impl Pace {
         Self { rate: FIRST_RATE, highest: FIRST_RATE, distance: 0.0, sizes: VecDeque::new() }
     }
 
-    pub fn step(&self, from: &Gaussian, slopes: &Slopes, metric: &mut Metric) -> Step {
+    pub fn step(&self, from: &Gaussian, slopes: &GradientMoments, metric: &mut Metric) -> GuideStep {
         let rate = self.rate * from.steady_rate(slopes.pairs());
         let reach =
             (2.0 + (from.size() as f64).sqrt() / 2.0).max(3.0 * self.distance) * self.rate / self.highest;
@@ -39,7 +39,7 @@ impl Pace {
         let mut sizes = Vec::from_iter(self.sizes.iter().copied());
         sizes.sort_by(f64::total_cmp);
         match sizes.get(sizes.len() / 2).map(|median| WILD.powi(2) * median.max(0.01)) {
-            Some(most) if step.size > most => Step {
+            Some(most) if step.size > most => GuideStep {
                 size: most,
                 rate,
                 ..from.stepped(slopes, metric, rate * (most / step.size).sqrt(), reach)
@@ -48,7 +48,7 @@ impl Pace {
         }
     }
 
-    pub fn keep(&mut self, step: &Step) {
+    pub fn keep(&mut self, step: &GuideStep) {
         (self.rate, self.distance) = (self.highest.min(1.5 * self.rate), step.distance);
         self.sizes.push_front(step.size);
         self.sizes.truncate(REMEMBERED);

@@ -11,14 +11,14 @@ use burn::{
 };
 
 #[derive(Default)]
-pub struct Parameters {
+pub struct GuideParameters {
     /// That of the first.
     pub placement: Option<Placement>,
     /// Whether any is.
     pub are_frozen: bool,
 }
 
-impl Parameters {
+impl GuideParameters {
     pub fn of(guide: &impl Module) -> Self {
         let mut parameters = Self::default();
         guide.visit(&mut parameters);
@@ -26,7 +26,7 @@ impl Parameters {
     }
 }
 
-impl ModuleVisitor for Parameters {
+impl ModuleVisitor for GuideParameters {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
         self.placement.get_or_insert_with(|| placement(&param.val()));
         self.are_frozen |= !param.is_require_grad();

@@ -4,7 +4,7 @@ use crate::{
     Key,
     vi::{
         algebra::{Matrix, Vector},
-        gaussian::{Draws, Gaussian, Slopes, Spread},
+        gaussian::{Gaussian, GradientMoments, MirroredDraws, Spread},
         model::{Density, Evaluation},
         start::{Metric, rounding},
     },
@@ -19,7 +19,7 @@ const STEPS_AT_REST: usize = 4;
 const MOST_FAILURES: usize = 4;
 
 pub struct Round {
-    pub slopes: Slopes,
+    pub slopes: GradientMoments,
     /// The mean of each pair's log-weights, if the model is finite at both.
     log_weights: Vec<Option<f64>>,
     pairs_per_step: usize,
@@ -65,7 +65,7 @@ impl Round {
     fn empty(guide: &Gaussian, particles: usize) -> Self {
         let particles = if let Spread::Point = guide.spread { 1 } else { particles };
         let pairs_per_step = particles.next_multiple_of(guide.draws_together()) / 2;
-        let (slopes, log_weights) = (Slopes::new(guide.size()), Vec::new());
+        let (slopes, log_weights) = (GradientMoments::new(guide.size()), Vec::new());
         Self { slopes, log_weights, pairs_per_step, failing: [0; 2], failures: Vec::new() }
     }
 
@@ -74,7 +74,7 @@ impl Round {
     fn score(
         &mut self,
         guide: &Gaussian,
-        draws: &Draws,
+        draws: &MirroredDraws,
         evaluate: impl FnOnce(&Matrix) -> Evaluation,
     ) -> (Vector, Matrix, Vec<usize>) {
         let (size, pairs) = draws.offsets.shape();

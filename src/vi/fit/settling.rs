@@ -7,7 +7,7 @@
 use super::verdict::Shortfall;
 use crate::vi::{
     algebra::Vector,
-    gaussian::{Gaussian, Step},
+    gaussian::{Gaussian, GuideStep},
 };
 
 /// The least time of a window. Later ones last half as long as all before them.
@@ -17,7 +17,7 @@ const LEAST_TIME: f64 = 1.5;
 const MOST_JITTER: f64 = 0.15;
 const MOST_NOISE: f64 = 0.01;
 
-struct Window {
+struct RoundWindow {
     mean: Gaussian,
     rounds: f64,
     time: f64,
@@ -33,8 +33,8 @@ pub struct Settling {
     tolerance: f64,
     time: f64,
     /// The last two that are complete, and the one that is not.
-    closed: Vec<Window>,
-    open: Option<Window>,
+    closed: Vec<RoundWindow>,
+    open: Option<RoundWindow>,
 }
 
 impl Settling {
@@ -43,9 +43,9 @@ impl Settling {
     }
 
     /// Takes a step that has been kept. It returns whether that closed a window.
-    pub fn add(&mut self, from: &Gaussian, step: &Step) -> bool {
+    pub fn add(&mut self, from: &Gaussian, step: &GuideStep) -> bool {
         let moves = from.change_to(&step.guide, &self.units);
-        let window = self.open.get_or_insert_with(|| Window {
+        let window = self.open.get_or_insert_with(|| RoundWindow {
             mean: step.guide.clone(),
             rounds: 0.0,
             time: 0.0,
@@ -88,7 +88,8 @@ impl Settling {
 
     /// Whether the last window's steps went back and forth more than is harmless.
     pub fn is_restless(&self) -> bool {
-        let Some(Window { rounds, time, size, moves: [sums, squares], mean }) = self.closed.last() else {
+        let Some(RoundWindow { rounds, time, size, moves: [sums, squares], mean }) = self.closed.last()
+        else {
             return false;
         };
         let jitters = |(sum, square): (&f64, &f64)| {
@@ -114,7 +115,7 @@ impl Settling {
     }
 
     /// The windows to average. The earlier is left out if the guide was still on its way then.
-    fn kept(&self) -> &[Window] {
+    fn kept(&self) -> &[RoundWindow] {
         match &self.closed[..] {
             [earlier, later]
                 if earlier.size / earlier.rounds < 3.0 * later.size / later.rounds
@@ -129,7 +130,7 @@ impl Settling {
     /// Whether the average's standard errors are beyond `slack` times what the tolerance allows.
     pub fn is_too_noisy(&self, slack: f64) -> bool {
         let (tolerance, kept) = (slack * self.tolerance, self.kept());
-        let total = |of: fn(&Window) -> f64| kept.iter().map(of).sum::<f64>();
+        let total = |of: fn(&RoundWindow) -> f64| kept.iter().map(of).sum::<f64>();
         // That of the typical latent, with its correlations, and that of the worst coordinate.
         let typical = (2.0 * total(|window| window.size) / self.units.len() as f64).sqrt()
             / total(|window| window.rounds);

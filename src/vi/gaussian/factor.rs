@@ -1,6 +1,6 @@
 //! The covariance D² + W Wᵀ, with D diagonal. With no columns in W it is the mean-field guide's.
 
-use super::{Draws, Slopes};
+use super::{GradientMoments, MirroredDraws};
 use crate::{
     Key,
     special::LN_SQRT_TAU,
@@ -22,14 +22,14 @@ const LEAST_VARIANCE: f64 = 0.3;
 const STRETCH: [f64; 2] = [-1.0, 0.5];
 
 #[derive(Clone, Debug)]
-pub struct Factor {
+pub struct CovarianceFactor {
     /// Of D.
     pub log_scale: Vector,
     /// W.
     pub factor: Matrix,
 }
 
-impl Factor {
+impl CovarianceFactor {
     pub fn rank(&self) -> usize {
         self.factor.ncols()
     }
@@ -75,7 +75,7 @@ impl Factor {
 
     /// An offset is D ε + W η. Its score is the precision times it. Neighbouring pairs share their ε and have
     /// opposite η, so that the noise of the many ε cancels in the gradient of W.
-    pub fn draw(&self, key: Key, pairs: usize) -> Draws {
+    pub fn draw(&self, key: Key, pairs: usize) -> MirroredDraws {
         let (size, rank, scale) = (self.log_scale.len(), self.rank(), self.log_scale.map(f64::exp));
         let mut log_det = self.log_scale.sum() + size as f64 * LN_SQRT_TAU;
         let (offsets, whitened, shared, explained);
@@ -98,7 +98,7 @@ impl Factor {
         }
         let square = |pair| whitened.column(pair).norm_squared() + explained.column(pair).norm_squared();
         let log_densities = (0..pairs).map(|pair| -0.5 * square(pair) - log_det).collect();
-        Draws {
+        MirroredDraws {
             offsets,
             log_densities,
             scores: algebra::scale_rows(whitened, &scale.map(f64::recip)),
@@ -110,7 +110,7 @@ impl Factor {
     ///
     /// A steep direction that many coordinates share, as predictors far from 0 do, adds noise to each one's
     /// curvature. The columns of `steep` predict that noise, so it is taken off, as a control variate.
-    pub fn tally(&self, sums: &mut Matrix, draws: &Draws, residuals: Matrix, steep: &Matrix) {
+    pub fn tally(&self, sums: &mut Matrix, draws: &MirroredDraws, residuals: Matrix, steep: &Matrix) {
         let mut of_scale = algebra::row_dots(&residuals, &draws.scores);
         if steep.ncols() > 0 {
             let own = algebra::row_dots(steep, steep);
@@ -135,7 +135,7 @@ impl Factor {
     }
 
     /// The spread after a step, and the step's size. It keeps the diagonal of `metric` up to date.
-    pub fn stepped(&self, slopes: &Slopes, metric: &mut Metric, rate: f64) -> (Self, f64) {
+    pub fn stepped(&self, slopes: &GradientMoments, metric: &mut Metric, rate: f64) -> (Self, f64) {
         let means = &slopes.of_spread / slopes.pairs as f64;
 
         // The share of each coordinate's precision that W leaves it.

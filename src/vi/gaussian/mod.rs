@@ -7,7 +7,7 @@
 mod factor;
 mod triangular;
 
-pub use {factor::Factor, triangular::Triangular};
+pub use {factor::CovarianceFactor, triangular::Triangular};
 
 use super::{
     algebra::{Matrix, Vector},
@@ -18,7 +18,7 @@ use crate::Key;
 #[derive(Clone, Debug)]
 pub enum Spread {
     Point,
-    Factor(Factor),
+    Factor(CovarianceFactor),
     Triangular(Triangular),
 }
 
@@ -29,7 +29,7 @@ pub struct Gaussian {
 }
 
 /// One of each mirrored pair.
-pub struct Draws {
+pub struct MirroredDraws {
     /// From the location.
     pub offsets: Matrix,
     pub log_densities: Vec<f64>,
@@ -39,7 +39,7 @@ pub struct Draws {
 }
 
 /// What the model's gradients at some draws say.
-pub struct Slopes {
+pub struct GradientMoments {
     pairs: usize,
     /// The sum of the pairs' mean gradients.
     of_loc: Vector,
@@ -47,7 +47,7 @@ pub struct Slopes {
     of_spread: Matrix,
 }
 
-impl Slopes {
+impl GradientMoments {
     pub fn new(size: usize) -> Self {
         Self { pairs: 0, of_loc: Vector::zeros(size), of_spread: Matrix::zeros(size, 0) }
     }
@@ -60,7 +60,7 @@ impl Slopes {
     pub fn add(
         &mut self,
         guide: &Gaussian,
-        draws: &Draws,
+        draws: &MirroredDraws,
         (even, odd): (Vector, Matrix),
         failed: &[usize],
         metric: &Metric,
@@ -88,7 +88,7 @@ impl Slopes {
 }
 
 /// A guide after a step.
-pub struct Step {
+pub struct GuideStep {
     pub guide: Gaussian,
     pub rate: f64,
     /// The KL divergence that the step would make at a rate of 1.
@@ -138,17 +138,17 @@ impl Gaussian {
     pub fn shaped_like(&self, loc: Vector, metric: &Metric, key: Key) -> Self {
         let spread = match &self.spread {
             Spread::Point => Spread::Point,
-            Spread::Factor(factor) => Spread::Factor(Factor::nearest(metric, factor.rank(), key)),
+            Spread::Factor(factor) => Spread::Factor(CovarianceFactor::nearest(metric, factor.rank(), key)),
             Spread::Triangular(_) => Spread::Triangular(Triangular::nearest(metric)),
         };
         Self { loc, spread }
     }
 
-    pub fn draw(&self, key: Key, pairs: usize) -> Draws {
+    pub fn draw(&self, key: Key, pairs: usize) -> MirroredDraws {
         match &self.spread {
             Spread::Point => {
                 let (offsets, none) = (Matrix::zeros(self.size(), pairs), Matrix::zeros(0, 0));
-                Draws { offsets, log_densities: vec![0.0; pairs], scores: none.clone(), shared: none }
+                MirroredDraws { offsets, log_densities: vec![0.0; pairs], scores: none.clone(), shared: none }
             }
             Spread::Factor(factor) => factor.draw(key, pairs),
             Spread::Triangular(triangular) => triangular.draw(key, pairs),
@@ -163,7 +163,7 @@ impl Gaussian {
 
     /// A share `rate` of a natural-gradient step, in which the location moves at most `reach` standard
     /// deviations. A spread that cannot follow every correlation leaves the location's step to `metric`.
-    pub fn stepped(&self, slopes: &Slopes, metric: &mut Metric, rate: f64, reach: f64) -> Step {
+    pub fn stepped(&self, slopes: &GradientMoments, metric: &mut Metric, rate: f64, reach: f64) -> GuideStep {
         let (spread, size) = match &self.spread {
             Spread::Point => (Spread::Point, 0.0),
             Spread::Factor(factor) => {
@@ -190,7 +190,7 @@ impl Gaussian {
         let length = shift.dot(&slope).max(0.0).sqrt();
         let share = rate.min(reach / length);
         let guide = Self { loc: &self.loc + shift * share, spread };
-        Step { guide, rate, size: size + length * length / 2.0, distance: share * length }
+        GuideStep { guide, rate, size: size + length * length / 2.0, distance: share * length }
     }
 
     /// The posterior's standard deviations, as far as `metric` knows them, if they are not the guide's own.

@@ -1,6 +1,6 @@
 //! Any covariance, as its Cholesky factor L.
 
-use super::{Draws, Slopes};
+use super::{GradientMoments, MirroredDraws};
 use crate::{
     Key,
     special::LN_SQRT_TAU,
@@ -33,15 +33,15 @@ impl Triangular {
     }
 
     /// An offset is L ε, and its score is ε.
-    pub fn draw(&self, key: Key, pairs: usize) -> Draws {
+    pub fn draw(&self, key: Key, pairs: usize) -> MirroredDraws {
         let noise = algebra::balanced_normals(key, self.0.nrows(), pairs);
         let log_det = self.0.diagonal().map(|x| x.ln() + LN_SQRT_TAU).sum();
         let log_densities = noise.column_iter().map(|noise| -0.5 * noise.norm_squared() - log_det).collect();
-        Draws { offsets: &self.0 * &noise, log_densities, scores: noise, shared: Matrix::zeros(0, 0) }
+        MirroredDraws { offsets: &self.0 * &noise, log_densities, scores: noise, shared: Matrix::zeros(0, 0) }
     }
 
     /// Keeps each pair's residual and its ε, side by side.
-    pub fn tally(kept: &mut Matrix, draws: &Draws, residuals: &Matrix) {
+    pub fn tally(kept: &mut Matrix, draws: &MirroredDraws, residuals: &Matrix) {
         let first = kept.ncols();
         kept.resize_horizontally_mut(first + 2 * residuals.ncols(), 0.0);
         for pair in 0..residuals.ncols() {
@@ -55,7 +55,7 @@ impl Triangular {
     /// Where the guide is standard, S = I − the posterior's curvature is the mean of residual × εᵀ. A step
     /// multiplies L by I + the lower triangle of S, with the diagonal halved. S is kept as X Yᵀ, which makes
     /// the work n² for each draw and not n³.
-    pub fn stepped(&self, slopes: &Slopes, rate: f64) -> (Self, f64) {
+    pub fn stepped(&self, slopes: &GradientMoments, rate: f64) -> (Self, f64) {
         let (size, pairs, kept) = (self.0.nrows(), slopes.pairs, &slopes.of_spread);
         let (mut x, mut y) =
             (kept / (2 * pairs) as f64, Matrix::from_fn(size, 2 * pairs, |i, j| kept[(i, j ^ 1)]));

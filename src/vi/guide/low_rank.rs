@@ -6,7 +6,7 @@ use crate::{
     LowRankMultivariateNormal, Reparameterized,
     vi::{
         Layout, Trace, algebra,
-        gaussian::{Factor, Gaussian, Spread},
+        gaussian::{CovarianceFactor, Gaussian, Spread},
     },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
@@ -85,7 +85,10 @@ impl Guide for AutoLowRankMultivariateNormal {
     fn gaussian(&self) -> Option<Gaussian> {
         let (log_scale, relative) = (to_vector(&self.log_scale), algebra::to_columns(self.factor.val()));
         let factor = algebra::scale_rows(relative.transpose(), &log_scale.map(f64::exp));
-        Some(Gaussian { loc: to_vector(&self.loc), spread: Spread::Factor(Factor { log_scale, factor }) })
+        Some(Gaussian {
+            loc: to_vector(&self.loc),
+            spread: Spread::Factor(CovarianceFactor { log_scale, factor }),
+        })
     }
 
     fn with_gaussian(self, Gaussian { loc, spread }: &Gaussian) -> Self {

@@ -4,11 +4,11 @@ use super::{
 };
 use crate::{
     Distribution, Key, Normal, Reparameterized,
-    formula::{Call, Formula, Real, Reals},
+    formula::{Formula, OldCall, Real, Reals},
     vi::{
         Layout, Trace,
         algebra::Matrix,
-        gaussian::{Factor, Gaussian, Spread},
+        gaussian::{CovarianceFactor, Gaussian, Spread},
     },
 };
 use burn::{module::Param, prelude::*, tensor::TensorCreationOptions};
@@ -57,7 +57,7 @@ impl Guide for AutoNormal {
     fn draw(&self, key: Key, particles: usize) -> (Tensor<2>, Tensor<2>) {
         let shape = [particles, self.layout.size()];
         let [loc, log_scale] = [&self.loc, &self.log_scale].map(|vector| row(vector).expand(shape));
-        let mut call = Call::new(&"AutoNormal", &[loc.named("loc"), log_scale.named("log_scale")]);
+        let mut call = OldCall::new(&"AutoNormal", &[loc.named("loc"), log_scale.named("log_scale")]);
         key.pass_to(&mut call);
         let formula = Formula::new((), |(), inputs| {
             let (loc, log_scale, noise) =
@@ -72,13 +72,17 @@ impl Guide for AutoNormal {
     }
 
     fn gaussian(&self) -> Option<Gaussian> {
-        let factor =
-            Factor { log_scale: to_vector(&self.log_scale), factor: Matrix::zeros(self.layout.size(), 0) };
+        let factor = CovarianceFactor {
+            log_scale: to_vector(&self.log_scale),
+            factor: Matrix::zeros(self.layout.size(), 0),
+        };
         Some(Gaussian { loc: to_vector(&self.loc), spread: Spread::Factor(factor) })
     }
 
     fn with_gaussian(self, Gaussian { loc, spread }: &Gaussian) -> Self {
-        let Spread::Factor(Factor { log_scale, .. }) = spread else { unreachable!("a fit keeps the family") };
+        let Spread::Factor(CovarianceFactor { log_scale, .. }) = spread else {
+            unreachable!("a fit keeps the family")
+        };
         Self {
             loc: set(self.loc, loc.as_slice()),
             log_scale: set(self.log_scale, log_scale.as_slice()),

@@ -4,7 +4,7 @@
 //! hundreds of passes over the data to average out. But the batch errs in nearly the same way at all nearby
 //! points. So its error is measured at one of them, where all the data have been read, and taken off the rest.
 
-use super::{Density, Layout, Model, Purpose, Role, Run, Trace};
+use super::{Density, Layout, Model, ModelRun, Purpose, Role, Trace};
 use crate::{
     formula,
     vi::algebra::{self, Vector},
@@ -61,7 +61,7 @@ impl Anchor {
     /// Calls the model, and adds a linear term whose mean over the batches is 0.
     #[track_caller]
     pub fn steady(&self, model: Model, t: &mut Trace) {
-        let mut run = Run::at(&self.layout, self.point.clone().detach(), t.0.key.clone(), Purpose::Fit);
+        let mut run = ModelRun::at(&self.layout, self.point.clone().detach(), t.0.key.clone(), Purpose::Fit);
         (run.rows, run.has_jacobians) = (t.0.rows, t.0.has_jacobians);
         let ([value, slope], [exact_value, exact_slope]) = (run.differentiated(model), &self.exact);
         model(t);

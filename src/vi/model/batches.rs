@@ -2,7 +2,7 @@
 
 use super::{
     Density,
-    minibatch::{Batch, Rows},
+    minibatch::{Batch, BatchRows},
 };
 use crate::{
     Key,
@@ -51,12 +51,15 @@ impl Batches {
     }
 
     /// One large batch, always the same.
-    pub fn sample(batches: Option<&Self>) -> Vec<(Key, Rows)> {
-        vec![(Key::new(0), batches.map_or(Rows::ALL, |batches| Rows::Random(batches.sample_growth())))]
+    pub fn sample(batches: Option<&Self>) -> Vec<(Key, BatchRows)> {
+        vec![(
+            Key::new(0),
+            batches.map_or(BatchRows::ALL, |batches| BatchRows::Random(batches.sample_growth())),
+        )]
     }
 
-    pub fn of_a_step(&self) -> Rows {
-        Rows::Random(self.growth)
+    pub fn of_a_step(&self) -> BatchRows {
+        BatchRows::Random(self.growth)
     }
 
     /// The steps that read as many rows as there are.
@@ -72,7 +75,8 @@ impl Density<'_, '_> {
         if self.batches.is_none() {
             return;
         }
-        let jobs = (0..2).map(|i| (i..i + 1, Key::new(i as u64), Rows::Random(f64::MIN_POSITIVE))).collect();
+        let jobs =
+            (0..2).map(|i| (i..i + 1, Key::new(i as u64), BatchRows::Random(f64::MIN_POSITIVE))).collect();
         let gradients =
             self.evaluate(&Matrix::from_columns(&[point.clone(), point]), jobs, 1.0, false).gradients;
         let touched = gradients.row_iter().filter(|both| both[0] != both[1]).count();
@@ -88,21 +92,21 @@ impl Density<'_, '_> {
         let work = batches.batch.size as f64 * growth * batches.touched as f64;
         let most = ((WIDE_WORK as f64 / work) as usize).clamp(1, MOST_PARTS);
         if self.parts.len() > most {
-            self.parts = (0..most).map(|part| (Key::new(part as u64), Rows::Random(growth))).collect();
+            self.parts = (0..most).map(|part| (Key::new(part as u64), BatchRows::Random(growth))).collect();
         }
     }
 
     pub fn reads_everything(&self) -> bool {
-        matches!(self.parts[0].1, Rows::Piece { .. })
+        matches!(self.parts[0].1, BatchRows::Piece { .. })
     }
 
     /// Parts whose mean is all of the data.
-    pub(super) fn pieces(&self) -> Vec<(Key, Rows)> {
+    pub(super) fn pieces(&self) -> Vec<(Key, BatchRows)> {
         let of_samples = |batches: &Batches| {
             batches.batch.rows as f64 / batches.batch.size as f64 / batches.sample_growth()
         };
         let count = (self.batches.as_ref().map_or(1.0, of_samples).ceil() as usize).next_power_of_two();
-        (0..count).map(|index| (Key::new(0), Rows::Piece { index, count })).collect()
+        (0..count).map(|index| (Key::new(0), BatchRows::Piece { index, count })).collect()
     }
 
     /// Gives each step more rows, if that costs little, and returns whether it did. An anchor cannot cancel the

@@ -1,6 +1,6 @@
 //! Finds what made a log joint or its gradient infinite or NaN.
 
-use super::{Density, Joint, Layout, Model, Purpose, Role, Run, minibatch::Rows};
+use super::{Density, Joint, Layout, Model, ModelRun, Purpose, Role, minibatch::BatchRows};
 use crate::{
     Key, Support,
     formula::{Array, Operand},
@@ -68,12 +68,12 @@ struct Scene<'a, 'b, 'c> {
     model: Model<'a, 'b>,
     layout: &'c Layout,
     key: Key,
-    rows: Rows,
+    rows: BatchRows,
 }
 
 impl Scene<'_, '_, '_> {
-    fn run(&mut self, draws: Tensor<2>) -> Run {
-        let mut run = Run::at(self.layout, draws, self.key.clone(), Purpose::Diagnosis);
+    fn run(&mut self, draws: Tensor<2>) -> ModelRun {
+        let mut run = ModelRun::at(self.layout, draws, self.key.clone(), Purpose::Diagnosis);
         run.rows = self.rows;
         run.through(self.model)
     }
@@ -106,7 +106,7 @@ impl Scene<'_, '_, '_> {
     }
 
     fn in_values(&mut self, draws: &Tensor<2>) -> Option<Fault> {
-        let Run { joint, observed, .. } = self.run(draws.clone());
+        let ModelRun { joint, observed, .. } = self.run(draws.clone());
         let (position, value) = worst_term(&joint)?;
         let term = &joint.terms[position];
         let flaw =
@@ -149,7 +149,7 @@ impl Fault {
             );
             return Self { cause, latents };
         }
-        let mut scene = Scene { model, layout, key: key.clone(), rows: Rows::ASKED };
+        let mut scene = Scene { model, layout, key: key.clone(), rows: BatchRows::ASKED };
         // The guide's own term, or a model with noise of its own, does not fail again.
         scene.in_values(&draws.clone().autodiff().detach()).unwrap_or_else(|| {
             let cause = worst_term(joint).map(|(position, value)| {

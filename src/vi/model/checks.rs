@@ -1,6 +1,6 @@
 //! Mistakes in a model that only show when it is run.
 
-use super::{Layout, Model, Purpose, Run, Trace};
+use super::{Layout, Model, ModelRun, Purpose, Trace};
 use crate::{
     Key,
     formula::{Array, Placement},
@@ -17,13 +17,13 @@ const REPEATS: usize = 40;
 
 /// A run at the origin. If data of another float type make it panic, the message gains what to do.
 #[track_caller]
-pub fn first_run(model: Model, layout: Option<&Layout>, particles: usize, placement: &Placement) -> Run {
+pub fn first_run(model: Model, layout: Option<&Layout>, particles: usize, placement: &Placement) -> ModelRun {
     let run = match layout {
         Some(layout) => {
             let origin = algebra::to_rows(&Matrix::zeros(layout.size(), particles), placement);
-            Run::at(layout, origin, Key::new(0), Purpose::Fit)
+            ModelRun::at(layout, origin, Key::new(0), Purpose::Fit)
         }
-        None => Run::new(None, particles, placement.clone(), Key::new(0), Purpose::Fit),
+        None => ModelRun::new(None, particles, placement.clone(), Key::new(0), Purpose::Fit),
     };
     let (mut trace, own) = (Trace(run), placement.dtype);
     let Err(payload) = panic::catch_unwind(AssertUnwindSafe(|| model(&mut trace))) else {
@@ -53,8 +53,8 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
         let place = |i: usize, particle: usize| 0.3 * ((i + 1) as f64).sin() + shifts[particle];
         let points =
             Matrix::from_fn(centre.len(), 3, |i, particle| centre[i] + scales[i] * place(i, particle));
-        let run = Run::at(layout, algebra::to_rows(&points, placement), Key::new(0), Purpose::Diagnosis);
-        let Run { joint, values, .. } = run.through(model);
+        let run = ModelRun::at(layout, algebra::to_rows(&points, placement), Key::new(0), Purpose::Diagnosis);
+        let ModelRun { joint, values, .. } = run.through(model);
         let terms = joint.terms.into_iter().map(|term| (term.role.to_string(), term.value));
         let records =
             values.into_iter().map(|values| (format!("`{}`", values.name), Array::from(values.rows)));

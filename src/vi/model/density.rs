@@ -1,6 +1,6 @@
 //! A model's log joint and its gradient, at unconstrained points on the host.
 
-use super::{Anchor, Layout, Model, Purpose, Run, batches::Batches, checks, minibatch::Rows};
+use super::{Anchor, Layout, Model, ModelRun, Purpose, batches::Batches, checks, minibatch::BatchRows};
 use crate::{
     Key,
     backend::portable,
@@ -29,7 +29,7 @@ pub struct Density<'a, 'b> {
     width: usize,
     pub(super) batches: Option<Batches>,
     /// What [`Self::at`] averages over.
-    pub(super) parts: Vec<(Key, Rows)>,
+    pub(super) parts: Vec<(Key, BatchRows)>,
 }
 
 pub struct Evaluation {
@@ -44,7 +44,7 @@ impl Evaluation {
 }
 
 /// One call of the model, on these of the points.
-type Job = (Range<usize>, Key, Rows);
+type Job = (Range<usize>, Key, BatchRows);
 
 impl<'a, 'b> Density<'a, 'b> {
     #[track_caller]
@@ -103,7 +103,7 @@ impl<'a, 'b> Density<'a, 'b> {
     /// The same function at every call, even with minibatches.
     #[track_caller]
     pub fn at(&mut self, points: &Matrix) -> Evaluation {
-        let of_part = |(key, rows): &(Key, Rows)| {
+        let of_part = |(key, rows): &(Key, BatchRows)| {
             Vec::from_iter(self.calls(points.ncols()).map(|call| (call, key.clone(), *rows)))
         };
         self.evaluate(
@@ -168,10 +168,10 @@ impl<'a, 'b> Density<'a, 'b> {
         &mut self,
         draws: Tensor<2>,
         key: Key,
-        rows: Rows,
+        rows: BatchRows,
         is_steadied: bool,
     ) -> [Tensor<2>; 2] {
-        let mut run = Run::at(&self.layout, draws, key, Purpose::Fit);
+        let mut run = ModelRun::at(&self.layout, draws, key, Purpose::Fit);
         (run.rows, run.has_jacobians) = (rows, self.has_jacobians);
         match &self.anchor {
             Some(anchor) if is_steadied => run.differentiated(&mut |t| anchor.steady(self.model, t)),
@@ -196,7 +196,7 @@ impl<'a, 'b> Density<'a, 'b> {
     }
 }
 
-impl Run {
+impl ModelRun {
     /// Each particle's log joint and its gradient, without autodiff.
     #[track_caller]
     pub(super) fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {

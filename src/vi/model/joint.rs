@@ -29,7 +29,7 @@ impl fmt::Display for Role {
     }
 }
 
-pub struct Term {
+pub struct JointTerm {
     pub role: Role,
     pub value: Array,
     weight: f64,
@@ -38,7 +38,7 @@ pub struct Term {
 pub struct Joint {
     pub particles: usize,
     pub placement: Placement,
-    pub terms: Vec<Term>,
+    pub terms: Vec<JointTerm>,
 }
 
 impl Joint {
@@ -52,7 +52,7 @@ impl Joint {
             value.dims(),
         );
         if !value.dims().contains(&0) {
-            self.terms.push(Term { role, value, weight });
+            self.terms.push(JointTerm { role, value, weight });
         }
     }
 

@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 
 /// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
 #[derive(Clone, Copy, Debug)]
-pub enum Rows {
+pub enum BatchRows {
     /// At random: this many times as many as the model asks for, and at least one.
     Random(f64),
     /// One of `count` runs with the same weight, whose mean is exactly the whole. `count` is a power of 2.
     Piece { index: usize, count: usize },
 }
 
-impl Rows {
+impl BatchRows {
     pub const ASKED: Self = Self::Random(1.0);
     pub const ALL: Self = Self::Piece { index: 0, count: 1 };
 }
@@ -68,14 +68,16 @@ impl Trace {
         let (device, outer) = (self.0.joint.placement.device.clone(), self.0.batch_weight);
         let options: (_, DType) = (&device, index_dtype(&device, rows - 1).into());
         let wanted = match self.0.rows {
-            Rows::Random(times) if outer.is_none() && size < rows => (size as f64 * times).ceil() as usize,
-            Rows::Piece { .. } => rows,
+            BatchRows::Random(times) if outer.is_none() && size < rows => {
+                (size as f64 * times).ceil() as usize
+            }
+            BatchRows::Piece { .. } => rows,
             _ => size,
         };
         let (chosen, weight) = if wanted < rows {
             let chosen = TensorData::new(choose(self.0.next_key(), rows, wanted), [wanted]);
             (Tensor::from_data(chosen, options), rows as f64 / wanted as f64)
-        } else if let (Rows::Piece { index, count }, None, true) = (self.0.rows, outer, size < rows) {
+        } else if let (BatchRows::Piece { index, count }, None, true) = (self.0.rows, outer, size < rows) {
             // Fewer rows than pieces are cut into as many as there can be, which take turns.
             let count = count.min(1 << rows.ilog2());
             let edge = |piece: usize| (piece as u128 * rows as u128 / count as u128) as i64;

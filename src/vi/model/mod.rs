@@ -25,6 +25,6 @@ pub(super) use {
     joint::{Joint, Role},
     layout::{Latent, placement},
     record::read_now,
-    run::{Model, Purpose, Run, Values},
+    run::{Model, ModelRun, Purpose, Values},
     seeds::Named,
 };

@@ -4,7 +4,7 @@ use super::{
     Joint, Layout, Role, Trace,
     blame::Observed,
     layout::{Latent, kind_of},
-    minibatch::{Batch, Rows},
+    minibatch::{Batch, BatchRows},
     seeds::Seeds,
 };
 use crate::{
@@ -41,7 +41,7 @@ pub struct Values {
     pub rows: Tensor<2>,
 }
 
-pub struct Run {
+pub struct ModelRun {
     /// The unconstrained vectors and what they hold. With none, the run is to find the latents.
     given: Option<(Arc<[Latent]>, Tensor<2>)>,
     pub(super) found: Vec<Latent>,
@@ -49,7 +49,7 @@ pub struct Run {
     pub(super) key: Key,
     keys_taken: u64,
     /// Which rows a minibatch takes.
-    pub rows: Rows,
+    pub rows: BatchRows,
     /// The minibatch that leaves out the greatest share of its rows.
     pub sparsest: Option<Batch>,
     /// Inside a minibatch, what its terms are multiplied by.
@@ -68,7 +68,7 @@ pub struct Run {
     pub predicted: Vec<Array>,
 }
 
-impl Run {
+impl ModelRun {
     pub(super) fn new(
         given: Option<(Arc<[Latent]>, Tensor<2>)>,
         particles: usize,
@@ -82,7 +82,11 @@ impl Run {
             purpose,
             key,
             keys_taken: 0,
-            rows: if matches!(purpose, Purpose::Fit | Purpose::Diagnosis) { Rows::ASKED } else { Rows::ALL },
+            rows: if matches!(purpose, Purpose::Fit | Purpose::Diagnosis) {
+                BatchRows::ASKED
+            } else {
+                BatchRows::ALL
+            },
             sparsest: None,
             batch_weight: None,
             has_jacobians: true,

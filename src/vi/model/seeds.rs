@@ -1,6 +1,6 @@
 //! Points to start from: draws from the priors, and values that the user gives by name.
 
-use super::{Density, Purpose, Run};
+use super::{Density, ModelRun, Purpose};
 use crate::{
     Key,
     backend::reshaped,
@@ -104,7 +104,7 @@ impl Density<'_, '_> {
             assert!(count == 1 || count == size, "fit: there are {count} starting values for {latent}");
         }
         let mut run =
-            Run::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
+            ModelRun::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
         run.seeds = Some(Seeds { named: named.clone(), key, found: Vec::new() });
         let seeds = run.through(self.model).seeds.expect("they were set above");
         algebra::to_columns(Tensor::cat(seeds.found, 1))

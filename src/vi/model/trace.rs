@@ -1,6 +1,6 @@
 //! What a model calls.
 
-use super::{Purpose, Role, Run, blame::Observed, closed_form::kl_to};
+use super::{ModelRun, Purpose, Role, blame::Observed, closed_form::kl_to};
 use crate::{
     Distribution, Support,
     formula::{Array, Operand, Placement, Value, check_rank},
@@ -38,7 +38,7 @@ impl Continuous for Float {}
 /// };
 /// assert_eq!(vi::Layout::new(regression, &device).size(), 4);
 /// ```
-pub struct Trace(pub(in crate::vi) Run);
+pub struct Trace(pub(in crate::vi) ModelRun);
 
 impl Trace {
     /// The size of axis 0, in every latent and every term.

@@ -6,7 +6,7 @@ use crate::{
     Key, backend,
     vi::{
         Guide, Layout, Trace,
-        model::{Model, Purpose, Role, Run, Values},
+        model::{Model, ModelRun, Purpose, Role, Values},
     },
 };
 use burn::prelude::*;
@@ -78,9 +78,13 @@ impl Posterior {
         let (mut calls, mut log_weights, mut count) = (Vec::new(), Vec::new(), FIRST_DRAWS);
         while log_weights.len() < draws {
             let rows = log_weights.len()..draws.min(log_weights.len() + count);
-            let run =
-                Run::at(layout, vectors.clone().slice_dim(0, rows.clone()), key.clone(), Purpose::Posterior);
-            let Run { mut joint, values, .. } = run.through(model);
+            let run = ModelRun::at(
+                layout,
+                vectors.clone().slice_dim(0, rows.clone()),
+                key.clone(),
+                Purpose::Posterior,
+            );
+            let ModelRun { mut joint, values, .. } = run.through(model);
             joint.add(Role::Guide, log_q.clone().slice_dim(0, rows), -1.0);
             log_weights.extend(joint.total().into_data().iter::<f64>());
             count = (ELEMENTS_PER_CALL / joint.width()).max(FIRST_DRAWS);

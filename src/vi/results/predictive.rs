@@ -4,7 +4,7 @@ use crate::{
     formula::Array,
     vi::{
         Guide, Trace,
-        model::{Purpose, Run},
+        model::{ModelRun, Purpose},
     },
 };
 use burn::prelude::*;
@@ -43,7 +43,7 @@ pub fn predictive(
     draws: usize,
 ) -> Predictive {
     let (vectors, _, key) = draw(guide, key, draws);
-    Predictive(Run::at(guide.layout(), vectors, key, Purpose::Predictive).through(&mut model).predicted)
+    Predictive(ModelRun::at(guide.layout(), vectors, key, Purpose::Predictive).through(&mut model).predicted)
 }
 
 impl Predictive {

@@ -16,7 +16,7 @@ mod search;
 pub(super) use {
     metric::Metric,
     polish::{Peak, Trouble, newton_step},
-    search::Search,
+    search::StartSearch,
     surface::{FIRST_SCALE, Spot, rounding},
 };
 

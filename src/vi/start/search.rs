@@ -33,7 +33,7 @@ const MARGIN: f64 = 1.0;
 const SPIKE: f64 = 5.0;
 const NECK: f64 = 1000.0;
 
-pub struct Search {
+pub struct StartSearch {
     surface: Surface,
     key: Key,
     /// The best is first.
@@ -44,7 +44,7 @@ pub struct Search {
     steps: usize,
 }
 
-impl Search {
+impl StartSearch {
     /// `own` is the guide's place on the surface.
     #[track_caller]
     pub fn new(

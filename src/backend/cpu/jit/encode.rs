@@ -10,7 +10,8 @@
 //! | `rax` | where one column has got to |
 
 use super::instruction::{
-    ABREAST, Addend, Address, Binary, Fused, Instruction, Operand, Register, Register256, Routine, Unary,
+    ABREAST, Addend, Address, Binary, Fused, MachineInstruction, MachineOperand, Register, Register256,
+    Routine, Unary,
 };
 use crate::{backend::cpu::vector::Cursor, program::Precision};
 use std::mem::offset_of;
@@ -66,7 +67,7 @@ impl Encoder {
         self.labels = vec![0; routine.labels + 1];
         self.code.resize(entry, 0xcc); // int3
         self.code.extend([0xf3, 0x0f, 0x1e, 0xfa, 0x45, 0x31, 0xc0]); // endbr64; xor r8d, r8d
-        self.instruction(Instruction::Label(again));
+        self.instruction(MachineInstruction::Label(again));
         routine.body.iter().for_each(|instruction| self.instruction(*instruction));
         self.code.extend([0x49, 0x81, 0xc0]); // add r8, …
         self.code.extend(((ABREAST * WIDTH) as u32).to_le_bytes());
@@ -116,10 +117,10 @@ impl Encoder {
     }
 
     /// An instruction on 256 bits. If it has no `second` operand, that is 0.
-    fn vector(&mut self, opcode: Opcode, first: Register, second: Register, third: Operand) {
+    fn vector(&mut self, opcode: Opcode, first: Register, second: Register, third: MachineOperand) {
         let (base, offset) = match third {
-            Operand::Register(register) => (register, None),
-            Operand::Memory(address) => {
+            MachineOperand::Register(register) => (register, None),
+            MachineOperand::Memory(address) => {
                 let (base, offset) = self.reach(address);
                 (base, Some(offset))
             }
@@ -189,19 +190,19 @@ impl Encoder {
         (opcode, None)
     }
 
-    fn instruction(&mut self, instruction: Instruction) {
+    fn instruction(&mut self, instruction: MachineInstruction) {
         match instruction {
-            Instruction::Unary(op, out, a) => {
+            MachineInstruction::Unary(op, out, a) => {
                 let (opcode, immediate) = self.unary(op);
                 self.vector(opcode, out, 0, a);
                 self.code.extend(immediate);
             }
-            Instruction::Binary(op, out, a, b) => {
+            MachineInstruction::Binary(op, out, a, b) => {
                 let (opcode, immediate) = self.binary(op);
                 self.vector(opcode, out, a, b);
                 self.code.extend(immediate);
             }
-            Instruction::Fused(op, addend, out, a, b) => {
+            MachineInstruction::Fused(op, addend, out, a, b) => {
                 let form = match addend {
                     Addend::Second => 0x90, // 132
                     Addend::Third => 0xa0,  // 213
@@ -215,17 +216,19 @@ impl Encoder {
                 self.vector(self.sized(form | kind), out, a, b);
             }
             // A flag fills its lane, so `vblendvps` and `vtestps` serve `f64` too.
-            Instruction::Blend { out, mask, yes, no } => {
+            MachineInstruction::Blend { out, mask, yes, no } => {
                 self.vector(Opcode::with_66(3, 0x4a), out, no, yes);
                 self.code.push(mask << 4);
             }
-            Instruction::JumpIfAny { mask, label } => {
-                self.vector(Opcode::with_66(2, 0x0e), mask, 0, Operand::Register(mask));
+            MachineInstruction::JumpIfAny { mask, label } => {
+                self.vector(Opcode::with_66(2, 0x0e), mask, 0, MachineOperand::Register(mask));
                 self.jump(&[0x0f, 0x85], label); // jnz
             }
-            Instruction::Store { from, to } => self.vector(Opcode::plain(0x11), from, 0, Operand::Memory(to)),
-            Instruction::Jump { label } => self.jump(&[0xe9], label),
-            Instruction::Label(label) => (self.labels[label], self.pointed) = (self.code.len(), None),
+            MachineInstruction::Store { from, to } => {
+                self.vector(Opcode::plain(0x11), from, 0, MachineOperand::Memory(to))
+            }
+            MachineInstruction::Jump { label } => self.jump(&[0xe9], label),
+            MachineInstruction::Label(label) => (self.labels[label], self.pointed) = (self.code.len(), None),
         }
     }
 }

@@ -75,7 +75,7 @@ pub enum Fused {
 pub type Value = usize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Expression {
+pub enum Computation {
     Unary(Unary, Value),
     Binary(Binary, [Value; 2]),
     Fused(Fused, [Value; 3]),
@@ -83,7 +83,7 @@ pub enum Expression {
     Blend([Value; 3]),
 }
 
-impl Expression {
+impl Computation {
     pub fn operands(&self) -> &[Value] {
         match self {
             Self::Unary(_, a) => std::slice::from_ref(a),
@@ -94,7 +94,7 @@ impl Expression {
 }
 
 pub enum Node {
-    Define(Value, Expression),
+    Define(Value, Computation),
     Store(Value, Address),
     /// Runs `usual` if no lane of the mask is set, and else `other`. Only what both define is
     /// read afterwards.
@@ -123,7 +123,7 @@ pub enum Address {
 pub type Register = u8;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Operand {
+pub enum MachineOperand {
     Register(Register),
     Memory(Address),
 }
@@ -138,15 +138,15 @@ pub enum Addend {
 
 /// The first register of each is written.
 #[derive(Clone, Copy, Debug)]
-pub enum Instruction {
-    Unary(Unary, Register, Operand),
-    Binary(Binary, Register, Register, Operand),
+pub enum MachineInstruction {
+    Unary(Unary, Register, MachineOperand),
+    Binary(Binary, Register, Register, MachineOperand),
     /// Its first register is also an operand.
-    Fused(Fused, Addend, Register, Register, Operand),
+    Fused(Fused, Addend, Register, Register, MachineOperand),
     Blend {
         out: Register,
         mask: Register,
-        yes: Operand,
+        yes: MachineOperand,
         no: Register,
     },
     Store {
@@ -166,9 +166,9 @@ pub enum Instruction {
 /// A run, ready to be assembled.
 #[derive(Default)]
 pub struct Routine {
-    pub body: Vec<Instruction>,
+    pub body: Vec<MachineInstruction>,
     /// What the body jumps out to, and comes back from.
-    pub detours: Vec<Instruction>,
+    pub detours: Vec<MachineInstruction>,
     pub labels: usize,
     pub spills: usize,
 }

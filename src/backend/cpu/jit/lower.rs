@@ -2,7 +2,7 @@
 
 use super::{
     block_cost,
-    instruction::{ABREAST, Address, Binary, Expression, Fused, Graph, Node, Register256, Unary, Value},
+    instruction::{ABREAST, Address, Binary, Computation, Fused, Graph, Node, Register256, Unary, Value},
 };
 use crate::program::{
     Block, Id, Listing, Op, Precision, Step,
@@ -33,7 +33,7 @@ pub struct Constants {
 struct Recording<'a> {
     homes: Vec<Option<Address>>,
     /// The innermost open arm comes last, with the expressions that it has defined.
-    arms: Vec<(Vec<Node>, HashMap<Expression, Value>)>,
+    arms: Vec<(Vec<Node>, HashMap<Computation, Value>)>,
     names: HashMap<Id, Values>,
     constants: &'a mut Constants,
     literals: HashMap<u64, Value>,
@@ -102,7 +102,7 @@ impl Recorder<'_, '_> {
         [*value; ABREAST]
     }
 
-    fn define(self, expression: Expression) -> Value {
+    fn define(self, expression: Computation) -> Value {
         let known =
             self.recording.borrow().arms.iter().find_map(|(_, known)| known.get(&expression).copied());
         known.unwrap_or_else(|| {
@@ -127,15 +127,15 @@ impl Recorder<'_, '_> {
     }
 
     fn unary(self, op: Unary, a: Values) -> Values {
-        a.map(|a| self.define(Expression::Unary(op, a)))
+        a.map(|a| self.define(Computation::Unary(op, a)))
     }
 
     fn binary(self, op: Binary, a: Values, b: Values) -> Values {
-        from_fn(|k| self.define(Expression::Binary(op, [a[k], b[k]])))
+        from_fn(|k| self.define(Computation::Binary(op, [a[k], b[k]])))
     }
 
     fn fused(self, op: Fused, a: Values, b: Values, c: Values) -> Values {
-        from_fn(|k| self.define(Expression::Fused(op, [a[k], b[k], c[k]])))
+        from_fn(|k| self.define(Computation::Fused(op, [a[k], b[k], c[k]])))
     }
 
     /// What `usual` gives if all lanes of `flag` agree as asked, and else what `other` gives.
@@ -146,16 +146,16 @@ impl Recorder<'_, '_> {
         other: impl FnOnce() -> Vec<Values>,
     ) -> Vec<Values> {
         let join = if agreement == Agreement::AllSet { Binary::And } else { Binary::Or };
-        let mut mask = flag[1..].iter().fold(flag[0], |a, b| self.define(Expression::Binary(join, [a, *b])));
+        let mut mask = flag[1..].iter().fold(flag[0], |a, b| self.define(Computation::Binary(join, [a, *b])));
         if agreement == Agreement::AllSet {
-            mask = self.define(Expression::Binary(Binary::Xor, [mask, self.bits(u64::MAX)[0]]));
+            mask = self.define(Computation::Binary(Binary::Xor, [mask, self.bits(u64::MAX)[0]]));
         }
         let mut outs: Vec<Values> = Vec::new();
         let open = || self.recording.borrow_mut().arms.push(Default::default());
         let mut close = |results: Vec<Values>| {
             outs.resize_with(results.len(), || from_fn(|_| self.fresh(None)));
             for (out, result) in outs.iter().flatten().zip(results.into_iter().flatten()) {
-                self.push(Node::Define(*out, Expression::Unary(Unary::Copy, result)));
+                self.push(Node::Define(*out, Computation::Unary(Unary::Copy, result)));
             }
             self.recording.borrow_mut().arms.pop().expect("opened just above").0
         };
@@ -305,7 +305,7 @@ impl Lanes for Recorder<'_, '_> {
         match self.bits(0) {
             zero if no == zero => self.and(flag, yes),
             zero if yes == zero => self.binary(Binary::AndNot, flag, no),
-            _ => from_fn(|k| self.define(Expression::Blend([flag[k], yes[k], no[k]]))),
+            _ => from_fn(|k| self.define(Computation::Blend([flag[k], yes[k], no[k]]))),
         }
     }
 

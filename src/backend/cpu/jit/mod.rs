@@ -12,7 +12,7 @@ mod registers;
 use super::vector::Cursor;
 use crate::program::{
     Block, Listing, Op, Step,
-    columns::{Chunk, Layout},
+    columns::{Chunk, ColumnPlan},
 };
 use instruction::Register256;
 use memmap2::{Mmap, MmapMut};
@@ -38,7 +38,7 @@ pub struct Code {
 
 impl Code {
     /// `None` if the processor lacks the instructions, or the user or the system forbids new code.
-    pub fn compile(listing: &Listing) -> Option<(Layout, Self)> {
+    pub fn compile(listing: &Listing) -> Option<(ColumnPlan, Self)> {
         static ALLOWED: LazyLock<bool> = LazyLock::new(|| {
             // The code reads a cursor's fields as 64 bits, and the x32 ABI gives them 32.
             cfg!(target_pointer_width = "64")
@@ -52,7 +52,7 @@ impl Code {
         if !*ALLOWED {
             return None;
         }
-        let layout = Layout::new(listing, &run_length);
+        let layout = ColumnPlan::new(listing, &run_length);
         let mut constants = lower::Constants::default();
         let routines = Vec::from_iter(
             (layout.runs.iter()).map(|run| registers::allocate(&lower::lower(listing, run, &mut constants))),

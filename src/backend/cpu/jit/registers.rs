@@ -2,7 +2,8 @@
 //! (Belady, 1966).
 
 use super::instruction::{
-    Addend, Address, Expression, Fused, Graph, Instruction, Node, Operand, Register, Routine, Unary, Value,
+    Addend, Address, Computation, Fused, Graph, MachineInstruction, MachineOperand, Node, Register, Routine,
+    Unary, Value,
 };
 
 const REGISTERS: usize = 16;
@@ -79,7 +80,7 @@ impl Allocator {
         readers.get(readers.partition_point(|reader| *reader <= self.now)).copied()
     }
 
-    fn emit(&mut self, instruction: Instruction) {
+    fn emit(&mut self, instruction: MachineInstruction) {
         self.routine.body.push(instruction);
     }
 
@@ -107,7 +108,7 @@ impl Allocator {
             && self.next_reader(value).is_some()
         {
             let to = self.home(value);
-            self.emit(Instruction::Store { from: register, to });
+            self.emit(MachineInstruction::Store { from: register, to });
         }
     }
 
@@ -123,14 +124,14 @@ impl Allocator {
         register as Register
     }
 
-    fn operand(&mut self, value: Value) -> Operand {
-        self.holder(value).map_or_else(|| Operand::Memory(self.home(value)), Operand::Register)
+    fn operand(&mut self, value: Value) -> MachineOperand {
+        self.holder(value).map_or_else(|| MachineOperand::Memory(self.home(value)), MachineOperand::Register)
     }
 
     fn load(&mut self, value: Value, kept: &[Value]) -> Register {
         self.holder(value).unwrap_or_else(|| {
             let (register, home) = (self.vacate(kept), self.home(value));
-            self.emit(Instruction::Unary(Unary::Copy, register, Operand::Memory(home)));
+            self.emit(MachineInstruction::Unary(Unary::Copy, register, MachineOperand::Memory(home)));
             self.registers[usize::from(register)] = Some(Held { value, only_here: false });
             register
         })
@@ -151,12 +152,12 @@ impl Allocator {
                 }
                 Node::Store(value, to) => {
                     let from = self.load(value, &[]);
-                    self.emit(Instruction::Store { from, to });
+                    self.emit(MachineInstruction::Store { from, to });
                 }
                 Node::Either { mask, ref usual, ref other } => {
                     let (mask, label) = (self.load(mask, &[]), self.routine.labels);
                     self.routine.labels += 2;
-                    self.emit(Instruction::JumpIfAny { mask, label });
+                    self.emit(MachineInstruction::JumpIfAny { mask, label });
                     self.either(usual, other, [label, label + 1]);
                 }
             }
@@ -168,16 +169,16 @@ impl Allocator {
         let (start, before) = (self.now, self.registers);
         self.now += length(other);
         self.nodes(usual);
-        self.emit(Instruction::Label(back));
+        self.emit(MachineInstruction::Label(back));
         let end = self.now;
         let after = self.registers.map(|held| held.filter(|held| self.next_reader(held.value).is_some()));
 
-        let body = std::mem::replace(&mut self.routine.body, vec![Instruction::Label(away)]);
+        let body = std::mem::replace(&mut self.routine.body, vec![MachineInstruction::Label(away)]);
         (self.now, self.registers) = (start, before);
         self.nodes(other);
         self.now = end;
         self.rearrange(after);
-        self.emit(Instruction::Jump { label: back });
+        self.emit(MachineInstruction::Jump { label: back });
         let detour = std::mem::replace(&mut self.routine.body, body);
         self.routine.detours.extend(detour);
     }
@@ -193,23 +194,23 @@ impl Allocator {
                 wanted.filter(|it| held.is_none_or(|held| held.value != it.value))
             {
                 let home = self.home(value);
-                self.emit(Instruction::Unary(Unary::Copy, register, Operand::Memory(home)));
+                self.emit(MachineInstruction::Unary(Unary::Copy, register, MachineOperand::Memory(home)));
             }
         }
         self.registers = wanted;
     }
 
     /// Returns the register with the result. That may have held an operand, which is read first.
-    fn compute(&mut self, expression: Expression) -> Register {
+    fn compute(&mut self, expression: Computation) -> Register {
         let kept = expression.operands();
         let instruction = match expression {
-            Expression::Unary(Unary::Copy, a) if let Some(register) = self.freed_by(a) => return register,
-            Expression::Fused(op, operands) => return self.fused(op, operands),
-            Expression::Unary(op, a) => {
+            Computation::Unary(Unary::Copy, a) if let Some(register) = self.freed_by(a) => return register,
+            Computation::Fused(op, operands) => return self.fused(op, operands),
+            Computation::Unary(op, a) => {
                 let a = self.operand(a);
-                Instruction::Unary(op, self.vacate(&[]), a)
+                MachineInstruction::Unary(op, self.vacate(&[]), a)
             }
-            Expression::Binary(op, [a, b]) => {
+            Computation::Binary(op, [a, b]) => {
                 let (op, a, b) = match op.mirrored() {
                     Some(mirrored) if self.holder(a).is_none() && self.holder(b).is_some() => {
                         (mirrored, b, a)
@@ -217,18 +218,18 @@ impl Allocator {
                     _ => (op, a, b),
                 };
                 let (a, b) = (self.load(a, kept), self.operand(b));
-                Instruction::Binary(op, self.vacate(&[]), a, b)
+                MachineInstruction::Binary(op, self.vacate(&[]), a, b)
             }
-            Expression::Blend([mask, yes, no]) => {
+            Computation::Blend([mask, yes, no]) => {
                 let (mask, no, yes) = (self.load(mask, kept), self.load(no, kept), self.operand(yes));
-                Instruction::Blend { out: self.vacate(&[]), mask, yes, no }
+                MachineInstruction::Blend { out: self.vacate(&[]), mask, yes, no }
             }
         };
         self.emit(instruction);
         match instruction {
-            Instruction::Unary(_, out, _)
-            | Instruction::Binary(_, out, ..)
-            | Instruction::Blend { out, .. } => out,
+            MachineInstruction::Unary(_, out, _)
+            | MachineInstruction::Binary(_, out, ..)
+            | MachineInstruction::Blend { out, .. } => out,
             _ => unreachable!("only these are made above"),
         }
     }
@@ -246,7 +247,7 @@ impl Allocator {
         let third = self.operand(operands[rest[1]]);
         let out = self.freed_by(operands[first]).unwrap_or_else(|| {
             let (from, out) = (self.operand(operands[first]), self.vacate(&operands));
-            self.emit(Instruction::Unary(Unary::Copy, out, from));
+            self.emit(MachineInstruction::Unary(Unary::Copy, out, from));
             out
         });
         let addend = match (first, rest) {
@@ -254,7 +255,7 @@ impl Allocator {
             (_, [2, _]) => Addend::Second,
             _ => Addend::Third,
         };
-        self.emit(Instruction::Fused(op, addend, out, second, third));
+        self.emit(MachineInstruction::Fused(op, addend, out, second, third));
         out
     }
 }

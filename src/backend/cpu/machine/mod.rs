@@ -4,15 +4,15 @@ mod control;
 
 use super::{
     Job,
-    input::Input,
+    input::InputReader,
     output::Output,
-    plan::Plan,
+    plan::CpuPlan,
     prefetch::Prefetcher,
     vector::{Cursor, Scalar, Unit},
 };
 use crate::{
     backend::geometry::Access,
-    program::columns::{Chunk, Frame, Home, Instruction, Layout, Slot},
+    program::columns::{Chunk, ColumnPlan, Frame, Home, Instruction, Slot},
 };
 use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
@@ -28,8 +28,8 @@ thread_local!(static SCRATCH: Cell<Vec<Chunk>> = const { Cell::new(Vec::new()) }
 pub struct Machine<'a, F> {
     job: Job<'a>,
     #[cfg(target_arch = "x86_64")]
-    plan: &'a Plan,
-    layout: &'a Layout,
+    plan: &'a CpuPlan,
+    layout: &'a ColumnPlan,
     scratch: Vec<Chunk>,
     /// The first column, which follows the plan's spill area.
     base: *mut F,
@@ -48,7 +48,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
     const COLUMN: usize = BLOCK + F::CHUNK;
 
     pub fn new(job: Job<'a>) -> Self {
-        let plan = Plan::of(&job.launch.program);
+        let plan = CpuPlan::of(&job.launch.program);
         let (layout, spills) = (&plan.layout, plan.spill_chunks);
         let mut scratch = SCRATCH.take();
         scratch
@@ -73,9 +73,10 @@ impl<'a, F: Scalar> Machine<'a, F> {
         machine
     }
 
-    fn inputs(&self) -> impl Iterator<Item = (Slot, Input<'a>)> + use<'a, F> {
+    fn inputs(&self) -> impl Iterator<Item = (Slot, InputReader<'a>)> + use<'a, F> {
         let Job { geometry, views, .. } = self.job;
-        let inputs = geometry.walks.iter().map(move |walk| Input { walk, sizes: &geometry.sizes, views });
+        let inputs =
+            geometry.walks.iter().map(move |walk| InputReader { walk, sizes: &geometry.sizes, views });
         self.layout.frame.parameters.iter().copied().zip(inputs)
     }
 

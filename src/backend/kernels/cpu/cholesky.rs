@@ -1,12 +1,12 @@
 //! The Cholesky–Banachiewicz order, `W` rows of the factor at a time. Those rows are the panel's
 //! columns, and finding them is a forward substitution with the rows above.
 
-use super::{Job, combine, in_tasks, packed};
+use super::{MatrixJob, combine, in_tasks, packed};
 use crate::backend::cpu::Scalar;
 use fearless_simd::{Level, dispatch};
 use num_traits::Float;
 
-pub fn run<F: Scalar + Float, const W: usize>(job: &Job<F>) {
+pub fn run<F: Scalar + Float, const W: usize>(job: &MatrixJob<F>) {
     let (plan, size) = (job.plan, job.plan.rows.count());
     let (down, across) = (plan.rows.strides()[0], plan.terms.strides()[0]);
     let half = (F::one() + F::one()).recip();

@@ -10,7 +10,7 @@ mod solve;
 
 use super::{
     Kernel, Kernels, Operation,
-    plan::{Offsets, Plan},
+    plan::{MatrixPlan, Offsets},
 };
 use crate::backend::cpu::{Lend, Output, Scalar, for_each};
 #[cfg(feature = "flex")]
@@ -52,9 +52,9 @@ fn run(kernel: &Kernel, inputs: &[impl Lend + TensorMetadata]) -> TensorData {
 }
 
 fn run_as<F: Scalar + Float>(kernel: &Kernel, inputs: &[impl Lend + TensorMetadata]) -> TensorData {
-    let plan = Plan::new(kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), x.view().strided))));
+    let plan = MatrixPlan::new(kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), x.view().strided))));
     let output = Output::new(F::DTYPE, &kernel.shape);
-    let job = Job {
+    let job = MatrixJob {
         plan: &plan,
         inputs: [0, inputs.len() - 1].map(|i| inputs[i].view().first::<F>()),
         output: output.in_place(0).expect("made in this type"),
@@ -70,16 +70,16 @@ fn run_as<F: Scalar + Float>(kernel: &Kernel, inputs: &[impl Lend + TensorMetada
 
 /// A plan, and the tensors that it was made for.
 #[derive(Clone, Copy)]
-struct Job<'a, F> {
-    plan: &'a Plan,
+struct MatrixJob<'a, F> {
+    plan: &'a MatrixPlan,
     inputs: [*const F; 2],
     output: *mut F,
 }
 
 // SAFETY: the inputs are only read, and `write` asks that threads write to different elements.
-unsafe impl<F: Sync> Sync for Job<'_, F> {}
+unsafe impl<F: Sync> Sync for MatrixJob<'_, F> {}
 
-impl<F: Scalar + Float> Job<'_, F> {
+impl<F: Scalar + Float> MatrixJob<'_, F> {
     fn run<const W: usize>(&self, operation: Operation) {
         match operation {
             Operation::Cholesky => cholesky::run::<F, W>(self),

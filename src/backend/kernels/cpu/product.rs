@@ -1,7 +1,7 @@
 //! A matrix product in tiles. The sums of short runs of terms are added up in `f64`, since a shared
 //! matrix's gradient has a term for each element of the batch.
 
-use super::{Job, combine_nonzero, combine_two, has_nan, in_tasks};
+use super::{MatrixJob, combine_nonzero, combine_two, has_nan, in_tasks};
 use crate::backend::cpu::Scalar;
 use fearless_simd::{Level, dispatch};
 use num_traits::Float;
@@ -9,7 +9,7 @@ use num_traits::Float;
 /// The rows of a tile, and the terms of a run.
 const TILE: usize = 64;
 
-pub fn run<F: Scalar + Float, const W: usize>(job: &Job<F>) {
+pub fn run<F: Scalar + Float, const W: usize>(job: &MatrixJob<F>) {
     let plan = job.plan;
     let [rows, terms, columns] = [&plan.rows, &plan.terms, &plan.columns].map(|axes| axes.count());
     let (bands, panels) = (rows.div_ceil(TILE), columns.div_ceil(W));

@@ -1,6 +1,6 @@
 //! Forward substitution, a panel at a time.
 
-use super::{Job, combine_nonzero, combine_two, has_nan, in_tasks, packed};
+use super::{MatrixJob, combine_nonzero, combine_two, has_nan, in_tasks, packed};
 use crate::backend::cpu::Scalar;
 use fearless_simd::{Level, dispatch};
 use num_traits::Float;
@@ -8,7 +8,7 @@ use num_traits::Float;
 /// A task copies its triangle once, which this many panels repay.
 const PANELS_PER_COPY: usize = 4;
 
-pub fn run<F: Scalar + Float, const W: usize>(job: &Job<F>, keeps_zeros: bool) {
+pub fn run<F: Scalar + Float, const W: usize>(job: &MatrixJob<F>, keeps_zeros: bool) {
     let (plan, size, columns) = (job.plan, job.plan.rows.count(), job.plan.columns.count());
     let (panels, [_, right_step, output_step]) = (columns.div_ceil(W), plan.rows.strides());
     let work = (packed(size) + 8 * size).saturating_mul(W);
@@ -43,7 +43,7 @@ pub fn run<F: Scalar + Float, const W: usize>(job: &Job<F>, keeps_zeros: bool) {
 
 /// Reads in the order of memory, whether or not the matrix is a transposed view.
 #[inline(always)]
-fn copy_triangle<F: Scalar + Float>(job: &Job<F>, start: isize, lower: &mut [F]) {
+fn copy_triangle<F: Scalar + Float>(job: &MatrixJob<F>, start: isize, lower: &mut [F]) {
     let (size, down, across) =
         (job.plan.rows.count(), job.plan.rows.strides()[0], job.plan.terms.strides()[0]);
     let mut copy = |i: usize, j: usize| {

@@ -3,7 +3,7 @@
 //!
 //! A bad pivot becomes NaN, which reaches every later pivot. So the last one tells whether a matrix failed.
 
-use super::{Plan, Span, grid, locate, spans};
+use super::{MatrixPlan, Span, grid, locate, spans};
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
@@ -13,7 +13,7 @@ const BLOCK: usize = 16;
 
 /// `count` threads, each of which takes `each` rows or columns, from `first` on.
 #[derive(CubeLaunch, CubeType)]
-struct Share {
+struct ThreadShare {
     first: u32,
     count: u32,
     each: u32,
@@ -21,7 +21,7 @@ struct Share {
 
 /// Subtracts the columns in `from..until`. An element in one of those columns is then complete.
 #[derive(CubeLaunch, CubeType)]
-struct Pass {
+struct CholeskyPass {
     threads: u32,
     size: u32,
     down: u32,
@@ -33,7 +33,7 @@ struct Pass {
     infinity: u32,
 }
 
-pub fn run(plan: &Plan, input: &CubeTensor, output: &CubeTensor) {
+pub fn run(plan: &MatrixPlan, input: &CubeTensor, output: &CubeTensor) {
     let (matrices, size, dtype) =
         (plan.batch.count(), plan.rows.count(), dtype_to_storage_type(output.dtype));
     // Each of `rows` and `columns` is a range, and how much of it one thread takes.
@@ -103,9 +103,9 @@ fn eliminate<E: Float>(
     input: &[E],
     lower: &mut [E],
     batch: Sequence<Span>,
-    rows: Share,
-    columns: Share,
-    pass: Pass,
+    rows: ThreadShare,
+    columns: ThreadShare,
+    pass: CholeskyPass,
     #[define(E)] _dtype: ElemType,
 ) {
     let thread = ABSOLUTE_POS as u32;

@@ -12,7 +12,7 @@ mod solve;
 
 use super::{
     Kernel, Kernels, Operation,
-    plan::{Axes, Axis, Offsets, Plan},
+    plan::{Axes, Axis, MatrixPlan, Offsets},
 };
 use crate::backend::{
     MAX_ELEMENTS,
@@ -27,7 +27,7 @@ use cubecl::{calculate_cube_count_elemwise, prelude::*};
 impl Kernels for CubeBackend {
     fn run(kernel: Kernel, inputs: Vec<CubeTensor>, _: &CubeDevice) -> CubeTensor {
         let inputs = Vec::from_iter(inputs.into_iter().map(|input| within_reach(untile(input))));
-        let plan = Plan::new(&kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), strided(x)))));
+        let plan = MatrixPlan::new(&kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), strided(x)))));
         let output = allocate(&inputs[0], kernel.shape);
         match kernel.operation {
             Operation::Cholesky => cholesky::run(&plan, &inputs[0], &output),
@@ -52,7 +52,7 @@ fn grid(output: &CubeTensor, threads: usize) -> (CubeCount, CubeDim) {
 
 /// [`Offsets`], inside a kernel.
 #[derive(CubeLaunch, CubeType)]
-struct Words {
+struct KernelOffsets {
     left: u32,
     right: u32,
     output: u32,
@@ -61,7 +61,7 @@ struct Words {
 #[derive(CubeLaunch, CubeType)]
 struct Span {
     size: u32,
-    strides: Words,
+    strides: KernelOffsets,
 }
 
 fn words([left, right, output]: Offsets) -> WordsLaunch {
@@ -81,7 +81,7 @@ fn spans(groups: &[&Axes], least: usize) -> SequenceArg<Span> {
 
 /// The offsets of the element with this number.
 #[cube]
-fn locate(spans: &Sequence<Span>, number: u32) -> Words {
+fn locate(spans: &Sequence<Span>, number: u32) -> KernelOffsets {
     let count = spans.len().comptime();
     let mut rest = number;
     let mut left = 0u32;
@@ -99,7 +99,7 @@ fn locate(spans: &Sequence<Span>, number: u32) -> Words {
         right += place * span.strides.right;
         output += place * span.strides.output;
     }
-    Words { left, right, output }
+    KernelOffsets { left, right, output }
 }
 
 /// The product, but zero if either factor is.

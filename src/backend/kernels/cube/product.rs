@@ -1,7 +1,7 @@
 //! A matrix product, with a thread for each element of the output. A long sum with few outputs, such as a
 //! shared matrix's gradient, is cut into parts that a further product adds up.
 
-use super::{Axes, Axis, Plan, Span, allocate, chain, grid, locate, spans};
+use super::{Axes, Axis, MatrixPlan, Span, allocate, chain, grid, locate, spans};
 use crate::backend::MAX_ELEMENTS;
 use burn::backend::{cubecl::dtype_to_storage_type, ops::FloatTensorOps};
 use burn_cubecl::{CubeBackend, tensor::CubeTensor};
@@ -12,7 +12,7 @@ const THREADS: usize = 1 << 20;
 const LEAST_TERMS: usize = 64;
 const MOST_TERMS: usize = 1 << 14;
 
-pub fn run(plan: &Plan, [left, right, output]: [&CubeTensor; 3]) {
+pub fn run(plan: &MatrixPlan, [left, right, output]: [&CubeTensor; 3]) {
     let (outputs, terms) =
         (plan.batch.count() * plan.rows.count() * plan.columns.count(), plan.terms.count());
     let each = terms.div_ceil(THREADS.div_ceil(outputs)).clamp(LEAST_TERMS, MOST_TERMS);
@@ -40,10 +40,10 @@ pub fn run(plan: &Plan, [left, right, output]: [&CubeTensor; 3]) {
         );
     }
     if parts > 1 {
-        let total = Plan {
+        let total = MatrixPlan {
             terms: Axes(vec![Axis { size: parts, strides: [0, outputs as isize, 0] }]),
             columns: Axes(vec![Axis { size: outputs, strides: [0, 1, 1] }]),
-            ..Plan::default()
+            ..MatrixPlan::default()
         };
         let one = CubeBackend::float_ones([1].into(), &output.device, output.dtype.into());
         run(&total, [&one, &partials, output]);
@@ -51,7 +51,7 @@ pub fn run(plan: &Plan, [left, right, output]: [&CubeTensor; 3]) {
 }
 
 #[derive(CubeLaunch, CubeType)]
-struct Counts {
+struct ProductSizes {
     threads: u32,
     outputs: u32,
     terms: u32,
@@ -66,7 +66,7 @@ fn multiply<E: Float>(
     partials: &mut [E],
     outputs: Sequence<Span>,
     terms: Sequence<Span>,
-    counts: Counts,
+    counts: ProductSizes,
     #[define(E)] _dtype: ElemType,
 ) {
     let thread = ABSOLUTE_POS as u32;

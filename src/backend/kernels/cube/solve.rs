@@ -1,7 +1,7 @@
 //! Forward substitution by blocks of rows. One launch takes the solved rows out of a block, with a thread
 //! for each element. The next solves within the block, with a thread for each column.
 
-use super::{Plan, Span, Words, chain, grid, locate, spans, words};
+use super::{KernelOffsets, MatrixPlan, Span, chain, grid, locate, spans, words};
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
@@ -11,7 +11,7 @@ const BLOCK: usize = 32;
 /// Each thread takes `rows` rows of one column, and subtracts the terms in `from..until`. A row below
 /// `until` is then complete.
 #[derive(CubeLaunch, CubeType)]
-struct Pass {
+struct SolvePass {
     threads: u32,
     columns: u32,
     first: u32,
@@ -21,7 +21,7 @@ struct Pass {
     keeps_zeros: u32,
 }
 
-pub fn run(plan: &Plan, [left, right, output]: [&CubeTensor; 3], keeps_zeros: bool) {
+pub fn run(plan: &MatrixPlan, [left, right, output]: [&CubeTensor; 3], keeps_zeros: bool) {
     let (size, columns) = (plan.rows.count(), plan.batch.count() * plan.columns.count());
     let launch = |threads: usize, first: usize, rows: usize, from: usize, until: usize| {
         let (cube_count, cube_dim) = grid(output, threads);
@@ -60,10 +60,10 @@ fn substitute<E: Float>(
     right: &[E],
     output: &mut [E],
     columns: Sequence<Span>,
-    start: Words,
-    down: Words,
+    start: KernelOffsets,
+    down: KernelOffsets,
     across: u32,
-    pass: Pass,
+    pass: SolvePass,
     #[define(E)] _dtype: ElemType,
 ) {
     let thread = ABSOLUTE_POS as u32;

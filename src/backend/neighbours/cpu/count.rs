@@ -3,7 +3,7 @@
 
 use super::{
     packet::{BLOCK, Packet},
-    tree::{LEAF, Node, Tree},
+    tree::{KdTree, LEAF, TreeNode},
 };
 use crate::backend::cpu::{Mask, Scalar, Vector};
 use fearless_simd::{Simd, prelude::*};
@@ -11,10 +11,10 @@ use fearless_simd::{Simd, prelude::*};
 /// `groups` cuts the columns into so many, each with its radius, which is included. The counts are words.
 #[inline(always)]
 pub fn count<S: Simd, F: Scalar>(
-    tree: &Tree<F>,
+    tree: &KdTree<F>,
     packet: Packet<S, F>,
     groups: &[(usize, Vector<S, F>)],
-    stack: &mut Vec<(Node, Mask<S, F>)>,
+    stack: &mut Vec<(TreeNode, Mask<S, F>)>,
 ) -> Vector<S, F> {
     let (zero, one) = (packet.word(0), packet.word(1));
     let mut counts = zero.to_bits();

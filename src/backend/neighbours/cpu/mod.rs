@@ -6,13 +6,13 @@ mod packet;
 mod task;
 mod tree;
 
-use super::{COUNTED, Neighbourhood, Report, Search, Searcher, Table, Trial};
+use super::{COUNTED, Neighbourhood, Report, Search, Searcher, Table, TableTrial};
 use crate::backend::cpu::Scalar;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;
 use task::Task;
-use tree::{LEAF, Tree};
+use tree::{KdTree, LEAF};
 
 const ROWS_PER_TASK: usize = 16 * LEAF;
 
@@ -32,7 +32,7 @@ struct Forest<F> {
 struct Indexed<F> {
     columns: Vec<Vec<F>>,
     /// For each count, its tree, unless a reordering would change the set of its points.
-    trees: Vec<Option<Tree<F>>>,
+    trees: Vec<Option<KdTree<F>>>,
 }
 
 impl<F: Scalar> Forest<F> {
@@ -43,7 +43,7 @@ impl<F: Scalar> Forest<F> {
             let slices = Vec::from_iter(columns.iter().map(Vec::as_slice));
             let tree = |variables: &Range<usize>| {
                 let is_fixed = variables.start > 0 || search.widths[1] == 0;
-                is_fixed.then(|| Tree::new(&slices[search.columns(variables.clone())]))
+                is_fixed.then(|| KdTree::new(&slices[search.columns(variables.clone())]))
             };
             let trees = COUNTED[..search.counts()].par_iter().map(tree).collect();
             Indexed { columns, trees }
@@ -51,7 +51,7 @@ impl<F: Scalar> Forest<F> {
         Self { search, tables: tables.into_par_iter().map(index).collect() }
     }
 
-    fn trial(&self, trial: &Trial, report: Report) -> Vec<Neighbourhood> {
+    fn trial(&self, trial: &TableTrial, report: Report) -> Vec<Neighbourhood> {
         let (search, table) = (&self.search, &self.tables[trial.table]);
         let reorder = |column: &[F], order: &[u32]| order.iter().map(|row| column[*row as usize]).collect();
         let moved: Vec<Vec<F>> = (trial.reordering.iter())
@@ -59,10 +59,10 @@ impl<F: Scalar> Forest<F> {
             .collect();
         let columns = Vec::from_iter(moved.iter().chain(&table.columns[moved.len()..]).map(Vec::as_slice));
         let (joint, own) = rayon::join(
-            || Tree::new(&columns),
+            || KdTree::new(&columns),
             || {
                 let is_needed = table.trees.iter().any(Option::is_none);
-                is_needed.then(|| Tree::new(&columns[search.columns(COUNTED[0].clone())]))
+                is_needed.then(|| KdTree::new(&columns[search.columns(COUNTED[0].clone())]))
             },
         );
         let marginals = Vec::from_iter(table.trees.iter().flat_map(|tree| tree.as_ref().or(own.as_ref())));
@@ -80,7 +80,7 @@ impl<F: Scalar> Forest<F> {
 }
 
 impl<F: Scalar> Searcher for Forest<F> {
-    fn run(&self, trials: &[Trial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String> {
+    fn run(&self, trials: &[TableTrial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String> {
         Ok(trials.par_iter().map(|trial| self.trial(trial, report)).collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     packet::{BLOCK, Packet},
-    tree::{LEAF, Node, Tree},
+    tree::{KdTree, LEAF, TreeNode},
 };
 use crate::backend::cpu::{Scalar, Vector};
 use fearless_simd::{Simd, prelude::*};
@@ -15,7 +15,7 @@ pub type List = BinaryHeap<(u64, u32)>;
 const STRIDE: usize = 8;
 
 pub struct Nearest<'a, S: Simd, F: Scalar> {
-    pub tree: &'a Tree<F>,
+    pub tree: &'a KdTree<F>,
     pub packet: Packet<'a, S, F>,
     /// The joint distance is the greatest over groups of so many columns.
     pub groups: &'a [usize],
@@ -29,7 +29,7 @@ pub struct Nearest<'a, S: Simd, F: Scalar> {
 impl<S: Simd, F: Scalar> Nearest<'_, S, F> {
     /// The distance to the k-th neighbour, where `kept` has room for k.
     #[inline(always)]
-    pub fn radius(&self, kept: &mut [Vector<S, F>], stack: &mut Vec<Node>) -> Vector<S, F> {
+    pub fn radius(&self, kept: &mut [Vector<S, F>], stack: &mut Vec<TreeNode>) -> Vector<S, F> {
         let (far, k) = (self.packet.splat(f64::INFINITY), kept.len());
         kept.fill(far);
         self.walk(
@@ -57,7 +57,7 @@ impl<S: Simd, F: Scalar> Nearest<'_, S, F> {
     /// A lane of radius 0 gets none. Fewer than k rows lie strictly within any other's, so such queries are
     /// spread out, and however tied the data, a candidate is met by a number of them that N does not change.
     #[inline(always)]
-    pub fn list(&self, radius: Vector<S, F>, k: usize, lists: &mut [List], stack: &mut Vec<Node>) {
+    pub fn list(&self, radius: Vector<S, F>, k: usize, lists: &mut [List], stack: &mut Vec<TreeNode>) {
         let zero = self.packet.splat(0.0);
         let next_up = Vector::<S, F>::from_bits(radius.to_bits() + self.packet.word(1).to_bits());
         let reach = radius.simd_gt(zero).select(next_up, zero);
@@ -91,7 +91,7 @@ impl<S: Simd, F: Scalar> Nearest<'_, S, F> {
     fn walk(
         &self,
         mut reach: Vector<S, F>,
-        stack: &mut Vec<Node>,
+        stack: &mut Vec<TreeNode>,
         mut visit: impl FnMut(&[u32], [Vector<S, F>; BLOCK], Vector<S, F>) -> Vector<S, F>,
     ) {
         let (tree, packet) = (self.tree, self.packet);
@@ -136,7 +136,7 @@ impl<S: Simd, F: Scalar> Nearest<'_, S, F> {
     }
 
     #[inline(always)]
-    fn gap(&self, node: Node) -> Vector<S, F> {
+    fn gap(&self, node: TreeNode) -> Vector<S, F> {
         let (mut gap, mut first) = (self.packet.splat(0.0), 0);
         for width in self.groups {
             gap = gap.max(self.packet.part(first, *width).span(&self.tree.bounds(node)[first..])[0]);

@@ -5,7 +5,7 @@ use super::{
     count::count,
     nearest::{List, Nearest},
     packet::Packet,
-    tree::{LEAF, Tree},
+    tree::{KdTree, LEAF},
 };
 use crate::backend::cpu::{Scalar, Vector};
 use fearless_simd::{Simd, prelude::*};
@@ -13,9 +13,9 @@ use fearless_simd::{Simd, prelude::*};
 pub struct Task<'a, F> {
     pub search: &'a Search,
     pub columns: &'a [&'a [F]],
-    pub joint: &'a Tree<F>,
+    pub joint: &'a KdTree<F>,
     /// One for each count.
-    pub marginals: &'a [&'a Tree<F>],
+    pub marginals: &'a [&'a KdTree<F>],
 }
 
 impl<F: Scalar> Task<'_, F> {

@@ -11,7 +11,7 @@ pub const LEAF: usize = 16;
 /// A smaller node does not repay waking a thread.
 const LEAVES_PER_TASK: usize = 256;
 
-pub struct Tree<F> {
+pub struct KdTree<F> {
     width: usize,
     /// Leaf after leaf.
     pub rows: Vec<u32>,
@@ -25,13 +25,13 @@ pub struct Tree<F> {
 
 /// Nodes are numbered in preorder, so a node's leaves tell where its children are.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct TreeNode {
     index: u32,
     first: u32,
     leaves: u32,
 }
 
-impl Node {
+impl TreeNode {
     #[inline(always)]
     pub fn leaves(self) -> Range<usize> {
         self.first as usize..(self.first + self.leaves) as usize
@@ -46,7 +46,7 @@ impl Node {
     }
 }
 
-impl<F: Scalar> Tree<F> {
+impl<F: Scalar> KdTree<F> {
     pub fn new(columns: &[&[F]]) -> Self {
         let (width, count) = (columns.len(), columns[0].len());
         let leaves = count.div_ceil(LEAF);
@@ -59,23 +59,23 @@ impl<F: Scalar> Tree<F> {
     }
 
     #[inline(always)]
-    pub fn root(&self) -> Node {
-        Node { index: 0, first: 0, leaves: self.rows.len().div_ceil(LEAF) as u32 }
+    pub fn root(&self) -> TreeNode {
+        TreeNode { index: 0, first: 0, leaves: self.rows.len().div_ceil(LEAF) as u32 }
     }
 
     /// The points under a node.
     #[inline(always)]
-    pub fn size(&self, node: Node) -> usize {
+    pub fn size(&self, node: TreeNode) -> usize {
         self.rows.len().min(node.leaves().end * LEAF) - node.leaves().start * LEAF
     }
 
     #[inline(always)]
-    pub fn bounds(&self, node: Node) -> &[[F; 2]] {
+    pub fn bounds(&self, node: TreeNode) -> &[[F; 2]] {
         &self.boxes[node.index as usize * self.width..][..self.width]
     }
 
     #[inline(always)]
-    pub fn split(&self, node: Node) -> usize {
+    pub fn split(&self, node: TreeNode) -> usize {
         self.splits[node.index as usize] as usize
     }
 

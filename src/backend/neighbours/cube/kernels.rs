@@ -8,7 +8,7 @@ use cubecl::prelude::*;
 
 /// What a kernel is compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Layout {
+pub struct SearchSignature {
     /// Where each variable's columns start, and where the last one's end.
     pub starts: [usize; 4],
     pub squared: bool,
@@ -19,7 +19,7 @@ pub struct Layout {
 }
 
 #[derive(CubeLaunch, CubeType)]
-pub struct Pass {
+pub struct ScanPass {
     pub rows: u32,
     pub k: u32,
     pub window: u32,
@@ -35,13 +35,13 @@ pub struct Pass {
 
 /// This thread's row.
 #[cube]
-fn own_row(pass: &Pass) -> u32 {
+fn own_row(pass: &ScanPass) -> u32 {
     let row = (pass.first_cube + CUBE_POS_X) % pass.cubes_per_trial * CUBE_DIM_X + UNIT_POS_X;
     select(row < pass.rows, row, pass.rows - 1)
 }
 
 #[cube]
-fn is_candidate(pass: &Pass, row: u32, other: u32) -> bool {
+fn is_candidate(pass: &ScanPass, row: u32, other: u32) -> bool {
     other > row + pass.window || row > other + pass.window
 }
 
@@ -51,11 +51,11 @@ fn is_candidate(pass: &Pass, row: u32, other: u32) -> bool {
 fn load<E: Float>(
     tables: &[E],
     trials: &[u32],
-    pass: &Pass,
+    pass: &ScanPass,
     row: u32,
     points: &mut [E],
     place: u32,
-    #[comptime] layout: Layout,
+    #[comptime] layout: SearchSignature,
 ) {
     let (sources, width) = (comptime!(layout.starts[1]), comptime!(layout.starts[3]));
     let trial = ((pass.first_cube + CUBE_POS_X) / pass.cubes_per_trial * (pass.rows + 1)) as usize;
@@ -73,10 +73,10 @@ fn load<E: Float>(
 fn load_tile<E: Float>(
     tables: &[E],
     trials: &[u32],
-    pass: &Pass,
+    pass: &ScanPass,
     start: u32,
     tile: &mut [E],
-    #[comptime] layout: Layout,
+    #[comptime] layout: SearchSignature,
 ) -> u32 {
     let (left, room) = (pass.until - start, comptime!(layout.tile as u32));
     let count = select(left < room, left, room);
@@ -96,7 +96,7 @@ fn distance<E: Float>(
     place: u32,
     zero: E,
     #[comptime] variable: usize,
-    #[comptime] layout: Layout,
+    #[comptime] layout: SearchSignature,
 ) -> E {
     let (first, end) = (comptime!(layout.starts[variable]), comptime!(layout.starts[variable + 1]));
     let width = comptime!(layout.starts[3]);
@@ -123,8 +123,8 @@ pub fn nearest<E: Float>(
     kept: &mut [E],
     neighbours: &mut [u32],
     radii: &mut [E],
-    pass: Pass,
-    #[comptime] layout: Layout,
+    pass: ScanPass,
+    #[comptime] layout: SearchSignature,
     #[define(E)] _dtype: ElemType,
 ) {
     let (thread, threads) = (ABSOLUTE_POS, pass.threads as usize);
@@ -173,8 +173,8 @@ pub fn widen<E: Float>(
     trials: &[u32],
     neighbours: &[u32],
     radii: &mut [E],
-    pass: Pass,
-    #[comptime] layout: Layout,
+    pass: ScanPass,
+    #[comptime] layout: SearchSignature,
     #[define(E)] _dtype: ElemType,
 ) {
     let (thread, threads, zero) = (ABSOLUTE_POS, pass.threads as usize, E::cast_from(pass.zero));
@@ -200,8 +200,8 @@ pub fn count<E: Float>(
     trials: &[u32],
     radii: &[E],
     counts: &mut [u32],
-    pass: Pass,
-    #[comptime] layout: Layout,
+    pass: ScanPass,
+    #[comptime] layout: SearchSignature,
     #[comptime] own_radii: bool,
     #[define(E)] _dtype: ElemType,
 ) {

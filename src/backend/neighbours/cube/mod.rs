@@ -2,12 +2,12 @@
 
 mod kernels;
 
-use super::{Neighbourhood, Report, Search, Searcher, Table, Trial};
+use super::{Neighbourhood, Report, Search, Searcher, Table, TableTrial};
 use crate::backend::{MAX_ITERATIONS, cpu::Scalar};
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::CubeDevice;
 use cubecl::{prelude::*, server::Handle};
-use kernels::{Layout, PassLaunch};
+use kernels::{PassLaunch, SearchSignature};
 use std::{marker::PhantomData, ops::Range};
 
 /// With these, every buffer and tile is within what WebGPU promises.
@@ -55,7 +55,7 @@ impl Buffer {
 struct Scanner<F> {
     client: Client,
     search: Search,
-    layout: Layout,
+    layout: SearchSignature,
     cube_threads: usize,
     tables: Buffer,
     element: PhantomData<F>,
@@ -65,7 +65,7 @@ impl<F: Scalar + CubeElement> Scanner<F> {
     fn new(device: &CubeDevice, search: Search, tables: Vec<Table>) -> Self {
         let client = device.client();
         let cube_threads = CUBE_THREADS.min(client.properties().hardware.max_units_per_cube as usize);
-        let layout = Layout {
+        let layout = SearchSignature {
             starts: std::array::from_fn(|variable| search.columns(0..variable).end),
             squared: search.squared,
             tile: cube_threads.min(TILE_BYTES / (search.width() * size_of::<F>())),
@@ -140,7 +140,7 @@ impl<F: Scalar + CubeElement> Scanner<F> {
 }
 
 impl<F: Scalar + CubeElement> Searcher for Scanner<F> {
-    fn run(&self, trials: &[Trial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String> {
+    fn run(&self, trials: &[TableTrial], report: Report) -> Result<Vec<Vec<Neighbourhood>>, String> {
         let Search { rows, k, .. } = self.search;
         let mut words = Vec::with_capacity(trials.len() * (rows + 1));
         for trial in trials {

@@ -1,9 +1,10 @@
 //! Keeps one component's draw: the one whose log weight is greatest once Gumbel noise is added.
 
 use super::MixtureSameFamily;
+use crate::formula::check;
 use crate::{
     distribution::{Distribution, compound::is_float},
-    formula::{Call, Fold, Formula, Operand, Real, reduce, working_dtype},
+    formula::{Fold, Formula, OldCall, Operand, Real, reduce, working_dtype},
     random::Key,
 };
 use burn::{
@@ -58,9 +59,9 @@ fn choose<const E: usize, K: Basic>(
         return Operand::from(Tensor::<E, K>::empty(shape, (&tensor.device(), tensor.dtype()))).with_kind();
     }
     // Scores in half precision would often tie.
-    let (device, dtype) = Call::placement(&METHOD, &[ln_weights.named("weights")]);
+    let (device, dtype) = check::placement(&METHOD, &[ln_weights.named("weights")]);
     let each = ln_weights.cast(&device, working_dtype(dtype)).expand(choices);
-    let mut call = Call::new(&METHOD, &[each.named("weights")]);
+    let mut call = OldCall::new(&METHOD, &[each.named("weights")]);
     key.pass_to(&mut call);
     let scores = call.map_one::<E>(Formula::new((), |(), inputs| {
         let score = inputs[0] - Key::stream(&inputs[1..]).uniform().exponential().ln();
@@ -79,7 +80,7 @@ fn choose<const E: usize, K: Basic>(
     }
     let draw = draws.with_kind::<Float>().with_each_tensor(|each| each.gather(axis, choices.clone()));
     let greatest = Operand::from(reduce(|[ln]| ln, [ln_weights], axis, Fold::Max));
-    let checked = Call::new(&METHOD, &[draw.named("components"), greatest.named("weights")])
+    let checked = OldCall::new(&METHOD, &[draw.named("components"), greatest.named("weights")])
         .map_one::<E>(Formula::new((), |(), inputs| inputs[0].nan_unless(inputs[1].is_finite())));
     draw.stored_as(checked).with_kind()
 }

@@ -3,7 +3,7 @@
 use super::MixtureSameFamily;
 use crate::{
     distribution::{Cdf, Distribution, Reparameterized},
-    formula::{Call, Condition, Formula, Operand, Real, check_rank, precision},
+    formula::{Condition, Formula, OldCall, Operand, Real, check_rank, precision},
     random::{Distance, Draw, Key, Unrounded},
 };
 use burn::prelude::*;
@@ -40,7 +40,7 @@ impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for Mixt
             self.detach().log_prob::<E>(x.clone()),
         ];
         let [ln_cdf, ln_sf, ln_density] = logs.map(Operand::<E>::from);
-        let mut call = Call::new(
+        let mut call = OldCall::new(
             &"MixtureSameFamily::rsample",
             &[&x, &ln_cdf, &ln_sf, &ln_density].map(|x| x.named("value")),
         );

@@ -7,10 +7,11 @@ mod weights;
 
 use super::atom::{has_slope_at_zero, slope_at_zero};
 use super::{Atom, Mask};
+use crate::formula::check;
 use crate::{
     backend,
     distribution::{Categorical, Distribution, InvalidParameter, Support},
-    formula::{Call, Fold, Operand, Real, Stages, Value, check_rank, reduce},
+    formula::{Fold, Operand, Real, Stages, Value, check_rank, reduce},
     random::Key,
 };
 use burn::{prelude::*, tensor::DType};
@@ -88,7 +89,7 @@ impl<P> MixtureSameFamily<P> {
         let mixture = Self { weights: Arc::new(weights), weight_dims, components };
         let [weights, draw] =
             [mixture.weight_shape::<D>(), dims].map(|dims| Operand::<D>::from(0).expand(dims));
-        Call::broadcast(&METHOD, &[weights.named("weights"), draw.named("components")]);
+        check::broadcast(&METHOD, &[weights.named("weights"), draw.named("components")]);
         mixture
     }
 

@@ -41,13 +41,13 @@ impl<P> MixtureSameFamily<P> {
         let [estimate, rest] = mean_in_parts(&stages, &weights.detach(), &means.detach());
         let inputs = [&weights, &means, &variances, &estimate, &rest];
         let [variance] = stages.reduce(Fold::Sum, inputs, |[weight, mean, variance, estimate, rest]| {
-            [term(weight, variance + (gap(mean, estimate) - rest).powi(2)).settled(true.into())]
+            [term(weight, variance + (gap(mean, estimate) - rest).powi(2)).checked_result(true.into())]
         });
         let [result] = match root {
             true => stages.map([&variance], |[variance]| {
-                [variance.equal(0.0).select(0.0, variance.sqrt()).settled(true.into())]
+                [variance.equal(0.0).select(0.0, variance.sqrt()).checked_result(true.into())]
             }),
-            false => stages.map([&variance], |[variance]| [variance.settled(true.into())]),
+            false => stages.map([&variance], |[variance]| [variance.checked_result(true.into())]),
         };
         stages.finish(result)
     }

@@ -31,7 +31,7 @@ impl<P, T: Transform> Transformed<P, T> {
     {
         let Atom { point, hit } = self.base.nearest_atom(x);
         let (image, log_slope) = self.forward_and_log_det(point.clone());
-        let (image, rank) = (self.landed(&point, image, domain), self.transform.event_rank());
+        let (image, rank) = (self.round_into_support(&point, image, domain), self.transform.event_rank());
         let point = detached(&point);
         // A log-determinant over an event does not give the slope of each entry.
         let [at, log_slope] = match rank {
@@ -55,7 +55,7 @@ impl<P, T: Transform> Transformed<P, T> {
     {
         let domain = self.base.density_support().unsqueeze();
         let y = &y.into();
-        let Carried { source, image } = self.carried(&self.pulled(y, &domain).0.tensor(), y, &domain);
+        let Carried { source, image } = self.carried(&self.pull_back(y, &domain).0.tensor(), y, &domain);
         if self.transform.is_elementwise() {
             return Atom::new(image, source.hit);
         }
@@ -73,7 +73,7 @@ impl<const E: usize> Carried<E> {
 
 /// 0 where `y` is within a few roundings of the `image` of `point`, and else 1.
 fn miss([y, image, point, log_slope]: [Real; 4], is_discrete: &bool) -> Real {
-    let rounding = storage().epsilon() * (image.abs() + log_slope.exp().chain(point.abs()));
+    let rounding = storage().epsilon() * (image.abs() + log_slope.exp().mul_or_zero(point.abs()));
     // Beside a density the neighbours are values in their own right, and 0 brings no rounding with it.
     let slack = if *is_discrete { 2.0 * rounding } else { point.equal(0.0).select(0.0, rounding) };
     (y.equal(image) | (y - image).abs().less_equal(slack) & slack.is_finite()).select(0.0, 1.0)

@@ -45,11 +45,11 @@ impl<P, T: Transform> Transformed<P, T> {
             "sample: the transform gave the shape {:?}, not {shape:?}: implement `forward_dims` and `inverse_dims` for it",
             y.dims(),
         );
-        let mut y = y.stored_as(self.landed(&x.tensor(), y.tensor(), &domain));
+        let mut y = y.stored_as(self.round_into_support(&x.tensor(), y.tensor(), &domain));
         if self.base.has_atoms() && y.is_unrounded() && self.transform.is_elementwise() {
             // An atom is known by its float, which must be the one that every other method gives it.
             let Atom { point, hit } = self.base.nearest_atom(&x.tensor()).of_draw(&x);
-            y = Atom::new(self.pushed(point), hit).or_draw(y);
+            y = Atom::new(self.push_forward(point), hit).or_draw(y);
         }
         (y, log_det)
     }
@@ -91,7 +91,7 @@ impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for
                 if *is_mass {
                     log_prob.nan_unless(!log_det.is_nan())
                 } else {
-                    (log_prob - log_det).settled(true.into())
+                    (log_prob - log_det).checked_result(true.into())
                 }
             },
             [log_prob.into(), log_det.into()],

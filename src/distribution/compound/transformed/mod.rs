@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
-    formula::{self, Call, Formula, Operand, Real, Value, check_rank, working_dtype},
+    formula::{self, Formula, OldCall, Operand, Real, Value, check_rank, working_dtype},
     random::{Key, Unrounded},
     transform::{
         Transform,
@@ -152,7 +152,7 @@ impl<P, T: Transform> Transformed<P, T> {
             return value.stored_as(y);
         }
         let float = Operand::<E>::from(y);
-        let call = Call::new(&"Transformed", &[value.named("value"), float.named("")]);
+        let call = OldCall::new(&"Transformed", &[value.named("value"), float.named("")]);
         let formula = Formula::new(self.base.support().is_discrete(), |is_discrete, inputs| {
             let x = inputs[0].exactly();
             Unrounded::plain(x.wide())
@@ -162,7 +162,12 @@ impl<P, T: Transform> Transformed<P, T> {
     }
 
     /// y, as f gave it from x, rounded into the support.
-    fn landed<const E: usize>(&self, x: &Tensor<E>, y: Tensor<E>, domain: &Support<E>) -> Tensor<E> {
+    fn round_into_support<const E: usize>(
+        &self,
+        x: &Tensor<E>,
+        y: Tensor<E>,
+        domain: &Support<E>,
+    ) -> Tensor<E> {
         if !self.transform.is_elementwise() || domain.ends().is_none() {
             return y;
         }
@@ -171,17 +176,17 @@ impl<P, T: Transform> Transformed<P, T> {
 
     /// f of a result of the base.
     #[track_caller]
-    pub(crate) fn pushed<const D: usize, const E: usize>(&self, x: Tensor<E>) -> Tensor<E>
+    pub(crate) fn push_forward<const D: usize, const E: usize>(&self, x: Tensor<E>) -> Tensor<E>
     where
         P: Distribution<D, Kind = Float>,
     {
         let x = self.adopted(x);
-        self.landed(&x, self.forward(x.clone()), &self.base.density_support().unsqueeze())
+        self.round_into_support(&x, self.forward(x.clone()), &self.base.density_support().unsqueeze())
     }
 
     /// x, rounded into the base's support, and the inverse's log-determinant, which is −∞ off the image.
     #[track_caller]
-    fn pulled<const E: usize>(&self, y: &Operand<E>, domain: &Support<E>) -> (Operand<E>, Tensor<E>) {
+    fn pull_back<const E: usize>(&self, y: &Operand<E>, domain: &Support<E>) -> (Operand<E>, Tensor<E>) {
         let (mut x, mut log_det) = match y.has_parts() {
             true => self.of_draw(y.clone(), false, domain),
             false => {
@@ -242,7 +247,7 @@ impl<P, T: Transform> Transformed<P, T> {
         let y = self.given(value);
         let y = y.stored_as(self.filled(y.tensor(), stretched.as_ref().map(|mask| mask.any(mixed)).as_ref()));
         let domain = self.base.density_support().unsqueeze();
-        let (mut x, log_det) = self.pulled(&y, &domain);
+        let (mut x, log_det) = self.pull_back(&y, &domain);
         if self.base.has_atoms() {
             let carried = self.carried(&x.tensor(), &y, &domain);
             (x, stretched) = (carried.source.or_draw(x), Mask::both(stretched, Some(carried.stretched())));

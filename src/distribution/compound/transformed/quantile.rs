@@ -110,5 +110,5 @@ fn step([x, log_sf, log_prob, p, direction, median, high]: [Real; 7]) -> Real {
         * (log_sf - log_prob - distance.abs().ln()).exp();
     let next =
         stretch.abs().less(0.5).select(x + distance * stretch.exp_m1(), anchor + distance * stretch.exp());
-    (is_refined(p, direction) & stretch.is_finite()).select(next.kept_finite(), x)
+    (is_refined(p, direction) & stretch.is_finite()).select(next.clamp_finite(), x)
 }

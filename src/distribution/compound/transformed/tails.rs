@@ -19,7 +19,7 @@ impl<P, T: Monotone> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let domain = self.base.density_support().unsqueeze();
-        let (mut x, log_det) = self.pulled(y, &domain);
+        let (mut x, log_det) = self.pull_back(y, &domain);
         if self.base.has_atoms() {
             x = self.carried(&x.tensor(), y, &domain).source.or_draw(x);
         }
@@ -77,11 +77,11 @@ where
         let (p, direction) = (probability.into_operand(), self.transform.direction::<E>().detach());
         Domain::Probability.check("icdf", "probability", p.number());
         if direction.number().is_some_and(|direction| direction > 0.0) {
-            return self.pushed(self.base.icdf(p));
+            return self.push_forward(self.base.icdf(p));
         }
         let rounded = self.tensor(p.clone());
         let direction = beside(&direction, &rounded);
-        self.pushed(match self.base.has_atoms() {
+        self.push_forward(match self.base.has_atoms() {
             true => among_atoms(&self.base, (&p, &rounded), &direction),
             false => quantile(&self.base, &rounded, &direction),
         })

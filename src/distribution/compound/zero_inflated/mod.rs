@@ -2,12 +2,13 @@ mod cdf;
 
 use super::atom::{has_slope_at_zero, slope_at_zero};
 use super::{Atom, Mask, mask::kept};
+use crate::formula::check;
 use crate::{
     distribution::{
         Distribution, Family, InvalidParameter, Moments, Support, Univariate,
         chance::{Chance, Trial},
     },
-    formula::{Call, Domain, Formula, Operand, PartsOf, Real, Value, check_rank, detached, precision},
+    formula::{Domain, Formula, OldCall, Operand, PartsOf, Real, Value, check_rank, detached, precision},
     random::{Key, Unrounded},
 };
 use burn::{prelude::*, tensor::DType};
@@ -66,8 +67,8 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let axes = base.event_rank();
         assert!(axes == 0, "{method}: `base` must be univariate, but its event has rank {axes}");
         let draw = Operand::<D>::from(0).expand(base.dims());
-        let shape = Call::broadcast(&method, &[draw.named("base"), gate.named(family.parameters()[0].0)]);
-        let (base, gate) = match Call::check_tensors(&method, &[gate.named("gate")]) {
+        let shape = check::broadcast(&method, &[draw.named("base"), gate.named(family.parameters()[0].0)]);
+        let (base, gate) = match check::tensors(&method, &[gate.named("gate")]) {
             (Some(device), Some(dtype)) => (base.meeting(&device, dtype), gate),
             (Some(_), None) => (base, gate),
             (None, _) => (base.clone(), gate.to_device(&base.device())),
@@ -97,7 +98,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let gate = self.gate.expand("sample", draw.dims());
         let (draw, family) = (self.beside(draw), gate.family);
         let gate = gate.operands[0].detach();
-        let mut call = Call::new(&"ZeroInflated::sample", &[gate.named("gate"), draw.named("base")]);
+        let mut call = OldCall::new(&"ZeroInflated::sample", &[gate.named("gate"), draw.named("base")]);
         key.pass_to(&mut call);
         call.map_one(Formula::new(family, |family, inputs| {
             let (([gate], valid), draw) = (family.read(inputs), inputs[1]);
@@ -160,12 +161,13 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let (method, gate) = (format_args!("ZeroInflated::{method}"), self.gate.operands[0].unsqueeze::<E>());
         let mut named = vec![gate.named(self.gate.family.parameters()[0].0)];
         named.extend(inputs.iter().map(|input| input.named("value")));
-        Call::new(&method, &named).map_one(Formula::new(
+        OldCall::new(&method, &named).map_one(Formula::new(
             (self.gate.family, options),
             move |&(family, options), inputs| {
                 let ([gate], valid) = family.read(inputs);
                 let valid = inputs[1..].iter().fold(valid, |valid, input| valid & !input.is_nan());
-                formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options).settled(valid)
+                formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options)
+                    .checked_result(valid)
             },
         ))
     }
@@ -173,7 +175,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
 
 /// `operand` as a tensor of the dtype of `model`, if that is a float tensor.
 fn typed_as<const D: usize, const E: usize>(operand: Operand<E>, model: &Operand<D>) -> Operand<E> {
-    match Call::check_tensors(&Gate::NAME, &[model.named("")]) {
+    match check::tensors(&Gate::NAME, &[model.named("")]) {
         (Some(device), Some(dtype)) => operand.cast(&device, dtype),
         _ => operand,
     }
@@ -191,7 +193,7 @@ fn ln_with_gate(gate: Trial, ln: Real) -> Real {
     let through_logit = gate.logit.is_finite() & gate.p.less(precision().min_positive());
     through_logit.select(
         sum.with_partial(gate.logit, |logit| -(missing * (logit - ln).expit())),
-        sum.with_partial(gate.p, |p| -ln.exp_m1().chain((p + gate.q * ln.exp()).recip())),
+        sum.with_partial(gate.p, |p| -ln.exp_m1().mul_or_zero((p + gate.q * ln.exp()).recip())),
     )
 }
 
@@ -279,7 +281,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
         let [gate_key, base_key] = key.split();
         let draw = self.base.sample_unrounded(base_key, shape);
         let stored = self.gated(gate_key, draw.clone());
-        let mut call = Call::new(&"ZeroInflated::sample", &[Operand::<E>::from(&stored).named("value")]);
+        let mut call = OldCall::new(&"ZeroInflated::sample", &[Operand::<E>::from(&stored).named("value")]);
         call.push_unrounded(&draw);
         let parts = Formula::new((), |(), inputs| {
             Unrounded::select(
@@ -343,7 +345,9 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
 
 impl<P: Moments<D, Kind = Float>, const D: usize> Moments<D> for ZeroInflated<P, D> {
     fn mean(&self) -> Tensor<D> {
-        self.apply("mean", [self.beside(self.base.mean().into())], (), |gate, [mean], ()| gate.q.chain(mean))
+        self.apply("mean", [self.beside(self.base.mean().into())], (), |gate, [mean], ()| {
+            gate.q.mul_or_zero(mean)
+        })
     }
 
     fn variance(&self) -> Tensor<D> {
@@ -359,7 +363,7 @@ impl<P: Moments<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
     fn spread(&self, method: &str, root: bool) -> Tensor<D> {
         let moments = [self.base.mean(), self.base.variance()].map(|moment| self.beside(moment.into()));
         self.apply(method, moments, root, |gate, [mean, variance], root| {
-            let variance = gate.q.chain(variance + gate.p.chain(mean).chain(mean));
+            let variance = gate.q.mul_or_zero(variance + gate.p.mul_or_zero(mean).mul_or_zero(mean));
             if root { variance.equal(0.0).select(0.0, variance.sqrt()) } else { variance }
         })
     }

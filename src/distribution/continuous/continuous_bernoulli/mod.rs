@@ -8,7 +8,7 @@ use crate::{
     },
     formula::{Condition, Domain, Real, branch, detached, when},
     random::Stream,
-    special::{Extended, Tail, Wide},
+    special::{Tail, Wide, WithLog},
 };
 
 family! {
@@ -53,7 +53,7 @@ impl Family<1> for Formulas {
 
 /// The part of [0, 1] on one side of a point, with no derivatives.
 #[derive(Clone, Copy)]
-struct Side {
+struct Segment {
     length: Real,
     /// 1 − `length`.
     rest: Real,
@@ -63,18 +63,18 @@ struct Side {
     rises: Condition,
 }
 
-impl Side {
+impl Segment {
     fn new(logit: Real, [x, rest]: [Real; 2], upper: Condition) -> Self {
         let [logit, x, rest] = [logit, x, rest].map(Real::detach);
         let rises = upper.select(-logit, logit).greater(0.0);
         Self { length: upper.select(rest, x), rest: upper.select(x, rest), t: logit.abs(), rises }
     }
 
-    fn mass(self) -> Extended {
+    fn mass(self) -> WithLog {
         let exponent = self.rises.select(-self.t * self.rest, 0.0);
         let stretch = decay::height(self.t) / decay::height(self.t * self.length);
-        let ln = exponent + Extended::product(self.length, stretch).ln();
-        Extended::with_ln(exponent.exp() * (self.length * stretch), ln)
+        let ln = exponent + WithLog::product(self.length, stretch).ln();
+        WithLog::with_ln(exponent.exp() * (self.length * stretch), ln)
     }
 
     /// The density at the point, over the side's mean density.
@@ -115,7 +115,7 @@ fn quantile(logit: Real, below: Real, above: Real) -> [Real; 2] {
     let point @ [x, rest] = [rises.select(ends[1], ends[0]), rises.select(ends[0], ends[1])];
     let x = x.with_partials(&[logit, below], |i, _| match i {
         0 => {
-            let side = Side::new(logit, point, above.less(below));
+            let side = Segment::new(logit, point, above.less(below));
             -side.shift() * (side.length / side.steepness())
         }
         _ => (decay::height(t) * (far + near * (-t).exp())).recip(),
@@ -170,8 +170,8 @@ impl Formulas {
     /// The lesser side is computed, and the greater is 1 less that.
     fn tail(self, x: Real, parameters: [Real; 1], tail: Tail) -> Real {
         let (logit, point) = (self.trial(parameters).logit, [x, 1.0 - x]);
-        let upper = Side::new(logit, point, false.into()).mass().value.greater(0.5);
-        let (side, sign) = (Side::new(logit, point, upper), upper.select(-1.0, 1.0));
+        let upper = Segment::new(logit, point, false.into()).mass().value.greater(0.5);
+        let (side, sign) = (Segment::new(logit, point, upper), upper.select(-1.0, 1.0));
         let mass = side.mass();
         let density = || {
             detached(|| decay::height(side.t) * logit.greater(0.0).select(-logit * point[1], logit * x).exp())

@@ -8,7 +8,7 @@ use crate::{
     random::{Drawn, Stream, Unrounded},
     special::{Tail, Wide},
 };
-use quantile::Quantile;
+use quantile::TruncatedQuantile;
 use window::{Window, fall};
 
 family! {
@@ -65,9 +65,9 @@ impl Formulas {
 
     fn draw(self, stream: Stream, parameters @ [loc, _, low, high]: [Real; 4]) -> Drawn {
         let u = stream.uniform();
-        let quantile = Quantile::new(parameters, u.value(), u.upper.select(u.tail, 1.0 - u.tail));
+        let quantile = TruncatedQuantile::new(parameters, u.value(), u.upper.select(u.tail, 1.0 - u.tail));
         let x = Wide::select(loc.is_finite(), quantile.wide(), loc.detach().max(low).min(high));
-        let kept = x.high.kept_finite().kept_at_least(low).kept_at_most(high);
+        let kept = x.high.clamp_finite().clamp_at_least(low).clamp_at_most(high);
         Unrounded::plain(x).beside(loc.is_finite().select(kept, x.high), quantile.log_density())
     }
 
@@ -104,7 +104,7 @@ impl Formulas {
     }
 
     fn icdf(self, p: Real, parameters: [Real; 4]) -> Real {
-        let quantile = Quantile::new(parameters, p, 1.0 - p);
+        let quantile = TruncatedQuantile::new(parameters, p, 1.0 - p);
         quantile.value().with_partial(p, |_| quantile.spread())
     }
 }

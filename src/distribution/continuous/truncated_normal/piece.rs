@@ -37,7 +37,7 @@ impl Piece {
 
     /// How far the logarithm has fallen at v.
     pub fn depth(self, v: Real) -> Real {
-        self.slope.chain(v) + 0.5 * self.root.chain(v).powi(2)
+        self.slope.mul_or_zero(v) + 0.5 * self.root.mul_or_zero(v).powi(2)
     }
 
     /// The v at which it has fallen this far.
@@ -113,7 +113,11 @@ impl Piece {
     fn with_slopes(self, integral: Real, k: usize, integrals: impl Fn() -> [Real; 5]) -> Real {
         integral.with_gradient([self.slope, self.root, self.width], |_, _| {
             let integrals = integrals();
-            [-integrals[k + 1], -self.root * integrals[k + 2], self.end().chain(self.width.powi(k as i32))]
+            [
+                -integrals[k + 1],
+                -self.root * integrals[k + 2],
+                self.end().mul_or_zero(self.width.powi(k as i32)),
+            ]
         })
     }
 }

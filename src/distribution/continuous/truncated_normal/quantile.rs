@@ -9,7 +9,7 @@ use crate::{
 /// Convergence is cubic, and the worst start needs five rounds in `f64`.
 const ROUNDS: u32 = 8;
 
-pub struct Quantile {
+pub struct TruncatedQuantile {
     parameters: [Real; 4],
     window: Window,
     is_right: Condition,
@@ -52,13 +52,13 @@ fn slopes([own, other]: [Piece; 2], [v, rest]: [Real; 2], near: Real, total: Rea
     let [before, after, opposite] = [Piece { width: v, ..own }, onwards, other].map(Piece::integrals);
     let share = after[0] / total;
     // Each of these compares a moment of the mass beyond the point with that of the rest.
-    let first = near * (v.chain(after[0]) + after[1]) - share * (before[1] - opposite[1]);
-    let second =
-        near * (v.chain(v.chain(after[0]) + 2.0 * after[1]) + after[2]) - share * (before[2] + opposite[2]);
+    let first = near * (v.mul_or_zero(after[0]) + after[1]) - share * (before[1] - opposite[1]);
+    let second = near * (v.mul_or_zero(v.mul_or_zero(after[0]) + 2.0 * after[1]) + after[2])
+        - share * (before[2] + opposite[2]);
     [-first, -own.root * second, near * onwards.end(), -share * other.end()]
 }
 
-impl Quantile {
+impl TruncatedQuantile {
     /// The point with these probabilities on its two sides.
     pub fn new(parameters: [Real; 4], below: Real, above: Real) -> Self {
         let (window, below, above) = (Window::new(parameters), below.detach(), above.detach());

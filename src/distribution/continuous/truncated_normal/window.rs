@@ -84,8 +84,8 @@ impl Window {
             [
                 root * (root * variance),
                 root * (2.0 * slope * variance + root * root * (third + 2.0 * mean * variance)),
-                left.end().chain(left.width + mean) / mass,
-                right.end().chain(right.width - mean) / mass,
+                left.end().mul_or_zero(left.width + mean) / mass,
+                right.end().mul_or_zero(right.width - mean) / mass,
             ]
         })
     }
@@ -97,8 +97,8 @@ impl Window {
             [
                 -third,
                 -right.root * (fourth - variance * variance + 2.0 * mean * third),
-                left.end().chain((left.width + mean).powi(2) - variance) / mass,
-                right.end().chain((right.width - mean).powi(2) - variance) / mass,
+                left.end().mul_or_zero((left.width + mean).powi(2) - variance) / mass,
+                right.end().mul_or_zero((right.width - mean).powi(2) - variance) / mass,
             ]
         })
     }

@@ -64,7 +64,7 @@ fn direction(loc: Real) -> Wide {
 }
 
 /// What lies on one side of an angle θ in [0, π] from the mode. Nothing here has derivatives.
-struct Split {
+struct CircleArc {
     /// sin(θ/2).
     sin: Real,
     /// Whether the side is the one towards the mode.
@@ -74,7 +74,7 @@ struct Split {
     slope: Real,
 }
 
-impl Split {
+impl CircleArc {
     fn at(angle: Wide, kappa: Real) -> Self {
         let ([sin, cos], kappa) = (angle.half_sin_cos(), kappa.detach());
         // The integrand of the slope changes sign once, so on one side of θ it cannot cancel.
@@ -90,7 +90,7 @@ impl Split {
 
 /// ∂θ/∂κ for an angle of either sign.
 fn draw_slope(angle: Real, kappa: Real) -> Real {
-    angle.less(0.0).select(-1.0, 1.0) * Split::at(angle.abs().into(), kappa).slope
+    angle.less(0.0).select(-1.0, 1.0) * CircleArc::at(angle.abs().into(), kappa).slope
 }
 
 impl Formulas {

@@ -1,6 +1,6 @@
 //! The quantile, through T(θ): the probability from an angle θ ≥ 0 beside the mode to the antimode.
 
-use super::{Formulas, Split, depth, direction, draw_slope, normalizer};
+use super::{CircleArc, Formulas, depth, direction, draw_slope, normalizer};
 use crate::{
     formula::{Real, epsilon, repeat, when},
     special::{Stretch, Wide},
@@ -40,7 +40,7 @@ impl Formulas {
 
         // From the cut, the way up leads to the mode first if the centre is negative.
         let toward = centre.high.less_equal(0.0).select(1.0, -1.0);
-        let cut = Split::at(Wide::pi() + centre.scaled(toward), kappa);
+        let cut = CircleArc::at(Wide::pi() + centre.scaled(toward), kappa);
         // T at the cut is `whole + part`. Where the sums cancel, the first of them is exact.
         let (whole, part) =
             (toward * cut.inner.select(0.5, 0.0), toward * cut.inner.select(-cut.mass, cut.mass));
@@ -57,7 +57,7 @@ impl Formulas {
         let lead = 2.0 * (kappa * (sin - cut.sin) * (sin + cut.sin));
         let inside = (side * x).with_partials(&[loc, concentration, p], |i, _| match i {
             0 => -lead.exp_m1(),
-            1 => side * (draw_slope(angle, kappa) + toward * cut.slope.chain(lead.exp())),
+            1 => side * (draw_slope(angle, kappa) + toward * cut.slope.mul_or_zero(lead.exp())),
             _ => depth(sin, kappa).exp() * normalizer(kappa),
         });
         let end = (-PI * side).with_partial(p, |_| depth(cut.sin, kappa).exp() * normalizer(kappa));

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The arc that is integrated. Nothing here has derivatives.
-struct Arc {
+struct CircleArc {
     /// Whether it is the one above x.
     upper: Condition,
     /// The probability is `scale · exp(−depth)`.
@@ -20,7 +20,7 @@ struct Arc {
     slopes: [Real; 3],
 }
 
-impl Arc {
+impl CircleArc {
     /// For x in (−π, π) and μ in [0, π).
     fn new(x: Real, loc: Wide, kappa: Real) -> Self {
         // From the mode, x lies at `angle` and the cut at `cut`.
@@ -68,7 +68,7 @@ impl Formulas {
         let (centre, plain) = (direction(loc), x.detach());
         let mirrored = centre.high.less(0.0);
         let side = mirrored.select(-1.0, 1.0);
-        let arc = Arc::new(side * plain, centre.scaled(side), kappa.detach());
+        let arc = CircleArc::new(side * plain, centre.scaled(side), kappa.detach());
         let ln = (arc.scale.ln() - arc.depth)
             .with_partials(&[x, loc, kappa], |i, _| [side, side, 1.0.into()][i] * arc.slopes[i]);
         let mass = ((-arc.depth).exp() * arc.scale).with_partials(&[ln], |_, mass| mass);

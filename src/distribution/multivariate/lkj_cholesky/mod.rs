@@ -10,7 +10,7 @@ use crate::{
     random::{Draw, Key},
 };
 use burn::{prelude::*, tensor::DType};
-use row::Row;
+use row::FactorRow;
 
 /// The Cholesky factor L of a random correlation matrix, whose own density goes as det(L Lᵀ)^(η − 1)
 /// (Lewandowski, Kurowicka and Joe, 2009). The density of L goes as ∏ Lᵢᵢ^(n − i + 2η − 2), over its rows
@@ -106,7 +106,7 @@ impl<const D: usize> LKJCholesky<D> {
             gamma_key,
             [&concentration, &row, &size, &squares],
             |stream, [eta, row, size, squares]| {
-                Row::new(eta, row, size)
+                FactorRow::new(eta, row, size)
                     .draw(stream, squares)
                     .map(|part| part.nan_unless(Domain::Positive.holds(eta)))
             },
@@ -114,14 +114,14 @@ impl<const D: usize> LKJCholesky<D> {
         let draw = Array::map(
             [&normals, &factor, &diagonal, &row, &column],
             |[z, factor, diagonal, row, column]| {
-                column.equal(row).select(diagonal, z.chain(factor)).nan_unless(!diagonal.is_nan())
+                column.equal(row).select(diagonal, z.mul_or_zero(factor)).nan_unless(!diagonal.is_nan())
             },
         );
         // The least positive float depends on the type that is stored.
         let stored = Array::from(placement.finish::<E>(&draw));
         let places = stored.places();
         let kept = Array::map([&stored, &places[0], &places[1]], |[x, row, column]| {
-            column.equal(row).select(x.kept_positive(), x)
+            column.equal(row).select(x.clamp_positive(), x)
         });
         let stored = Tensor::from_dispatch(kept.tensor());
         if rounded {
@@ -138,14 +138,14 @@ impl<const D: usize> LKJCholesky<D> {
     }
 
     /// A function of each entry's row, given as its diagonal entry and as one before that.
-    fn entries(&self, method: &str, formula: impl Fn(Row, Real) -> [Real; 2]) -> Tensor<D> {
+    fn entries(&self, method: &str, formula: impl Fn(FactorRow, Real) -> [Real; 2]) -> Tensor<D> {
         let (placement, inputs) = self.enter(method, None);
         placement.finish(&Array::map(inputs.each_ref(), move |[eta, row, column, size]| {
-            let [diagonal, before] = formula(Row::new(eta, row, size), eta);
+            let [diagonal, before] = formula(FactorRow::new(eta, row, size), eta);
             column
                 .equal(row)
                 .select(diagonal, column.less(row).select(before, 0.0))
-                .settled(Domain::Positive.holds(eta))
+                .checked_result(Domain::Positive.holds(eta))
         }))
     }
 }
@@ -191,9 +191,11 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
             let ln = (2.0 * ln_d).with_value(squares.less(0.5).select((-squares).ln_1p(), 2.0 * ln_d));
             let inside = d.greater(0.0) & (squares + d * d - 1.0).abs().less_equal(slack) & squares.less(2.0);
             let valid = Domain::Positive.holds(eta) & !squares.is_nan() & !d.is_nan();
-            inside.select(Row::new(eta, row, size).log_density(ln), f64::NEG_INFINITY).settled(valid)
+            inside
+                .select(FactorRow::new(eta, row, size).log_density(ln), f64::NEG_INFINITY)
+                .checked_result(valid)
         });
-        placement.finish(&Array::map([&sum], |[sum]| sum.settled(true.into())))
+        placement.finish(&Array::map([&sum], |[sum]| sum.checked_result(true.into())))
     }
 
     #[track_caller]
@@ -253,7 +255,7 @@ impl<const D: usize> Entropy<D> for LKJCholesky<D> {
     fn entropy(&self) -> Tensor<D> {
         let (placement, [concentration, row, _, size]) = self.enter("LKJCholesky::entropy", None);
         placement.finish(&Array::reduce(Fold::Sum, 2, [&concentration, &row, &size], |[eta, row, size]| {
-            Row::new(eta, row, size).entropy().settled(Domain::Positive.holds(eta))
+            FactorRow::new(eta, row, size).entropy().checked_result(Domain::Positive.holds(eta))
         }))
     }
 }

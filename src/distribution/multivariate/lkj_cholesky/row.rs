@@ -3,21 +3,21 @@
 use crate::{
     formula::{Real, branch, detached, repeat},
     random::Stream,
-    special::{Point, digamma_step, lgamma_step},
+    special::{GammaArgs, digamma_step, lgamma_step},
 };
 use std::f64::consts::PI;
 
 /// A row with 2h entries before its diagonal entry d, where d² is Beta(b, h). The entries have the density
 /// d²⁽ᵇ⁻¹⁾ Γ(b + h)/(πʰ Γ(b)). The first row has h = 0, and is constant.
 #[derive(Clone, Copy)]
-pub struct Row {
+pub struct FactorRow {
     b: Real,
     h: Real,
     /// b − 1, from before b was rounded.
     power: Real,
 }
 
-impl Row {
+impl FactorRow {
     /// Row `index`, counted from 0, of a factor with `size` rows.
     pub fn new(concentration: Real, index: Real, size: Real) -> Self {
         let below = 0.5 * (size - 1.0 - index);
@@ -40,7 +40,7 @@ impl Row {
     /// From the sum of the squares of 2h standard normal numbers: the factor that makes them the entries
     /// before the diagonal, then d, ln d and the log density.
     pub fn draw(self, stream: Stream, squares: Real) -> [Real; 4] {
-        let point = Point::new(self.b.detach(), stream.gamma(self.b));
+        let point = GammaArgs::new(self.b.detach(), stream.gamma(self.b));
         let (own, others) = (point.x, 0.5 * squares);
         let (total, slope) = (own.value + others, point.ln_draw_slope());
         let [share, other_share] = [own.value / total, others / total];
@@ -51,7 +51,7 @@ impl Row {
         let factor = (2.0 * total)
             .sqrt()
             .recip()
-            .with_partials(&[self.b], |_, factor| -0.5 * factor * share.chain(slope));
+            .with_partials(&[self.b], |_, factor| -0.5 * factor * share.mul_or_zero(slope));
         let diagonal = (0.5 * ln).exp();
         let diagonal = diagonal.with_value((own.is_normal() & !first).select(share.sqrt(), diagonal));
         [factor, diagonal, 0.5 * ln, self.log_density(ln)]
@@ -66,7 +66,7 @@ impl Row {
             branch(b.less(1.0), || c.trigamma_positive() - b.trigamma_positive(), large)
         };
         detached(|| power * digamma_step(b, b + h, h) - self.ln_constant())
-            .with_partial(b, |b| power.chain(step(b)))
+            .with_partial(b, |b| power.mul_or_zero(step(b)))
     }
 
     /// ln(√E\[d²\]/E\[d\]), which is u(b + h) − u(b) for u(x) = ln(Γ(x + ½)/(√x Γ(x))).

@@ -7,13 +7,13 @@
 use crate::{
     formula::{Condition, Real, branch, when},
     random::Stream,
-    special::{Extended, Point, gamma_log_density},
+    special::{GammaArgs, WithLog, gamma_log_density},
 };
 use std::f64::consts::{LN_2, PI};
 
 /// One entry of A.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct BartlettEntry {
     df: Real,
     row: Real,
     column: Real,
@@ -26,7 +26,7 @@ pub fn ln_constant(size: usize) -> f64 {
     -0.5 * n * (n + 1.0) * LN_2 - 0.25 * n * (n - 1.0) * PI.ln()
 }
 
-impl Entry {
+impl BartlettEntry {
     pub fn new([df, row, column, size]: [Real; 4]) -> Self {
         Self { df, row, column, size }
     }
@@ -44,10 +44,10 @@ impl Entry {
     /// has the derivatives.
     pub fn log_density(self, x: Real, ln: Option<Real>) -> Real {
         let diagonal = || {
-            let (a, mut y) = (self.shape(), Extended::product(0.5 * x.detach(), x.detach()));
+            let (a, mut y) = (self.shape(), WithLog::product(0.5 * x.detach(), x.detach()));
             let excess = y.minus(a.detach());
             if let Some(ln) = ln {
-                y = Extended::with_ln(y.value, 2.0 * ln.detach() - LN_2);
+                y = WithLog::with_ln(y.value, 2.0 * ln.detach() - LN_2);
             }
             let [standard, shape_slope] = gamma_log_density(a.detach(), y, excess);
             let (term, slope) = (
@@ -63,12 +63,12 @@ impl Entry {
     pub fn draw(self, stream: Stream) -> [Real; 3] {
         let diagonal = || {
             let a = self.shape();
-            let point = Point::new(a.detach(), stream.gamma(a));
+            let point = GammaArgs::new(a.detach(), stream.gamma(a));
             let (y, ln_slope) = (point.x, point.ln_draw_slope());
             let x = y.is_normal().select((2.0 * y.value).sqrt(), (0.5 * (y.ln() + LN_2)).exp());
             let [standard, shape_slope] = gamma_log_density(point.a, y, point.excess);
             [
-                x.with_partial(a, |_| 0.5 * x.chain(ln_slope)),
+                x.with_partial(a, |_| 0.5 * x.mul_or_zero(ln_slope)),
                 (0.5 * (y.ln() + LN_2)).with_partial(a, |_| 0.5 * ln_slope),
                 (standard - self.power() * y.ln())
                     .with_partial(a, |_| shape_slope - (point.excess + (1.0 + self.power())) * ln_slope),

@@ -2,20 +2,20 @@
 
 use super::{
     DF_RULE, Wishart,
-    bartlett::{Entry, is_valid, ln_constant},
+    bartlett::{BartlettEntry, is_valid, ln_constant},
 };
 use crate::{
     distribution::{
         Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support,
         multivariate::{
             factor::Factor,
-            matrix::Form,
+            matrix::MatrixForm,
             square::{check_expands, check_value, diagonal, random, stored_epsilon, validate_above},
         },
     },
     formula::{Array, Fold, Operand, PartsOf, Real, Value, check_rank},
     random::{Draw, Key},
-    transform::kept_definite,
+    transform::clamp_definite,
 };
 use burn::prelude::*;
 
@@ -25,7 +25,7 @@ impl<const D: usize> Wishart<D> {
         let size = self.matrix.size();
         let inputs = [sum, &factor.log_det(), df, &(size as f64).into(), &ln_constant(size).into()];
         Array::map(inputs, |[sum, log_det, df, size, constant]| {
-            (sum + (constant - (size + 1.0) * log_det)).settled(is_valid(df, size))
+            (sum + (constant - (size + 1.0) * log_det)).checked_result(is_valid(df, size))
         })
     }
 
@@ -41,13 +41,13 @@ impl<const D: usize> Wishart<D> {
         check_expands(&method, self.dims, shape);
         let ((placement, inputs), factor) = (self.expand(shape).enter(method, None), self.matrix.factor());
         let [triangle, ln_triangle, terms] =
-            random(key, inputs.each_ref(), |stream, inputs| Entry::new(inputs).draw(stream));
+            random(key, inputs.each_ref(), |stream, inputs| BartlettEntry::new(inputs).draw(stream));
         let (root, [df, row, column, size]) = (factor.colour(&triangle), inputs);
         let inputs = [&root.times(&root.transposed()), &df, &size, &factor.log_det().detach()];
         let draw = Array::map(inputs, |[x, df, size, log_det]| {
             x.nan_unless(is_valid(df, size) & log_det.is_finite())
         });
-        let stored = kept_definite(&placement, &draw);
+        let stored = clamp_definite(&placement, &draw);
         if !scored {
             return (stored.into(), None);
         }
@@ -65,12 +65,12 @@ impl<const D: usize> Wishart<D> {
     /// A function of ν, n, and the entries Σᵢⱼ, Σᵢᵢ and Σⱼⱼ.
     fn entries(&self, method: &str, formula: impl Fn(Real, Real, [Real; 3]) -> Real) -> Tensor<D> {
         let ((placement, [df, _, _, size]), scale) =
-            (self.enter(method, None), self.matrix.in_form(Form::Covariance));
+            (self.enter(method, None), self.matrix.in_form(MatrixForm::Covariance));
         let (diagonal, log_det) = (diagonal(&scale), self.matrix.detach().factor().log_det());
         let inputs = [&df, &size, &scale, &scale.transposed(), &diagonal, &diagonal.transposed(), &log_det];
         placement.finish(&Array::map(inputs, move |[df, size, entry, mirrored, first, second, log_det]| {
             formula(df, size, [entry + 0.5 * (mirrored - entry), first, second])
-                .settled(is_valid(df, size) & log_det.is_finite())
+                .checked_result(is_valid(df, size) & log_det.is_finite())
         }))
     }
 }
@@ -117,7 +117,7 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                 2,
                 [&factor.whiten(&lower), &outside, &df, &row, &column, &size],
                 |[x, outside, entry @ ..]| {
-                    outside.equal(0.0).select(Entry::new(entry).log_density(x, None), outside)
+                    outside.equal(0.0).select(BartlettEntry::new(entry).log_density(x, None), outside)
                 },
             ),
             Some([lower, logs]) => {
@@ -133,7 +133,9 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                 ];
                 Array::reduce(Fold::Sum, 2, inputs, |[x, ln, ln_scale, outside, entry @ ..]| {
                     // Whatever has a factor is in the support, even if its floats are not.
-                    Entry::new(entry).log_density(x, Some(ln - ln_scale)).nan_unless(!outside.is_nan())
+                    BartlettEntry::new(entry)
+                        .log_density(x, Some(ln - ln_scale))
+                        .nan_unless(!outside.is_nan())
                 })
             }
         };
@@ -199,7 +201,7 @@ impl<const D: usize> Entropy<D> for Wishart<D> {
     fn entropy(&self) -> Tensor<D> {
         let (placement, [df, row, _, size]) = self.enter("Wishart::entropy", None);
         let mean_terms = Array::reduce(Fold::Sum, 2, [&df, &row, &size], |[df, row, size]| {
-            -Entry::new([df, row, row, size]).row_entropy()
+            -BartlettEntry::new([df, row, row, size]).row_entropy()
         });
         placement
             .finish(&Array::map([&self.log_density(&df, &self.matrix.factor(), &mean_terms)], |[mean]| -mean))

@@ -2,7 +2,7 @@ mod bartlett;
 mod methods;
 
 use super::{
-    matrix::{Form, Matrix},
+    matrix::{Matrix, MatrixForm},
     square::{check_expands, check_scalar, per_matrix, places},
 };
 use crate::formula::{Array, Operand, Placement, Value, check_rank};
@@ -53,23 +53,23 @@ impl<const D: usize> Wishart<D> {
     /// If the shapes, dtypes or devices do not match, or a plain number is outside its domain.
     #[track_caller]
     pub fn from_covariance<const M: usize>(df: impl Value<M, D>, covariance: impl Into<Operand<M>>) -> Self {
-        Self::new("Wishart::from_covariance", df.into_operand(), Form::Covariance, covariance.into())
+        Self::new("Wishart::from_covariance", df.into_operand(), MatrixForm::Covariance, covariance.into())
     }
 
     /// With the lower Cholesky factor of Σ, whose diagonal is positive. See [`Self::from_covariance`].
     #[track_caller]
     pub fn from_scale_tril<const M: usize>(df: impl Value<M, D>, scale_tril: impl Into<Operand<M>>) -> Self {
-        Self::new("Wishart::from_scale_tril", df.into_operand(), Form::ScaleTril, scale_tril.into())
+        Self::new("Wishart::from_scale_tril", df.into_operand(), MatrixForm::ScaleTril, scale_tril.into())
     }
 
     /// With the positive definite Σ⁻¹. See [`Self::from_covariance`].
     #[track_caller]
     pub fn from_precision<const M: usize>(df: impl Value<M, D>, precision: impl Into<Operand<M>>) -> Self {
-        Self::new("Wishart::from_precision", df.into_operand(), Form::Precision, precision.into())
+        Self::new("Wishart::from_precision", df.into_operand(), MatrixForm::Precision, precision.into())
     }
 
     #[track_caller]
-    fn new<const M: usize>(method: &str, df: Operand<D>, form: Form, matrix: Operand<M>) -> Self {
+    fn new<const M: usize>(method: &str, df: Operand<D>, form: MatrixForm, matrix: Operand<M>) -> Self {
         check_scalar(&method, "df", &df);
         let (given, own) = (matrix.unsqueeze::<D>().dims(), df.dims());
         let matrix = Matrix::new(&method, form, matrix, &[df.named("df")]);
@@ -98,18 +98,18 @@ impl<const D: usize> Wishart<D> {
     /// The scale, Σ.
     #[doc(alias = "covariance_matrix")]
     pub fn covariance(&self) -> Tensor<D> {
-        self.in_form(Form::Covariance)
+        self.in_form(MatrixForm::Covariance)
     }
 
     /// The lower Cholesky factor of Σ.
     pub fn scale_tril(&self) -> Tensor<D> {
-        self.in_form(Form::ScaleTril)
+        self.in_form(MatrixForm::ScaleTril)
     }
 
     /// Σ⁻¹.
     #[doc(alias = "precision_matrix")]
     pub fn precision(&self) -> Tensor<D> {
-        self.in_form(Form::Precision)
+        self.in_form(MatrixForm::Precision)
     }
 
     /// The same distribution with draws of this shape, to which its own must broadcast. Nothing is copied.
@@ -121,7 +121,7 @@ impl<const D: usize> Wishart<D> {
         Wishart { df: self.df.unsqueeze(), matrix: self.matrix.clone(), dims: shape }
     }
 
-    fn in_form(&self, form: Form) -> Tensor<D> {
+    fn in_form(&self, form: MatrixForm) -> Tensor<D> {
         self.placement("Wishart", None).finish(&self.matrix.in_form(form).expand(&self.dims))
     }
 

@@ -4,7 +4,7 @@ use crate::formula::{Operand, Stages};
 use burn::Tensor;
 
 #[derive(Clone, Copy)]
-pub struct Ending {
+pub struct Rescale {
     /// The greatest true value, which rounding must not pass.
     pub bound: f64,
     /// What the sum is divided by.
@@ -13,7 +13,7 @@ pub struct Ending {
     pub root: bool,
 }
 
-impl Ending {
+impl Rescale {
     pub fn unbounded(unit: f64) -> Self {
         Self { bound: f64::INFINITY, unit, root: false }
     }
@@ -28,7 +28,8 @@ impl Ending {
         let inputs = [total, &check.detach(), &self.bound.into(), &self.unit.into()];
         let [result] = stages.map_with(self.root, inputs, |root, [total, check, bound, unit]| {
             let value = total.with_value(total.less_equal(0.0).select(0.0, total.min(bound))) / unit;
-            [if root { value.equal(0.0).select(0.0, value.sqrt()) } else { value }.settled(!check.is_nan())]
+            [if root { value.equal(0.0).select(0.0, value.sqrt()) } else { value }
+                .checked_result(!check.is_nan())]
         });
         stages.finish(result)
     }
