@@ -1,4 +1,4 @@
-//! Queues a launch behind Burn's kernel fusion, which runs it later and on another thread. By then
+//! Queues a formula's passes behind Burn's kernel fusion, which runs it later and on another thread. By then
 //! the formula has been traced and its arguments checked.
 //!
 //! This is built with every CubeCL backend, because a program may turn fusion on through Burn alone.
@@ -14,7 +14,7 @@ use burn_fusion::{
 #[derive(Debug)]
 struct DeferredLaunch<B: FusionBackend> {
     tensors: CustomOpIr,
-    launch: Launch,
+    passes: Vec<Launch>,
     device: B::Device,
 }
 
@@ -28,7 +28,7 @@ impl<B: FusionBackend + Engine> Operation<B::FusionRuntime> for DeferredLaunch<B
             dtype if dtype.is_bool() => BackendTensor::Bool(handles.get_bool_tensor::<B>(input)),
             _ => BackendTensor::Int(handles.get_int_tensor::<B>(input)),
         });
-        let outputs = B::launch(self.launch.clone(), inputs.collect(), &self.device);
+        let outputs = B::launch(self.passes.clone(), inputs.collect(), &self.device);
         for (slot, output) in self.tensors.outputs.iter().zip(outputs) {
             handles.register_float_tensor::<B>(&slot.id, output);
         }
@@ -39,25 +39,18 @@ impl<B: FusionBackend + Engine> Operation<B::FusionRuntime> for DeferredLaunch<B
 impl<B: FusionBackend + Engine> Engine for Fusion<B> {
     /// Even an empty launch is queued: Burn can lose a `full` that it fuses with an empty one.
     fn launch(
-        launch: Launch,
-        tensors: Vec<BackendTensor<Self>>,
-        device: &Self::Device,
-    ) -> Vec<FloatTensor<Self>> {
-        Self::run(launch, tensors, device)
-    }
-
-    fn run(
-        launch: Launch,
+        passes: Vec<Launch>,
         tensors: Vec<BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>> {
         let client = get_client::<B>(device);
         let inputs: Vec<_> = tensors.into_iter().map(|tensor| primitive(tensor).into_ir()).collect();
-        let outputs: Vec<_> = (launch.outputs.iter())
-            .map(|dtype| TensorIr::uninit(client.create_empty_handle(), launch.output_shape().into(), *dtype))
+        let outputs: Vec<_> = (passes.iter())
+            .flat_map(|pass| pass.outputs.iter().map(|dtype| (pass.output_shape(), *dtype)))
+            .map(|(shape, dtype)| TensorIr::uninit(client.create_empty_handle(), shape.into(), dtype))
             .collect();
         let tensors = CustomOpIr::new("burn-prob formula", &inputs, &outputs);
-        let deferred = DeferredLaunch::<B> { tensors: tensors.clone(), launch, device: device.clone() };
+        let deferred = DeferredLaunch::<B> { tensors: tensors.clone(), passes, device: device.clone() };
         client.register(StreamId::current(), OperationIr::Custom(tensors), deferred)
     }
 }

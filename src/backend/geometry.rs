@@ -1,6 +1,6 @@
 //! Where each element of a launch finds its inputs, so that views and broadcasts need no copy.
 
-use super::{Argument, Launch, MAX_RANK};
+use super::{Argument, Launch, MAX_RANK, spanning};
 use smallvec::SmallVec;
 
 /// A number for each of some axes.
@@ -76,7 +76,7 @@ impl Geometry {
         let (sources, mut walks): (SmallVec<[_; 4]>, Vec<_>) = (launch.live_arguments())
             .map(|argument| {
                 let (source, offset) = match argument {
-                    Argument::Index => (Strided::row_major(shape), 0),
+                    Argument::Index(axes) => (Strided::row_major(&spanning(shape, axes)), 0),
                     Argument::Tensor(tensor) => (tensors[tensor], 0),
                     Argument::Number(_) => (Strided::row_major(&[]), 0),
                     Argument::Entry { tensor, entry } => {

@@ -1,6 +1,6 @@
 //! Plans a small launch ahead of a large one, for the work that depends only on broadcast inputs.
 
-use super::{Argument, Launch, geometry::Strided};
+use super::{Argument, Launch, geometry::Strided, spanning};
 
 /// A prelude must have this many times fewer elements than the launch that it serves.
 const LEAST_SAVING: usize = 4;
@@ -9,20 +9,22 @@ const LEAST_SAVING: usize = 4;
 pub fn plan(launch: &Launch, tensors: &[Strided]) -> Option<(Launch, Launch)> {
     let rank = launch.shape.len();
     // For each input, a bit for each axis along which it changes.
-    let varying: Vec<u32> = (launch.arguments.iter())
-        .map(|argument| match argument {
-            Argument::Index => u32::MAX,
+    let varying: Vec<u32> = (launch.arguments.iter().enumerate())
+        .map(|(input, argument)| match argument {
+            _ if !launch.program.reads_input(input) => 0,
+            Argument::Index(axes) => *axes,
             Argument::Number(_) | Argument::Entry { .. } => 0,
             Argument::Tensor(tensor) => {
                 (0..rank).filter(|axis| tensors[*tensor].along(*axis, rank) != 0).map(|axis| 1 << axis).sum()
             }
         })
         .collect();
-    let shape_of =
-        |axes: u32| (0..rank).map(move |axis| if axes >> axis & 1 == 1 { launch.shape[axis] } else { 1 });
-    let is_small = |axes: &u32| shape_of(*axes).product::<usize>() <= launch.elements() / LEAST_SAVING;
 
-    let each = varying.iter().copied().filter(is_small);
+    let is_small = |axes: &u32| {
+        spanning(&launch.shape, *axes).iter().product::<usize>() <= launch.elements() / LEAST_SAVING
+    };
+
+    let each = launch.program.inputs_read().map(|input| varying[input]).filter(is_small);
     let together = each.clone().reduce(|a, b| a | b).filter(is_small);
     together.into_iter().chain(each).find_map(|axes| {
         let chosen: Vec<bool> = varying.iter().map(|own| own & !axes == 0).collect();
@@ -30,7 +32,7 @@ pub fn plan(launch: &Launch, tensors: &[Strided]) -> Option<(Launch, Launch)> {
         let count = split.prelude.output_count();
         let prelude = Launch {
             program: split.prelude,
-            shape: shape_of(axes).collect(),
+            shape: spanning(&launch.shape, axes),
             arguments: launch.arguments.clone(),
             outputs: vec![launch.working_dtype(); count],
             fold: None,

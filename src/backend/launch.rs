@@ -14,10 +14,10 @@ pub const MAX_ELEMENTS: usize = i32::MAX as usize / if usize::BITS > 32 { 1 } el
 pub const MAX_ITERATIONS: u64 = 30_000;
 
 /// Where one input of a program comes from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Argument {
-    /// The element's position, counted in row-major order.
-    Index,
+    /// The element's position, counted in row-major order along some axes. It has a bit for each.
+    Index(u32),
     Number(f64),
     /// The tensor at this position, lined up with the launch's shape from the right.
     Tensor(usize),
@@ -26,6 +26,16 @@ pub enum Argument {
         tensor: usize,
         entry: usize,
     },
+}
+
+impl Argument {
+    /// The first argument of every program.
+    pub const ELEMENT: Self = Self::Index(u32::MAX);
+}
+
+/// `shape` with size 1 along the axes that have no bit in `axes`.
+pub fn spanning(shape: &[usize], axes: u32) -> Vec<usize> {
+    shape.iter().enumerate().map(|(axis, size)| if axes >> axis & 1 == 1 { *size } else { 1 }).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +106,7 @@ impl Launch {
         if self.sweep.is_some_and(|sweep| sweep.keep == Keep::Total) {
             return vec![self.shape[0], self.shape[1].div_ceil(Sweep::BLOCK), self.shape[2]];
         }
-        self.shape.iter().enumerate().map(|(axis, size)| if self.folds(axis) { 1 } else { *size }).collect()
+        spanning(&self.shape, !self.fold.map_or(0, |(_, axes)| axes))
     }
 
     /// The type in which the program computes.
@@ -106,6 +116,6 @@ impl Launch {
 
     /// The arguments that the program reads.
     pub(super) fn live_arguments(&self) -> impl Iterator<Item = Argument> + '_ {
-        (0..self.arguments.len()).filter(|i| self.program.reads_input(*i)).map(|i| self.arguments[i])
+        self.program.inputs_read().map(|input| self.arguments[input])
     }
 }

@@ -1,6 +1,6 @@
 //! The only place that names a backend, and the only `unsafe`.
 //!
-//! It offers three things: [`launch`] runs a program and a [`Kernel`] a matrix operation, recording
+//! It offers three things: [`launch`] runs the passes of a formula and a [`Kernel`] a matrix operation, recording
 //! nothing, and [`attach`] makes a result one node of the autodiff graph. Everything else is built from them,
 //! except the search in [`neighbours`].
 #![allow(unsafe_code)]
@@ -29,7 +29,7 @@ mod scan;
 #[cfg(feature = "autodiff")]
 pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
 pub use kernels::{Kernel, Operation};
-pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK};
+pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, spanning};
 #[cfg(cube)]
 pub use replay::fresh_on_replay;
 pub use scan::Scan;
@@ -48,50 +48,57 @@ pub type AnyTensor = DispatchTensor;
 /// From the gradient of a result, the gradient of each of its parents.
 pub type Pullback = Box<dyn FnOnce(AnyTensor) -> Vec<AnyTensor> + Send>;
 
-/// A backend that runs programs.
+/// A backend that runs programs. It gets all the passes of a formula at once, and may fuse them.
 trait Engine: Backend {
-    fn run(
-        launch: Launch,
+    fn launch(
+        passes: Vec<Launch>,
         tensors: Vec<BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>>;
-
-    /// Spares `run` the launches that have no elements.
-    fn launch(
-        launch: Launch,
-        tensors: Vec<BackendTensor<Self>>,
-        device: &Self::Device,
-    ) -> Vec<FloatTensor<Self>> {
-        if launch.elements() > 0 {
-            return Self::run(launch, tensors, device);
-        }
-        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
-        let full = |dtype: &DType| {
-            Self::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into())
-        };
-        launch.outputs.iter().map(full).collect()
-    }
 }
 
-/// Runs a program on plain tensors, which are all on `device`: one that [`portable::is_native`].
-pub fn launch(launch: Launch, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
+/// Runs each pass by itself. `run` is spared those that have no elements.
+fn in_turn<B: Backend>(
+    passes: &[Launch],
+    mut tensors: Vec<FloatTensor<B>>,
+    device: &B::Device,
+    run: impl Fn(&Launch, &[FloatTensor<B>]) -> Vec<FloatTensor<B>>,
+) -> Vec<FloatTensor<B>> {
+    let given = tensors.len();
+    for launch in passes {
+        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
+        let full =
+            |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
+        tensors.extend(if launch.elements() > 0 {
+            run(launch, &tensors)
+        } else {
+            launch.outputs.iter().map(full).collect()
+        });
+    }
+    tensors.drain(..given);
+    tensors
+}
+
+/// Runs passes on plain tensors, which are all on `device`: one that [`portable::is_native`]. It gives the outputs of
+/// all of them, in order. Those follow `tensors` in the numbering by which later passes read them.
+pub fn launch(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
     match device.clone().without_autodiff().as_dispatch() {
         #[cfg(feature = "flex")]
-        DispatchDevice::Flex(device) => launch_on::<burn::backend::Flex>(launch, tensors, device),
+        DispatchDevice::Flex(device) => launch_on::<burn::backend::Flex>(passes, tensors, device),
         #[cfg(feature = "ndarray")]
-        DispatchDevice::NdArray(device) => launch_on::<burn::backend::NdArray>(launch, tensors, device),
+        DispatchDevice::NdArray(device) => launch_on::<burn::backend::NdArray>(passes, tensors, device),
         #[cfg(cube)]
-        DispatchDevice::Cube(device) => launch_on::<burn::backend::Cube>(launch, tensors, device),
+        DispatchDevice::Cube(device) => launch_on::<burn::backend::Cube>(passes, tensors, device),
         #[allow(unreachable_patterns)]
         other => unreachable!("{other:?} takes the portable route"),
     }
 }
 
-fn launch_on<B: Engine>(launch: Launch, tensors: Vec<AnyTensor>, device: &B::Device) -> Vec<AnyTensor>
+fn launch_on<B: Engine>(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &B::Device) -> Vec<AnyTensor>
 where
     AnyTensor: DispatchKindConversion<B>,
 {
-    let outputs = B::launch(launch, tensors.into_iter().map(unwrap).collect(), device);
+    let outputs = B::launch(passes, tensors.into_iter().map(unwrap).collect(), device);
     outputs.into_iter().map(|output| AnyTensor::from_backend(BackendTensor::Float(output))).collect()
 }
 

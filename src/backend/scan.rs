@@ -55,11 +55,11 @@ impl Scan {
         let launch = Launch {
             program: self.program.clone(),
             shape: self.shape.into(),
-            arguments: [&[Argument::Index], seeds, &self.elements].concat(),
+            arguments: [&[Argument::ELEMENT], seeds, &self.elements].concat(),
             outputs: vec![tensors[0].dtype(); seeds.len()],
             fold: None,
             sweep: Some(Sweep { keep, reverse: self.reverse }),
         };
-        super::launch(launch, tensors, device)
+        super::launch(vec![launch], tensors, device)
     }
 }

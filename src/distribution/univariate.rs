@@ -91,14 +91,7 @@ impl Asked {
     }
 }
 
-/// A method, as messages name it.
-pub struct Method(pub &'static str, pub &'static str);
-
-impl fmt::Display for Method {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}::{}", self.0, self.1)
-    }
-}
+pub(crate) use crate::formula::Method;
 
 impl<F: Family<N>, const D: usize, const N: usize> Univariate<F, D, N> {
     #[track_caller]

@@ -1,29 +1,26 @@
 //! Operands whose rank is known only at run time. A batch of matrices has one axis more than its batch
 //! of vectors, and a type cannot say `D + 1`.
 
-use super::check;
 use super::{
-    Fold, Formula, NamedOperand, OldCall, Operand, Real, Reals,
+    Call, Fold, NamedOperand, Operand, Real,
     operand::{Source, padded},
-    stages::boxed,
-    working_dtype,
+    row,
 };
-use crate::backend::{self, AnyTensor, portable};
-use burn::{
-    backend::TensorMetadata,
-    prelude::*,
-    tensor::{DType, kind::Basic},
-};
-use std::fmt::{self, Display};
-
-/// How messages name a stage. Only a limit can fail there, since the arguments have been checked.
-const STAGE: &str = "a stage of a matrix operation";
+use crate::backend::{self, AnyTensor};
+use burn::{backend::TensorMetadata, prelude::*, tensor::kind::Basic};
+use std::fmt;
 
 /// A tensor or a number. Axes line up from the right, and those that one lacks count as size 1.
 #[derive(Clone)]
 pub struct Array {
-    source: Source,
-    dims: Vec<usize>,
+    pub(super) source: Source,
+    pub(super) dims: Vec<usize>,
+}
+
+impl From<&Array> for Array {
+    fn from(array: &Array) -> Self {
+        array.clone()
+    }
 }
 
 impl<const D: usize> From<&Operand<D>> for Array {
@@ -126,22 +123,19 @@ impl Array {
         Tensor::<1>::from_dispatch(flat.tensor()).into_data().iter().collect()
     }
 
-    #[track_caller]
-    pub fn call(inputs: &[&Self]) -> OldCall<'static> {
+    /// Burn keeps a rank in the type alone, so the results have the arrays' rank, whatever their type says. Only a
+    /// limit can fail here, since the arguments have been checked.
+    pub fn call(inputs: &[&Self]) -> Call<1> {
         let rank = inputs.iter().map(|input| input.dims.len()).fold(1, usize::max);
-        let inputs = Vec::from_iter(inputs.iter().map(|input| input.expand(&padded(&input.dims, rank))));
-        OldCall::new(&STAGE, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
-    }
-
-    /// The results of [`Self::call`] under `formula`.
-    pub fn results<const M: usize>(call: OldCall, formula: Formula) -> [Self; M] {
-        // Burn keeps a rank in the type alone, so any will do on the way.
-        <[Real; M]>::from_tensors(call.map::<1>(formula)).map(Self::from)
+        let call = Call::new("a step of a matrix operation");
+        inputs
+            .iter()
+            .fold(call, |call, input| call.untyped("", input.source.clone(), 0.0, &padded(&input.dims, rank)))
     }
 
     #[track_caller]
     pub fn map<const N: usize>(inputs: [&Self; N], formula: impl Fn([Real; N]) -> Real) -> Self {
-        Self::call(&inputs).map_one::<1>(boxed(formula)).into()
+        Self::call(&inputs).map(formula).into()
     }
 
     /// Along the last `axes` axes, which keep size 1.
@@ -152,9 +146,8 @@ impl Array {
         inputs: [&Self; N],
         formula: impl Fn([Real; N]) -> Real,
     ) -> Self {
-        let call = Self::call(&inputs);
-        let rank = call.shape().len();
-        call.reduce::<1>(boxed(formula), rank - axes..rank, fold).remove(0).into()
+        let call = Self::call(&inputs).along(-(axes as isize)..0);
+        call.reduce_with(fold, move |inputs, fold| fold.of(formula(inputs))).into()
     }
 
     /// Adds up the axes along which `dims` was broadcast to its shape.
@@ -164,56 +157,36 @@ impl Array {
             return self.reshape(dims);
         }
         let axes = (0..own.len()).filter(|axis| own[*axis] != self.dims[*axis]);
-        Self::from(Self::call(&[self]).reduce::<1>(boxed(|[x]| x), axes, Fold::Sum).remove(0)).reshape(dims)
+        Self::from(Self::call(&[self]).along(axes).reduce(|[x]| row::sum(x))).reshape(dims)
     }
-}
 
-/// Where an operation's results belong. Between its stages, arrays stay on the device that computes and
-/// in the working type. So the portable route copies once each way, and half precision is rounded once.
-#[derive(Clone, Debug)]
-pub struct Placement {
-    pub device: Device,
-    pub dtype: DType,
-}
+    /// With no autodiff, as a pullback must give it.
+    pub fn plain(&self) -> Self {
+        backend::without_autodiff(self.tensor()).into()
+    }
 
-impl Placement {
-    /// Checks that the inputs share a device and a dtype, and that each is within the limits.
-    #[track_caller]
-    pub fn of(function: &dyn Display, inputs: &[NamedOperand]) -> Self {
-        let (device, dtype) = check::placement(function, inputs);
-        let placement = Self { device, dtype };
-        for input in inputs {
-            placement.check(function, input.dims);
+    /// Makes a plain value one autodiff node, for work that is no formula. `pullback` takes its gradient and which of
+    /// the `parents` are tracked, and gives the gradients of those.
+    pub fn with_pullback<G: IntoIterator<Item = Option<Self>>>(
+        &self,
+        parents: &[&Self],
+        pullback: impl FnOnce(Self, &[bool]) -> G + Send + 'static,
+    ) -> Self {
+        let parents = Vec::from_iter(parents.iter().map(|parent| parent.tensor()));
+        let wanted = Vec::from_iter(parents.iter().map(backend::is_tracked));
+        let tracked = Vec::from_iter(parents.iter().filter(|parent| backend::is_tracked(parent)));
+        if tracked.is_empty() {
+            let device = parents.iter().map(backend::device_of).find(Device::is_autodiff);
+            return device
+                .map_or(self.clone(), |device| backend::with_autodiff_of(self.tensor(), &device).into());
         }
-        placement
-    }
-
-    /// Panics if a tensor of this shape would be past a limit.
-    #[track_caller]
-    pub fn check(&self, function: &dyn Display, dims: &[usize]) {
-        check::limits(function, dims, &self.device, self.dtype);
-    }
-
-    /// Where the same arguments are once they have been moved. They keep their autodiff settings.
-    pub fn to_device(&self, device: &Device) -> Self {
-        Self { device: device.clone().with_autodiff_context_from(&self.device), dtype: self.dtype }
-    }
-
-    /// An argument as a tensor that is ready for the first stage.
-    pub fn enter(&self, array: impl Into<Array>) -> Array {
-        let (array, worker, dtype) =
-            (array.into(), portable::worker(&self.device), working_dtype(self.dtype));
-        let tensor = match array.source {
-            Source::Number(number, _) => Tensor::<1>::full([1], number, (&worker, dtype)).into_dispatch(),
-            Source::Tensor(tensor) => backend::cast(portable::to_device(tensor, &worker), dtype),
+        let backward = move |upstream| {
+            pullback(Self::from(upstream), &wanted)
+                .into_iter()
+                .flatten()
+                .map(|gradient| gradient.tensor())
+                .collect()
         };
-        Array { source: Source::Tensor(tensor), dims: array.dims }
-    }
-
-    /// A result, on the arguments' device and of their type. Any axes beyond `D` have size 1.
-    pub fn finish<const D: usize>(&self, result: &Array) -> Tensor<D> {
-        let dims = padded(&result.dims, result.dims.len().max(D));
-        let tensor = backend::cast(backend::reshape(result.tensor(), &dims[dims.len() - D..]), self.dtype);
-        Tensor::from_dispatch(portable::to_device(tensor, &self.device))
+        backend::attach(self.tensor(), &tracked, Box::new(backward)).into()
     }
 }

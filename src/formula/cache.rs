@@ -1,7 +1,8 @@
 //! Remembers what each formula was traced into.
 
-use super::{Fold, Real, Reals, advice::Closure};
+use super::{Real, Reals};
 use burn::tensor::DType;
+use smallvec::SmallVec;
 use std::{
     any::{Any, TypeId},
     collections::HashMap,
@@ -9,14 +10,18 @@ use std::{
     sync::{Arc, LazyLock, PoisonError, RwLock},
 };
 
-/// Any `Hash + Eq` value, behind a pointer.
-trait Options: Any + Send + Sync {
-    fn equals(&self, other: &dyn Options) -> bool;
+/// What the structure of a formula may depend on.
+pub trait Options: Hash + Eq + Send + Sync + 'static {}
+impl<T: Hash + Eq + Send + Sync + 'static> Options for T {}
+
+/// [`Options`] behind a pointer.
+trait Comparable: Any + Send + Sync {
+    fn equals(&self, other: &dyn Comparable) -> bool;
     fn hash_into(&self, state: &mut dyn Hasher);
 }
 
-impl<T: Hash + Eq + Send + Sync + 'static> Options for T {
-    fn equals(&self, other: &dyn Options) -> bool {
+impl<T: Options> Comparable for T {
+    fn equals(&self, other: &dyn Comparable) -> bool {
         (other as &dyn Any).downcast_ref() == Some(self)
     }
 
@@ -26,7 +31,7 @@ impl<T: Hash + Eq + Send + Sync + 'static> Options for T {
 }
 
 #[derive(Clone)]
-struct AnyOptions(Arc<dyn Options>);
+struct AnyOptions(Arc<dyn Comparable>);
 
 impl PartialEq for AnyOptions {
     fn eq(&self, other: &Self) -> bool {
@@ -42,72 +47,67 @@ impl Hash for AnyOptions {
     }
 }
 
-type Body<'a> = Box<dyn Fn(&dyn Any, &[Real]) -> Vec<Real> + 'a>;
-
-/// A function of options and inputs, known by its type.
-pub struct Formula<'a> {
-    identity: TypeId,
-    options: AnyOptions,
-    body: Body<'a>,
+/// What a call makes of a formula's outputs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Results {
+    pub per_row: bool,
+    /// How many are stored in the call's type. The others stay in the working type, or are numbers if constant.
+    pub stored: usize,
 }
 
-impl<'a> Formula<'a> {
-    pub fn new<O, R, F>(options: O, body: F) -> Self
-    where
-        O: Hash + Eq + Send + Sync + 'static,
-        R: Reals,
-        F: Fn(&O, &[Real]) -> R + 'a,
-    {
-        let () = Closure::<F>::CAPTURES_NOTHING;
-        Self::known_to_capture_nothing(options, body)
-    }
+impl Results {
+    pub const ENTRIES: Self = Self { per_row: false, stored: usize::MAX };
+    pub const ROWS: Self = Self { per_row: true, stored: usize::MAX };
+}
 
-    /// For a body that wraps a user's closure. That one has been checked, and a second check would repeat the error.
-    pub(super) fn known_to_capture_nothing<O, R, F>(options: O, body: F) -> Self
-    where
-        O: Hash + Eq + Send + Sync + 'static,
-        R: Reals,
-        F: Fn(&O, &[Real]) -> R + 'a,
-    {
-        Self {
-            identity: typeid::of::<F>(),
-            options: AnyOptions(Arc::new(options)),
-            body: Box::new(move |options, inputs| {
-                body(options.downcast_ref().expect("stored just above"), inputs).into_reals()
-            }),
-        }
-    }
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct InputTraits {
+    pub is_tracked: bool,
+    /// Whether it is a tensor with as many elements as the call, in a call that has gradients.
+    pub is_large: bool,
+    /// Whether it is a part of the draw before it, which the formula does not take as an argument.
+    pub is_part: bool,
+}
 
-    pub(super) fn trace(&self, inputs: &[Real]) -> Vec<Real> {
-        (self.body)(&*self.options.0, inputs)
-    }
+/// All that a recording depends on, besides the formula and its options.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub dtype: DType,
+    pub working: DType,
+    pub inputs: SmallVec<[InputTraits; 16]>,
+    /// Whether an input may be an integer that the working type does not hold.
+    pub has_rests: bool,
+    pub results: Results,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct CacheKey {
-    identity: TypeId,
-    options: AnyOptions,
-    fold: Option<Fold>,
-    dtype: DType,
-    tracked: Vec<bool>,
+struct CacheKey(TypeId, AnyOptions, Signature);
+
+/// Gives a formula's outputs from its inputs.
+pub type Tracer<'a> = &'a dyn Fn(&[Real]) -> Vec<Real>;
+
+/// What `compile` gave, or now gives, for this formula. A formula is known by its type, so it must capture no value.
+pub fn get<O: Options, R: Reals, F: Fn(&[Real], &O) -> R, T: Any + Send + Sync>(
+    formula: F,
+    options: O,
+    signature: Signature,
+    compile: &dyn Fn(&Signature, Tracer) -> T,
+) -> Arc<T> {
+    let options = Arc::new(options);
+    let key = CacheKey(typeid::of::<F>(), AnyOptions(options.clone()), signature);
+    let tracer = |inputs: &[Real]| formula(inputs, &options).into_reals();
+    let entry = find(key, &|signature| Arc::new(compile(signature, &tracer)));
+    entry.downcast().expect("a formula is compiled in one way")
 }
 
-/// What `compile` gave, or now gives, for this formula, fold, dtype and set of tracked inputs.
-pub(super) fn get<T: Any + Send + Sync>(
-    formula: &Formula,
-    fold: Option<Fold>,
-    dtype: DType,
-    tracked: Vec<bool>,
-    compile: impl FnOnce(&[bool]) -> T,
-) -> Arc<T> {
-    static CACHE: LazyLock<RwLock<HashMap<CacheKey, Arc<dyn Any + Send + Sync>>>> =
-        LazyLock::new(RwLock::default);
-    let key = CacheKey { identity: formula.identity, options: formula.options.clone(), fold, dtype, tracked };
+type Compiled = Arc<dyn Any + Send + Sync>;
+
+fn find(key: CacheKey, compile: &dyn Fn(&Signature) -> Compiled) -> Compiled {
+    static CACHE: LazyLock<RwLock<HashMap<CacheKey, Compiled>>> = LazyLock::new(RwLock::default);
     let known = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-    // The lock is not held while a formula runs, since it may panic or call `map` itself.
-    let entry = known.unwrap_or_else(|| {
-        let compiled = Arc::new(compile(&key.tracked));
+    // The lock is not held while a formula runs, since it may panic or make a call itself.
+    known.unwrap_or_else(|| {
+        let compiled = compile(&key.2);
         CACHE.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(compiled).clone()
-    });
-    entry.downcast().expect("the fold decides the type")
+    })
 }

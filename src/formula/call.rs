@@ -1,221 +1,243 @@
-//! One call of a formula: its operands on the device that computes, its tracing, and its results.
+//! The one way to run a formula.
 
-use super::check;
 use super::{
-    Formula, NamedOperand, Operand, Real, integers,
+    Method, Operand, Options, Real, Reals,
+    advice::Closure,
+    cache::{self, Results},
+    execution::{Arguments, Input},
     operand::Source,
-    pullback::{Backward, Target},
-    trace,
+    plan::Plan,
 };
-use crate::{
-    backend::{self, AnyTensor, Argument, Launch, MAX_ITERATIONS, portable},
-    program::{Id, Program},
-};
-use burn::{
-    prelude::*,
-    tensor::{AsIndex, DType},
-};
-use std::{fmt::Display, ops::Range, sync::Arc};
+use crate::backend::AnyTensor;
+use burn::{Tensor, tensor::AsIndex};
+use std::{fmt, hash::Hash};
 
-/// Compile time grows faster than a kernel's length, so programs are kept short. The crate's own
-/// formulas have the lower limit, which every test that calls one holds them to.
-const MAX_OWN_STEPS: usize = 5_000;
-const MAX_USER_STEPS: usize = 20_000;
+/// One run of a formula on tensors of rank `D`. It is one autodiff node for each result.
+///
+/// Add the inputs, in the order in which the formula takes them. Axes of size 1 broadcast. If the formula reads its
+/// [`row`](super::row), say which axes a row runs [`along`](Self::along). Then ask for a result for each element with
+/// [`map`](Self::map), or for each row with [`reduce`](Self::reduce).
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::formula::{Call, row};
+///
+/// let x = Tensor::<2>::from_floats([[1.0, 3.0], [10.0, 30.0]], &Device::flex());
+/// let rows = || Call::new("spread").input("x", &x).along([-1]);
+/// let centred = rows().map(|[x]| x - row::sum(x) / row::length());
+/// assert_eq!(centred.into_data(), [[-1.0f32, 1.0], [-10.0, 10.0]].into());
+///
+/// let range = rows().reduce(|[x]| row::max(x) + row::max(-x));
+/// assert_eq!(range.into_data(), [[2.0f32], [20.0]].into());
+/// ```
+///
+/// The results have the tensors' device and float type; with numbers alone, the default ones. Half floats are
+/// converted as they are read, and rounded once, as the results are written.
+#[must_use = "a call does nothing until `map` or `reduce`"]
+pub struct Call<const D: usize>(Arguments);
 
-/// Operands that fit together, ready for a formula.
-pub struct OldCall<'a> {
-    function: &'a dyn Display,
-    pub(super) shape: Vec<usize>,
-    /// The element's index, then one for each input.
-    pub(super) arguments: Vec<Argument>,
-    /// The inputs that are the [rests](integers) of those before them. A formula does not see them as inputs.
-    rests: Range<usize>,
-    /// On `worker`, and still in their graphs.
-    tensors: Vec<AnyTensor>,
-    pub(super) dtype: DType,
-    /// Where the results belong.
-    device: Device,
-    worker: Device,
-    max_steps: usize,
-}
+impl<const D: usize> Call<D> {
+    /// A call with no inputs yet. Messages about it begin with the name of the `function`.
+    pub fn new(function: &'static str) -> Self {
+        Self::of(Method(function, ""))
+    }
 
-/// The type in which tensors of `dtype` are computed, and kept between the launches of one operation.
-pub fn working_dtype(dtype: DType) -> DType {
-    if dtype == DType::F64 { dtype } else { DType::F32 }
-}
+    pub(crate) fn of(function: Method) -> Self {
+        Self(Arguments { function, inputs: Vec::new(), dims: None, key: None, widens: false })
+    }
 
-impl<'a> OldCall<'a> {
-    /// The inputs all have one rank. Those with a name come from the user, and keep their [rests](integers).
+    /// Adds a tensor or a number, which messages will know by this `name`.
+    pub fn input(self, name: &'static str, input: impl Into<Operand<D>>) -> Self {
+        let input = input.into();
+        let dims = input.dims();
+        self.untyped(name, input.source, input.lost, &dims)
+    }
+
+    /// Adds several inputs, which messages will know by their positions.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::formula::Call;
+    /// let [x, y] = [2.0, 3.0].map(|value| Tensor::<1>::full([1], value, &Device::flex()));
+    /// assert_eq!(Call::new("product").inputs([x, y]).map(|[x, y]| x * y).into_scalar::<f32>(), 6.0);
+    /// ```
+    pub fn inputs(self, inputs: impl IntoIterator<Item = impl Into<Operand<D>>>) -> Self {
+        inputs.into_iter().fold(self, |call, input| call.input("", input))
+    }
+
+    /// Makes a row of the elements that differ only along these axes. A negative one counts from the end.
+    pub fn along(mut self, dims: impl IntoIterator<Item = impl AsIndex>) -> Self {
+        self.0.dims = Some(dims.into_iter().map(|dim| dim.as_index()).collect());
+        self
+    }
+
+    /// The formula's result for each element. A formula that returns an array gives an array of tensors.
+    ///
+    /// # Panics
+    /// If the formula takes another number of inputs, if their shapes, float types or devices do not match, or if an
+    /// axis is missing or named twice. Also if the call passes a limit: rank 8, 2³¹ − 1 elements, and for one element in
+    /// one pass, 20,000 steps or 30,000 loop iterations.
     #[track_caller]
-    pub fn new(function: &'a dyn Display, inputs: &[NamedOperand]) -> Self {
-        let (shape, device, dtype) = check::call(function, inputs);
-        let worker = portable::worker(&device);
-        let (mut arguments, tensors) =
-            (Vec::with_capacity(1 + inputs.len()), Vec::with_capacity(inputs.len()));
-        arguments.push(Argument::Index);
-        let (rests, max_steps, working) = (0..0, MAX_OWN_STEPS, working_dtype(dtype));
-        let mut call = Self { function, shape, arguments, rests, tensors, dtype, device, worker, max_steps };
-        for input in inputs {
-            call.push_unchecked(input.source);
-        }
-        if inputs.iter().any(|input| !input.name.is_empty() && input.may_round(working)) {
-            for input in inputs {
-                input.rests(&call.worker, working).iter().for_each(|rest| call.push_unchecked(rest));
-            }
-            call.rests = inputs.len()..3 * inputs.len();
-        }
-        call
+    pub fn map<const N: usize, R: Reals, F: Fn([Real; N]) -> R>(self, formula: F) -> R::Tensors<D> {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        self.run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
     }
 
-    /// Adds an input that broadcasts to the call's shape. Its float type may be the working one.
-    pub(super) fn push_unchecked(&mut self, source: &Source) {
-        match source {
-            Source::Number(number, _) => self.push_number(*number),
-            Source::Tensor(tensor) => {
-                let tensor = self.push_tensor(tensor.clone());
-                self.arguments.push(Argument::Tensor(tensor));
-            }
-        }
-    }
-
-    /// For a formula from outside the crate, whose inputs have no names.
+    /// [`map`](Self::map), for a formula whose structure depends on `options`.
+    ///
+    /// Each distinct value is traced and compiled once, and kept for good. So a number that changes
+    /// belongs among the inputs.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::formula::{Call, row};
+    /// let x = Tensor::<1>::from_floats([1.0, 2.0], &Device::flex());
+    /// let call = || Call::new("cubes").input("x", &x).along([0]);
+    /// assert_eq!(call().map_with(3, |[x], power| x.powi(*power)).into_data(), [1.0f32, 8.0].into());
+    /// assert_eq!(call().reduce_with(3, |[x], power| row::sum(x.powi(*power))).into_scalar::<f32>(), 9.0);
+    /// ```
     #[track_caller]
-    pub(super) fn of_user<const D: usize, const N: usize>(
-        function: &'a dyn Display,
-        inputs: &[Operand<D>; N],
-    ) -> Self {
-        const { assert!(N > 0, "a formula needs at least one input") };
-        Self {
-            max_steps: MAX_USER_STEPS,
-            ..Self::new(function, &inputs.each_ref().map(|input| input.named("")))
-        }
+    pub fn map_with<const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+        self,
+        options: O,
+        formula: F,
+    ) -> R::Tensors<D>
+    where
+        O: Hash + Eq + Send + Sync + 'static,
+    {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        self.run(Results::ENTRIES, options, formula)
     }
 
-    fn push_tensor(&mut self, tensor: AnyTensor) -> usize {
-        self.tensors.push(portable::to_device(tensor, &self.worker));
-        self.tensors.len() - 1
-    }
-
-    /// Adds an input.
-    pub fn push_number(&mut self, number: f64) {
-        self.arguments.push(Argument::Number(number));
-    }
-
-    /// Adds an input for each entry of a short vector, which may be on any device.
-    pub fn push_entries(&mut self, vector: Tensor<1, Int>) {
-        let [length] = vector.dims();
-        let tensor = self.push_tensor(vector.into_dispatch());
-        self.arguments.extend((0..length).map(|entry| Argument::Entry { tensor, entry }));
-    }
-
-    pub fn shape(&self) -> &[usize] {
-        &self.shape
-    }
-
-    pub fn device(&self) -> &Device {
-        &self.device
-    }
-
-    pub fn dtype(&self) -> DType {
-        self.dtype
-    }
-
-    /// The axis that `dim` names.
+    /// The formula's result for each row. The axes of a row keep size 1.
+    ///
+    /// # Panics
+    /// As [`map`](Self::map) does, and if the result reads an input that varies along the row, other than through a fold.
     #[track_caller]
-    pub fn axis(&self, dim: impl AsIndex) -> usize {
-        check::axis(self.function, dim, self.shape.len())
+    pub fn reduce<const N: usize, R: Reals, F: Fn([Real; N]) -> R>(self, formula: F) -> R::Tensors<D> {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        self.run(Results::ROWS, (), |inputs, ()| formula(inputs))
     }
 
-    fn tensor_of(&self, input: usize) -> Option<&AnyTensor> {
-        match self.arguments[1 + input] {
-            Argument::Tensor(tensor) => Some(&self.tensors[tensor]),
-            _ => None,
-        }
+    /// [`reduce`](Self::reduce), with options as in [`map_with`](Self::map_with).
+    #[track_caller]
+    pub fn reduce_with<const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+        self,
+        options: O,
+        formula: F,
+    ) -> R::Tensors<D>
+    where
+        O: Hash + Eq + Send + Sync + 'static,
+    {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        self.run(Results::ROWS, options, formula)
     }
 
-    pub(super) fn tracked(&self) -> Vec<bool> {
-        (0..self.arguments.len() - 1)
-            .map(|input| self.tensor_of(input).is_some_and(backend::is_tracked))
-            .collect()
+    /// Computes in `f64`, if the device has it and an input may be an integer that the working type does not hold.
+    pub(crate) fn for_integers(mut self) -> Self {
+        self.0.widens = true;
+        self
     }
 
-    pub(super) fn plain_tensors(&self) -> Vec<AnyTensor> {
-        self.tensors.iter().cloned().map(backend::without_autodiff).collect()
+    /// For generic code, which cannot write the number of inputs in a type.
+    #[track_caller]
+    pub(crate) fn on_slice<O: Options, R: Reals, F: Fn(&[Real], &O) -> R>(
+        self,
+        results: Results,
+        options: O,
+        formula: F,
+    ) -> R::Tensors<D> {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        self.tensors(results, options, formula)
     }
 
-    /// Traces `formula`. `finish` gets its outputs, and `extra` further inputs for its own use.
-    pub(super) fn trace<T>(
-        &self,
-        formula: &Formula,
-        tracked: &[bool],
-        extra: usize,
-        finish: impl FnOnce(Vec<Traced>, &[Id]) -> T,
-    ) -> T {
-        trace::record(self.dtype, tracked.len() + extra, |ids| {
-            let mut inputs: Vec<_> = (0..tracked.len()).map(|i| Real::input(ids[i], i, tracked[i])).collect();
-            let rests = Vec::from_iter(inputs.drain(self.rests.clone()));
-            let partials = |output: Real| {
-                (0..tracked.len()).filter(|i| tracked[*i]).map(move |i| (i, output.partial_in(i)))
-            };
-            let outputs = integers::with_rests(&inputs, &rests, || formula.trace(&inputs)).into_iter();
-            let outputs = outputs
-                .map(|output| Traced { value: output.id(), partials: partials(output).collect() })
-                .collect();
-            finish(outputs, &ids[tracked.len()..])
+    /// The first `stored` results are tensors of the call's type. The others are of the working type, or are numbers if
+    /// they are constant.
+    #[track_caller]
+    pub(crate) fn map_wide<const M: usize, O: Options, F: Fn(&[Real], &O) -> [Real; M]>(
+        self,
+        stored: usize,
+        options: O,
+        formula: F,
+    ) -> [Operand<D>; M] {
+        let () = Closure::<F>::CAPTURES_NOTHING;
+        let mut results = self.sources(Results { per_row: false, stored }, options, formula).into_iter();
+        std::array::from_fn(|_| match results.next().expect("the formula has these outputs") {
+            Source::Number(number, _) => number.into(),
+            Source::Tensor(tensor) => Tensor::<D>::from_dispatch(tensor).into(),
         })
     }
 
-    /// The program that is being traced, with these outputs.
-    pub(super) fn program(&self, outputs: Vec<Id>) -> Arc<Program> {
-        let (function, program) = (self.function, trace::with(|trace| trace.builder.program(outputs)));
-        let (Program { size, iterations, .. }, max_steps) = (&*program, self.max_steps);
-        assert!(*size <= max_steps, "{function}: the formula has {size} steps, and the limit is {max_steps}");
-        assert!(
-            *iterations <= MAX_ITERATIONS,
-            "{function}: the formula's loops may run {iterations} times in all, and the limit is {MAX_ITERATIONS}",
-        );
-        program
+    pub(super) fn untyped(mut self, name: &'static str, source: Source, lost: f64, dims: &[usize]) -> Self {
+        self.0.inputs.push(Input { name, source, lost, dims: dims.into(), is_part: false });
+        self
     }
 
-    pub(super) fn launch(&self, launch: Launch, tensors: Vec<AnyTensor>) -> Vec<AnyTensor> {
-        backend::launch(launch, tensors, &self.worker)
+    /// Adds a part of the draw that was added last. Its float type may be the working one.
+    pub(super) fn part(mut self, source: Source) -> Self {
+        self.0.inputs.push(Input { name: "", source, lost: 0.0, dims: Default::default(), is_part: true });
+        self
     }
 
-    /// Makes a plain `value` a result. `gradients` pairs each tracked input with the
-    /// output of the backward program that gives that input's gradient. `backward` returns the program,
-    /// its arguments and its tensors; the upstream gradient will be the tensor after those.
-    pub(super) fn finish<const D: usize>(
-        &self,
-        value: AnyTensor,
-        gradients: &[(usize, usize)],
-        backward: impl FnOnce() -> (Arc<Program>, Vec<Argument>, Vec<AnyTensor>),
-    ) -> Tensor<D> {
-        let value = if gradients.is_empty() {
-            backend::with_autodiff_of(value, &self.worker)
-        } else {
-            let parents: Vec<_> = gradients.iter().filter_map(|(input, _)| self.tensor_of(*input)).collect();
-            let targets =
-                parents.iter().zip(gradients).map(|(parent, (_, output))| Target::new(parent, *output));
-            let (program, arguments, tensors) = backward();
-            let launch = Launch {
-                program,
-                shape: self.shape.clone(),
-                arguments,
-                outputs: vec![],
-                fold: None,
-                sweep: None,
-            };
-            let backward =
-                Backward { launch, tensors, targets: targets.collect(), device: self.worker.clone() };
-            backend::attach(value, &parents, Box::new(move |upstream| backward.run(upstream)))
+    pub(crate) fn with_key(mut self, host: u64, device: Option<AnyTensor>) -> Self {
+        self.0.key = Some((host, device));
+        self
+    }
+
+    /// The caller has checked that the user's closure captures nothing. A second check would repeat the error.
+    #[track_caller]
+    pub(super) fn run<const N: usize, O: Options, R: Reals>(
+        self,
+        results: Results,
+        options: O,
+        formula: impl Fn([Real; N], &O) -> R,
+    ) -> R::Tensors<D> {
+        self.0.check_count(N);
+        self.tensors(results, options, |inputs, options| formula(std::array::from_fn(|i| inputs[i]), options))
+    }
+
+    #[track_caller]
+    pub(super) fn tensors<O: Options, R: Reals>(
+        self,
+        results: Results,
+        options: O,
+        formula: impl Fn(&[Real], &O) -> R,
+    ) -> R::Tensors<D> {
+        let tensor = |source| match source {
+            Source::Tensor(tensor) => Tensor::from_dispatch(tensor),
+            Source::Number(..) => unreachable!("a stored result is a tensor"),
         };
-        Tensor::from_dispatch(portable::to_device(value, &self.device))
+        R::from_tensors(self.sources(results, options, formula).into_iter().map(tensor).collect())
+    }
+
+    #[track_caller]
+    fn sources<O: Options, R: Reals>(
+        self,
+        results: Results,
+        options: O,
+        formula: impl Fn(&[Real], &O) -> R,
+    ) -> Vec<Source> {
+        let (function, (execution, signature)) = (self.0.function, self.0.check(results));
+        let plan = cache::get(formula, options, signature, &|signature, tracer| {
+            Plan::new(function, signature, tracer)
+        });
+        execution.forward(self.0, plan)
     }
 }
 
-/// One output of a formula.
-pub(super) struct Traced {
-    pub value: Id,
-    /// Each tracked input, and the derivative in it.
-    pub partials: Vec<(usize, Id)>,
+impl<const D: usize> fmt::Debug for Call<D> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "Call({}, {} inputs)", self.0.function, self.0.inputs.len())
+    }
+}
+
+impl Call<1> {
+    #[track_caller]
+    pub(super) fn old(self, options: impl Options, results: Results, formula: cache::Tracer) -> Vec<Source> {
+        let (function, (execution, signature)) = (self.0.function, self.0.check(results));
+        let plan = cache::get(|x, _| x[0], options, signature, &|signature, _| {
+            Plan::new(function, signature, formula)
+        });
+        execution.forward(self.0, plan)
+    }
 }

@@ -6,7 +6,7 @@ use burn::{
     backend::TensorMetadata,
     tensor::{AsIndex, DType, Device},
 };
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 /// What to do about a shape that is too small for a draw.
 pub const WHOLE_SHAPE: &str = "give the whole result's shape, with any new axes first";
@@ -14,6 +14,17 @@ pub const WHOLE_SHAPE: &str = "give the whole result's shape, with any new axes 
 /// What to do about two shapes that do not broadcast.
 pub const LINE_UP: &str = "axes line up from the right, and each pair must be equal or have a 1; one entry for each \
                            row is `.unsqueeze_dim(1)`";
+
+/// A function, or a type and one of its methods, as messages name it.
+#[derive(Clone, Copy, Debug)]
+pub struct Method(pub &'static str, pub &'static str);
+
+impl Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let Self(name, method) = self;
+        write!(formatter, "{name}{}{method}", if method.is_empty() { "" } else { "::" })
+    }
+}
 
 /// An operand of any rank. If it has no name, messages give its position.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use super::{
 };
 use std::{collections::BTreeSet, panic::Location};
 
-fn with_levels<T>(levels: Vec<u32>, body: impl FnOnce() -> T) -> T {
+pub(super) fn with_levels<T>(levels: Vec<u32>, body: impl FnOnce() -> T) -> T {
     let before = trace::with(|trace| std::mem::replace(&mut trace.levels, levels));
     let result = body();
     trace::with(|trace| trace.levels = before);

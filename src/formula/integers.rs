@@ -4,17 +4,13 @@
 //! One that subtracts integers, or needs their last digits, also reads their *rests*: two more floats, with
 //! which any integer of 64 bits is exact.
 
-use super::{Array, Formula, NamedOperand, Real, operand::Source, trace};
-use crate::{
-    backend::{self, AnyTensor, portable},
-    program::Id,
-};
+use super::{Array, NamedOperand, Real, operand::Source, plan::Binding, trace};
+use crate::backend::{self, AnyTensor, portable};
 use burn::{
     backend::TensorMetadata,
     prelude::*,
     tensor::{DType, IntDType},
 };
-use std::cell::RefCell;
 
 /// A whole number beyond this was never an integer.
 const GREATEST_INTEGER: f64 = u64::MAX as f64;
@@ -71,43 +67,23 @@ fn of_tensor(tensor: AnyTensor, worker: &Device, working: DType) -> [AnyTensor; 
     };
     let in_working_type = Tensor::<1>::zeros([1], (worker, working)).into();
     let call = Array::call(&[&x.into(), &high, &middle, &low.into(), &in_working_type]);
-    let formula = Formula::new((), |(), inputs| {
-        let [rounded, high, middle, low] = std::array::from_fn(|i| inputs[i]);
+    let rests = call.map(|[rounded, high, middle, low, _]| {
         // Each order of the sum is exact on its side of the cut.
         let is_small = rounded.abs().less((1u64 << CUTS[1]) as f64);
         let upper = is_small.select((high + middle) - rounded, (high - rounded) + middle);
         let rest = upper + low;
         [rest, low - (rest - upper)]
     });
-    Array::results::<2>(call, formula).map(|part| backend::reshape(part.tensor(), &shape))
-}
-
-/// The inputs of one recording that have rests.
-#[derive(Default)]
-struct Known {
-    recording: u32,
-    rests: Vec<(Id, [Real; 2])>,
-}
-
-thread_local!(static KNOWN: RefCell<Known> = RefCell::default());
-
-/// Runs `body`, in which [`Real::rests`] finds those of `inputs`.
-pub(super) fn with_rests<T>(inputs: &[Real], rests: &[Real], body: impl FnOnce() -> T) -> T {
-    let rests = inputs.iter().zip(rests.chunks(2)).map(|(input, rests)| (input.id(), [rests[0], rests[1]]));
-    let outer = KNOWN.replace(Known { recording: trace::current_recording(), rests: rests.collect() });
-    let result = body();
-    KNOWN.set(outer);
-    result
+    rests.map(|part| backend::reshape(part.into_dispatch(), &shape))
 }
 
 impl Real {
     /// For an input of a call that may have rounded an integer, what adds up with it to the integer.
     pub(crate) fn rests(self) -> Option<[Real; 2]> {
-        let (id, recording) = (self.id(), trace::current_recording());
-        KNOWN.with_borrow(|known| {
-            let found = known.rests.iter().find(|(input, _)| known.recording == recording && *input == id);
-            found.map(|(_, rests)| *rests)
-        })
+        let Some(Binding::Input(input)) = trace::binding_of(self.id()) else { return None };
+        let has_rests =
+            trace::with(|trace| trace.signature.has_rests && !trace.signature.inputs[input].is_part);
+        has_rests.then(|| [0, 1].map(|piece| Self::bound(Binding::Rest(input, piece))))
     }
 }
 

@@ -1,15 +1,8 @@
-//! A formula on every element. Its partials are computed beside its values, and kept for the
-//! backward pass.
+//! The short forms of a [`Call`].
 
-use super::{
-    Formula, OldCall, Operand, Real, Reals, advice::Closure, cache, call::Traced, trace, working_dtype,
-};
-use crate::{
-    backend::{Argument, Launch},
-    program::{Builder, Id, Op, Program},
-};
-use burn::Tensor;
-use std::{hash::Hash, sync::Arc};
+use super::{Call, Operand, Real, Reals, advice::Closure, cache::Results, row};
+use burn::tensor::AsIndex;
+use std::hash::Hash;
 
 /// Applies `formula` to each element of `inputs`, in one pass over memory.
 ///
@@ -35,7 +28,7 @@ pub fn map<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
     inputs: [Operand<D>; N],
 ) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
-    run(move |inputs, ()| formula(inputs), inputs, ())
+    call("formula::map", inputs).run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
 }
 
 /// [`map`], for a formula whose structure depends on `options`.
@@ -59,119 +52,85 @@ where
     O: Hash + Eq + Send + Sync + 'static,
 {
     let () = Closure::<F>::CAPTURES_NOTHING;
-    run(formula, inputs, options)
+    call("formula::map", inputs).run(Results::ENTRIES, options, formula)
 }
 
-#[track_caller]
-fn run<const D: usize, const N: usize, O: Hash + Eq + Send + Sync + 'static, R: Reals>(
-    formula: impl Fn([Real; N], &O) -> R,
-    inputs: [Operand<D>; N],
-    options: O,
-) -> R::Tensors<D> {
-    let call = OldCall::of_user(&"formula::map", &inputs);
-    R::from_tensors(call.map(Formula::known_to_capture_nothing(options, move |options, inputs| {
-        formula(Reals::from_reals(inputs.to_vec()), options)
-    })))
+/// How [`reduce`] combines a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fold {
+    /// [`row::sum`].
+    Sum,
+    /// [`row::max`].
+    Max,
+    /// [`row::log_sum_exp`].
+    LogSumExp,
 }
 
-struct Compiled {
-    /// Gives the values, then the partials that are not constant.
-    forward: Arc<Program>,
-    outputs: Vec<Output>,
-    /// For each of the formula's outputs, its value if it is left out of the program for being constant.
-    constants: Vec<Option<f64>>,
-}
-
-struct Output {
-    /// The forward outputs that `backward` reads, before the upstream gradient.
-    saved: Vec<usize>,
-    backward: Arc<Program>,
-    gradients: Vec<(usize, usize)>,
-}
-
-fn constant(id: Id) -> Option<f64> {
-    trace::with(|trace| trace.builder.as_float(id))
-}
-
-impl Output {
-    /// Adds the partials that must be saved to `forward`, whose first `values` are the values.
-    fn new(traced: &Traced, forward: &mut Vec<Id>, values: usize) -> Self {
-        let mut saved = Vec::new();
-        for (_, partial) in traced.partials.iter().filter(|(_, partial)| constant(*partial).is_none()) {
-            if !forward[values..].contains(partial) {
-                forward.push(*partial);
-            }
-            saved.extend(forward.iter().rposition(|id| id == partial));
-        }
-        let mut builder = Builder::new(trace::precision(), saved.len() + 1);
-        let mut inputs = builder.float_inputs();
-        let upstream = inputs.next_back().expect("added just above");
-        let mut gradients = Vec::new();
-        for (_, partial) in &traced.partials {
-            let partial = constant(*partial).map(|value| builder.float(value)).or_else(|| inputs.next());
-            gradients.extend(partial.map(|partial| builder.apply(Op::Chain, &[upstream, partial])));
-        }
-        let backward = builder.program(gradients);
-        Self {
-            saved,
-            backward,
-            gradients: traced.partials.iter().map(|(input, _)| *input).zip(0..).collect(),
-        }
-    }
-}
-
-impl OldCall<'_> {
-    /// A tensor for each of the formula's outputs.
-    pub fn map<const D: usize>(self, formula: Formula) -> Vec<Tensor<D>> {
-        self.launch_map(formula, usize::MAX).0
-    }
-
-    /// The first `stored` outputs are tensors of the call's dtype. The others are of the working type, or numbers if
-    /// they are constant. A formula is always called with the same `stored`.
-    pub fn map_wide<const D: usize>(self, formula: Formula, stored: usize) -> Vec<Operand<D>> {
-        let (tensors, compiled) = self.launch_map::<D>(formula, stored);
-        let mut tensors = tensors.into_iter().map(Operand::from);
-        let each = compiled.constants.iter();
-        each.filter_map(|constant| constant.map(Operand::from).or_else(|| tensors.next())).collect()
-    }
-
-    fn launch_map<const D: usize>(self, formula: Formula, stored: usize) -> (Vec<Tensor<D>>, Arc<Compiled>) {
-        let compiled = cache::get(&formula, None, self.dtype, self.tracked(), |tracked| {
-            self.trace(&formula, tracked, 0, |traced, _| {
-                let constants = Vec::from_iter(traced.iter().enumerate().map(|(position, output)| {
-                    let is_flat = output.partials.iter().all(|(_, partial)| constant(*partial) == Some(0.0));
-                    constant(output.value).filter(|_| is_flat && position >= stored)
-                }));
-                let varying = traced.iter().zip(&constants).filter(|(_, constant)| constant.is_none());
-                let traced = Vec::from_iter(varying.map(|(output, _)| output));
-                let mut forward = traced.iter().map(|output| output.value).collect();
-                let outputs =
-                    traced.iter().map(|output| Output::new(output, &mut forward, traced.len())).collect();
-                Compiled { forward: self.program(forward), outputs, constants }
-            })
-        });
-        let mut outputs = vec![working_dtype(self.dtype); compiled.forward.output_count()];
-        outputs[..compiled.outputs.len().min(stored)].fill(self.dtype);
-        let (program, shape, arguments) =
-            (compiled.forward.clone(), self.shape.clone(), self.arguments.clone());
-        let results = self.launch(
-            Launch { program, shape, arguments, outputs, fold: None, sweep: None },
-            self.plain_tensors(),
-        );
-
-        let finish = |(output, value): (&Output, _)| {
-            self.finish(value, &output.gradients, || {
-                let arguments =
-                    [Argument::Index].into_iter().chain((0..=output.saved.len()).map(Argument::Tensor));
-                let saved = output.saved.iter().map(|saved| results[*saved].clone());
-                (output.backward.clone(), arguments.collect(), saved.collect())
-            })
+impl Fold {
+    pub(super) fn of<R: Reals>(self, terms: R) -> R {
+        let fold = match self {
+            Self::Sum => row::sum,
+            Self::Max => row::max,
+            Self::LogSumExp => row::log_sum_exp,
         };
-        (compiled.outputs.iter().zip(results.iter().cloned()).map(finish).collect(), compiled)
+        R::from_reals(terms.into_reals().into_iter().map(fold).collect())
     }
+}
 
-    /// The formula's only output.
-    pub fn map_one<const D: usize>(self, formula: Formula) -> Tensor<D> {
-        self.map(formula).remove(0)
-    }
+/// Applies `formula` to each element as [`map`] does, and combines the results along
+/// `dim`, which keeps size 1. A negative `dim` counts from the end.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::formula::{self, Fold};
+///
+/// let x = Tensor::<2>::from_floats([[3.0, 4.0], [5.0, 12.0]], &Device::flex());
+/// let squares = formula::reduce(|[x]| x * x, [x.into()], -1, Fold::Sum);
+/// assert_eq!(squares.into_data(), [[25.0f32], [169.0]].into());
+/// ```
+///
+/// # Panics
+/// As [`map`] does, and if there is no axis `dim`.
+#[track_caller]
+pub fn reduce<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
+    formula: F,
+    inputs: [Operand<D>; N],
+    dim: impl AsIndex,
+    fold: Fold,
+) -> R::Tensors<D> {
+    let () = Closure::<F>::CAPTURES_NOTHING;
+    call("formula::reduce", inputs)
+        .along([dim])
+        .run(Results::ROWS, fold, |inputs, fold| fold.of(formula(inputs)))
+}
+
+/// [`reduce`], for a formula whose structure depends on `options`, as in [`map_with`].
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula::{self, Fold};
+/// let x = Tensor::<1>::from_floats([1.0, -3.0], &Device::flex());
+/// let greatest = formula::reduce_with(|[x], power| x.powi(*power), [x.into()], 0, Fold::Max, 2);
+/// assert_eq!(greatest.into_scalar::<f32>(), 9.0);
+/// ```
+#[track_caller]
+pub fn reduce_with<const D: usize, const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+    formula: F,
+    inputs: [Operand<D>; N],
+    dim: impl AsIndex,
+    fold: Fold,
+    options: O,
+) -> R::Tensors<D>
+where
+    O: Hash + Eq + Send + Sync + 'static,
+{
+    let () = Closure::<F>::CAPTURES_NOTHING;
+    let call = call("formula::reduce", inputs).along([dim]);
+    call.run(Results::ROWS, (fold, options), |inputs, (fold, options)| fold.of(formula(inputs, options)))
+}
+
+fn call<const D: usize, const N: usize>(function: &'static str, inputs: [Operand<D>; N]) -> Call<D> {
+    const { assert!(N > 0, "a formula needs at least one input") };
+    Call::new(function).inputs(inputs)
 }

@@ -2,7 +2,8 @@
 //!
 //! Arithmetic on [`Real`] records a small program with its derivatives. [`map`] runs that program
 //! on every element, as vector loops on the CPU or as one kernel on a GPU, and adds one node to the
-//! autodiff graph. [`reduce`] also combines the results along an axis.
+//! autodiff graph. [`reduce`] also combines the results along an axis. Both are short forms of a [`Call`], whose
+//! formula may also read sums and maxima along its [`row`].
 //!
 //! ```
 //! use burn::prelude::*;
@@ -35,6 +36,7 @@
 
 mod advice;
 mod array;
+mod backward;
 mod cache;
 mod call;
 pub(crate) mod check;
@@ -43,40 +45,45 @@ mod control;
 mod cuts;
 mod derivative;
 mod domain;
+mod execution;
 mod integers;
 mod map;
+mod old;
 mod operand;
 mod parameters;
-mod pullback;
+mod placement;
+mod plan;
 mod real;
-mod reduce;
-mod stages;
+pub mod row;
+mod scan;
 mod trace;
 mod unrounded;
 pub(crate) mod validation;
 mod word;
 
+pub use call::Call;
 pub use condition::Condition;
 pub use control::{Reals, branch, repeat, when};
 pub use derivative::jvp;
-pub use map::{map, map_with};
+pub use map::{Fold, map, map_with, reduce, reduce_with};
 pub use operand::{Number, Operand, Value};
 pub use parameters::Parameters;
-pub use reduce::{Fold, reduce, reduce_with};
+
 pub use trace::{Real, element_index, epsilon};
 
 pub(crate) use {
     advice::{Ranks, check_rank},
-    array::{Array, Placement},
-    cache::Formula,
-    call::{OldCall, working_dtype},
-    check::{LINE_UP, NamedOperand, WHOLE_SHAPE},
+    array::Array,
+    cache::{Options, Results},
+    check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE},
     derivative::{detached, partials},
     domain::Domain,
     integers::index_dtype,
+    old::{Formula, OldCall, Stages},
     parameters::{rank, ranked},
-    stages::{Options, Stages},
+    placement::{Placement, working_dtype},
+    scan::scan,
     trace::{precision, storage},
     unrounded::{PARTS, PartsOf},
-    word::Word,
+    word::{KEY_PIECES, Word},
 };

@@ -105,7 +105,7 @@ pub struct Operand<const D: usize, K: Basic = Float> {
     /// Where a draw was before it was rounded.
     pub(super) parts: Option<Arc<DrawParts>>,
     /// What the `f64` of a plain integer leaves out.
-    lost: f64,
+    pub(super) lost: f64,
     dims: [usize; D],
     kind: PhantomData<K>,
 }

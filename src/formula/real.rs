@@ -201,8 +201,16 @@ impl Real {
         flat(Op::PowerOfTwo, &[self])
     }
 
-    /// The product, but zero if either factor is, even against ∞ or NaN.
-    pub(crate) fn mul_or_zero(self, other: Real) -> Self {
+    /// The product, but zero if either factor is, even against ∞ or NaN. It is the chain rule's product.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// let p = Tensor::<1>::from_floats([0.0, 1.0], &Device::flex());
+    /// let terms = burn_prob::formula::map(|[p]| p.mul_or_zero(p.ln()).abs(), [p.into()]);
+    /// assert_eq!(terms.into_data(), [0.0f32, 0.0].into());
+    /// ```
+    #[must_use]
+    pub fn mul_or_zero(self, other: Real) -> Self {
         primitive(Op::Chain, &[self, other], |arg, _| [other, self][arg])
     }
 

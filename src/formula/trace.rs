@@ -2,7 +2,10 @@
 
 use super::{
     Word,
+    backward::PullbackRule,
+    cache::Signature,
     cuts::{Cuts, Statement},
+    plan::{Binding, Role},
 };
 use crate::program::{Builder, Id, Op, Precision};
 use burn::tensor::{DType, bf16, f16};
@@ -82,15 +85,18 @@ pub struct Recording {
     /// The levels whose derivatives are wanted now, outermost first.
     pub levels: Vec<u32>,
     pub levels_opened: u32,
+    pub signature: Signature,
+    /// The program's inputs, in order.
+    pub bindings: Vec<(Binding, Id)>,
+    pub rules: Vec<PullbackRule>,
     reals: Vec<Recorded>,
     recording: u32,
-    dtype: DType,
 }
 
 thread_local!(static TRACE: RefCell<Option<Recording>> = const { RefCell::new(None) });
 
-/// Records what `body` does with `inputs` values. Level 0 is open, for derivatives in them.
-pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -> T {
+/// Records what `body` does with the inputs of a call. Level 0 is open, for derivatives in them.
+pub fn record<T>(signature: &Signature, body: impl FnOnce(&[Real]) -> T) -> T {
     /// Runs even if the formula panics.
     struct Restore(Option<Recording>);
     impl Drop for Restore {
@@ -99,13 +105,38 @@ pub fn record<T>(dtype: DType, inputs: usize, body: impl FnOnce(Vec<Id>) -> T) -
         }
     }
     static RECORDINGS: AtomicU32 = AtomicU32::new(0);
-    let builder =
-        Builder::new(if dtype == DType::F64 { Precision::Double } else { Precision::Single }, inputs);
-    let inputs = builder.float_inputs().collect();
-    let recording = RECORDINGS.fetch_add(1, Ordering::Relaxed);
-    let trace = Recording { builder, levels: vec![0], levels_opened: 1, reals: Vec::new(), recording, dtype };
-    let _outer = Restore(TRACE.replace(Some(trace)));
-    body(inputs)
+    let _outer = Restore(TRACE.replace(Some(Recording {
+        builder: Builder::new(if signature.working == DType::F64 {
+            Precision::Double
+        } else {
+            Precision::Single
+        }),
+        levels: vec![0],
+        levels_opened: 1,
+        signature: signature.clone(),
+        bindings: vec![(Binding::Index, Builder::INDEX)],
+        rules: Vec::new(),
+        reals: Vec::new(),
+        recording: RECORDINGS.fetch_add(1, Ordering::Relaxed),
+    })));
+    let inputs = signature.inputs.iter().enumerate().map(|(input, kind)| (Real::input(input), kind.is_part));
+    body(&Vec::from_iter(inputs.filter(|(_, is_part)| !is_part).map(|(input, _)| input)))
+}
+
+/// The position and the name of the program's input with this binding, which is added if it is new.
+pub fn bind(binding: Binding) -> (usize, Id) {
+    with(|trace| {
+        let position = trace.bindings.iter().position(|(own, _)| *own == binding).unwrap_or_else(|| {
+            trace.bindings.push((binding, trace.builder.add_input()));
+            trace.bindings.len() - 1
+        });
+        (position, trace.bindings[position].1)
+    })
+}
+
+/// The binding of a value that is one of the program's inputs.
+pub fn binding_of(id: Id) -> Option<Binding> {
+    with(|trace| trace.bindings.iter().find(|(_, own)| *own == id).map(|(binding, _)| *binding))
 }
 
 pub fn with<T>(action: impl FnOnce(&mut Recording) -> T) -> T {
@@ -122,6 +153,15 @@ pub fn float(value: f64) -> Id {
     with(|trace| trace.builder.float(value))
 }
 
+pub fn constant(id: Id) -> Option<f64> {
+    with(|trace| trace.builder.as_float(id))
+}
+
+/// The value as later passes read it, once one has written it. A constant or an input needs no pass.
+pub fn written(role: Role, id: Id) -> Id {
+    if constant(id).is_some() || binding_of(id).is_some() { id } else { bind(Binding::Written(role, id)).1 }
+}
+
 pub fn precision() -> Precision {
     with(|trace| trace.builder.precision())
 }
@@ -136,7 +176,7 @@ pub fn storage() -> Storage {
             }
         };
     }
-    match with(|trace| trace.dtype) {
+    match with(|trace| trace.signature.dtype) {
         DType::F64 => of!(f64),
         DType::F16 => of!(f16),
         DType::BF16 => of!(bf16),
@@ -228,15 +268,32 @@ impl Real {
         Self::from_parts(Jet::from([(Path::new(), id)]))
     }
 
-    /// The formula's input with this number.
-    pub(super) fn input(id: Id, input: usize, tracked: bool) -> Self {
-        let slope = (vec![Direction { level: 0, input }], float(f64::from(u8::from(tracked))));
-        Self::from_parts(Jet::from([(Path::new(), id), slope]))
+    /// The program's input with this binding.
+    pub(super) fn bound(binding: Binding) -> Self {
+        Self::plain(bind(binding).1)
     }
 
-    /// The derivative in the formula's input with this number.
-    pub(super) fn partial_in(self, input: usize) -> Id {
-        self.parts().get(&[Direction { level: 0, input }][..]).copied().unwrap_or_else(|| float(0.0))
+    /// The call's input with this number.
+    pub(super) fn input(input: usize) -> Self {
+        let value = Self::bound(Binding::Input(input));
+        if with(|trace| trace.signature.inputs[input].is_tracked) { value.variable(input) } else { value }
+    }
+
+    /// The same value, with derivative 1 in this direction of level 0, and in no other.
+    pub(super) fn variable(self, input: usize) -> Self {
+        Self::from_parts(Jet::from([
+            (Path::new(), self.id()),
+            (vec![Direction { level: 0, input }], float(1.0)),
+        ]))
+    }
+
+    /// Each direction of level 0 in which it moves, and its derivative there.
+    pub(super) fn slopes(self) -> Vec<(usize, Id)> {
+        let slope = |(path, id): (Path, Id)| match path[..] {
+            [Direction { level: 0, input }] => Some((input, id)),
+            _ => None,
+        };
+        self.parts().into_iter().filter_map(slope).collect()
     }
 
     pub(super) fn id(self) -> Id {

@@ -1,7 +1,7 @@
 //! Carries what a draw was before it was rounded, beside its tensor, into a call and out of one.
 //! `random::Unrounded` says what the parts mean.
 
-use super::{Formula, OldCall, Operand, operand::Source, working_dtype};
+use super::{Call, Operand, Options, Real, operand::Source, plan::Binding, trace, working_dtype};
 use burn::{Tensor, tensor::kind::Basic};
 use std::sync::Arc;
 
@@ -102,19 +102,31 @@ impl<const D: usize> Operand<D> {
     }
 }
 
-impl OldCall<'_> {
-    /// Adds an input for each part. The operand itself must be among the call's inputs, which gives them their shape.
-    pub fn push_unrounded<const D: usize>(&mut self, draw: &Operand<D>) {
-        draw.entry_parts().iter().for_each(|part| self.push_unchecked(&part.source));
+impl<const D: usize> Call<D> {
+    /// Adds a draw as it is stored, with no gradient. Its parts come with it, for [`Real::draw_parts`].
+    pub(crate) fn draw(self, name: &'static str, draw: &Operand<D>) -> Self {
+        let call = self.input(name, draw.rounded().detach());
+        draw.entry_parts().into_iter().fold(call, |call, part| call.part(part.source))
     }
 
     /// For a formula that gives a draw as it is stored, one more result, and the draw's parts.
-    pub fn map_unrounded<const D: usize>(self, formula: Formula) -> (Operand<D>, Tensor<D>) {
-        let device = self.device().clone();
-        let Ok([draw, result, parts @ ..]) = <[Operand<D>; 2 + PARTS]>::try_from(self.map_wide(formula, 2))
-        else {
-            unreachable!("the formula has these outputs")
+    #[track_caller]
+    pub(crate) fn map_unrounded<O: Options>(
+        self,
+        options: O,
+        formula: impl Fn(&[Real], &O) -> [Real; 2 + PARTS],
+    ) -> (Operand<D>, Tensor<D>) {
+        let [draw, result, parts @ ..] = self.map_wide(2, options, formula);
+        (draw.with_parts(PartsOf::Entries, parts), result.tensor())
+    }
+}
+
+impl Real {
+    /// For an input that [`Call::draw`] added.
+    pub(crate) fn draw_parts(self) -> [Real; PARTS] {
+        let Some(Binding::Input(input)) = trace::binding_of(self.id()) else {
+            unreachable!("it is an input")
         };
-        (draw.with_parts(PartsOf::Entries, parts), result.into_tensor(&device))
+        std::array::from_fn(|part| Self::input(input + 1 + part))
     }
 }

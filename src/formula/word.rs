@@ -1,8 +1,12 @@
 //! 32-bit integers inside a formula, for the random generator.
 
-use super::{Real, trace};
+use super::{Real, plan::Binding, trace};
 use crate::program::{Builder, Constant, Id, Op, Step};
 use std::ops;
+
+/// A key travels in 16-bit pieces: any float holds one exactly, and Burn draws no more than 24
+/// good bits at a time on CubeCL.
+pub const KEY_PIECES: usize = 4;
 
 /// Its arithmetic wraps.
 #[derive(Clone, Copy)]
@@ -18,6 +22,18 @@ impl Word {
     /// The element's position in row-major order.
     pub fn index() -> Self {
         Self(Builder::INDEX)
+    }
+
+    /// Its position in its row.
+    pub(super) fn position() -> Self {
+        Self(trace::bind(Binding::Position).1)
+    }
+
+    /// The two words of the call's key, each from the pieces of the host and of the device.
+    pub fn key() -> [Self; 2] {
+        let part = |piece: usize| Real::bound(Binding::KeyPiece(piece));
+        let piece = |i: usize| Self::from_real(part(i) + part(KEY_PIECES + i));
+        [0, 2].map(|i| piece(i) + piece(i + 1) * (1 << 16))
     }
 
     /// From a whole number in [0, 2²³).

@@ -1,7 +1,4 @@
-use super::{
-    matrices::{node, plain, run},
-    square_size,
-};
+use super::{matrices::run, square_size};
 use crate::{
     backend::Operation,
     formula::{Array, Operand, Placement},
@@ -40,8 +37,8 @@ impl Array {
 
     /// [`cholesky`](Self::cholesky), when its value has been found before.
     pub(crate) fn with_known_cholesky(&self, lower: &Self) -> Self {
-        let lower = plain(lower);
-        node(&lower.clone(), [self], move |upstream, _| [Some(pullback(&lower, &upstream))])
+        let lower = lower.plain();
+        lower.clone().with_pullback(&[self], move |upstream, _| [Some(pullback(&lower, &upstream))])
     }
 }
 

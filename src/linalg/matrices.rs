@@ -18,31 +18,8 @@ pub fn square_size(function: &dyn Display, name: &str, dims: &[usize]) -> usize 
 
 /// Runs a kernel, and records nothing.
 pub(super) fn run(operation: Operation, inputs: &[&Array], shape: &[usize]) -> Array {
-    let inputs = inputs.iter().map(|input| plain(input).tensor()).collect();
+    let inputs = inputs.iter().map(|input| input.plain().tensor()).collect();
     Kernel { operation, shape: shape.into() }.run(inputs).into()
-}
-
-/// For a pullback, which must give tensors with no autodiff.
-pub(super) fn plain(array: &Array) -> Array {
-    backend::without_autodiff(array.tensor()).into()
-}
-
-/// Makes a plain `value` one node. From its gradient, `pullback` gives that of each parent that is wanted.
-pub(super) fn node<const N: usize>(
-    value: &Array,
-    parents: [&Array; N],
-    pullback: impl FnOnce(Array, [bool; N]) -> [Option<Array>; N] + Send + 'static,
-) -> Array {
-    let (wanted, parents) = (parents.map(Array::is_tracked), parents.map(Array::tensor));
-    let tracked = Vec::from_iter(parents.iter().filter(|parent| backend::is_tracked(parent)));
-    if tracked.is_empty() {
-        let device = parents.iter().map(backend::device_of).find(Device::is_autodiff);
-        return device
-            .map_or(value.clone(), |device| backend::with_autodiff_of(value.tensor(), &device).into());
-    }
-    let backward =
-        move |upstream| pullback(Array::from(upstream), wanted).iter().flatten().map(Array::tensor).collect();
-    backend::attach(value.tensor(), &tracked, Box::new(backward)).into()
 }
 
 impl Array {
@@ -102,9 +79,9 @@ impl Array {
 
     /// The matrix product, in which a term with a factor of 0 is 0.
     pub(crate) fn times(&self, right: &Self) -> Self {
-        let saved = [self, right].map(plain);
+        let saved = [self, right].map(Array::plain);
         let value = run(Operation::Product, &saved.each_ref(), &self.shape_with(right));
-        node(&value, [self, right], move |upstream, wanted| {
+        value.with_pullback(&[self, right], move |upstream, wanted| {
             let [left, right] = saved;
             [
                 wanted[0].then(|| run(Operation::Product, &[&upstream, &right.transposed()], left.dims())),

@@ -1,7 +1,4 @@
-use super::{
-    matrices::{node, plain, run},
-    square_size,
-};
+use super::{matrices::run, square_size};
 use crate::{
     backend::Operation,
     formula::{Array, Operand, Placement},
@@ -107,11 +104,11 @@ impl Array {
     }
 
     fn solve_triangle(&self, right: &Self, upper: bool) -> Self {
-        let (matrix, right_dims) = (plain(self), right.dims().to_vec());
+        let (matrix, right_dims) = (self.plain(), right.dims().to_vec());
         let x =
             run(Operation::Solve { upper, keeps_zeros: false }, &[&matrix, right], &self.shape_with(right));
         // With H = A⁻ᵀ G, the gradients are the triangle of −H Xᵀ, and H (Giles, 2008).
-        node(&x.clone(), [self, right], move |upstream, wanted| {
+        x.clone().with_pullback(&[self, right], move |upstream, wanted| {
             let transposed = Operation::Solve { upper: !upper, keeps_zeros: true };
             let adjoint = run(transposed, &[&matrix.transposed(), &upstream], x.dims());
             let of_matrix = || {

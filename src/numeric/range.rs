@@ -1,6 +1,6 @@
 //! The range of a row.
 
-use crate::formula::{Fold, Operand, Stages};
+use crate::formula::{Call, Operand, check, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// The greatest entry minus the least, along `dim`, which keeps size 1.
@@ -18,10 +18,12 @@ use burn::{Tensor, tensor::AsIndex};
 #[doc(alias = "peak_to_peak")]
 #[track_caller]
 pub fn ptp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let given = x.into();
-    let (stages, [x]) = Stages::for_integers("ptp", [("x", given.clone())], &[dim]);
-    assert!(stages.length() > 0, "ptp: `x` has shape {:?}, which is empty along `dim`", x.dims());
-    let ends = stages.reduce(Fold::Max, [&stages.centred(x, &given)], |[x]| [x, -x]);
-    let [range] = stages.map(ends.each_ref(), |[greatest, minus_least]| [greatest + minus_least]);
-    stages.finish(range)
+    let x = x.into();
+    let length = x.dims()[check::axis(&"ptp", dim, D)];
+    assert!(length > 0, "ptp: `x` has shape {:?}, which is empty along `dim`", x.dims());
+    Call::new("ptp")
+        .input("x", x)
+        .along([dim])
+        .for_integers()
+        .reduce(|[x]| row::max(x.centred()) + row::max(-x.centred()))
 }

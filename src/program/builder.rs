@@ -9,7 +9,6 @@ use super::{
 };
 use std::{
     collections::{BTreeMap, HashMap},
-    ops::Range,
     sync::Arc,
 };
 
@@ -22,7 +21,7 @@ struct Scope {
 
 pub struct Builder {
     precision: Precision,
-    inputs: Range<Id>,
+    inputs: Vec<Id>,
     constants: BTreeMap<Id, Constant>,
     interned: HashMap<Constant, Id>,
     scopes: Vec<Scope>,
@@ -36,14 +35,14 @@ impl Builder {
     /// The element's index. The other inputs follow it.
     pub const INDEX: Id = 0;
 
-    pub fn new(precision: Precision, float_inputs: usize) -> Self {
+    pub fn new(precision: Precision) -> Self {
         Self {
             precision,
-            inputs: 0..1 + float_inputs,
+            inputs: vec![Self::INDEX],
             constants: BTreeMap::new(),
             interned: HashMap::new(),
             scopes: vec![Scope::default()],
-            in_reach: vec![true; 1 + float_inputs],
+            in_reach: vec![true],
             unreadable: BTreeMap::new(),
         }
     }
@@ -52,8 +51,21 @@ impl Builder {
         self.precision
     }
 
-    pub fn float_inputs(&self) -> Range<Id> {
-        1..self.inputs.end
+    /// One more input, which is in reach everywhere.
+    pub fn add_input(&mut self) -> Id {
+        self.inputs.push(self.in_reach.len());
+        self.in_reach.push(true);
+        self.in_reach.len() - 1
+    }
+
+    /// How many values have been named so far.
+    pub fn value_count(&self) -> usize {
+        self.in_reach.len()
+    }
+
+    /// Whether a branch or a loop is open.
+    pub fn is_nested(&self) -> bool {
+        self.scopes.len() > 1
     }
 
     /// A new name in the innermost open block.
@@ -192,7 +204,7 @@ impl Builder {
         let unreadable = self.unreadable.values().map(|id| (*id, Constant::float(f64::NAN)));
         let mut listing = prune(Listing {
             precision: self.precision,
-            inputs: self.inputs.clone().map(Some).collect(),
+            inputs: self.inputs.iter().copied().map(Some).collect(),
             constants: self.constants.clone().into_iter().chain(unreadable).collect(),
             body: Block { steps: self.scopes[0].steps.clone(), results },
         });

@@ -13,6 +13,7 @@ mod merge;
 mod op;
 pub mod philox;
 mod prune;
+mod renumber;
 mod sink;
 
 pub use builder::Builder;
@@ -227,15 +228,22 @@ impl Block {
     }
 }
 
-/// What a program computes. Equal listings compile to the same kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// What a program computes.
+#[derive(Clone, Debug)]
 pub struct Listing {
     pub precision: Precision,
-    /// The first input is the element's index, a word; the rest are floats. `None` is never read.
+    /// Indices are words, and other inputs are floats. `None` is never read.
     pub inputs: Vec<Option<Id>>,
     pub constants: BTreeMap<Id, Constant>,
     /// Its results are the outputs, all floats.
     pub body: Block,
+}
+
+impl Listing {
+    /// All but the inputs that are never read. Listings that agree in this compile to the same kernel.
+    fn essence(&self) -> impl Eq + Hash {
+        (self.precision, self.inputs.iter().flatten().count(), &self.constants, &self.body)
+    }
 }
 
 /// A listing, with what has been derived from it so far.
@@ -254,11 +262,11 @@ pub struct Program {
 
 impl Program {
     fn new(listing: Listing) -> Arc<Self> {
-        let listing = prune::prune(listing);
+        let listing = renumber::renumber(prune::prune(listing));
         Arc::new(Self {
             size: listing.body.size(),
             iterations: listing.body.iterations(),
-            fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(&listing),
+            fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(listing.essence()),
             listing,
             prepared: OnceLock::new(),
             selections: Mutex::default(),
@@ -268,6 +276,10 @@ impl Program {
 
     pub fn output_count(&self) -> usize {
         self.listing.body.results.len()
+    }
+
+    pub fn inputs_read(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.listing.inputs.len()).filter(|input| self.reads_input(*input))
     }
 
     pub fn reads_input(&self, input: usize) -> bool {
@@ -300,7 +312,7 @@ impl Program {
 
 impl PartialEq for Program {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.listing == other.listing
+        std::ptr::eq(self, other) || self.listing.essence() == other.listing.essence()
     }
 }
 

@@ -1,19 +1,14 @@
 //! Keys, and how one reaches a formula.
 
-use super::Stream;
 use crate::{
     backend::{self, portable},
-    formula::{OldCall, Real, Word},
+    formula::{Call, KEY_PIECES},
     program::philox::{Host, philox},
 };
 use burn::{
     prelude::*,
     tensor::{DType, Distribution},
 };
-
-/// A key travels in 16-bit pieces: any float holds one exactly, and Burn draws no more than 24
-/// good bits at a time on CubeCL.
-const PIECES: usize = 4;
 
 /// The last word of the generator's counter, which keeps its uses apart. Draws take 0.
 const SPLIT: u32 = 1;
@@ -70,7 +65,7 @@ impl Key {
         portable::refuse_capture(device);
         let plain = device.clone().without_autodiff();
         let pieces =
-            Tensor::<1, Int>::random([PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
+            Tensor::<1, Int>::random([KEY_PIECES], Distribution::Uniform(0.0, 65536.0), (&plain, DType::I32));
         if portable::is_asynchronous(device) {
             let pieces = Tensor::from_dispatch(backend::fresh_on_replay(pieces.into_dispatch()));
             return Self { host: 0, device: Some(pieces) };
@@ -118,22 +113,23 @@ impl Key {
         let key = self.on_host();
         (0..).map(move |position| key.fold_in(position).host)
     }
+}
 
-    /// Adds the key to a call's inputs, for [`Self::stream`] to read.
-    pub(crate) fn pass_to(self, call: &mut OldCall) {
-        for piece in 0..PIECES {
-            call.push_number(f64::from((self.host >> (16 * piece)) as u16));
-        }
-        match self.device {
-            Some(pieces) => call.push_entries(pieces),
-            None => (0..PIECES).for_each(|_| call.push_number(0.0)),
-        }
+impl<const D: usize> Call<D> {
+    /// Gives each element random numbers of its own, which the formula reads from [`Stream::current`](super::Stream::current).
+    #[must_use]
+    pub fn key(self, key: Key) -> Self {
+        self.with_key(key.host, key.device.map(Tensor::into_dispatch))
+    }
+}
+
+impl Key {
+    pub(crate) fn pass_to(self, call: &mut crate::formula::OldCall) {
+        call.change(|call| call.key(self));
     }
 
-    /// Reads the inputs that [`Self::pass_to`] added.
-    pub(crate) fn stream(inputs: &[Real]) -> Stream {
-        let piece = |i: usize| Word::from_real(inputs[i] + inputs[PIECES + i]);
-        Stream::new([0, 2].map(|i| piece(i) + piece(i + 1) * (1 << 16)))
+    pub(crate) fn stream(_: &[crate::formula::Real]) -> super::Stream {
+        super::Stream::current()
     }
 }
 

@@ -21,8 +21,9 @@ pub struct UniformDraw {
 }
 
 impl Stream {
-    pub(super) fn new(key: [Word; 2]) -> Self {
-        Self { key, attempt: 0.into(), purpose: 0 }
+    /// That of the element in hand, under the key of the formula's call.
+    pub fn current() -> Self {
+        Self { key: Word::key(), attempt: 0.into(), purpose: 0 }
     }
 
     /// The stream for one round of a rejection loop.

@@ -20,7 +20,7 @@ pub struct Unrounded {
     stored: Option<Real>,
 }
 
-/// What `OldCall::map_unrounded` takes.
+/// What `Call::map_unrounded` takes.
 pub type Drawn = [Real; 2 + PARTS];
 
 /// How far a draw is from an end. It is negative, with a NaN logarithm, beyond that end.
@@ -110,7 +110,11 @@ impl Unrounded {
         Self::from_parts(Wide::select(condition, yes.anchor, no.anchor), gap, ln)
     }
 
-    /// Reads the inputs that `OldCall::push_unrounded` adds, and the stored draw.
+    /// The draw whose stored value is this input, which `Call::draw` added.
+    pub fn of(stored: Real) -> Self {
+        Self::read(stored, &stored.draw_parts())
+    }
+
     pub fn read(stored: Real, parts: &[Real]) -> Self {
         // Off a transform's image the parts are NaN, and a wrapper has put a number of its choice in the float.
         let x = Self::from_reals(parts);
@@ -122,7 +126,7 @@ impl Unrounded {
         Self::from_parts(Wide::new(parts[0], parts[1]), parts[2], parts[3])
     }
 
-    /// What `OldCall::map_unrounded` keeps.
+    /// What `Call::map_unrounded` keeps.
     pub fn parts(self) -> [Real; PARTS] {
         [self.anchor.high, self.anchor.low(), self.gap.detach(), self.ln]
     }

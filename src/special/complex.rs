@@ -7,7 +7,7 @@ use super::{
     Wide,
     trigonometry::{Phase, over_squared_norm},
 };
-use crate::formula::{Fold, Formula, OldCall, Operand, Real, Stages, detached, precision};
+use crate::formula::{Call, Operand, Real, detached, precision, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln(exp z + exp w) for complex z and w, each given as (real part, imaginary part).
@@ -32,12 +32,12 @@ pub fn logaddexp_complex<const D: usize>(
     z: (impl Into<Operand<D>>, impl Into<Operand<D>>),
     w: (impl Into<Operand<D>>, impl Into<Operand<D>>),
 ) -> (Tensor<D>, Tensor<D>) {
-    let parts = [("z.0", z.0.into()), ("z.1", z.1.into()), ("w.0", w.0.into()), ("w.1", w.1.into())];
-    let call = OldCall::new(&"logaddexp_complex", &parts.each_ref().map(|(name, part)| part.named(name)));
-    let mut results = call.map(Formula::new((), |(), x| {
-        <[Real; 2]>::from(Real::logaddexp_complex((x[0], x[1]), (x[2], x[3])))
-    }));
-    (results.remove(0), results.remove(0))
+    let call = Call::new("logaddexp_complex")
+        .input("z.0", z.0)
+        .input("z.1", z.1)
+        .input("w.0", w.0)
+        .input("w.1", w.1);
+    call.map(|[a, b, c, d]| <[Real; 2]>::from(Real::logaddexp_complex((a, b), (c, d)))).into()
 }
 
 /// ln Σ exp zᵢ along `dim`, which keeps size 1, for complex z given as (real part, imaginary part).
@@ -61,15 +61,14 @@ pub fn logsumexp_complex<const D: usize>(
     z: (impl Into<Operand<D>>, impl Into<Operand<D>>),
     dim: impl AsIndex,
 ) -> (Tensor<D>, Tensor<D>) {
-    let (stages, [re, im]) =
-        Stages::for_integers("logsumexp_complex", [("z.0", z.0.into()), ("z.1", z.1.into())], &[dim]);
-    let [peak] = stages.reduce(Fold::Max, [&re.detach()], |re| re);
-    let [origin] = stages.reduce(Fold::Max, [&re.detach(), &im.detach(), &peak], |[re, im, peak]| {
-        [re.equal(peak).select(im, f64::NEG_INFINITY)]
+    let call = Call::new("logsumexp_complex").input("z.0", z.0).input("z.1", z.1).along([dim]).for_integers();
+    let parts = call.reduce(|[re, im]| {
+        let peak = row::max(re.detach());
+        let origin = row::max(re.equal(peak).select(im.detach(), f64::NEG_INFINITY));
+        let [ties, across, up] = term([re, im, peak, origin]).map(row::sum);
+        logarithm_of_sums([peak, origin, ties, across, up])
     });
-    let [ties, across, up] = stages.reduce(Fold::Sum, [&re, &im, &peak, &origin], term);
-    let [re, im] = stages.map([&peak, &origin, &ties.detach(), &across, &up], logarithm_of_sums);
-    (stages.finish(re), stages.finish(im))
+    parts.into()
 }
 
 /// The terms that equal the greatest are counted apart, and leave their derivatives in the others' sum.

@@ -91,8 +91,10 @@ pub(crate) use {
     wide::Wide,
 };
 
-use crate::formula::{Domain, Formula, OldCall, Operand, Real, Reals};
+use crate::formula::{Call, Domain, Operand, Real};
 use burn::Tensor;
+
+pub(crate) use reduction::{WeightForm, Weights};
 
 /// ln √(2π).
 pub(crate) const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;
@@ -105,13 +107,15 @@ fn density_at_zero(shape: Real, factor: Real) -> Real {
 /// Checks the plain numbers against their domains, and then maps `formula` over the arguments.
 #[track_caller]
 fn apply<const D: usize, const N: usize>(
-    function: &str,
-    arguments: [(&str, Domain, Operand<D>); N],
+    function: &'static str,
+    arguments: [(&'static str, Domain, Operand<D>); N],
     formula: impl Fn([Real; N]) -> Real,
 ) -> Tensor<D> {
     for (name, domain, operand) in &arguments {
         domain.check(function, name, operand.number());
     }
-    let call = OldCall::new(&function, &arguments.each_ref().map(|(name, _, operand)| operand.named(name)));
-    call.map_one(Formula::new((), move |(), inputs| formula(Reals::from_reals(inputs.to_vec()))))
+    arguments
+        .into_iter()
+        .fold(Call::new(function), |call, (name, _, operand)| call.input(name, operand))
+        .map(formula)
 }

@@ -116,7 +116,7 @@ impl InputReader<'_> {
     unsafe fn gather_runs<F: Scalar>(self, start: usize, column: &mut [F]) {
         let view = match self.walk.argument {
             Argument::Number(number) => return column.fill(F::of(number)),
-            Argument::Index => {
+            Argument::Index(_) => {
                 return self.for_each_run(start, column, |run, offset, stride| {
                     for (k, slot) in run.iter_mut().enumerate() {
                         *slot = F::from_word(

@@ -46,7 +46,7 @@ pub fn run<F: Scalar + Element>(launch: &Launch, sweep: Sweep, views: &[View]) -
                         .map(|offset| unsafe { *first.offset(offset) })
                         .collect()
                 }
-                Argument::Index => unreachable!("a scan does not read the index"),
+                Argument::Index(_) => unreachable!("a scan does not read the index"),
             };
             TensorData::new(values, [own.len()])
         };
@@ -62,7 +62,7 @@ pub fn run<F: Scalar + Element>(launch: &Launch, sweep: Sweep, views: &[View]) -
             }
         };
 
-        let arguments = [Argument::Index].into_iter().chain((0..2 * seeds.len()).map(Argument::Tensor));
+        let arguments = [Argument::ELEMENT].into_iter().chain((0..2 * seeds.len()).map(Argument::Tensor));
         let advance =
             Launch { shape: vec![own.len()], arguments: arguments.collect(), sweep: None, ..launch.clone() };
         let mut totals = Vec::from_iter(seeds.iter().map(|seed| column(seed, 0)));

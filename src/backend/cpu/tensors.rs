@@ -1,7 +1,7 @@
 //! Lends the memory of Flex and NdArray tensors to the CPU engine.
 
 use super::{View, run};
-use crate::backend::{Engine, Launch, geometry::Strided, primitive};
+use crate::backend::{Engine, Launch, geometry::Strided, in_turn, primitive};
 use burn::backend::{BackendTensor, tensor::FloatTensor};
 #[cfg(feature = "flex")]
 use burn::backend::{Flex, flex::FlexTensor};
@@ -24,10 +24,15 @@ impl Lend for FlexTensor {
 
 #[cfg(feature = "flex")]
 impl Engine for Flex {
-    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
-        let tensors: SmallVec<[_; 4]> = tensors.into_iter().map(primitive).collect();
-        let views: SmallVec<[_; 4]> = tensors.iter().map(Lend::view).collect();
-        run(&launch, &views).into_iter().map(FlexTensor::from_data).collect()
+    fn launch(
+        passes: Vec<Launch>,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<FloatTensor<Self>> {
+        in_turn::<Self>(&passes, tensors.into_iter().map(primitive).collect(), device, |launch, tensors| {
+            let views: SmallVec<[_; 8]> = tensors.iter().map(Lend::view).collect();
+            run(launch, &views).into_iter().map(FlexTensor::from_data).collect()
+        })
     }
 }
 
@@ -53,9 +58,14 @@ impl Lend for burn::backend::ndarray::NdArrayTensor {
 
 #[cfg(feature = "ndarray")]
 impl Engine for burn::backend::NdArray {
-    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, _: &Self::Device) -> Vec<FloatTensor<Self>> {
-        let tensors: SmallVec<[_; 4]> = tensors.into_iter().map(primitive).collect();
-        let views: SmallVec<[_; 4]> = tensors.iter().map(Lend::view).collect();
-        run(&launch, &views).into_iter().map(burn::backend::ndarray::NdArrayTensor::from_data).collect()
+    fn launch(
+        passes: Vec<Launch>,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &Self::Device,
+    ) -> Vec<FloatTensor<Self>> {
+        in_turn::<Self>(&passes, tensors.into_iter().map(primitive).collect(), device, |launch, tensors| {
+            let views: SmallVec<[_; 8]> = tensors.iter().map(Lend::view).collect();
+            run(launch, &views).into_iter().map(burn::backend::ndarray::NdArrayTensor::from_data).collect()
+        })
     }
 }

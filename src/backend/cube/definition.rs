@@ -3,7 +3,7 @@
 use super::{
     emit::Emitter,
     instructions::{Context, Thread},
-    kernel::{InputKind, Signature},
+    kernel::{InputKind, KernelSignature},
 };
 use crate::{
     backend::{Combine, Keep, Sweep, geometry::Access},
@@ -37,7 +37,7 @@ impl Reader {
 
 /// The arguments of a kernel that is being defined.
 pub struct Definition<'a> {
-    signature: &'a Signature,
+    signature: &'a KernelSignature,
     context: Context,
     threads: Value,
     folded: Value,
@@ -67,7 +67,7 @@ fn buffers(builder: &mut KernelBuilder, types: impl Iterator<Item = (DType, usiz
 }
 
 impl<'a> Definition<'a> {
-    pub fn new(signature: &'a Signature, builder: &mut KernelBuilder) -> Self {
+    pub fn new(signature: &'a KernelSignature, builder: &mut KernelBuilder) -> Self {
         const WORD: ElemType = ElemType::UInt(UIntKind::U32);
         let [zero, threads, folded, inner, parts] = std::array::from_fn(|_| scalars(builder, WORD, 1)[0]);
         let context =

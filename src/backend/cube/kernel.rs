@@ -36,7 +36,7 @@ pub enum InputKind {
 
 /// Everything that the kernel's code depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Signature {
+pub struct KernelSignature {
     pub program: Arc<Program>,
     pub inputs: Vec<InputKind>,
     /// The type of each, and how many of its elements one load takes: 1 or `lanes`.
@@ -52,7 +52,7 @@ pub struct Signature {
 }
 
 struct FormulaKernel {
-    signature: Signature,
+    signature: KernelSignature,
     settings: KernelSettings,
     device: Arc<DeviceProperties>,
     target: Arc<TargetProperties>,
@@ -121,7 +121,7 @@ pub fn launch(
                 inputs.push(InputKind::Number);
                 continue;
             }
-            Argument::Index => (InputKind::Index(walk.access), 0),
+            Argument::Index(_) => (InputKind::Index(walk.access), 0),
             Argument::Tensor(tensor) | Argument::Entry { tensor, .. } => {
                 let (buffer, start) = bindings.places[tensor].expect("a tensor that is read is bound");
                 (InputKind::Buffer(buffer, walk.access), start)
@@ -151,7 +151,7 @@ pub fn launch(
         launcher.register_buffer(tensor.clone().into_buffer_arg(), lanes * tensor.dtype.size());
     }
 
-    let signature = Signature {
+    let signature = KernelSignature {
         program: launch.program.clone(),
         inputs,
         buffers,

@@ -8,7 +8,7 @@ mod kernel;
 use super::{
     Argument, Engine, Launch, MAX_ITERATIONS, Sweep,
     geometry::{Geometry, Strided},
-    hoist, primitive,
+    hoist, in_turn, primitive,
 };
 use crate::program::{Builder, Precision, Program};
 use burn::backend::{BackendTensor, TensorMetadata, ops::FloatTensorOps};
@@ -25,9 +25,13 @@ const HOIST_FROM: usize = 1 << 16;
 const FOLD_BLOCK: u64 = 64;
 
 impl Engine for CubeBackend {
-    fn run(launch: Launch, tensors: Vec<BackendTensor<Self>>, device: &CubeDevice) -> Vec<CubeTensor> {
+    fn launch(
+        passes: Vec<Launch>,
+        tensors: Vec<BackendTensor<Self>>,
+        device: &CubeDevice,
+    ) -> Vec<CubeTensor> {
         let tensors = tensors.into_iter().map(|tensor| within_reach(untile(primitive(tensor))));
-        run(&launch, &tensors.collect::<Vec<_>>(), device)
+        in_turn::<Self>(&passes, tensors.collect(), device, |launch, tensors| run(launch, tensors, device))
     }
 }
 
@@ -102,14 +106,15 @@ fn copy_of(like: &Launch, shape: &[usize]) -> Launch {
     static COPIES: OnceLock<[Arc<Program>; 2]> = OnceLock::new();
     let [single, double] = COPIES.get_or_init(|| {
         [Precision::Single, Precision::Double].map(|precision| {
-            let builder = Builder::new(precision, 1);
-            builder.program(builder.float_inputs().collect())
+            let mut builder = Builder::new(precision);
+            let input = builder.add_input();
+            builder.program(vec![input])
         })
     });
     Launch {
         program: like.program.listing.precision.pick(single, double).clone(),
         shape: shape.to_vec(),
-        arguments: vec![Argument::Index, Argument::Tensor(0)],
+        arguments: vec![Argument::ELEMENT, Argument::Tensor(0)],
         outputs: vec![like.working_dtype()],
         fold: None,
         sweep: None,

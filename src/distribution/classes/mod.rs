@@ -31,6 +31,12 @@ pub enum Form {
     Cutpoints,
 }
 
+impl From<Form> for crate::special::WeightForm {
+    fn from(form: Form) -> Self {
+        if form == Form::Logits { Self::Logits } else { Self::Probs }
+    }
+}
+
 impl Form {
     pub fn parameter(self) -> (&'static str, Domain) {
         match self {

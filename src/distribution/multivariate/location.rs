@@ -148,7 +148,7 @@ impl<const D: usize> Location<D> {
     /// Standard normal numbers, `length` for each event.
     pub fn noise(&self, key: Key, length: usize) -> Array {
         let mut call =
-            Array::call(&[&self.placement.enter(0.0).expand(&[&self.dims[..D - 1], &[length]].concat())]);
+            Array::old_call(&[&self.placement.enter(0.0).expand(&[&self.dims[..D - 1], &[length]].concat())]);
         key.pass_to(&mut call);
         let [noise] =
             Array::results(call, Formula::new((), |(), inputs| Key::stream(&inputs[1..]).uniform().normal()));
@@ -234,7 +234,7 @@ impl<const D: usize> Placed<D> {
             }
             .parts()
         });
-        Operand::from_formula(self.rounded(), PartsOf::Entries, Array::call(&inputs), formula)
+        Operand::from_formula(self.rounded(), PartsOf::Entries, Array::old_call(&inputs), formula)
     }
 }
 

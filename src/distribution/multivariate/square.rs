@@ -76,7 +76,7 @@ pub fn random<const N: usize, const M: usize>(
     inputs: [&Array; N],
     formula: impl Fn(Stream, [Real; N]) -> [Real; M],
 ) -> [Array; M] {
-    let mut call = Array::call(&inputs);
+    let mut call = Array::old_call(&inputs);
     key.pass_to(&mut call);
     Array::results(
         call,

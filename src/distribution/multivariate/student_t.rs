@@ -181,7 +181,7 @@ impl<const D: usize> MultivariateStudentT<D> {
     ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [normal_key, gamma_key]) = (self.location.expand(method, shape), key.split());
         let ((factor, log_det), df, size) = (self.factor_and_log_det(), self.entered_df(), self.size());
-        let mut call = Array::call(&[&df.expand(&location.batch())]);
+        let mut call = Array::old_call(&[&df.expand(&location.batch())]);
         gamma_key.pass_to(&mut call);
         let draw_stretch =
             Formula::new((), |(), inputs| formulas::draw_stretch(Key::stream(&inputs[1..]), inputs[0]));

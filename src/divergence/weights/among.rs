@@ -12,7 +12,7 @@ use super::{
     rescale::Rescale,
     series::deviance,
 };
-use crate::formula::{Domain, Fold, OldCall, Operand, Real, Stages, branch, precision};
+use crate::formula::{Call, Domain, Operand, Placement, Real, branch, check, precision, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// The mean of KL(pᵢ ‖ m) over the rows pᵢ that lie along `among`, where m is their mean. Classes lie
@@ -82,64 +82,82 @@ fn divergence<const D: usize>(
     Domain::Positive.check(function, "weights", weights.number());
     let rank = D as isize;
     assert!((-rank..rank).contains(&among), "{function}: `among` is {among}, but the rank is {D}");
-    let (members, classes) =
-        (among.rem_euclid(rank) as usize, OldCall::new(&function, &[rows.named("")]).axis(dim));
-    let mut shape = weights.dims();
+    let (members, classes) = (among.rem_euclid(rank) as usize, check::axis(&function, dim, D));
+    let shape = weights.dims();
     assert!(members != classes, "{function}: `among` and `dim` are both axis {members}");
     assert!(shape[classes] == 1, "{function}: `weights` must have size 1 along `dim`, found shape {shape:?}");
-    let (stages, [rows, _]) =
-        Stages::for_integers(function, [("rows", rows), ("weights", weights.clone())], &[among]);
-    shape[members] = stages.length();
-    let weights = stages.prepare(&weights).expand(shape);
+    let inputs = [rows.named("rows"), weights.named("weights")];
+    let (shape, device, dtype) = check::call(&function, &inputs);
+    let (placement, count) = (Placement { device, dtype }, shape[members]);
+    let [rows, weights] = [&rows, &weights].map(|x| placement.for_integers(&inputs).enter_operand(x));
+    let weights = weights.expand(std::array::from_fn::<_, D, _>(|axis| {
+        if axis == members { count } else { weights.dims()[axis] }
+    }));
+    let among = || Call::new(function).along([members]);
 
-    let [sum] =
-        stages.reduce(Fold::Sum, [&weights.detach()], |[w]| [unless_zero(w, w.nan_unless(w.greater(0.0)))]);
-    let [shares] = stages.map([&weights.detach(), &sum], |[w, sum]| {
-        [unless_zero(w, w / sum).nan_unless(Domain::Positive.holds(sum))]
-    });
-    let each = from_the_mixture(function, &stages, rows, &shares, dim, options);
-    let [mean] = stages.reduce(Fold::Sum, [&shares, &each.detach()], |[w, each]| [unless_zero(w, w * each)]);
-    let inputs = [&weights, &shares, &each, &mean, &sum];
-    let [total] = stages.reduce(Fold::Sum, inputs, |[weight, share, each, mean, sum]| {
-        let slope = each.is_finite().select((each.detach() - mean) / sum, 0.0);
-        [unless_zero(share, share * each).with_partial(weight, |_| slope)]
-    });
-    // With no rows, only the sum shows that there is no mixture.
-    let [check] = stages.map([&sum], |[sum]| [sum.nan_unless(sum.greater(0.0))]);
-    Rescale { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &total, &check)
+    let shares = among().inputs([weights.detach()]).map(|[weight]| share(weight)[0]);
+    let each = from_the_mixture(
+        function,
+        rows.expand(std::array::from_fn(|axis| shape[axis])),
+        shares,
+        members,
+        dim,
+        options,
+    );
+    let call = among().inputs([weights, each.into()]).inputs([(count as f64).ln(), unit]);
+    placement.finish(call.reduce(|[weight, each, bound, unit]| {
+        let [share, sum] = share(weight.detach());
+        let term = unless_zero(share, share * each);
+        let slope = each.is_finite().select((each.detach() - row::sum(term.detach())) / sum, 0.0);
+        // With no rows, only the sum shows that there is no mixture.
+        Rescale::apply(row::sum(term.with_partial(weight, |_| slope)), [bound, unit], false)
+            .checked_result(sum.greater(0.0))
+    }))
 }
 
 fn unless_zero(weight: Real, term: Real) -> Real {
     weight.equal(0.0).select(0.0, term)
 }
 
-/// KL(pᵢ ‖ m) for each row. `stages` runs along the axis of the members.
+/// A member's share of the mixture, and the sum of the weights.
+fn share(weight: Real) -> [Real; 2] {
+    let sum = row::sum(unless_zero(weight, weight.nan_unless(weight.greater(0.0))));
+    [unless_zero(weight, weight / sum).nan_unless(Domain::Positive.holds(sum)), sum]
+}
+
+/// KL(pᵢ ‖ m) for each row.
 fn from_the_mixture<const D: usize>(
     function: &'static str,
-    stages: &Stages<D>,
     rows: Operand<D>,
-    weights: &Operand<D>,
+    shares: Tensor<D>,
+    members: usize,
     dim: isize,
     options: RowOptions,
-) -> Operand<D> {
-    let [reference] = stages
-        .reduce(Fold::Max, [&rows.detach(), weights], |[x, w]| [w.equal(0.0).select(f64::NEG_INFINITY, x)]);
-    let pair = Pair::new(function, options.side(rows), options.side(reference), dim);
-    let [mixture, offset] = pair.sum_along(stages, (), &[weights], |(), entry, weight| {
-        [entry.p.value, entry.difference].map(|part| weight[0].mul_or_zero(part))
+) -> Tensor<D> {
+    let among = || Call::new(function).along([members]).inputs([&shares]);
+    let reference = among()
+        .inputs([rows.detach()])
+        .reduce(|[share, x]| row::max(share.equal(0.0).select(f64::NEG_INFINITY, x)));
+    let pair = |rows| Pair::new(function, options.side(rows), options.side(&reference), dim);
+    let Pair { call, forms } = pair(rows.detach());
+    let parts = call.map_with(forms, |[p, q, inverse_temperature], forms| {
+        let entry = Entry::new(*forms, [p, q], inverse_temperature);
+        [entry.p.value, entry.difference]
     });
-    let [total] = pair.sum((), &[&mixture, &offset], |(), entry, extra| {
-        let [ln, excess] = over_mixture(entry, extra[0], extra[1]);
+    let [mixture, offset] = among()
+        .inputs(parts)
+        .reduce(|[share, p, difference]| [p, difference].map(|part| row::sum(share.mul_or_zero(part))));
+    let extra = [mixture, offset, shares].map(Operand::from);
+    pair(rows).reduce(Rescale::unbounded(1.0), extra, (), |entry, [mixture, offset, share], ()| {
+        let [ln, excess] = over_mixture(entry, mixture, offset);
         // Only a row of weight 0 can have a class that the mixture lacks.
-        [(entry.p.live & !entry.q.live).select(f64::INFINITY, deviance(entry.p.value, ln, excess))]
-    });
-    let extra = [&mixture, &offset, &total, weights];
-    let each = pair.finish(&total, Rescale::unbounded(1.0), (), &extra, |(), entry, extra| {
-        let slope = Slope::from(over_mixture(entry, extra[0], extra[1])[0] - extra[2]);
+        let total = row::sum(
+            (entry.p.live & !entry.q.live).select(f64::INFINITY, deviance(entry.p.value, ln, excess)),
+        );
         // A class that only one row has is that row's share of the mixture.
-        [slope.with_slope_at_zero(!entry.q.live, -extra[3].ln() - extra[2]), Real::from(0.0).into()]
-    });
-    each.into()
+        let slope = Slope::from(ln - total).with_slope_at_zero(!entry.q.live, -share.ln() - total);
+        entry.with_slopes(total, || [slope, Real::from(0.0).into()])
+    })
 }
 
 /// ln(p/m) and p − m. `offset` is m − q, for the reference q.

@@ -2,10 +2,10 @@
 
 use super::{
     Pair, WeightRows,
-    entry::{Entry, Slope},
+    entry::{Entry, Share, Slope},
     rescale::Rescale,
 };
-use crate::formula::{Operand, Real};
+use crate::formula::{Operand, Real, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// √(½ Σ (√p − √q)²) along `dim`, which keeps size 1.
@@ -94,38 +94,34 @@ pub fn total_variation_from_logits<const D: usize>(
 }
 
 impl<const D: usize> Pair<D> {
-    fn hellinger(&self) -> Tensor<D> {
-        let [total] = self.sum((), &[], |(), Entry { p, q, difference, .. }, _| {
-            let gap = difference.mul_or_zero((p.value.sqrt() + q.value.sqrt()).recip());
-            [0.5 * gap * gap]
-        });
-        let ending = Rescale { bound: 1.0, unit: 1.0, root: true };
-        self.finish(&total, ending, (), &[&total], |(), entry, total| {
+    #[track_caller]
+    fn hellinger(self) -> Tensor<D> {
+        self.reduce(Rescale { bound: 1.0, unit: 1.0, root: true }, [], (), |entry, [], ()| {
+            let gap = entry.difference.mul_or_zero((entry.p.value.sqrt() + entry.q.value.sqrt()).recip());
+            let total = row::sum(0.5 * gap * gap);
             // The slope in p is (1 − √(q/p))/2, and its mean is half the total.
-            [(-0.5, entry.q), (0.5, entry.p)].map(|(power, other)| {
-                Slope::from(-0.5 * ((power * entry.ln_ratio).exp_m1() + total[0]))
-                    .with_slope_at_zero(!other.live, 0.5 - 0.5 * total[0])
-            })
+            let slope = |power: f64, other: Share| {
+                Slope::from(-0.5 * ((power * entry.ln_ratio).exp_m1() + total))
+                    .with_slope_at_zero(!other.live, 0.5 - 0.5 * total)
+            };
+            entry.with_slopes(total, || [slope(-0.5, entry.q), slope(0.5, entry.p)])
         })
     }
 
     /// The slope in p is ±½. Less its mean, it is ± the mass on the other side, which does not cancel.
-    fn variation(&self) -> Tensor<D> {
-        let [total, masses @ ..] = self.sum((), &[], |(), entry, _| {
-            let ([over, under], p, q) = (sides(entry), entry.p.value, entry.q.value);
-            let [p_ahead, q_ahead] = [over.equal(1.0).select(p, 0.0), under.equal(1.0).select(q, 0.0)];
-            [0.5 * entry.difference.abs(), p * over, p * under, q * over, q * under, p_ahead, q_ahead]
-        });
-        let ending = Rescale { bound: 1.0, unit: 1.0, root: false };
-        self.finish(&total, ending, (), &masses.each_ref(), |(), entry, masses| {
-            let [over, under] = sides(entry);
-            let slope = |mass: &[Real]| over * mass[1] - under * mass[0];
-            // A class that leaves 0 takes from the others, so their ties fall behind.
-            [(slope(masses), entry.q, masses[4]), (-slope(&masses[2..]), entry.p, masses[5])].map(
-                |(slope, other, ahead)| {
-                    Slope::from(slope).with_slope_at_zero(true.into(), other.live.select(0.0, 1.0) - ahead)
-                },
-            )
+    #[track_caller]
+    fn variation(self) -> Tensor<D> {
+        self.reduce(Rescale { bound: 1.0, unit: 1.0, root: false }, [], (), |entry, [], ()| {
+            let slope = |own: Share, other: Share, [over, under]: [Real; 2]| {
+                // A class that leaves 0 takes from the others, so their ties fall behind.
+                let at_zero = other.live.select(0.0, 1.0) - row::sum(over.equal(1.0).select(own.value, 0.0));
+                let slope = over * row::sum(own.value * under) - under * row::sum(own.value * over);
+                Slope::from(slope).with_slope_at_zero(true.into(), at_zero)
+            };
+            let (total, [over, under]) = (row::sum(0.5 * entry.difference.abs()), sides(entry));
+            entry.with_slopes(total, || {
+                [slope(entry.p, entry.q, [over, under]), slope(entry.q, entry.p, [under, over])]
+            })
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{RowOptions, rescale::Rescale};
 use crate::{
-    distribution::classes::{Form, Weights},
-    formula::{Operand, Stages},
+    formula::{Call, Operand, check},
+    special::{WeightForm, Weights},
 };
 use burn::{Tensor, tensor::AsIndex};
 
@@ -66,8 +66,10 @@ fn of_rows<const D: usize>(
     options: RowOptions,
 ) -> Tensor<D> {
     let (unit, (form, p)) = (options.unit(function), options.side(p).checked(function, "p"));
-    let (stages, [ready]) = Stages::for_integers(function, [("p", p.clone())], &[dim]);
-    let p = if form == Form::Logits { stages.centred(ready, &p) } else { ready };
-    let entropy = Weights::new(&stages, form, p).entropy();
-    Rescale { bound: (stages.length() as f64).ln(), unit, root: false }.apply(&stages, &entropy, &entropy)
+    let bound = (p.dims()[check::axis(&function, dim, D)] as f64).ln();
+    let call = Call::new(function).input("p", p).inputs([bound, unit]).along([dim]).for_integers();
+    call.reduce_with(form, |[p, bound, unit], &form| {
+        let entropy = Weights::new(form, if form == WeightForm::Logits { p.centred() } else { p }).entropy();
+        Rescale::apply(entropy, [bound, unit], false).checked_result(!entropy.is_nan())
+    })
 }

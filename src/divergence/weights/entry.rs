@@ -8,23 +8,22 @@
 
 use super::series::{is_small, saturation};
 use crate::{
-    distribution::classes::Form,
-    formula::{Condition, Real, branch, precision},
-    special::{Wide, WithLog},
+    formula::{Condition, Real, branch, precision, row},
+    special::{WeightForm, Wide, WithLog},
 };
 
 /// What the entries of two rows are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PairForms {
-    pub forms: [Form; 2],
+    pub forms: [WeightForm; 2],
     /// Whether there is a temperature, which only two rows of logits may have.
     pub tempered: bool,
 }
 
 /// An entry of each row, before the totals are known.
 #[derive(Clone, Copy)]
-pub struct Raw {
-    layout: PairForms,
+struct Raw {
+    pair: PairForms,
     entries: [Real; 2],
     inverse_temperature: Real,
     peaks: [Real; 2],
@@ -32,11 +31,10 @@ pub struct Raw {
     shift: [Real; 2],
 }
 
-/// x − y, and what its rounding lost (Knuth's two-sum).
-pub fn exact_difference([x, y]: [Real; 2]) -> [Real; 2] {
-    let difference = x - y;
-    let absorbed = difference - x;
-    [difference, (x - (difference - absorbed)) - (y + absorbed)]
+/// x − y, and what its rounding lost.
+fn exact_difference([x, y]: [Real; 2]) -> [Real; 2] {
+    let difference = Wide::from(x) - y;
+    [difference.high, difference.low()]
 }
 
 pub fn is_normal(x: Real) -> Condition {
@@ -44,20 +42,24 @@ pub fn is_normal(x: Real) -> Condition {
 }
 
 impl Raw {
-    /// The entries, the inverse temperature, the peaks and the shift.
-    pub const INPUTS: usize = 7;
-
-    pub fn new(layout: PairForms, x: &[Real]) -> Self {
-        let inverse_temperature = if layout.tempered { x[2] } else { 1.0.into() };
-        Self { layout, entries: [x[0], x[1]], inverse_temperature, peaks: [x[3], x[4]], shift: [x[5], x[6]] }
+    fn new(pair: PairForms, entries: [Real; 2], inverse_temperature: Real) -> Self {
+        let inverse_temperature = if pair.tempered { inverse_temperature } else { 1.0.into() };
+        let is_logits = |side: usize| pair.forms[side] == WeightForm::Logits;
+        let entries =
+            [0, 1].map(|side| if is_logits(side) { entries[side].centred() } else { entries[side] });
+        // A peak spoils its row's total unless all entries are valid, and one is live.
+        let peaks = [0, 1].map(|side| {
+            row::max(entries[side].nan_unless(entries[side].greater_equal(0.0) | is_logits(side).into()))
+        });
+        Self { pair, entries, inverse_temperature, peaks, shift: exact_difference(peaks) }
     }
 
     fn is_logits(self, side: usize) -> bool {
-        self.layout.forms[side] == Form::Logits
+        self.pair.forms[side] == WeightForm::Logits
     }
 
     fn ln_weight(self, side: usize) -> Real {
-        self.layout.forms[side].ln_weight(self.entries[side], self.peaks[side]) * self.inverse_temperature
+        self.pair.forms[side].ln_weight(self.entries[side], self.peaks[side]) * self.inverse_temperature
     }
 
     fn weight(self, side: usize) -> Real {
@@ -84,7 +86,7 @@ impl Raw {
     }
 
     /// A term of each total, and one of their difference.
-    pub fn terms(self) -> [Real; 3] {
+    fn terms(self) -> [Real; 3] {
         let [a, b] = [0, 1].map(|side| self.weight(side));
         let rest = |side: usize| WithLog::quotient(self.entries[side], self.peaks[side]).1;
         [a, b, self.ln_ratio().map_or_else(|| (a - b) + (rest(0) - rest(1)), |ln| difference(a, b, ln))]
@@ -98,7 +100,7 @@ fn difference(a: Real, b: Real, ln: Real) -> Real {
 
 /// What [`Entry`] needs to know of the totals: the inverse of each, which is NaN if either row is
 /// invalid; the logarithm of their ratio; and their difference over the greater.
-pub fn summary([first, second, excess]: [Real; 3]) -> [Real; 4] {
+fn summary([first, second, excess]: [Real; 3]) -> [Real; 4] {
     let (valid, leads) = (first.greater(0.0) & second.greater(0.0), excess.greater(0.0));
     let ln = (excess.abs() / leads.select(second, first)).ln_1p();
     [first.recip(), second.recip(), leads.select(ln, -ln), excess / leads.select(first, second)]
@@ -124,6 +126,7 @@ pub struct Entry {
     /// ln(p/q). It is NaN if both are masked.
     pub ln_ratio: Real,
     raw: Raw,
+    tracked: [Real; 2],
     inverse_totals: [Real; 2],
 }
 
@@ -157,17 +160,15 @@ impl Slope {
 }
 
 impl Entry {
-    /// Those of [`Raw`], then the [`summary`].
-    pub const INPUTS: usize = Raw::INPUTS + 4;
-
-    pub fn new(layout: PairForms, inputs: &[Real]) -> Self {
-        let raw = Raw::new(layout, inputs);
-        let [first, second, ln_totals, imbalance] = std::array::from_fn(|i| inputs[Raw::INPUTS + i]);
+    /// Nothing in it has derivatives.
+    pub fn new(pair: PairForms, tracked: [Real; 2], inverse_temperature: Real) -> Self {
+        let raw = Raw::new(pair, tracked.map(Real::detach), inverse_temperature);
+        let [first, second, ln_totals, imbalance] = summary(raw.terms().map(row::sum));
         let inverse_totals = [first, second];
         let [p, q] = [0, 1].map(|side| Share {
             value: raw.weight(side) * inverse_totals[side],
             ln: raw.ln_weight(side) + inverse_totals[side].ln(),
-            live: layout.forms[side].is_live(raw.entries[side]),
+            live: pair.forms[side].is_live(raw.entries[side]),
         });
         let (difference, ln_ratio) = match raw.ln_ratio() {
             Some(ln) => (difference(p.value, q.value, ln - ln_totals), ln - ln_totals),
@@ -179,11 +180,24 @@ impl Entry {
                 (difference, ln_ratio_of_probs(raw, [p.value, q.value], difference, ln_totals))
             }
         };
-        Self { p, q, difference, ln_ratio, raw, inverse_totals }
+        Self { p, q, difference, ln_ratio, raw, tracked, inverse_totals }
+    }
+
+    /// Whether both rows are.
+    pub fn is_valid(self) -> Condition {
+        !self.inverse_totals[0].is_nan()
+    }
+
+    /// The divergence whose value is `total`, and whose derivatives in p and q are `slopes`.
+    pub fn with_slopes(self, total: Real, slopes: impl Fn() -> [Slope; 2]) -> Real {
+        row::with_slopes(total, self.tracked, || {
+            let slopes = slopes();
+            [0, 1].map(|side| self.gradient(side, slopes[side]))
+        })
     }
 
     /// The derivative in the entry of one row, from the slope in its probability.
-    pub fn gradient(self, side: usize, slope: Slope) -> Real {
+    fn gradient(self, side: usize, slope: Slope) -> Real {
         let share = [self.p, self.q][side];
         if self.raw.is_logits(side) {
             slope.times_share.unwrap_or_else(|| share.value.mul_or_zero(slope.centred))

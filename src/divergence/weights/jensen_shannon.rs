@@ -6,7 +6,7 @@ use super::{
     rescale::Rescale,
     series::{self, deviance, is_small},
 };
-use crate::formula::{Domain, Operand, Real, branch, when};
+use crate::formula::{Domain, Operand, Real, branch, row, when};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ½ KL(p ‖ m) + ½ KL(q ‖ m) with m = (p + q)/2, in nats, along `dim`, which keeps size 1.
@@ -163,28 +163,30 @@ fn with_options<const D: usize>(
 
 impl<const D: usize> Pair<D> {
     /// The divergence with this `weight` for p, divided by `unit`, or the root of that.
-    pub fn js(&self, weight: f64, unit: f64, root: bool) -> Tensor<D> {
-        let (even, [w, v]) = (weight == 0.5, [weight, 1.0 - weight].map(Operand::from));
-        let [total, p_mean, q_mean] = self.sum(even, &[&w, &v], |even, entry, extra| {
-            let [term, p_slope, q_slope] = parts(even, entry, extra);
-            [term, entry.p.value.mul_or_zero(p_slope), entry.q.value.mul_or_zero(q_slope)]
-        });
+    #[track_caller]
+    pub fn js(self, weight: f64, unit: f64, root: bool) -> Tensor<D> {
         let entropy = -weight * weight.ln() - (1.0 - weight) * (-weight).ln_1p();
-        let ending = Rescale { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
-        self.finish(&total, ending, even, &[&w, &v, &p_mean, &q_mean], |even, entry, extra| {
-            let [_, p_slope, q_slope] = parts(even, entry, extra);
-            // A class that only one row has is that row's share of the mixture.
-            [(p_slope, entry.q, 0), (q_slope, entry.p, 1)].map(|(slope, other, side)| {
-                let (weight, mean) = (extra[side], extra[2 + side]);
-                Slope::from(slope - mean).with_slope_at_zero(!other.live, weight.entr() - mean)
-            })
-        })
+        let rescale = Rescale { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
+        self.reduce(
+            rescale,
+            [weight, 1.0 - weight].map(Operand::from),
+            weight == 0.5,
+            |entry, [w, v], is_even| {
+                // The term, and its derivatives in p and in q.
+                let [term, p_slope, q_slope] =
+                    if *is_even { with_equal_weights(entry) } else { with_weights(entry, w, v) };
+                entry.with_slopes(row::sum(term), || {
+                    [(p_slope, entry.p, entry.q, w), (q_slope, entry.q, entry.p, v)].map(
+                        |(slope, own, other, weight)| {
+                            let mean = row::sum(own.value.mul_or_zero(slope));
+                            // A class that only one row has is that row's share of the mixture.
+                            Slope::from(slope - mean).with_slope_at_zero(!other.live, weight.entr() - mean)
+                        },
+                    )
+                })
+            },
+        )
     }
-}
-
-/// The term, and its derivatives in p and in q. `weights` begins with those of p and q.
-fn parts(even: bool, entry: Entry, weights: &[Real]) -> [Real; 3] {
-    if even { with_equal_weights(entry) } else { with_weights(entry, weights[0], weights[1]) }
 }
 
 /// One logarithm serves both sides, since ln(p/m) − ln(q/m) = ln(p/q).

@@ -1,6 +1,6 @@
 //! Divergences between rows of probabilities or of logits.
 //!
-//! Each is a sum of terms that cannot be negative. [`pair`] runs the passes, [`entry`] gives what a term
+//! Each is a sum of terms that cannot be negative. [`pair`] makes the call, [`entry`] gives what a term
 //! is made of, and every other file holds one divergence's term and slopes.
 
 mod among;

@@ -1,15 +1,15 @@
-//! The passes over two tensors of rows.
+//! A divergence between two tensors of rows, as one formula.
 //!
-//! The first finds the peaks, the second the totals, and the third sums a divergence's terms. One more
-//! gives both gradients. Between them only a few numbers for each row are kept.
+//! Its first pass finds the peaks, the second the totals, and the third sums the divergence's terms. One more
+//! gives both gradients.
 
 use super::{
-    entry::{Entry, PairForms, Raw, Slope, exact_difference, summary},
+    entry::{Entry, PairForms},
     rescale::Rescale,
 };
 use crate::{
-    distribution::classes::Form,
-    formula::{Domain, Fold, Formula, OldCall, Operand, Options, Real, Reals, Stages},
+    formula::{Call, Domain, Operand, Options, Real, Results},
+    special::WeightForm,
 };
 use burn::Tensor;
 
@@ -21,30 +21,26 @@ pub enum WeightRows<const D: usize> {
 }
 
 impl<const D: usize> WeightRows<D> {
-    pub fn new(form: Form, entries: Operand<D>) -> Self {
-        if form == Form::Logits { Self::Logits(entries) } else { Self::Probs(entries) }
+    pub fn new(form: impl Into<WeightForm>, entries: Operand<D>) -> Self {
+        if form.into() == WeightForm::Logits { Self::Logits(entries) } else { Self::Probs(entries) }
     }
 
     /// Panics for a plain number that makes no distribution.
     #[track_caller]
-    pub(super) fn checked(self, function: &str, name: &str) -> (Form, Operand<D>) {
+    pub(super) fn checked(self, function: &str, name: &str) -> (WeightForm, Operand<D>) {
         let (form, domain, entries) = match self {
-            Self::Probs(entries) => (Form::Probs, Domain::Positive, entries),
-            Self::Logits(entries) => (Form::Logits, Domain::Finite, entries),
+            Self::Probs(entries) => (WeightForm::Probs, Domain::Positive, entries),
+            Self::Logits(entries) => (WeightForm::Logits, Domain::Finite, entries),
         };
         domain.check(function, name, entries.number());
         (form, entries)
     }
 }
 
-/// Two tensors of rows, with their peaks and totals.
+/// A call whose first inputs make an [`Entry`].
 pub struct Pair<const D: usize> {
-    pub(super) stages: Stages<D>,
-    layout: PairForms,
-    /// The entries, still in their graphs.
-    tracked: [Operand<D>; 2],
-    /// Those of an [`Entry`], with no gradients.
-    inputs: Vec<Operand<D>>,
+    pub(super) call: Call<D>,
+    pub(super) forms: PairForms,
 }
 
 impl<const D: usize> Pair<D> {
@@ -57,104 +53,33 @@ impl<const D: usize> Pair<D> {
     #[track_caller]
     pub fn named(
         function: &'static str,
-        sides: [(&str, WeightRows<D>); 2],
+        sides: [(&'static str, WeightRows<D>); 2],
         dim: isize,
         temperature: f64,
     ) -> Self {
         let [(p_name, p), (q_name, q)] = sides;
         let ((p_form, p), (q_form, q)) = (p.checked(function, p_name), q.checked(function, q_name));
-        let (stages, ready) =
-            Stages::for_integers(function, [(p_name, p.clone()), (q_name, q.clone())], &[dim]);
-        let [own, other] = ready;
-        let tracked = [(p_form, own, p), (q_form, other, q)].map(|(form, ready, given)| {
-            if form == Form::Logits { stages.centred(ready, &given) } else { ready }
-        });
-        let layout = PairForms { forms: [p_form, q_form], tempered: temperature != 1.0 };
-        let [p, q] = tracked.each_ref().map(Operand::detach);
-        let [p_peak, q_peak] = [peak(&stages, p_form, &p), peak(&stages, q_form, &q)];
-        let shift = match layout.forms {
-            [Form::Logits, Form::Logits] => stages.map([&p_peak, &q_peak], exact_difference),
-            _ => [0.into(), 0.into()],
-        };
-        let mut inputs = vec![p, q, temperature.recip().into(), p_peak, q_peak];
-        inputs.extend(shift);
-        let totals = stages.reduce_with(
-            Fold::Sum,
-            layout,
-            std::array::from_fn::<_, { Raw::INPUTS }, _>(|i| &inputs[i]),
-            |layout, inputs| Raw::new(layout, &inputs).terms(),
-        );
-        inputs.extend(stages.map(totals.each_ref(), summary));
-        Self { stages, layout, tracked, inputs }
+        let call = Call::new(function).input(p_name, p).input(q_name, q).along([dim]).for_integers();
+        Self {
+            call: call.inputs([temperature.recip()]),
+            forms: PairForms { forms: [p_form, q_form], tempered: temperature != 1.0 },
+        }
     }
 
-    fn call<'a>(&'a self, entries: &[Operand<D>], extra: &[&Operand<D>]) -> OldCall<'a> {
-        let inputs = entries.iter().chain(&self.inputs[2..]).chain(extra.iter().copied());
-        self.stages.call(&Vec::from_iter(inputs))
-    }
-
-    /// `formula` gets `options`, the entry, and the inputs that follow the entry's own.
-    fn formula<'a, O: Options, R: Reals>(
-        &self,
+    /// `divergence` gives a row's total, from an entry and the `extra` inputs.
+    #[track_caller]
+    pub(super) fn reduce<const N: usize, O: Options>(
+        self,
+        rescale: Rescale,
+        extra: [Operand<D>; N],
         options: O,
-        formula: impl Fn(O, Entry, &[Real]) -> R + 'a,
-    ) -> Formula<'a> {
-        Formula::new((self.layout, options), move |&(layout, options), inputs| {
-            formula(options, Entry::new(layout, inputs), &inputs[Entry::INPUTS..])
+        divergence: impl Fn(Entry, [Real; N], &O) -> Real,
+    ) -> Tensor<D> {
+        let call = self.call.inputs([rescale.bound, rescale.unit]).inputs(extra);
+        call.on_slice(Results::ROWS, (self.forms, rescale.root, options), move |x, (forms, root, options)| {
+            let entry = Entry::new(*forms, [x[0], x[1]], x[2]);
+            let total = divergence(entry, std::array::from_fn(|i| x[5 + i]), options);
+            Rescale::apply(total, [x[3], x[4]], *root).checked_result(entry.is_valid())
         })
     }
-
-    /// A number for each entry, with no gradients.
-    pub(super) fn map(&self, extra: &[&Operand<D>], formula: impl Fn(Entry, &[Real]) -> Real) -> Operand<D> {
-        let formula = self.formula((), move |(), entry, extra| formula(entry, extra));
-        self.call(&self.inputs[..2], extra).map_one::<D>(formula).into()
-    }
-
-    /// Sums over each row, with no gradients.
-    pub(super) fn sum<O: Options, const M: usize>(
-        &self,
-        options: O,
-        extra: &[&Operand<D>],
-        terms: impl Fn(O, Entry, &[Real]) -> [Real; M],
-    ) -> [Operand<D>; M] {
-        self.sum_along(&self.stages, options, extra, terms)
-    }
-
-    /// The same, over the rows of `along`.
-    pub(super) fn sum_along<O: Options, const M: usize>(
-        &self,
-        along: &Stages<D>,
-        options: O,
-        extra: &[&Operand<D>],
-        terms: impl Fn(O, Entry, &[Real]) -> [Real; M],
-    ) -> [Operand<D>; M] {
-        let call = self.call(&self.inputs[..2], extra);
-        let sums = call.reduce::<D>(self.formula(options, terms), along.axes(), Fold::Sum);
-        <[Real; M]>::from_tensors(sums).map(Operand::from)
-    }
-
-    /// The divergence whose value is `total`, and whose derivatives in p and q are `slopes`.
-    pub(super) fn finish<O: Options>(
-        &self,
-        total: &Operand<D>,
-        ending: Rescale,
-        options: O,
-        extra: &[&Operand<D>],
-        slopes: impl Fn(O, Entry, &[Real]) -> [Slope; 2],
-    ) -> Tensor<D> {
-        let pullback = self.formula(options, move |options, entry, extra| {
-            let (slopes, upstream) = (slopes(options, entry, extra), extra[extra.len() - 1]);
-            [0, 1].map(|side| upstream.mul_or_zero(entry.gradient(side, slopes[side])))
-        });
-        let total = self.call(&self.tracked, extra).with_pullback(total.clone(), pullback);
-        ending.apply(&self.stages, &total.into(), &self.inputs[Raw::INPUTS])
-    }
-}
-
-/// Each row's greatest entry. It spoils the row's total unless all entries are valid, and one is live.
-fn peak<const D: usize>(stages: &Stages<D>, form: Form, entries: &Operand<D>) -> Operand<D> {
-    let [peak] = stages.reduce_with(Fold::Max, form, [entries], |form, [x]| {
-        [if form == Form::Logits { x } else { x.nan_unless(x.greater_equal(0.0)) }]
-    });
-    peak
 }

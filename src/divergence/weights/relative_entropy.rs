@@ -6,7 +6,7 @@ use super::{
     rescale::Rescale,
     series::deviance,
 };
-use crate::formula::{Operand, Real};
+use crate::formula::{Operand, Real, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// KL(p ‖ q) = Σ p ln(p/q), in nats, along `dim`, which keeps size 1.
@@ -89,10 +89,11 @@ pub fn kl_of_rows<const D: usize>(
 
 impl<const D: usize> Pair<D> {
     /// KL(p ‖ q), divided by `unit`.
-    pub fn kl(&self, unit: f64) -> Tensor<D> {
-        let [total] = self.sum((), &[], |(), entry, _| [term(entry)]);
-        self.finish(&total, Rescale::unbounded(unit), (), &[&total], |(), entry, extra| {
-            slopes(entry, extra[0])
+    #[track_caller]
+    pub fn kl(self, unit: f64) -> Tensor<D> {
+        self.reduce(Rescale::unbounded(unit), [], (), |entry, [], ()| {
+            let total = row::sum(term(entry));
+            entry.with_slopes(total, || slopes(entry, total))
         })
     }
 }

@@ -11,7 +11,7 @@ use super::{
     rescale::Rescale,
     series::{falling_rest, is_small, rising_rest},
 };
-use crate::formula::{Domain, Fold, Operand, Real, branch, precision};
+use crate::formula::{Domain, Operand, Real, branch, precision, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln(Σ p^α q^(1 − α))/(α − 1) for the `order` α, in nats, along `dim`, which keeps size 1.
@@ -98,22 +98,16 @@ fn of_rows<const D: usize>(
     if order == 1.0 {
         return pair.kl(unit);
     }
-    let [power, divisor] = [if swapped { -order } else { order - 1.0 }, order - 1.0].map(Operand::from);
-
-    // The exponents are stored, since a high order would magnify any difference between two programs.
-    let exponents = pair.map(&[&power], |entry, power| exponent(entry, in_range(power[0])));
-    let [peak] = pair.stages.reduce(Fold::Max, [&exponents], |exponent| exponent);
-    let sums = pair.sum((), &[&power, &exponents, &peak], |(), entry, extra| {
-        let (power, at_peak) = (in_range(extra[0]), extra[1].equal(extra[2]));
-        let others = [height(power, extra[1], extra[2]), entry.p.value, entry.q.value];
-        let [rest, p_rest, q_rest] = others.map(|term| at_peak.select(0.0, term));
-        [excess_term(entry, power), at_peak.select(1.0, 0.0), rest, p_rest, q_rest]
-    });
-    let [excess, ties, rest, p_rest, q_rest] = sums.each_ref();
-    let [total, ln_sum] = pair.stages.map([&power, &divisor, &peak, excess, ties, rest], logarithm);
-    let extra = [&power, &divisor, &exponents, &peak, &ln_sum, ties, rest, p_rest, q_rest];
-    pair.finish(&total, Rescale::unbounded(unit), (), &extra, |(), entry, extra| {
-        slopes(entry, std::array::from_fn(|i| extra[i]))
+    let extra = [if swapped { -order } else { order - 1.0 }, order - 1.0].map(Operand::from);
+    pair.reduce(Rescale::unbounded(unit), extra, (), |entry, extra, ()| {
+        let [power, divisor] = extra.map(in_range);
+        // The exponents are stored, since a high order would magnify any difference between two kernels.
+        let exponent = row::stored(exponent(entry, power));
+        let peak = row::max(exponent);
+        let [ties, rest] = row::split_sum(exponent.equal(peak), height(power, exponent, peak));
+        let [total, ln_sum] =
+            logarithm([power, divisor, peak, row::sum(excess_term(entry, power)), ties, rest]);
+        entry.with_slopes(total, || slopes(entry, [power, divisor, exponent, peak, ln_sum, ties, rest]))
     })
 }
 
@@ -158,25 +152,25 @@ fn excess_term(entry: Entry, power: Real) -> Real {
 
 /// The divergence, and ln S. The `ties` count the greatest terms, and the `rest` adds up the others' heights.
 fn logarithm([power, divisor, peak, excess, ties, rest]: [Real; 6]) -> [Real; 2] {
-    let (scale, divisor, ln) = (in_range(power).max(1.0), in_range(divisor), (rest + (ties - 1.0)).ln_1p());
+    let (scale, ln) = (power.max(1.0), (rest + (ties - 1.0)).ln_1p());
     let far = [peak * (scale / divisor) + ln / divisor, peak * scale + ln];
     let near = (excess.greater(-0.5) & excess.less(4.0)) & peak.is_finite();
     [near.select(excess.ln_1p() / divisor, far[0]), near.select(excess.ln_1p(), far[1])]
 }
 
-fn slopes(entry: Entry, inputs: [Real; 9]) -> [Slope; 2] {
-    let [power, divisor, exponent, peak, ln_sum, ties, rest, p_rest, q_rest] = inputs;
-    let (p, q, power, divisor, sum) = (entry.p, entry.q, in_range(power), in_range(divisor), ties + rest);
+fn slopes(entry: Entry, [power, divisor, exponent, peak, ln_sum, ties, rest]: [Real; 7]) -> [Slope; 2] {
+    let (p, q, sum) = (entry.p, entry.q, ties + rest);
     // Where one class has most of both r and p, their difference is better had from the other classes.
-    let over = |share: Real, others: Real| {
+    let over = |share: Real| {
+        let others = row::sum(exponent.equal(peak).select(0.0, share));
         let dominant = exponent.equal(peak) & ties.equal(1.0) & others.less(0.5);
         dominant.select(others - rest / sum, height(power, exponent, peak) / sum - share)
     };
     // ln(r/p) has the rounding error of ln S, so it serves only where that is small.
     let (ln, usable) = (tilt(entry, power) - ln_sum, ln_sum.abs().less(2.0));
     let (near, growth) = (is_small(ln) & usable, p.value * ln.exp_m1());
-    let over_p = near.select(growth, over(p.value, p_rest));
-    let over_q = near.select(entry.difference + growth, over(q.value, q_rest));
+    let over_p = near.select(growth, over(p.value));
+    let over_q = near.select(entry.difference + growth, over(q.value));
     let (p_factor, q_factor) = ((1.0 + power) / divisor, -power / divisor);
     // Where a probability has underflowed, ln(r/p) or ln(r/q) still gives its slope.
     let ln_tilted = power.max(1.0) * (exponent - peak) - sum.ln();

@@ -1,7 +1,6 @@
 //! From the sum of a row's terms to the result.
 
-use crate::formula::{Operand, Stages};
-use burn::Tensor;
+use crate::formula::Real;
 
 #[derive(Clone, Copy)]
 pub struct Rescale {
@@ -18,19 +17,9 @@ impl Rescale {
         Self { bound: f64::INFINITY, unit, root: false }
     }
 
-    /// The result is NaN where `check` is. It has gradient 0 where it is infinite, or is the root of 0.
-    pub fn apply<const D: usize>(
-        self,
-        stages: &Stages<D>,
-        total: &Operand<D>,
-        check: &Operand<D>,
-    ) -> Tensor<D> {
-        let inputs = [total, &check.detach(), &self.bound.into(), &self.unit.into()];
-        let [result] = stages.map_with(self.root, inputs, |root, [total, check, bound, unit]| {
-            let value = total.with_value(total.less_equal(0.0).select(0.0, total.min(bound))) / unit;
-            [if root { value.equal(0.0).select(0.0, value.sqrt()) } else { value }
-                .checked_result(!check.is_nan())]
-        });
-        stages.finish(result)
+    /// The root of 0 has gradient 0.
+    pub fn apply(total: Real, [bound, unit]: [Real; 2], root: bool) -> Real {
+        let value = total.with_value(total.less_equal(0.0).select(0.0, total.min(bound))) / unit;
+        if root { value.equal(0.0).select(0.0, value.sqrt()) } else { value }
     }
 }

@@ -3,7 +3,7 @@
 //! Both passes are scans over pairs: a peak, and a sum that is measured against it. Every exponential
 //! is of a difference of two inputs, so neither the range of a row nor its size costs any digits.
 
-use crate::formula::{Operand, Real, Stages};
+use crate::formula::{Array, Call, Operand, Placement, Real, check, scan};
 use burn::{Tensor, tensor::AsIndex};
 
 /// yᵢ = ln Σ exp xⱼ over j ≤ i, along `dim`, in O(n) work.
@@ -24,24 +24,29 @@ use burn::{Tensor, tensor::AsIndex};
 #[doc(alias = "cumlogsumexp", alias = "cumulative_logsumexp")]
 #[track_caller]
 pub fn logcumsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let (stages, [x]) = Stages::new("logcumsumexp", [("x", x.into())], &[dim]);
-    stages.finish(stages.node(x, |x| {
-        let [peak, rest] = stages.scan([&x, &0.into()], false, [f64::NEG_INFINITY, 0.0], join);
-        let [value] = stages.map([&peak, &rest], |[peak, rest]| [peak + rest.ln_1p()]);
-        // The gradient in xᵢ is exp(xᵢ − peakᵢ) Σ gⱼ exp(peakᵢ − peakⱼ)/(1 + restⱼ), over j ≥ i.
-        let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
-            let [scaled] = stages
-                .map([&upstream, &rest], |[upstream, rest]| [upstream.mul_or_zero((1.0 + rest).recip())]);
-            let [_, sum] =
-                stages.scan([&peak, &scaled], true, [f64::INFINITY, 0.0], |[later, sum], [peak, own]| {
-                    [peak, own + sum.mul_or_zero(peak.below(later).exp())]
-                });
-            let [gradient] = stages.map([&x, &peak, &sum], |[x, peak, sum]| {
-                [x.equal(f64::NEG_INFINITY).select(0.0, sum.mul_or_zero(x.below(peak).exp()))]
-            });
-            gradient
-        };
-        (value, pullback)
+    const NAME: &str = "logcumsumexp";
+    let (x, axis) = (x.into(), check::axis(&NAME, dim, D));
+    let placement = Placement::of(&NAME, &[x.named("x")]);
+    let tracked = placement.enter(&x);
+    let x = tracked.plain().operand::<D>();
+    let [peak, rest] = scan([&x, &0.into()], axis, false, [f64::NEG_INFINITY, 0.0], join);
+    let value = Array::from(Call::new(NAME).inputs([&peak, &rest]).map(|[peak, rest]| peak + rest.ln_1p()));
+    // The gradient in xᵢ is exp(xᵢ − peakᵢ) Σ gⱼ exp(peakᵢ − peakⱼ)/(1 + restⱼ), over j ≥ i.
+    placement.finish(value.with_pullback(&[&tracked], move |upstream, _| {
+        let scaled = Call::new(NAME)
+            .inputs([upstream.operand(), rest.into()])
+            .map(|[upstream, rest]| upstream.mul_or_zero((1.0 + rest).recip()));
+        let [_, sum] = scan(
+            [&(&peak).into(), &scaled.into()],
+            axis,
+            true,
+            [f64::INFINITY, 0.0],
+            |[later, sum], [peak, own]| [peak, own + sum.mul_or_zero(peak.below(later).exp())],
+        );
+        let gradient = Call::new(NAME).inputs([x, peak.into(), sum.into()]).map(|[x, peak, sum]| {
+            x.equal(f64::NEG_INFINITY).select(0.0, sum.mul_or_zero(x.below(peak).exp()))
+        });
+        [Some(gradient.into())]
     }))
 }
 

@@ -1,7 +1,7 @@
 //! `logsumexp` in its forms, and `logmeanexp`.
 
 use super::weighted;
-use crate::formula::{Fold, Formula, OldCall, Operand, Real, Stages, detached};
+use crate::formula::{Call, Operand, detached, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln Σ exp xᵢ along `dim`, which keeps size 1, without overflow.
@@ -22,10 +22,7 @@ use burn::{Tensor, tensor::AsIndex};
 #[doc(alias = "log_sum_exp", alias = "reduce_logsumexp")]
 #[track_caller]
 pub fn logsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let x = x.into();
-    let call = OldCall::new(&"logsumexp", &[x.named("x")]);
-    let axis = call.axis(dim);
-    call.reduce(Formula::new((), |(), x| x[0]), axis..axis + 1, Fold::LogSumExp).remove(0)
+    Call::new("logsumexp").input("x", x).along([dim]).reduce(|[x]| row::log_sum_exp(x))
 }
 
 /// The axes and weights of [`logsumexp_with`] and [`logsumexp_signed`]. By default they take every
@@ -83,19 +80,12 @@ impl<const D: usize> LogSumExpOptions<D> {
 /// If the shapes, dtypes or devices do not match, or an axis is missing or named twice.
 #[track_caller]
 pub fn logsumexp_with<const D: usize>(x: impl Into<Operand<D>>, options: LogSumExpOptions<D>) -> Tensor<D> {
-    let dims = options.dims();
-    let Some(weights) = options.weights else {
-        let (stages, [x]) = Stages::new("logsumexp_with", [("x", x.into())], &dims);
-        let [total] = stages.reduce(Fold::LogSumExp, [&x], |x| x);
-        return stages.finish(total);
-    };
-    let (stages, [x, weights]) =
-        Stages::for_integers("logsumexp_with", [("x", x.into()), ("weights", weights)], &dims);
-    let [total] = stages.map(weighted::sums(&stages, &x, &weights).each_ref(), |sums| {
-        let [ln, sign] = weighted::logarithm(sums);
-        [ln.nan_unless(!sign.less(0.0))]
-    });
-    stages.finish(total)
+    let call = Call::new("logsumexp_with").input("x", x).along(options.dims());
+    let Some(weights) = options.weights else { return call.reduce(|[x]| row::log_sum_exp(x)) };
+    call.input("weights", weights).for_integers().reduce(|[x, weight]| {
+        let [ln, sign] = weighted::log_sum_exp(x, weight);
+        ln.nan_unless(!sign.less(0.0))
+    })
 }
 
 /// ln |Σ wᵢ exp xᵢ|, and the sign of the sum: 1, −1, 0 for a sum of zero, or NaN.
@@ -118,11 +108,9 @@ pub fn logsumexp_signed<const D: usize>(
     x: impl Into<Operand<D>>,
     options: LogSumExpOptions<D>,
 ) -> (Tensor<D>, Tensor<D>) {
-    let (dims, weights) = (options.dims(), options.weights.unwrap_or_else(|| 1.into()));
-    let (stages, [x, weights]) =
-        Stages::for_integers("logsumexp_signed", [("x", x.into()), ("weights", weights)], &dims);
-    let [ln, sign] = stages.map(weighted::sums(&stages, &x, &weights).each_ref(), weighted::logarithm);
-    (stages.finish(ln), stages.finish(sign))
+    let call = Call::new("logsumexp_signed").input("x", x).along(options.dims()).for_integers();
+    let call = call.input("weights", options.weights.unwrap_or_else(|| 1.into()));
+    call.reduce(|[x, weight]| weighted::log_sum_exp(x, weight)).into()
 }
 
 /// ln((1/n) Σ exp xᵢ) along `dim`, which keeps size 1.
@@ -142,17 +130,12 @@ pub fn logsumexp_signed<const D: usize>(
 #[doc(alias = "reduce_logmeanexp")]
 #[track_caller]
 pub fn logmeanexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    let (stages, [x]) = Stages::new("logmeanexp", [("x", x.into())], &[dim]);
-    let [peak] = stages.reduce(Fold::Max, [&x.detach()], |x| x);
-    let [sum, shortfall] = stages.reduce(Fold::Sum, [&x, &peak], |[x, peak]| {
-        [x.below(peak).exp(), detached(|| x.below(peak).exp_m1())]
-    });
-    let [mean] = stages.map([&peak, &sum, &shortfall.detach(), &stages.length().into()], mean_of_sums);
-    stages.finish(mean)
-}
-
-/// `shortfall` is `sum` − `count`, before either was rounded.
-fn mean_of_sums([peak, sum, shortfall, count]: [Real; 4]) -> [Real; 1] {
-    let ln = detached(|| sum.greater(0.5 * count).select((shortfall / count).ln_1p(), (sum / count).ln()));
-    [(peak + ln).with_partial(sum, |sum| peak.equal(f64::NEG_INFINITY).select(0.0, sum.recip()))]
+    Call::new("logmeanexp").input("x", x).along([dim]).reduce(|[x]| {
+        let (peak, count) = (row::max(x.detach()), row::length());
+        // The shortfall is the sum less the count, before either is rounded.
+        let (sum, shortfall) = (row::sum(x.below(peak).exp()), row::sum(x.detach().below(peak).exp_m1()));
+        let ln =
+            detached(|| sum.greater(0.5 * count).select((shortfall / count).ln_1p(), (sum / count).ln()));
+        (peak + ln).with_partial(sum, |sum| peak.equal(f64::NEG_INFINITY).select(0.0, sum.recip()))
+    })
 }

@@ -7,25 +7,21 @@
 //! adds to that in `rest`. So a difference of nearly equal exponentials keeps its digits too.
 
 use crate::{
-    formula::{Fold, Operand, Real, Stages, detached, precision},
+    formula::{Real, detached, precision, row},
     special::{Wide, coefficients::LN_2},
 };
 use std::f64::consts::LOG2_E;
 
-/// The logarithm of the greatest term, its x, the size of its weight, and the two sums. The last
-/// carries the derivatives of both.
-pub fn sums<const D: usize>(stages: &Stages<D>, x: &Operand<D>, weights: &Operand<D>) -> [Operand<D>; 5] {
-    let (plain_x, plain_weights) = (x.detach(), weights.detach());
-    let [peak] = stages.reduce(Fold::Max, [&plain_x, &plain_weights], |[x, weight]| [ln_size(x, weight)]);
-    let [shift] = stages.reduce(Fold::Max, [&plain_x, &plain_weights, &peak], |[x, weight, peak]| {
-        [(ln_size(x, weight).equal(peak) & !weight.equal(0.0)).select(x, f64::NEG_INFINITY)]
-    });
+/// The logarithm of the size of the row's sum, and its sign.
+pub fn log_sum_exp(x: Real, weight: Real) -> [Real; 2] {
+    let peak = row::max(ln_size(x, weight));
+    let shift =
+        row::max((ln_size(x, weight).equal(peak) & !weight.equal(0.0)).select(x.detach(), f64::NEG_INFINITY));
     // Beside a huge x, the peak has lost the weight to rounding.
-    let [scale] = stages.reduce(Fold::Max, [&plain_x, &plain_weights, &shift], |[x, weight, shift]| {
-        [x.equal(shift).select(weight.abs(), 0.0)]
-    });
-    let [lead, rest] = stages.reduce(Fold::Sum, [x, weights, &peak, &shift, &scale], term);
-    [peak, shift, scale, lead.detach(), rest]
+    let scale = row::max(x.equal(shift).select(weight.detach().abs(), 0.0));
+    // The second sum carries the derivatives of both.
+    let [lead, rest] = term([x, weight, peak, shift, scale]).map(row::sum);
+    logarithm([peak, shift, scale, lead, rest])
 }
 
 fn ln_size(x: Real, weight: Real) -> Real {
@@ -69,8 +65,7 @@ fn term([tracked_x, tracked_weight, peak, shift, scale]: [Real; 5]) -> [Real; 2]
     [lead, rest.with_partials(&[tracked_x, tracked_weight], |i, _| slopes[i])]
 }
 
-/// The logarithm of the sum's size, and its sign.
-pub fn logarithm([peak, shift, scale, lead, rest]: [Real; 5]) -> [Real; 2] {
+fn logarithm([peak, shift, scale, lead, rest]: [Real; 5]) -> [Real; 2] {
     let sum = lead + rest.detach();
     let sign = sum.greater(0.0).select(1.0, sum.less(0.0).select(-1.0, sum.abs()));
     let ln = detached(|| {

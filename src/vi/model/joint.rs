@@ -106,7 +106,7 @@ impl Joint {
             true => backend::with_autodiff_of(total, &placement.device),
             false => backend::attach(total, &parents, Box::new(pullback)),
         };
-        placement.finish(&total.into())
+        placement.finish(total)
     }
 }
 

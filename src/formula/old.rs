@@ -1,8 +1,8 @@
 //! An operation that takes several formulas in turn.
 
 use super::check;
-use super::{Fold, Formula, OldCall, Operand, Real, Reals, cache, trace, working_dtype};
-use crate::backend::{self, Argument, Scan, portable};
+use super::{Array, Call, Fold, NamedOperand, Operand, Real, Reals, Results, operand::Source, working_dtype};
+use crate::backend::{self, portable};
 use burn::tensor::{AsIndex, DType, Device, Tensor};
 use std::hash::Hash;
 
@@ -123,7 +123,7 @@ impl<const D: usize> Stages<D> {
         self.axes.iter().map(|axis| self.shape[*axis]).product()
     }
 
-    pub fn call(&self, inputs: &[&Operand<D>]) -> OldCall<'_> {
+    pub fn call(&self, inputs: &[&Operand<D>]) -> OldCall {
         OldCall::new(&self.function, &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
     }
 
@@ -146,7 +146,7 @@ impl<const D: usize> Stages<D> {
     }
 
     /// [`Self::map`], for a formula whose structure depends on `options`.
-    pub fn map_with<O: Options, const N: usize, const M: usize>(
+    pub fn map_with<O: OldOptions, const N: usize, const M: usize>(
         &self,
         options: O,
         inputs: [&Operand<D>; N],
@@ -156,7 +156,7 @@ impl<const D: usize> Stages<D> {
     }
 
     /// [`Self::reduce`], for a formula whose structure depends on `options`.
-    pub fn reduce_with<O: Options, const N: usize, const M: usize>(
+    pub fn reduce_with<O: OldOptions, const N: usize, const M: usize>(
         &self,
         fold: Fold,
         options: O,
@@ -175,34 +175,8 @@ impl<const D: usize> Stages<D> {
         identity: [f64; M],
         combine: impl Fn([Real; M], [Real; M]) -> [Real; M],
     ) -> [Operand<D>; M] {
-        let formula = Formula::new((), move |(), x| {
-            combine(std::array::from_fn(|i| x[i]), std::array::from_fn(|i| x[M + i]))
-        });
-        let dtype = self.working;
-        let program = cache::get(&formula, None, dtype, Vec::new(), |_| {
-            trace::record(dtype, 2 * M, |ids| {
-                let total = formula.trace(&Vec::from_iter(ids.into_iter().map(Real::plain)));
-                let ids = total.into_iter().map(Real::id).collect();
-                trace::with(|trace| trace.builder.program(ids))
-            })
-        });
-        let (axis, worker) = (self.axes[0], self.worker());
-        let shape = [&self.shape[..axis], &self.shape[axis..=axis], &self.shape[axis + 1..]]
-            .map(|sizes| sizes.iter().product());
-        let mut tensors = Vec::new();
-        let elements = elements.map(|element| {
-            element.number().map(Argument::Number).unwrap_or_else(|| {
-                let tensor = backend::without_autodiff(element.clone().into_tensor(&worker).into_dispatch());
-                tensors.push(backend::reshape(tensor, &shape));
-                Argument::Tensor(tensors.len() - 1)
-            })
-        });
-        let (program, identity) = ((*program).clone(), identity.into());
-        let totals =
-            Scan { program, identity, shape, elements: elements.into(), reverse }.run(tensors, &worker);
-        let shaped =
-            totals.into_iter().map(|total| Tensor::from_dispatch(backend::reshape(total, &self.shape)));
-        operands(shaped.collect())
+        let elements = elements.map(|e| if e.number().is_some() { e.clone() } else { e.expand(self.shape) });
+        super::scan(elements.each_ref(), self.axes[0], reverse, identity, combine).map(Operand::from)
     }
 
     /// Makes the stages of `forward` one autodiff node. It gets `x` with no autodiff, and returns the
@@ -239,10 +213,10 @@ pub(super) fn boxed<'a, const N: usize, R: Reals>(formula: impl Fn([Real; N]) ->
     Formula::new((), move |(), inputs| formula(Reals::from_reals(inputs.to_vec())))
 }
 
-pub trait Options: Copy + Eq + Hash + Send + Sync + 'static {}
-impl<O: Copy + Eq + Hash + Send + Sync + 'static> Options for O {}
+pub trait OldOptions: Copy + Eq + Hash + Send + Sync + 'static {}
+impl<O: Copy + Eq + Hash + Send + Sync + 'static> OldOptions for O {}
 
-fn boxed_with<'a, O: Options, const N: usize, R: Reals>(
+fn boxed_with<'a, O: OldOptions, const N: usize, R: Reals>(
     options: O,
     formula: impl Fn(O, [Real; N]) -> R + 'a,
 ) -> Formula<'a> {
@@ -251,4 +225,110 @@ fn boxed_with<'a, O: Options, const N: usize, R: Reals>(
 
 fn operands<const D: usize, const M: usize>(tensors: Vec<Tensor<D>>) -> [Operand<D>; M] {
     <[Real; M]>::from_tensors(tensors).map(Operand::from)
+}
+
+/// To be deleted.
+pub struct Formula<'a>(std::any::TypeId, Boxed, Box<dyn Fn(&[Real]) -> Vec<Real> + 'a>);
+#[derive(Clone)]
+struct Boxed(u64);
+impl<'a> Formula<'a> {
+    pub fn new<O: super::Options, R: Reals, F: Fn(&O, &[Real]) -> R + 'a>(options: O, body: F) -> Self {
+        use std::hash::BuildHasher;
+        let hash = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(&options);
+        Self(typeid::of::<F>(), Boxed(hash), Box::new(move |inputs| body(&options, inputs).into_reals()))
+    }
+}
+pub struct OldCall(Option<Call<1>>, Vec<usize>, Device, DType);
+impl OldCall {
+    #[track_caller]
+    pub fn new(function: &dyn std::fmt::Display, inputs: &[NamedOperand]) -> Self {
+        let (shape, device, dtype) = check::call(function, inputs);
+        let call = inputs
+            .iter()
+            .fold(Call::new("a formula"), |call, x| call.untyped("", x.source.clone(), x.lost, x.dims));
+        Self(Some(call), shape, device, dtype)
+    }
+    pub fn change(&mut self, change: impl FnOnce(Call<1>) -> Call<1>) {
+        self.0 = self.0.take().map(change);
+    }
+    pub fn push_number(&mut self, number: f64) {
+        let dims = vec![1; self.1.len()];
+        self.change(|call| call.untyped("", Source::Number(number, None), 0.0, &dims));
+    }
+    pub fn push_unrounded<const D: usize>(&mut self, draw: &Operand<D>) {
+        for part in draw.entry_parts() {
+            self.change(|call| call.part(part.source));
+        }
+    }
+    #[allow(dead_code)]
+    pub fn shape(&self) -> &[usize] {
+        &self.1
+    }
+    #[allow(dead_code)]
+    pub fn device(&self) -> &Device {
+        &self.2
+    }
+    #[allow(dead_code)]
+    pub fn dtype(&self) -> DType {
+        self.3
+    }
+    #[track_caller]
+    fn go(self, formula: Formula, results: Results, fold: Option<Fold>) -> Vec<Source> {
+        self.0.unwrap().old((formula.0, formula.1.0, fold), results, &|_| {
+            let count = super::trace::with(|trace| trace.signature.inputs.len());
+            let outputs = formula.2(&Vec::from_iter((0..count).map(Real::input)));
+            outputs.into_iter().map(|x| fold.map_or(x, |fold| fold.of(x))).collect()
+        })
+    }
+    fn typed<const D: usize>(sources: Vec<Source>) -> Vec<Tensor<D>> {
+        sources
+            .into_iter()
+            .map(|s| match s {
+                Source::Tensor(t) => Tensor::from_dispatch(t),
+                _ => unreachable!(),
+            })
+            .collect()
+    }
+    pub fn map<const D: usize>(self, formula: Formula) -> Vec<Tensor<D>> {
+        Self::typed(self.go(formula, Results::ENTRIES, None))
+    }
+    pub fn map_one<const D: usize>(self, formula: Formula) -> Tensor<D> {
+        self.map(formula).remove(0)
+    }
+    pub fn reduce<const D: usize>(
+        mut self,
+        formula: Formula,
+        axes: impl Iterator<Item = usize>,
+        fold: Fold,
+    ) -> Vec<Tensor<D>> {
+        self.change(|call| call.along(axes));
+        Self::typed(self.go(formula, Results::ROWS, Some(fold)))
+    }
+    pub fn map_wide<const D: usize>(self, formula: Formula, stored: usize) -> Vec<Operand<D>> {
+        self.go(formula, Results { per_row: false, stored }, None)
+            .into_iter()
+            .map(|s| match s {
+                Source::Number(number, _) => number.into(),
+                Source::Tensor(tensor) => Tensor::<D>::from_dispatch(tensor).into(),
+            })
+            .collect()
+    }
+    pub fn map_unrounded<const D: usize>(self, formula: Formula) -> (Operand<D>, Tensor<D>) {
+        let Ok([draw, result, parts @ ..]) = <[Operand<D>; 6]>::try_from(self.map_wide(formula, 2)) else {
+            unreachable!()
+        };
+        (draw.with_parts(super::PartsOf::Entries, parts), result.tensor())
+    }
+}
+impl Array {
+    pub fn old_call(inputs: &[&Self]) -> OldCall {
+        let rank = inputs.iter().map(|input| input.dims.len()).fold(1, usize::max);
+        let inputs = Vec::from_iter(
+            inputs.iter().map(|input| input.expand(&super::operand::padded(&input.dims, rank))),
+        );
+        OldCall::new(&"a step", &Vec::from_iter(inputs.iter().map(|input| input.named(""))))
+    }
+    pub fn results<const M: usize>(call: OldCall, formula: Formula) -> [Self; M] {
+        <[Real; M]>::from_tensors(call.map::<1>(formula)).map(Self::from)
+    }
 }

@@ -1,0 +1,81 @@
+//! The way in and out of an operation that takes several calls.
+
+use super::{Array, NamedOperand, Operand, check, operand::padded};
+use crate::backend::{self, portable};
+use burn::{prelude::*, tensor::DType};
+use std::fmt::Display;
+
+/// The type in which tensors of `dtype` are computed, and kept between the passes of one operation.
+pub fn working_dtype(dtype: DType) -> DType {
+    if dtype == DType::F64 { dtype } else { DType::F32 }
+}
+
+/// Where an operation's results belong. Between its calls, arrays stay on the device that computes and
+/// in the working type. So the portable route copies once each way, and half precision is rounded once.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub device: Device,
+    pub dtype: DType,
+}
+
+impl Placement {
+    /// Checks that the inputs share a device and a dtype, and that each is within the limits.
+    #[track_caller]
+    pub fn of(function: &dyn Display, inputs: &[NamedOperand]) -> Self {
+        let (device, dtype) = check::placement(function, inputs);
+        let placement = Self { device, dtype };
+        for input in inputs {
+            placement.check(function, input.dims);
+        }
+        placement
+    }
+
+    /// Panics if a tensor of this shape would be past a limit.
+    #[track_caller]
+    pub fn check(&self, function: &dyn Display, dims: &[usize]) {
+        check::limits(function, dims, &self.device, self.dtype);
+    }
+
+    /// Where the same arguments are once they have been moved. They keep their autodiff settings.
+    pub fn to_device(&self, device: &Device) -> Self {
+        Self { device: device.clone().with_autodiff_context_from(&self.device), dtype: self.dtype }
+    }
+
+    /// The device that computes.
+    pub fn worker(&self) -> Device {
+        portable::worker(&self.device)
+    }
+
+    /// With `f64` as its type, if the device that computes has it.
+    pub fn widened(&self) -> Self {
+        let dtype = if self.worker().supports_dtype(DType::F64) { DType::F64 } else { self.dtype };
+        Self { device: self.device.clone(), dtype }
+    }
+
+    /// [`Self::widened`], if one of the inputs may be an integer that the working type does not hold.
+    pub fn for_integers(&self, inputs: &[NamedOperand]) -> Self {
+        let rounds = inputs.iter().any(|input| input.may_round(working_dtype(self.dtype)));
+        if rounds { self.widened() } else { self.clone() }
+    }
+
+    /// An argument as a tensor that is ready for the first call.
+    pub fn enter(&self, array: impl Into<Array>) -> Array {
+        let array = array.into();
+        let entered = self.enter_operand(&Operand::<1>::new(array.source, [1]));
+        Array { source: entered.source, dims: array.dims }
+    }
+
+    /// [`Self::enter`], for an argument that keeps its rank. A draw keeps its parts.
+    pub fn enter_operand<const D: usize>(&self, operand: &Operand<D>) -> Operand<D> {
+        let worker = self.worker();
+        operand.to_device(&worker).cast(&worker, working_dtype(self.dtype))
+    }
+
+    /// A result, on the arguments' device and of their type. Any axes beyond `D` have size 1.
+    pub fn finish<const D: usize>(&self, result: impl Into<Array>) -> Tensor<D> {
+        let result = result.into();
+        let dims = padded(&result.dims, result.dims.len().max(D));
+        let tensor = backend::cast(backend::reshape(result.tensor(), &dims[dims.len() - D..]), self.dtype);
+        Tensor::from_dispatch(portable::to_device(tensor, &self.device))
+    }
+}
