@@ -4,7 +4,7 @@
 
 mod concentration;
 mod family;
-mod pick;
+pub(super) mod pick;
 mod rows;
 pub(super) mod sums;
 mod tree;

@@ -1,6 +1,8 @@
-//! Looks entries up by their class, in memory that grows with the table and with the indices, but not
-//! with their product.
+//! Moves the entries of rows, which no formula can do. The operands have [entered](crate::formula::Placement::enter).
+//!
+//! Entries are looked up in memory that grows with the table and with the indices, but not with their product.
 
+use super::ending;
 use crate::{
     backend,
     formula::{self, Domain, Fold, Operand, Real, Stages},
@@ -11,33 +13,50 @@ use burn::{prelude::*, tensor::IntDType};
 /// or as many as there are classes, and a blocked sum does the rest.
 const BLOCK: usize = 256;
 
-impl<const D: usize> Stages<D> {
-    /// The entries of `table` at `index`, which must be in range. It broadcasts against the rows.
-    pub fn pick(&self, table: &Operand<D>, index: &Operand<D>) -> Operand<D> {
-        let own = table.dims();
-        let is_row = |axis: usize| axis < D - 1 && own[axis] != 1;
-        let shape: [usize; D] =
-            std::array::from_fn(|axis| if is_row(axis) { own } else { index.dims() }[axis]);
-        if own[D - 1] == 1 {
-            return table.expand(shape);
-        }
-        if shape.contains(&0) {
-            let [any] = self.reduce(Fold::Sum, [table], |x| x);
-            return any.expand(shape);
-        }
-        // Burn's `gather` does not broadcast, so the indices that share a row are brought together.
-        let mut order: [usize; D] = std::array::from_fn(|axis| axis);
-        order.sort_by_key(|axis| !is_row(*axis));
-        let mut back = order;
-        back.sort_by_key(|position| order[*position]);
+/// The entries of `table` at `index`, which must be in range. It broadcasts against the rows.
+pub fn pick<const D: usize>(table: &Operand<D>, index: &Operand<D>) -> Operand<D> {
+    let own = table.dims();
+    let is_row = |axis: usize| axis < D - 1 && own[axis] != 1;
+    let shape: [usize; D] = std::array::from_fn(|axis| if is_row(axis) { own } else { index.dims() }[axis]);
+    if own[D - 1] == 1 {
+        return table.expand(shape);
+    }
+    if shape.contains(&0) {
+        return Operand::from(formula::reduce(|[x]| x, [table.clone()], -1, Fold::Sum)).expand(shape);
+    }
+    // Burn's `gather` does not broadcast, so the indices that share a row are brought together.
+    let mut order: [usize; D] = std::array::from_fn(|axis| axis);
+    order.sort_by_key(|axis| !is_row(*axis));
+    let mut back = order;
+    back.sort_by_key(|position| order[*position]);
 
-        let (worker, rows) = (self.worker(), own[..D - 1].iter().product::<usize>());
-        let draws = shape.iter().product::<usize>() / rows;
-        // The device's own integers may be too narrow.
-        let index = index.detach().expand(shape).into_tensor(&worker).cast(IntDType::I32);
-        let index = index.permute(order).reshape([rows, draws]);
-        let picked = gather(table.clone().into_tensor(&worker).reshape([rows, own[D - 1]]), index);
-        picked.reshape(order.map(|axis| shape[axis])).permute(back).into()
+    let (table, rows) = (table.tensor(), own[..D - 1].iter().product::<usize>());
+    let draws = shape.iter().product::<usize>() / rows;
+    // The device's own integers may be too narrow.
+    let index = index.detach().expand(shape).into_tensor(&table.device()).cast(IntDType::I32);
+    let picked = gather(table.reshape([rows, own[D - 1]]), index.permute(order).reshape([rows, draws]));
+    picked.reshape(order.map(|axis| shape[axis])).permute(back).into()
+}
+
+/// Rows that follow one another along the last axis. The parts have one shape but for that axis.
+pub fn concatenated<const D: usize, const N: usize>(parts: [&Operand<D>; N]) -> Operand<D> {
+    Tensor::cat(parts.map(Operand::tensor).into(), D - 1).into()
+}
+
+/// `length` entries of each row, from `start` on.
+pub fn part<const D: usize>(rows: &Operand<D>, start: usize, length: usize) -> Operand<D> {
+    rows.tensor().narrow(D - 1, start, length).into()
+}
+
+/// `length` copies of a number, for each row of `rows`.
+pub fn filling<const D: usize>(rows: &Operand<D>, number: f64, length: usize) -> Operand<D> {
+    let like = rows.tensor();
+    Operand::<D>::from(number).cast(&like.device(), like.dtype()).expand(ending(rows.dims(), length))
+}
+
+impl<const D: usize> Stages<D> {
+    pub fn pick(&self, table: &Operand<D>, index: &Operand<D>) -> Operand<D> {
+        pick(table, index)
     }
 
     /// The entry of `table` at each value, or `outside` where that is not the number of a class.
