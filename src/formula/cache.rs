@@ -78,6 +78,8 @@ pub struct Signature {
     /// Whether an input may be an integer that the working type does not hold.
     pub has_rests: bool,
     pub results: Results,
+    /// An output that is for each row, whatever the others are.
+    pub row_output: Option<usize>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -43,7 +43,14 @@ impl<const D: usize> Call<D> {
     }
 
     pub(crate) fn of(function: Method) -> Self {
-        Self(Arguments { function, inputs: Vec::new(), dims: None, key: None, widens: false })
+        Self(Arguments {
+            function,
+            inputs: Vec::new(),
+            dims: None,
+            key: None,
+            widens: false,
+            row_output: None,
+        })
     }
 
     /// Adds a tensor or a number, which messages will know by this `name`.
@@ -139,6 +146,12 @@ impl<const D: usize> Call<D> {
         self
     }
 
+    /// Makes this one output a result for each row, beside others for each element.
+    pub(crate) fn with_row_output(mut self, output: usize) -> Self {
+        self.0.row_output = Some(output);
+        self
+    }
+
     /// For generic code, which cannot write the number of inputs in a type.
     #[track_caller]
     pub(crate) fn on_slice<O: Options, R: Reals, F: Fn(&[Real], &O) -> R>(
@@ -160,8 +173,19 @@ impl<const D: usize> Call<D> {
         options: O,
         formula: F,
     ) -> [Operand<D>; M] {
+        self.wide(Results { per_row: false, stored }, options, formula)
+    }
+
+    /// [`map_wide`](Self::map_wide), for results of either shape.
+    #[track_caller]
+    pub(crate) fn wide<const M: usize, O: Options, F: Fn(&[Real], &O) -> [Real; M]>(
+        self,
+        results: Results,
+        options: O,
+        formula: F,
+    ) -> [Operand<D>; M] {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        let mut results = self.sources(Results { per_row: false, stored }, options, formula).into_iter();
+        let mut results = self.sources(results, options, formula).into_iter();
         std::array::from_fn(|_| match results.next().expect("the formula has these outputs") {
             Source::Number(number, _) => number.into(),
             Source::Tensor(tensor) => Tensor::<D>::from_dispatch(tensor).into(),

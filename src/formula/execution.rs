@@ -46,6 +46,7 @@ pub struct Arguments {
     /// Its bits on the host, and any pieces on a device.
     pub key: Option<(u64, Option<AnyTensor>)>,
     pub widens: bool,
+    pub row_output: Option<usize>,
 }
 
 impl Arguments {
@@ -83,7 +84,7 @@ impl Arguments {
         let (worker, bound) = (placement.worker(), Bound::default());
         let execution =
             Execution { function, shape, axes, placement, working, worker, bound, parents: SmallVec::new() };
-        (execution, Signature { dtype, working, inputs, has_rests, results })
+        (execution, Signature { dtype, working, inputs, has_rests, results, row_output: self.row_output })
     }
 }
 

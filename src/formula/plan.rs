@@ -103,9 +103,11 @@ impl Plan {
             let (outputs, per_row) = (formula(inputs), signature.results.per_row);
             let is_written = |(binding, _): &(Binding, Id)| matches!(binding, Binding::Written(..));
             let has_passes = per_row
+                || signature.row_output.is_some()
                 || trace::with(|trace| trace.bindings.iter().any(is_written) || !trace.rules.is_empty());
             let stores = !has_passes && !is_cheap(signature, &outputs);
             let output = |(position, output): (usize, &Real)| {
+                let per_row = per_row || signature.row_output == Some(position);
                 let (is_wide, mut slopes) = (position >= signature.results.stored, output.slopes());
                 if let Some(number) = trace::constant(output.id()).filter(|_| is_wide && slopes.is_empty()) {
                     return PlannedOutput::Constant(number);
