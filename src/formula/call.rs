@@ -236,7 +236,7 @@ impl<const D: usize> Call<D> {
 
     #[track_caller]
     fn sources<O: Options, R: Reals>(
-        self,
+        mut self,
         results: Results,
         options: O,
         formula: impl Fn(&[Real], &O) -> R,
@@ -257,7 +257,12 @@ impl<const D: usize> fmt::Debug for Call<D> {
 
 impl Call<1> {
     #[track_caller]
-    pub(super) fn old(self, options: impl Options, results: Results, formula: cache::Tracer) -> Vec<Source> {
+    pub(super) fn old(
+        mut self,
+        options: impl Options,
+        results: Results,
+        formula: cache::Tracer,
+    ) -> Vec<Source> {
         let (function, (execution, signature)) = (self.0.function, self.0.check(results));
         let plan = cache::get(|x, _| x[0], options, signature, &|signature, _| {
             Plan::new(function, signature, formula)

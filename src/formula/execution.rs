@@ -57,8 +57,9 @@ impl Arguments {
         assert!(given == taken, "{function}: the formula takes {taken} inputs, but the call has {given}");
     }
 
+    /// It also moves the tensors to the device that computes. Only there is it known which are tracked.
     #[track_caller]
-    pub fn check(&self, results: Results) -> (Execution, Signature) {
+    pub fn check(&mut self, results: Results) -> (Execution, Signature) {
         let function = self.function;
         let named: SmallVec<[_; 8]> =
             self.inputs.iter().filter(|input| !input.is_part).map(Input::named).collect();
@@ -71,6 +72,11 @@ impl Arguments {
         }
         let placement = Placement { device, dtype };
         let working = working_dtype(if self.widens { placement.for_integers(&named).dtype } else { dtype });
+        let (has_rests, worker) = (named.iter().any(|input| input.may_round(working)), placement.worker());
+        drop(named);
+        if worker != placement.device {
+            self.inputs.iter_mut().for_each(|input| input.source = input.source.to_device(&worker));
+        }
         let is_tracked = |input: &Input| input.tensor().is_some_and(backend::is_tracked);
         let (has_gradients, elements) = (self.inputs.iter().any(is_tracked), shape.iter().product::<usize>());
         let traits = |input: &Input| InputTraits {
@@ -79,9 +85,7 @@ impl Arguments {
                 && input.tensor().is_some_and(|tensor| tensor.shape().num_elements() == elements),
             is_part: input.is_part,
         };
-        let (inputs, has_rests) =
-            (self.inputs.iter().map(traits).collect(), named.iter().any(|input| input.may_round(working)));
-        let (worker, bound) = (placement.worker(), Bound::default());
+        let (inputs, bound) = (self.inputs.iter().map(traits).collect(), Bound::default());
         let execution =
             Execution { function, shape, axes, placement, working, worker, bound, parents: SmallVec::new() };
         (execution, Signature { dtype, working, inputs, has_rests, results, row_output: self.row_output })
@@ -115,20 +119,13 @@ type Extent = (u32, Option<(Combine, u32)>);
 
 impl Execution {
     #[track_caller]
-    pub fn forward(mut self, mut given: Arguments, plan: Arc<Plan>) -> Vec<Source> {
+    pub fn forward(mut self, given: Arguments, plan: Arc<Plan>) -> Vec<Source> {
+        let tensors = given.inputs.iter().enumerate().filter_map(|(at, input)| Some((at, input.tensor()?)));
         let mut parents = Vec::new();
-        for (position, input) in given.inputs.iter_mut().enumerate() {
-            if let Source::Tensor(tensor) = &mut input.source {
-                if self.worker != self.placement.device {
-                    *tensor = portable::to_device(tensor.clone(), &self.worker);
-                }
-                if backend::is_tracked(tensor) {
-                    self.parents.push((position, tensor.shape(), tensor.dtype()));
-                    parents.push(&*tensor);
-                }
-            }
+        for (position, tensor) in tensors.filter(|(_, tensor)| backend::is_tracked(tensor)) {
+            self.parents.push((position, tensor.shape(), tensor.dtype()));
+            parents.push(tensor);
         }
-        let parents = Vec::from_iter(parents.into_iter().cloned());
         self.bind_inputs(&given, &plan);
         self.run(&plan.forward);
         let result = |(position, output): (usize, &PlannedOutput)| match output {
@@ -139,7 +136,7 @@ impl Execution {
                 } else {
                     let (kept, plan) = (self.keeping_for(backward), plan.clone());
                     let pullback = Box::new(move |upstream| kept.backward(&plan, position, upstream));
-                    backend::attach(self.tensor(*binding), &Vec::from_iter(&parents), pullback)
+                    backend::attach(self.tensor(*binding), &parents, pullback)
                 };
                 Source::Tensor(portable::to_device(value, &self.placement.device))
             }
