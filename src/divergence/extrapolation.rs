@@ -4,7 +4,7 @@
 //! linear in that of the distribution that was drawn from, and two floats give the line.
 
 use crate::{
-    formula::{self, Formula, OldCall, Operand, Real, epsilon, storage},
+    formula::{self, Call, Operand, Real, epsilon, storage},
     random::Unrounded,
 };
 use burn::Tensor;
@@ -16,10 +16,8 @@ pub fn extrapolated<const E: usize>(
     exact: Tensor<E>,
     scores: impl Fn(Operand<E>) -> [Tensor<E>; 2],
 ) -> [Tensor<E>; 2] {
-    let mut call = OldCall::new(&"Draw", &[draws.rounded().named("value")]);
-    call.push_unrounded(&draws.detach());
-    let inwards = call
-        .map_one::<E>(Formula::new((), |(), inputs| inwards(inputs[0], Unrounded::from_reals(&inputs[1..]))));
+    let call = Call::new("Draw").input("value", draws.rounded()).draw("", &draws.detach());
+    let inwards = call.map(|[stored, draw]| inwards(stored, Unrounded::parts_of(draw)));
     let ([own, other], [own_next, other_next]) = (scores(draws.rounded()), scores(inwards.into()));
     let formula = |[exact, own, other, own_next, other_next]: [Real; 5]| {
         let line = other + (exact - own) * ((other_next - other) / (own_next - own));

@@ -10,7 +10,7 @@ use crate::{
         Distribution, Reparameterized, Support,
         compound::{Atom, Mask, is_float, mask::kept},
     },
-    formula::{self, Fold, Formula, OldCall, Operand, Real, Stages},
+    formula::{self, Call, Operand, Real, Results, row},
     random::Key,
     transform::log_det::sum_last,
 };
@@ -134,8 +134,9 @@ pub fn kl_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
 ) -> Estimate<D> {
     const NAME: &str = "kl_monte_carlo_scored";
     let (p, q, setting) = Setting::new(NAME, p, q, draws);
-    let logs = scores(&p, &q, p.sample_unrounded(key, setting.shape), &setting, Term::Kl(options.estimator));
-    average(&setting, &[logs], Term::Kl(options.estimator), true)
+    let logs =
+        scores(&p, &q, p.sample_unrounded(key, setting.shape), &setting, Summand::Kl(options.estimator));
+    average(&setting, &[logs], Summand::Kl(options.estimator), true)
 }
 
 /// The Jensen–Shannon divergence of two distributions, from this many draws of each.
@@ -160,10 +161,10 @@ pub fn js_monte_carlo<const D: usize, const E: usize>(
     const NAME: &str = "js_monte_carlo";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.rsample_unrounded(first, setting.shape), &setting, Term::Js),
-        scores(&q, &p, q.rsample_unrounded(second, setting.shape), &setting, Term::Js),
+        scores(&p, &q, p.rsample_unrounded(first, setting.shape), &setting, Summand::Js),
+        scores(&q, &p, q.rsample_unrounded(second, setting.shape), &setting, Summand::Js),
     ];
-    average(&setting, &logs, Term::Js, false)
+    average(&setting, &logs, Summand::Js, false)
 }
 
 /// [`js_monte_carlo`], with the gradients of [`kl_monte_carlo_scored`], for distributions that have no `rsample`.
@@ -184,10 +185,10 @@ pub fn js_monte_carlo_scored<P: Distribution<D>, const D: usize, const E: usize>
     const NAME: &str = "js_monte_carlo_scored";
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.sample_unrounded(first, setting.shape), &setting, Term::Js),
-        scores(&q, &p, q.sample_unrounded(second, setting.shape), &setting, Term::Js),
+        scores(&p, &q, p.sample_unrounded(first, setting.shape), &setting, Summand::Js),
+        scores(&q, &p, q.sample_unrounded(second, setting.shape), &setting, Summand::Js),
     ];
-    average(&setting, &logs, Term::Js, true)
+    average(&setting, &logs, Summand::Js, true)
 }
 
 /// eʳ − 1 − r with r = `log_q` − `log_p`, for each element: the estimate of KL(p ‖ q) from one draw of p that is
@@ -208,9 +209,8 @@ pub fn kl_from_log_probs<const D: usize>(
     log_p: impl Into<Operand<D>>,
     log_q: impl Into<Operand<D>>,
 ) -> Tensor<D> {
-    let (log_p, log_q) = (log_p.into(), log_q.into());
-    OldCall::new(&"kl_from_log_probs", &[log_p.named("log_p"), log_q.named("log_q")])
-        .map_one(Formula::new((), |(), logs| Term::Kl(KlEstimator::NonNegative).of([logs[0], logs[1]])))
+    let call = Call::new("kl_from_log_probs").input("log_p", log_p).input("log_q", log_q);
+    call.map(|logs| Summand::Kl(KlEstimator::NonNegative).of(logs))
 }
 
 #[track_caller]
@@ -223,12 +223,8 @@ fn pathwise_kl<const D: usize, const E: usize>(
     estimator: KlEstimator,
 ) -> Estimate<D> {
     let (p, q, setting) = Setting::new(function, p, q, draws);
-    average(
-        &setting,
-        &[scores(&p, &q, p.rsample_unrounded(key, setting.shape), &setting, Term::Kl(estimator))],
-        Term::Kl(estimator),
-        false,
-    )
+    let logs = scores(&p, &q, p.rsample_unrounded(key, setting.shape), &setting, Summand::Kl(estimator));
+    average(&setting, &[logs], Summand::Kl(estimator), false)
 }
 
 /// Both score the draw in the same way, so that equal distributions agree exactly.
@@ -238,7 +234,7 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
     other: &impl Distribution<E, Kind = P::Kind>,
     draws: Operand<RANK, P::Kind>,
     setting: &Setting,
-    term: Term,
+    term: Summand,
 ) -> [Operand<RANK>; 2] {
     let dtype = setting.dtype;
     // Beside half precision, plain numbers stay numbers, and alone they give `f32`.
@@ -257,7 +253,7 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
         _ => both(draws.rounded()),
     };
     // Against a point, KL is −ln q by convention.
-    let is_point = || term != Term::Js && matches!(drawn.support(), Support::Point(_));
+    let is_point = || term != Summand::Js && matches!(drawn.support(), Support::Point(_));
     if is_float::<P::Kind>() && drawn.has_atoms() && !other.support().is_discrete() && !is_point() {
         let ([first, second], floats) = (masks, draws.clone().into_tensor(&device));
         let hits = |atom: Atom<RANK>| {
@@ -279,12 +275,12 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Term {
+enum Summand {
     Kl(KlEstimator),
     Js,
 }
 
-impl Term {
+impl Summand {
     /// From the log densities under the distribution that was drawn from, and under the other.
     fn of(self, [own, other]: [Real; 2]) -> Real {
         let r = own.equal(other).select((other - own).with_value(0.0.into()), other - own);
@@ -302,33 +298,30 @@ impl Term {
 fn average<const D: usize>(
     setting: &Setting,
     sets: &[[Operand<RANK>; 2]],
-    term: Term,
+    term: Summand,
     scored: bool,
 ) -> Estimate<D> {
-    let means = sets.iter().map(|[own, other]| {
-        let (stages, [own, other]) =
-            Stages::new(setting.function, [("p", own.clone()), ("q", other.clone())], &[RANK - D - 1]);
-        let count = Operand::from(stages.length());
-        let [terms] = stages.map_with(term, [&own, &other], |term, logs| [term.of(logs)]);
-        let [mean] = stages.reduce(Fold::Sum, [&terms, &count], |[term, count]| [term / count]);
-        let inputs = [&terms.detach(), &mean.detach(), &if scored { own } else { own.detach() }, &count];
-        let [variance, score] = stages.reduce(Fold::Sum, inputs, |[term, mean, log_prob, count]| {
-            // Less the mean of the other draws, a term is n/(n − 1) times its distance from the mean of all.
-            let weight = count.equal(1.0).select(term, (term - mean) / (count - 1.0));
-            let score = Real::from(0.0).with_partial(log_prob, |_| mean.is_finite().select(weight, 0.0));
-            [mean.equal(f64::INFINITY).select(mean, (term - mean).powi(2) / count / (count - 1.0)), score]
-        });
-        let [mean] =
-            stages.map([&mean, &score], |[mean, score]| [(mean + score).checked_result(true.into())]);
-        (stages, [mean, variance.detach()])
+    let call = Call::new(setting.function).along([RANK - D - 1]);
+    let call = sets.iter().fold(call, |call, [own, other]| call.input("p", own).input("q", other));
+    let [value, error] = call.on_slice(Results::ROWS, (term, scored), |logs, &(term, scored)| {
+        let each =
+            logs.chunks(2).map(|set| mean_and_variance(term.of([set[0], set[1]]), scored.then_some(set[0])));
+        let [mean, variance] = each.reduce(|[a, b], [c, d]| [a + c, b + d]).expect("there is a set of draws");
+        [mean, variance.detach().sqrt()]
     });
-    let (stages, [mean, variance]) = means
-        .reduce(|(stages, [a, b]), (_, [c, d])| {
-            let sums = stages.map([&a, &b, &c, &d], |[a, b, c, d]| [a + c, b + d]);
-            (stages, sums)
-        })
-        .expect("there is a set of draws");
-    let [error] = stages.map([&variance], |[variance]| [variance.sqrt()]);
-    let [value, standard_error] = [mean, error].map(|result| setting.result(stages.finish(result)));
-    Estimate { value, standard_error }
+    Estimate { value: setting.result(value), standard_error: setting.result(error.detach()) }
+}
+
+/// The mean of a row's terms, and the variance of that mean. With the draws' `log_prob`, the mean also has the score
+/// function's gradient.
+fn mean_and_variance(term: Real, log_prob: Option<Real>) -> [Real; 2] {
+    let (term, count) = (row::stored(term), row::length());
+    let mean = row::sum(term / count);
+    let deviation = (term - mean).detach();
+    let variance =
+        row::sum(mean.equal(f64::INFINITY).select(f64::INFINITY, deviation.powi(2) / count / (count - 1.0)));
+    // Less the mean of the other draws, a term is n/(n − 1) times its distance from the mean of all.
+    let weight = || [mean.is_finite().select(count.equal(1.0).select(term, deviation / (count - 1.0)), 0.0)];
+    let score = log_prob.map_or(0.0.into(), |log_prob| row::with_slopes(0.0.into(), [log_prob], weight));
+    [(mean + score).checked_result(true.into()), variance]
 }

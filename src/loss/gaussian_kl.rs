@@ -1,7 +1,7 @@
 //! The KL term of a variational autoencoder.
 
 use super::reduction::reduce;
-use crate::formula::{Domain, Fold, Operand, Real, Stages};
+use crate::formula::{Call, Domain, Operand, row};
 use burn::{nn::loss::Reduction, prelude::*};
 
 /// The options of a [`GaussianKlLoss`].
@@ -84,20 +84,15 @@ impl GaussianKlLoss {
 
     #[track_caller]
     fn terms<const D: usize>(&self, function: &'static str, mean: Operand<D>, ln: Operand<D>) -> Tensor<D> {
-        let (stages, [mean, ln]) = Stages::new(function, [("mean", mean), ("log_variance", ln)], &[0]);
-        let [terms] = stages.map([&mean, &ln], divergence);
-        if self.free_bits == 0.0 {
-            return stages.finish(terms);
-        }
-        let [sum] = stages.reduce(Fold::Sum, [&terms.detach()], |term| term);
-        let inputs = [&terms, &sum, &stages.length().into(), &self.free_bits.into()];
-        let [floored] =
-            stages.map(inputs, |[term, sum, batch, floor]| [(sum / batch).less(floor).select(floor, term)]);
-        stages.finish(floored)
+        let call =
+            Call::new(function).input("mean", mean).input("log_variance", ln).input("", self.free_bits);
+        call.along([0]).map_with(self.free_bits > 0.0, |[mean, ln, floor], has_floor| {
+            let term = (0.5 * mean * mean + 0.5 * ln.exp_rest()).checked_result(true.into());
+            if *has_floor {
+                (row::sum(term.detach()) / row::length()).less(floor).select(floor, term)
+            } else {
+                term
+            }
+        })
     }
-}
-
-fn divergence([mean, ln]: [Real; 2]) -> [Real; 1] {
-    let spread = ln.exp_rest();
-    [(0.5 * mean * mean + 0.5 * spread).checked_result(true.into())]
 }

@@ -3,11 +3,14 @@
 //! The three are compared in Poole et al., "On variational bounds of mutual information" (2019).
 
 use super::reduction::reduce;
-use crate::formula::{Fold, Operand, Stages};
-use burn::{nn::loss::Reduction, prelude::*, tensor::DType};
+use crate::{
+    formula::{Call, Operand, Placement, Real, Results, row},
+    transform::positions,
+};
+use burn::{nn::loss::Reduction, prelude::*};
 
 /// A lower bound on mutual information, in nats, from n × n scores s. [`InformationLoss`] has an example.
-#[derive(Config, Debug, Copy, PartialEq, Eq)]
+#[derive(Config, Debug, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InformationBound {
     /// InfoNCE: the mean over i of sᵢᵢ − ln((1/n) Σⱼ exp sᵢⱼ). It varies little, but never passes ln n.
@@ -92,65 +95,37 @@ impl InformationLoss {
 
     #[track_caller]
     fn terms<const D: usize>(&self, function: &'static str, scores: Operand<D>) -> Tensor<D> {
-        let rows = ScoreRows::new(function, scores);
-        let [terms] = match self.bound {
-            // Taken against the other scores alone, a row that is all but won keeps the digits of its gradient.
-            InformationBound::InfoNce => {
-                let inputs = [&rows.paired, &rows.unpaired, &rows.count.into()];
-                rows.down.reduce(Fold::Sum, inputs, |[paired, unpaired, n]| {
-                    [((unpaired - paired).softplus() - n.ln()) / n]
-                })
-            }
-            InformationBound::NguyenWainwrightJordan => {
-                rows.down.map(rows.means().each_ref(), |[paired, unpaired, ln_pairs]| {
-                    [(unpaired - ln_pairs - 1.0).exp() - paired]
-                })
-            }
-            InformationBound::DonskerVaradhan => rows
-                .down
-                .map(rows.means().each_ref(), |[paired, unpaired, ln_pairs]| [unpaired - paired - ln_pairs]),
-        };
-        rows.across.finish(terms)
-    }
-}
-
-/// What the bounds need of each row of the scores.
-struct ScoreRows<const D: usize> {
-    across: Stages<D>,
-    down: Stages<D>,
-    count: usize,
-    /// sᵢᵢ.
-    paired: Operand<D>,
-    /// ln Σ exp sᵢⱼ, over j ≠ i.
-    unpaired: Operand<D>,
-}
-
-impl<const D: usize> ScoreRows<D> {
-    #[track_caller]
-    fn new(function: &'static str, scores: Operand<D>) -> Self {
         let dims = scores.dims();
         let count = match dims[..] {
             [.., rows, columns] if rows == columns && rows >= 2 => rows,
             _ => panic!("{function}: `scores` must be [.., n, n] with n at least 2, found {dims:?}"),
         };
-        let (across, [scores]) = Stages::new(function, [("scores", scores)], &[-1]);
-        let numbers = Tensor::<1, Int>::arange(0..count as i64, (&across.worker(), DType::I32));
-        let [row, column] = [D - 2, D - 1].map(|along| {
-            let shape: [usize; D] = std::array::from_fn(|axis| if axis == along { count } else { 1 });
-            across.prepare(&numbers.clone().reshape(shape).into())
+        let placement = Placement::of(&function, &[scores.named("scores")]);
+        // For each row, sᵢᵢ and ln Σ exp sᵢⱼ over j ≠ i, in the working type.
+        let call =
+            Call::new(function).input("scores", scores).input("", positions(count, 1, &placement.device));
+        let sums = call.along([-1]).on_slice(Results { per_row: true, stored: 0 }, (), |inputs, ()| {
+            let (score, is_paired) = (inputs[0], inputs[1].equal(row::position()));
+            [
+                row::sum(is_paired.select(score, 0.0)),
+                row::log_sum_exp(is_paired.select(f64::NEG_INFINITY, score)),
+            ]
         });
-        let inputs = [&scores, &row, &column];
-        let [paired] = across.reduce(Fold::Sum, inputs, |[s, i, j]| [i.equal(j).select(s, 0.0)]);
-        let [unpaired] =
-            across.reduce(Fold::LogSumExp, inputs, |[s, i, j]| [i.equal(j).select(f64::NEG_INFINITY, s)]);
-        let (down, [paired, unpaired]) = Stages::new(function, [("", paired), ("", unpaired)], &[-2]);
-        Self { across, down, count, paired, unpaired }
+        let call =
+            Call::new(function).inputs(sums).input("", ((count * (count - 1)) as f64).ln()).along([-2]);
+        placement.finish(call.reduce_with(self.bound, loss))
     }
+}
 
-    /// The mean of sᵢᵢ, ln Σ exp sᵢⱼ over all i ≠ j, and the logarithm of the number of those terms.
-    fn means(&self) -> [Operand<D>; 3] {
-        let [paired] = self.down.reduce(Fold::Sum, [&self.paired, &self.count.into()], |[s, n]| [s / n]);
-        let [unpaired] = self.down.reduce(Fold::LogSumExp, [&self.unpaired], |s| s);
-        [paired, unpaired, ((self.count * (self.count - 1)) as f64).ln().into()]
+/// Minus the bound, from the rows' sums and the logarithm of the number of pairs with i ≠ j.
+fn loss([paired, unpaired, ln_pairs]: [Real; 3], bound: &InformationBound) -> Real {
+    let n = row::length();
+    match bound {
+        // Taken against the other scores alone, a row that is all but won keeps the digits of its gradient.
+        InformationBound::InfoNce => row::sum(((unpaired - paired).softplus() - n.ln()) / n),
+        InformationBound::NguyenWainwrightJordan => {
+            (row::log_sum_exp(unpaired) - ln_pairs - 1.0).exp() - row::sum(paired / n)
+        }
+        InformationBound::DonskerVaradhan => row::log_sum_exp(unpaired) - row::sum(paired / n) - ln_pairs,
     }
 }

@@ -1,6 +1,6 @@
 //! From a loss's terms to one number.
 
-use crate::formula::{Fold, Operand, Stages};
+use crate::formula::{Call, Operand, row};
 use burn::{nn::loss::Reduction, prelude::*};
 
 /// Combines the terms that `mask` keeps, or all of them. `Auto` is the mean.
@@ -14,16 +14,16 @@ pub fn reduce<const D: usize>(
     mask: Option<Tensor<D, Bool>>,
     reduction: Reduction,
 ) -> Tensor<1> {
-    let (batch, axes) = (terms.dims()[0], std::array::from_fn::<_, D, _>(|axis| axis));
-    let arguments = [("terms", terms.into()), ("mask", mask.map_or(1.into(), Operand::from))];
-    let (stages, [terms, mask]) = Stages::new(function, arguments, &axes);
-    let [sum, count] =
-        stages.reduce(Fold::Sum, [&terms, &mask], |[term, kept]| [kept.equal(0.0).select(0.0, term), kept]);
     let divisor = match reduction {
-        Reduction::Sum => 1.into(),
-        Reduction::BatchMean => batch.into(),
-        Reduction::Mean | Reduction::Auto => count,
+        Reduction::Sum => Some(1),
+        Reduction::BatchMean => Some(terms.dims()[0]),
+        Reduction::Mean | Reduction::Auto => None,
     };
-    let [result] = stages.map([&sum, &divisor], |[sum, divisor]| [sum / divisor.max(1.0)]);
-    stages.finish(result).reshape([1])
+    let call = Call::new(function).input("terms", terms).input("mask", mask.map_or(1.into(), Operand::from));
+    let call = call.input("", divisor.unwrap_or(0)).along(0..D);
+    let result = call.reduce_with(divisor.is_none(), |[term, kept, divisor], counts| {
+        let divisor = if *counts { row::sum(kept) } else { divisor };
+        row::sum(kept.equal(0.0).select(0.0, term)) / divisor.max(1.0)
+    });
+    result.reshape([1])
 }

@@ -1,6 +1,6 @@
 //! Cheap stand-ins for the exponential and the reciprocal in a quantized softmax.
 
-use crate::formula::{Domain, Formula, OldCall, Operand, Real};
+use crate::formula::{Call, Domain, Operand, Real};
 use burn::Tensor;
 
 /// What [`approx_exp`] computes.
@@ -47,16 +47,16 @@ pub fn approx_exp<const D: usize>(x: impl Into<Operand<D>>, method: ApproxExp) -
     if let ApproxExp::Clipped { low } | ApproxExp::Shifted { low } = method {
         Domain::LogProbability.check("approx_exp", "low", Some(low));
     }
-    let (number, formula) = match method {
-        ApproxExp::Exact => (0.0, Formula::new((), |(), x| x[0].exp())),
-        ApproxExp::Clipped { low } => (low, Formula::new((), |(), x| clip(x[0], x[1], 0.0).exp())),
-        ApproxExp::Shifted { low } => (low, Formula::new((), |(), x| shifted(clip(x[0], x[1], 0.0), x[1]))),
+    let call = Call::new("approx_exp").input("x", x);
+    match method {
+        ApproxExp::Exact => call.map(|[x]| x.exp()),
+        ApproxExp::Clipped { low } => call.input("low", low).map(|[x, low]| clip(x, low, 0.0).exp()),
+        ApproxExp::Shifted { low } => call.input("low", low).map(|[x, low]| shifted(clip(x, low, 0.0), low)),
         ApproxExp::Linear { a } => {
             Domain::Positive.check("approx_exp", "a", Some(a));
-            (a, Formula::new((), |(), x| clip(x[0].mul_sub_exact(x[1], -1.0), 0.0.into(), 1.0)))
+            call.input("a", a).map(|[x, a]| clip(x.mul_sub_exact(a, -1.0), 0.0.into(), 1.0))
         }
-    };
-    OldCall::new(&"approx_exp", &[x.into().named("x"), Operand::<D>::from(number).named("")]).map_one(formula)
+    }
 }
 
 /// An approximation of 1/x, meant for x ≥ 1: the line clip(a + 1 − a·x, low, 1).
@@ -78,11 +78,9 @@ pub fn approx_exp<const D: usize>(x: impl Into<Operand<D>>, method: ApproxExp) -
 pub fn approx_reciprocal<const D: usize>(x: impl Into<Operand<D>>, a: Option<f64>, low: f64) -> Tensor<D> {
     Domain::Positive.check("approx_reciprocal", "a", a);
     assert!(low <= 1.0, "approx_reciprocal: `low` must be at most 1, found {low}");
-    let mut call = OldCall::new(&"approx_reciprocal", &[x.into().named("x")]);
-    let Some(a) = a else { return call.map_one(Formula::new((), |(), x| x[0].recip())) };
-    call.push_number(a);
-    call.push_number(low);
-    call.map_one(Formula::new((), |(), x| clip((1.0 - x[0]).mul_sub_exact(x[1], -1.0), x[2], 1.0)))
+    let call = Call::new("approx_reciprocal").input("x", x);
+    let Some(a) = a else { return call.map(|[x]| x.recip()) };
+    call.inputs([a, low]).map(|[x, a, low]| clip((1.0 - x).mul_sub_exact(a, -1.0), low, 1.0))
 }
 
 fn clip(x: Real, low: Real, high: f64) -> Real {

@@ -1,7 +1,7 @@
 //! Remainders, which are exact however large the quotient is.
 
 use crate::{
-    formula::{Condition, Domain, Formula, OldCall, Operand, Real, epsilon, precision, repeat, when},
+    formula::{Call, Condition, Domain, Operand, Real, epsilon, precision, repeat, when},
     special::{Exact, Wide},
 };
 use burn::Tensor;
@@ -27,11 +27,9 @@ use burn::Tensor;
 #[doc(alias = "floor_divide", alias = "remainder")]
 #[track_caller]
 pub fn divmod<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>) -> (Tensor<D>, Tensor<D>) {
-    let (x, y) = (x.into(), y.into());
+    let y = y.into();
     assert!(y.number() != Some(0.0), "divmod: `y` must not be 0");
-    let formula = Formula::new((), |(), x| floored(x[0], x[1]));
-    let mut results = OldCall::new(&"divmod", &[x.named("x"), y.named("y")]).map(formula);
-    (results.remove(0), results.remove(0))
+    Call::new("divmod").input("x", x).input("y", y).map(|[x, y]| floored(x, y)).into()
 }
 
 /// x minus the multiple of 2a that brings it into [−a, a], exactly.
@@ -47,10 +45,9 @@ pub fn divmod<const D: usize>(x: impl Into<Operand<D>>, y: impl Into<Operand<D>>
 /// ```
 #[track_caller]
 pub fn wrap_between<const D: usize>(x: impl Into<Operand<D>>, a: impl Into<Operand<D>>) -> Tensor<D> {
-    let (x, a) = (x.into(), a.into());
+    let a = a.into();
     Domain::Positive.check("wrap_between", "a", a.number());
-    OldCall::new(&"wrap_between", &[x.named("x"), a.named("a")])
-        .map_one(Formula::new((), |(), x| wrapped(x[0], x[1])))
+    Call::new("wrap_between").input("x", x).input("a", a).map(|[x, a]| wrapped(x, a))
 }
 
 fn floored(tracked_x: Real, tracked_y: Real) -> [Real; 2] {

@@ -1,7 +1,7 @@
 //! A draw that remembers where it was before it was rounded.
 
 use super::Unrounded;
-use crate::formula::{Formula, OldCall, Operand, Value};
+use crate::formula::{Call, Operand, Value};
 use burn::prelude::*;
 use std::fmt;
 
@@ -45,11 +45,8 @@ impl<const D: usize> Draw<D> {
     /// The logarithm of the draw as it was before rounding, with its gradient. See the [type's example](Self).
     #[doc(alias = "log")]
     pub fn ln(&self) -> Tensor<D> {
-        let mut call = OldCall::new(&"Draw::ln", &[self.0.rounded().detach().named("value")]);
-        call.push_unrounded(&self.0);
-        call.map_one(Formula::new((), |(), inputs| {
-            Unrounded::read(inputs[0], &inputs[1..]).above(0.0, 0.0).ln.nan_unless(!inputs[0].is_nan())
-        }))
+        let call = Call::new("Draw::ln").draw("value", &self.0);
+        call.map(|[x]| Unrounded::of(x).above(0.0, 0.0).ln.nan_unless(!x.is_nan()))
     }
 
     /// Its shape. See the [type's example](Self).

@@ -1,20 +1,45 @@
 //! Draws of vectors and matrices, whose entries are made and read together with the logarithms of their sizes.
 
 use super::Unrounded;
-use crate::formula::check;
-use crate::formula::{Formula, OldCall, Operand, PARTS, PartsOf, Real};
+use crate::formula::{self, Call, Formula, OldCall, Operand, PARTS, PartsOf, Real, check, working_dtype};
 use burn::Tensor;
 
 const NAME: &str = "Draw";
+
+impl<const D: usize> Call<D> {
+    /// The draw that is stored as `stored`, and that `formula` gives as it was before it was rounded.
+    #[track_caller]
+    pub(crate) fn map_parts<const N: usize>(
+        self,
+        stored: Tensor<D>,
+        of: PartsOf,
+        formula: impl Fn([Real; N]) -> Unrounded,
+    ) -> Operand<D> {
+        let parts = self.map_wide(0, (), move |x, ()| formula(std::array::from_fn(|i| x[i])).parts());
+        Operand::holding(stored, of, parts)
+    }
+
+    /// The draw that `formula` gives, both as it was before it was rounded and as it is stored.
+    #[track_caller]
+    pub(crate) fn map_draw<const N: usize>(
+        self,
+        formula: impl Fn([Real; N]) -> (Unrounded, Real),
+    ) -> Operand<D> {
+        let [stored, parts @ ..] = self.map_wide(1, (), move |x, ()| {
+            let (draw, stored) = formula(std::array::from_fn(|i| x[i]));
+            let [anchor, low, gap, ln] = draw.parts();
+            [stored, anchor, low, gap, ln]
+        });
+        stored.with_parts(PartsOf::Entries, parts)
+    }
+}
 
 impl<const D: usize> Operand<D> {
     /// The draw that is stored as `stored`, and whose entries are these positive `values`, with these logarithms. Both
     /// are of the working type.
     pub(crate) fn from_logs(stored: Tensor<D>, [values, logs]: [&Self; 2]) -> Self {
-        let gaps = crate::formula::map(
-            |[value, ln]| Unrounded::positive(value, ln).gap,
-            [values.detach(), logs.detach()],
-        );
+        let gaps =
+            formula::map(|[value, ln]| Unrounded::positive(value, ln).gap, [values.detach(), logs.detach()]);
         Self::holding(stored, PartsOf::Entries, [0.into(), 0.into(), gaps.into(), logs.clone()])
     }
 
@@ -25,9 +50,10 @@ impl<const D: usize> Operand<D> {
         of: PartsOf,
         [values, signs, logs]: [&Self; 3],
     ) -> Self {
-        let call = OldCall::new(&NAME, &[values.named(""), signs.detach().named(""), logs.named("")]);
-        let formula = Formula::new((), |(), x| Unrounded::signed(x[0], x[1].less(0.0), x[2]).parts());
-        Self::from_formula(stored, of, call, formula)
+        let call = Call::new(NAME).inputs([values, &signs.detach(), logs]);
+        call.map_parts(stored, of, |[value, sign, ln]| {
+            Unrounded::located(0.0.into(), value, sign.less(0.0), ln)
+        })
     }
 
     /// The draw that is stored as `stored`, and whose parts `formula` gives.
@@ -50,13 +76,13 @@ impl<const D: usize> Operand<D> {
             let x = Unrounded::from_reals(&parts);
             [x.value(), x.value().less(0.0).select(x.below(0.0, 1.0).ln, x.above(0.0, 1.0).ln)]
         };
-        Some(crate::formula::map(formula, self.parts(of)?))
+        Some(formula::map(formula, self.parts(of)?))
     }
 
     /// A draw in the working type, if it knows more than half precision holds.
     pub(crate) fn widened(&self) -> Self {
         let dtype = check::placement(&NAME, &[self.named("")]).1;
-        match (dtype != crate::formula::working_dtype(dtype)).then(|| self.logs(PartsOf::Entries)).flatten() {
+        match (dtype != working_dtype(dtype)).then(|| self.logs(PartsOf::Entries)).flatten() {
             Some([values, _]) => self.stored_as(values),
             None => self.clone(),
         }

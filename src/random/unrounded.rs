@@ -80,12 +80,6 @@ impl Unrounded {
         Self::select(size.is_extreme(), Self::new(loc, is_below, size), Self::sum(loc, offset))
     }
 
-    /// A number that may be 0, and so needs derivatives of its own unless it is tiny. `ln` is that of its size.
-    pub fn signed(value: Real, is_negative: Condition, ln: Real) -> Self {
-        let size = Distance { value: value.abs(), ln };
-        Self::select(size.is_extreme(), Self::new(0.0, is_negative, size), Self::plain(value))
-    }
-
     /// A point of (0, 1), at this distance from the nearer end.
     pub fn in_unit(is_high: Condition, distance: Distance) -> Self {
         Self::new(is_high.select(1.0, 0.0), is_high, distance)
@@ -112,11 +106,18 @@ impl Unrounded {
 
     /// The draw whose stored value is this input, which `Call::draw` added.
     pub fn of(stored: Real) -> Self {
-        Self::read(stored, &stored.draw_parts())
+        // Off a transform's image the parts are NaN, and a wrapper has put a number of its choice in the float.
+        let x = Self::parts_of(stored);
+        let x = Self::select(x.anchor.high.is_nan(), Self::plain(stored), x);
+        Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..x }
+    }
+
+    /// [`of`](Self::of), from the parts alone.
+    pub fn parts_of(input: Real) -> Self {
+        Self::from_reals(&input.draw_parts())
     }
 
     pub fn read(stored: Real, parts: &[Real]) -> Self {
-        // Off a transform's image the parts are NaN, and a wrapper has put a number of its choice in the float.
         let x = Self::from_reals(parts);
         let x = Self::select(x.anchor.high.is_nan(), Self::plain(stored), x);
         Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..x }
@@ -188,14 +189,14 @@ impl Unrounded {
     }
 
     /// A smooth function's `image` of `x.high`, with the low part that brings its inverse back to `x` itself. That
-    /// inverse gives `back` at `image`, and has this `slope` there. So a draw that is narrower than its floats is kept.
-    pub fn image(x: Wide, image: Real, back: Real, slope: Real) -> Wide {
-        Wide::new(image, detached(|| ((x.high - back) + x.low()) / slope))
+    /// inverse gives `preimage` at `image`, and has this `slope` there. So a draw that is narrower than its floats is kept.
+    pub fn image(x: Wide, image: Real, preimage: Real, slope: Real) -> Wide {
+        Wide::new(image, detached(|| ((x.high - preimage) + x.low()) / slope))
     }
 
     /// The inverse of [`image`](Self::image), at the anchor.
-    pub fn preimage(self, back: Real, slope: Real) -> Wide {
-        Wide::new(back, detached(|| self.anchor.low() * slope))
+    pub fn preimage(self, preimage: Real, slope: Real) -> Wide {
+        Wide::new(preimage, detached(|| self.anchor.low() * slope))
     }
 
     /// x − `end`, for a density of this `scale`. With a scale of 0, every derivative is kept.

@@ -1,16 +1,14 @@
 //! A different transform for each stretch of an axis.
 
 use super::{
-    Monotone, Parts, Support, Transform,
-    compose::{Wanted, apply},
+    Applied, Monotone, Parts, Request, Support, Transform,
     layout::stretch,
     log_det::{Event, add},
     parameter::{placed, placement},
     parts::gathered,
     traits::unknown_image,
 };
-use crate::formula::Operand;
-use crate::formula::check;
+use crate::formula::{Operand, check};
 use burn::{prelude::*, tensor::AsIndex};
 
 /// Cuts an axis into stretches, transforms each in its own way, and joins the results.
@@ -156,38 +154,6 @@ impl<T: Transform> Cat<T> {
         Tensor::cat(pieces.iter().map(full).collect(), axis).into()
     }
 
-    #[track_caller]
-    fn run<const E: usize>(
-        &self,
-        input: Operand<E>,
-        forward: bool,
-        wanted: Wanted,
-    ) -> (Operand<E>, Option<Tensor<E>>) {
-        let (axis, rank, device) = (self.axis::<E>(), self.event_rank(), input.tensor().device());
-        self.dims(input.dims(), forward);
-        let (mut values, mut log_dets) = (Vec::new(), Vec::new());
-        for (part, start, length) in self.stretches::<E>(forward) {
-            let own = Operand::rearranged(std::slice::from_ref(&input), |mut whole| {
-                stretch(whole.remove(0), axis, start, length)
-            });
-            let (value, log_det) = apply(part, own, forward, wanted);
-            let event = Event { dims: value.dims(), rank, support: &Support::Real };
-            log_dets
-                .extend(log_det.map(|log_det| (event.total(log_det, part.event_rank()), event.dims[axis])));
-            values.push(value);
-        }
-        let log_det = if self.from_end <= rank || wanted == Wanted::Value {
-            log_dets.into_iter().map(|(log_det, _)| log_det).reduce(add)
-        } else {
-            let pieces = log_dets.into_iter().map(|(log_det, length)| (log_det.into(), length));
-            Some(self.joined(pieces.collect()).into_tensor(&device))
-        };
-        let common = self.common(&Vec::from_iter(values.iter().map(Operand::dims)));
-        let values =
-            Vec::from_iter(values.iter().map(|value| value.expand(along(common, axis, value.dims()[axis]))));
-        (Operand::rearranged(&values, |pieces| Tensor::cat(pieces, axis)), log_det)
-    }
-
     fn mapped<const D: usize>(&self, source: Support<D>, forward: bool) -> Support<D> {
         let (Some(ends), true) = (source.ends(), self.is_elementwise()) else {
             return unknown_image(source, self.is_elementwise());
@@ -217,6 +183,33 @@ fn along<const E: usize>(mut dims: [usize; E], axis: usize, length: usize) -> [u
 
 impl<T: Transform> Transform for Cat<T> {
     gathered!();
+
+    #[track_caller]
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+        let (axis, rank, device) = (self.axis::<E>(), self.event_rank(), input.tensor().device());
+        self.dims(input.dims(), request.forward);
+        let (mut values, mut log_dets) = (Vec::new(), Vec::new());
+        for (part, start, length) in self.stretches::<E>(request.forward) {
+            let own = Operand::rearranged(std::slice::from_ref(&input), |mut whole| {
+                stretch(whole.remove(0), axis, start, length)
+            });
+            let Applied { value, log_det } = part.apply_to(own, request);
+            let event = Event { dims: value.dims(), rank, support: &Support::Real };
+            log_dets
+                .extend(log_det.map(|log_det| (event.total(log_det, part.event_rank()), event.dims[axis])));
+            values.push(value);
+        }
+        let log_det = if self.from_end <= rank || !request.log_det {
+            log_dets.into_iter().map(|(log_det, _)| log_det).reduce(add)
+        } else {
+            let pieces = log_dets.into_iter().map(|(log_det, length)| (log_det.into(), length));
+            Some(self.joined(pieces.collect()).into_tensor(&device))
+        };
+        let common = self.common(&Vec::from_iter(values.iter().map(Operand::dims)));
+        let values =
+            Vec::from_iter(values.iter().map(|value| value.expand(along(common, axis, value.dims()[axis]))));
+        Applied { value: Operand::rearranged(&values, |pieces| Tensor::cat(pieces, axis)), log_det }
+    }
 
     #[track_caller]
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {

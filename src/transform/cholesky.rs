@@ -1,11 +1,11 @@
 use super::{
-    Support, Transform,
-    draws::inverse_of_draw,
-    log_det::{fault, mask_log_det},
+    Applied, Request, Support, Transform,
+    event::{enter, onto_events},
+    log_det::{faults, mask_log_det},
     rounding::{limits, positive},
-    triangle::{Triangle, grid, onto_matrices},
+    triangle::{Triangle, matrix_shapes},
 };
-use crate::formula::{self, Fold, Operand, PartsOf, Stages};
+use crate::formula::{Operand, PartsOf, Real, row};
 use burn::prelude::*;
 
 /// From `[.., 1, k(k + 1)/2]` onto lower triangular matrices `[.., k, k]` with a positive diagonal.
@@ -26,77 +26,60 @@ pub struct LowerCholesky;
 
 const LOWER: Triangle = Triangle { name: "LowerCholesky", with_diagonal: true };
 
-/// The stages over matrices, the matrices, and each entry's row and column.
-#[track_caller]
-fn stages<const E: usize>(matrix: Tensor<E>) -> (Stages<E>, [Operand<E>; 3]) {
-    let [row, column] = grid(&matrix);
-    Stages::new(LOWER.name, [("value", matrix.into()), ("row", row), ("column", column)], &[-2, -1])
-}
-
-/// The factor, which keeps the logarithms of its diagonal unless it is to be `rounded`, and the log-determinant.
-#[track_caller]
-fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
-    let dtype = x.tensor().dtype();
-    let [least, epsilon] = limits(dtype).map(Operand::from);
-    let (stages, [x, i, j]) = stages(LOWER.unpack(x.widened().tensor()));
-    let [stored, y, ln] = stages.map([&x, &i, &j, &least, &epsilon], |[x, i, j, least, epsilon]| {
-        let diagonal = x.is_finite().select(positive(x.exp(), least, epsilon), x.detach().exp());
-        let [stored, y] =
-            [diagonal, x.exp()].map(|diagonal| j.less(i).select(x, j.equal(i).select(diagonal, 0.0)));
-        [stored, y, j.equal(i).select(x, 0.0)]
-    });
-    let [log_det] = stages.reduce(Fold::Sum, [&ln], |ln| ln);
-    let [stored, log_det] = [stored, log_det].map(|result| stages.finish(result).cast(dtype));
-    (
-        if rounded {
-            stored.into()
-        } else {
-            Operand::from_signed_logs(stored, PartsOf::Entries, [&y, &1.into(), &ln])
-        },
-        log_det,
-    )
-}
-
-/// The free entries, as a matrix, from a factor and the logarithms of its entries.
-pub(super) fn from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> Tensor<E> {
-    let [i, j] = grid(&y);
-    formula::map(|[y, ln, i, j]| j.equal(i).select(ln, y), [y.into(), logs.into(), i, j])
-}
-
 impl Transform for LowerCholesky {
-    onto_matrices!(LOWER, LowerCholesky);
+    matrix_shapes!(LOWER);
+    onto_events!(LowerCholesky, Entries: forward, inverse, inverse_from_logs);
+}
 
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let (y, log_det) = forward(x.into(), true);
-        (y.tensor(), log_det)
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
-        if is_forward {
-            return forward(input, false);
+/// An unrounded factor keeps the logarithms of its diagonal.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, request: Request) -> Applied<E> {
+    let (placement, x) = enter(LOWER.name, &x);
+    let x = LOWER.unpack(x);
+    let call = LOWER.calls(&x);
+    let [stored, y, ln] =
+        call().input("", &x).inputs(limits(placement.dtype)).map(|[i, j, x, least, epsilon]| {
+            let diagonal = x.is_finite().select(positive(x.exp(), least, epsilon), x.detach().exp());
+            let [stored, y] =
+                [diagonal, x.exp()].map(|diagonal| j.less(i).select(x, j.equal(i).select(diagonal, 0.0)));
+            [stored, y, j.equal(i).select(x, 0.0)]
+        });
+    let value = match (placement.finish(stored), request.unrounded) {
+        (stored, true) => {
+            Operand::from_signed_logs(stored, PartsOf::Entries, [&y.into(), &1.into(), &ln.into()])
         }
-        inverse_of_draw(self, &input, PartsOf::Entries, |known| {
-            let (stages, [x, i, j]) = stages(from_logs(known));
-            let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(-x, 0.0)]);
-            (LOWER.pack(stages.finish(x)), log_det)
-        })
-    }
+        (stored, false) => stored.into(),
+    };
+    Applied { value, log_det: request.log_det.then(|| placement.finish(call().input("", x).reduce(trace))) }
+}
 
-    #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        LOWER.vector_dims(y.dims());
-        let (stages, [y, i, j]) = stages(y);
-        let [faults] = stages.reduce(Fold::Sum, [&y, &i, &j], |[y, i, j]| {
-            [fault(y, j.greater(i) & !y.equal(0.0) | j.equal(i) & y.less_equal(0.0))]
-        });
-        let [x] = stages.map([&y, &i, &j, &faults], |[y, i, j, faults]| {
-            [j.equal(i).select(y.ln(), y).checked_result(faults.equal(0.0))]
-        });
-        // Taken from x, so that a gradient meets 1/y only once.
-        let [log_det] = stages.reduce(Fold::Sum, [&x, &i, &j], |[x, i, j]| [j.equal(i).select(-x, 0.0)]);
-        let [log_det] = stages.map([&log_det, &faults], |[log_det, faults]| [mask_log_det(log_det, faults)]);
-        (LOWER.pack(stages.finish(x)), stages.finish(log_det))
+fn trace([i, j, x]: [Real; 3]) -> Real {
+    row::sum(j.equal(i).select(x, 0.0))
+}
+
+fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
+    fn misplaced([i, j, y]: [Real; 3]) -> Real {
+        faults(y, j.greater(i) & !y.equal(0.0) | j.equal(i) & y.less_equal(0.0))
     }
+    let (placement, y) = enter(LOWER.name, &y);
+    let call = LOWER.calls(&y);
+    let x = call()
+        .input("", &y)
+        .map(|[i, j, y]| j.equal(i).select(y.ln(), y).checked_result(misplaced([i, j, y]).equal(0.0)));
+    // Taken from x, so that a gradient meets 1/y only once.
+    let log_det = call()
+        .inputs([(&x).into(), Operand::from(y).detach()])
+        .reduce(|[i, j, x, y]| mask_log_det(trace([i, j, -x]), misplaced([i, j, y])));
+    [LOWER.pack(placement.finish(x)), placement.finish(log_det)]
+}
+
+fn inverse_from_logs<const E: usize>(known: [Tensor<E>; 2]) -> [Tensor<E>; 2] {
+    let x = free_entries(known);
+    let log_det = LOWER.calls(&x)().input("", &x).reduce(|[i, j, x]| trace([i, j, -x]));
+    [LOWER.pack(x), log_det]
+}
+
+/// As a matrix, from a factor and the logarithms of its entries.
+pub(super) fn free_entries<const E: usize>(known: [Tensor<E>; 2]) -> Tensor<E> {
+    LOWER.calls(&known[0])().inputs(known).map(|[i, j, y, ln]| j.equal(i).select(ln, y))
 }

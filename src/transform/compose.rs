@@ -1,5 +1,5 @@
 use super::{
-    Monotone, Parts, Support, Transform,
+    Applied, Monotone, Parts, Request, Support, Transform,
     log_det::{Event, add},
     parameter::{placed, placement},
     parts::gathered,
@@ -34,16 +34,14 @@ impl<T: Transform> Compose<T> {
     pub fn parts(&self) -> &[T] {
         &self.parts
     }
+}
 
-    /// The value, and its log-determinant if that is `wanted` and there is a part.
+impl<T: Transform> Transform for Compose<T> {
+    gathered!();
+
     #[track_caller]
-    fn run<const E: usize>(
-        &self,
-        mut value: Operand<E>,
-        forward: bool,
-        wanted: Wanted,
-    ) -> (Operand<E>, Option<Tensor<E>>) {
-        let (count, rank) = (self.parts.len(), self.event_rank());
+    fn apply_to<const E: usize>(&self, mut value: Operand<E>, request: Request) -> Applied<E> {
+        let (count, rank, forward) = (self.parts.len(), self.event_rank(), request.forward);
         let towards = if forward { Towards::Image } else { Towards::Domain };
         assert!(rank <= E, "Compose: its events have {rank} axes, but the value's rank is {E}");
         let mut supports = vec![Support::Real];
@@ -54,7 +52,7 @@ impl<T: Transform> Compose<T> {
         for step in 0..count {
             let position = if forward { step } else { count - 1 - step };
             let (part, domain, image) = (&self.parts[position], &supports[position], &supports[position + 1]);
-            let (mut next, log_det) = apply(part, value.clone(), forward, wanted);
+            let Applied { value: mut next, log_det } = part.apply_to(value.clone(), request);
             if part.is_elementwise() && domain.has_end() && (forward || part.has_exact_image()) {
                 let (source, target) = if forward { (domain, image) } else { (image, domain) };
                 next = carry_draw((&value, source), (next, target), towards);
@@ -69,42 +67,8 @@ impl<T: Transform> Compose<T> {
             }
             value = next;
         }
-        (value, total)
+        Applied { log_det: total.or_else(|| request.log_det.then(|| value.tensor().zeros_like())), value }
     }
-}
-
-/// What is wanted of a transform.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wanted {
-    Value,
-    LogDet,
-    /// The log-determinant, and where the value was before it was rounded.
-    Unrounded,
-}
-
-/// One direction of a transform.
-#[track_caller]
-pub(super) fn apply<const E: usize>(
-    transform: &impl Transform,
-    value: Operand<E>,
-    forward: bool,
-    wanted: Wanted,
-) -> (Operand<E>, Option<Tensor<E>>) {
-    let with_log_det = |(value, log_det): (Tensor<E>, _)| (value.into(), Some(log_det));
-    match (wanted, forward) {
-        (Wanted::Value, true) => (transform.forward(value.tensor()).into(), None),
-        (Wanted::Value, false) => (transform.inverse(value.tensor()).into(), None),
-        (Wanted::LogDet, true) => with_log_det(transform.forward_and_log_det(value.tensor())),
-        (Wanted::LogDet, false) => with_log_det(transform.inverse_and_log_det(value.tensor())),
-        (Wanted::Unrounded, _) => {
-            let (value, log_det) = transform.of_draw(value, forward);
-            (value, Some(log_det))
-        }
-    }
-}
-
-impl<T: Transform> Transform for Compose<T> {
-    gathered!();
 
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
         self.parts.iter().fold(dims, |dims, part| part.forward_dims(dims))

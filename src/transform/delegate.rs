@@ -3,32 +3,14 @@ macro_rules! delegate {
     ([$($generics:tt)*] $type:ty: $($variant:path),*) => {
         const _: () = {
             use burn::{prelude::*, tensor::DType};
-            use $crate::{formula::{Operand, validation::InvalidParameter}, transform::{Support, Transform}};
+            use $crate::{formula::{Operand, validation::InvalidParameter}, transform::{Applied, Request, Support, Transform, directions}};
 
             impl<$($generics)*> Transform for $type {
-                #[track_caller]
-                fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-                    match self { $($variant(inner) => inner.forward_and_log_det(x)),* }
-                }
+                directions!();
 
                 #[track_caller]
-                fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-                    match self { $($variant(inner) => inner.inverse_and_log_det(y)),* }
-                }
-
-                #[track_caller]
-                fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-                    match self { $($variant(inner) => inner.forward(x)),* }
-                }
-
-                #[track_caller]
-                fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-                    match self { $($variant(inner) => inner.inverse(y)),* }
-                }
-
-                #[track_caller]
-                fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-                    match self { $($variant(inner) => inner.of_draw(input, forward)),* }
+                fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+                    match self { $($variant(inner) => inner.apply_to(input, request)),* }
                 }
 
                 fn event_rank(&self) -> usize {
@@ -73,8 +55,8 @@ macro_rules! delegate {
                     match self { $($variant(inner) => inner.validate()),* }
                 }
 
-                fn marks_outside(&self) -> bool {
-                    match self { $($variant(inner) => inner.marks_outside()),* }
+                fn is_built_in(&self) -> bool {
+                    match self { $($variant(inner) => inner.is_built_in()),* }
                 }
 
                 fn has_exact_image(&self) -> bool {

@@ -1,4 +1,4 @@
-use super::{Support, Transform, log_det::Event};
+use super::{Applied, Request, Support, Transform, directions, log_det::Event};
 use crate::formula::{Operand, validation::InvalidParameter};
 use burn::{prelude::*, tensor::DType};
 
@@ -37,40 +37,17 @@ impl<T: Transform> Independent<T> {
         assert!(self.axes <= E, "Independent: `axes` is {}, but the value's rank is {E}", self.axes);
         dims
     }
-
-    #[track_caller]
-    fn summed<const E: usize>(&self, (value, log_det): (Tensor<E>, Tensor<E>)) -> (Tensor<E>, Tensor<E>) {
-        let event = Event { dims: self.fitting(value.dims()), rank: self.axes, support: &Support::Real };
-        (value, event.total(log_det, self.base.event_rank()))
-    }
 }
 
 impl<T: Transform> Transform for Independent<T> {
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        self.summed(self.base.forward_and_log_det(x))
-    }
+    directions!();
 
     #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        self.summed(self.base.inverse_and_log_det(y))
-    }
-
-    #[track_caller]
-    fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        self.base.forward(x)
-    }
-
-    #[track_caller]
-    fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        self.base.inverse(y)
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-        let (value, log_det) = self.base.of_draw(input, forward);
-        let (_, log_det) = self.summed((value.tensor(), log_det));
-        (value, log_det)
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+        let Applied { value, log_det } = self.base.apply_to(input, request);
+        let Some(log_det) = log_det else { return Applied { value, log_det } };
+        let event = Event { dims: self.fitting(value.dims()), rank: self.axes, support: &Support::Real };
+        Applied { value, log_det: Some(event.total(log_det, self.base.event_rank())) }
     }
 
     fn event_rank(&self) -> usize {
@@ -115,8 +92,8 @@ impl<T: Transform> Transform for Independent<T> {
         self.base.validate()
     }
 
-    fn marks_outside(&self) -> bool {
-        self.base.marks_outside()
+    fn is_built_in(&self) -> bool {
+        self.base.is_built_in()
     }
 
     fn has_exact_image(&self) -> bool {

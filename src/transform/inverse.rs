@@ -1,4 +1,4 @@
-use super::{Monotone, Support, Transform};
+use super::{Applied, Monotone, Request, Support, Transform, directions};
 use crate::formula::{Operand, validation::InvalidParameter};
 use burn::{prelude::*, tensor::DType};
 
@@ -27,29 +27,11 @@ impl<T: Transform> Inverse<T> {
 }
 
 impl<T: Transform> Transform for Inverse<T> {
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        self.0.inverse_and_log_det(x)
-    }
+    directions!();
 
     #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        self.0.forward_and_log_det(y)
-    }
-
-    #[track_caller]
-    fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        self.0.inverse(x)
-    }
-
-    #[track_caller]
-    fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        self.0.forward(y)
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-        self.0.of_draw(input, !forward)
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+        self.0.apply_to(input, Request { forward: !request.forward, ..request })
     }
 
     fn event_rank(&self) -> usize {
@@ -94,8 +76,8 @@ impl<T: Transform> Transform for Inverse<T> {
         self.0.validate()
     }
 
-    fn marks_outside(&self) -> bool {
-        self.0.marks_outside()
+    fn is_built_in(&self) -> bool {
+        self.0.is_built_in()
     }
 
     fn has_exact_image(&self) -> bool {

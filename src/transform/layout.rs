@@ -4,7 +4,7 @@
 
 use crate::{
     backend::reshaped,
-    formula::{Operand, Stages},
+    formula::{Array, Operand, scan},
     special::logcumsumexp,
 };
 use burn::{prelude::*, tensor::DType};
@@ -37,20 +37,22 @@ pub fn padded<const E: usize>(x: Tensor<E>, at_start: bool) -> Tensor<E> {
 }
 
 /// Each entry takes the value of the one before it in its row, or else after it, or 0 if there is none.
-pub fn neighbours<const E: usize>(x: Operand<E>, before: bool) -> Operand<E> {
-    let (length, device) = (x.dims()[E - 1], x.device().unwrap_or_default());
-    padded(stretch(x.into_tensor(&device), E - 1, usize::from(!before), length - 1), before).into()
+pub fn neighbours<const E: usize>(x: Tensor<E>, before: bool) -> Tensor<E> {
+    let length = x.dims()[E - 1];
+    padded(stretch(x, E - 1, usize::from(!before), length - 1), before)
 }
 
-/// For each entry, the sum of those before it in its row, or else after it.
-pub fn sums<const E: usize>(rows: &Stages<E>, terms: Operand<E>, before: bool) -> Operand<E> {
-    let run = |rows: &Stages<E>, terms: Operand<E>, before: bool| {
-        let [totals] = rows.scan([&terms], !before, [0.0], |[total], [term]| [total + term]);
-        neighbours(totals, before)
+/// For each entry, the sum of those before it in its row, or else after it. The terms are of the working type, on the
+/// device that computes.
+pub fn sums<const E: usize>(terms: &Tensor<E>, before: bool) -> Tensor<E> {
+    let run = |terms: Array, before: bool| {
+        let [totals] = scan([&terms.operand::<E>()], E - 1, !before, [0.0], |[total], [term]| [total + term]);
+        Array::from(neighbours(totals, before))
     };
-    rows.node(terms, |terms| {
-        (run(rows, terms, before), move |rows: &Stages<E>, upstream| run(rows, upstream, !before))
-    })
+    let terms = Array::from(terms.clone());
+    let totals = run(terms.plain(), before)
+        .with_pullback(&[&terms], move |upstream, _| [Some(run(upstream, !before))]);
+    Tensor::from_dispatch(totals.tensor())
 }
 
 /// For each entry, the logarithm of the sum of the exponentials of it and those after it in its row.

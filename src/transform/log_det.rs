@@ -1,22 +1,16 @@
 //! Log-determinants and their sums with log densities, in which −∞ means that a value is impossible.
 
 use super::Support;
-use crate::formula::{self, Condition, Fold, Formula, OldCall, Operand, Real};
+use crate::formula::{self, Call, Condition, Operand, Real, row};
 use burn::prelude::*;
 
 /// Sums the last `axes` axes. One term of −∞ makes the sum −∞, even beside +∞. An infinite sum has
 /// gradient 0.
 pub fn sum_last<const E: usize>(terms: Operand<E>, axes: usize) -> Tensor<E> {
-    let apart = Formula::new((), |(), terms| {
-        let impossible = terms[0].equal(f64::NEG_INFINITY);
-        [impossible.select(0.0, terms[0]), impossible.select(1.0, 0.0)]
-    });
-    let sums =
-        OldCall::new(&"Independent", &[terms.named("terms")]).reduce::<E>(apart, E - axes..E, Fold::Sum);
-    let together = |[rest, impossible]: [Real; 2]| {
-        (impossible.greater(0.0) & !rest.is_nan()).select(f64::NEG_INFINITY, rest).checked_result(true.into())
-    };
-    formula::map(together, [(&sums[0]).into(), Operand::from(&sums[1]).detach()])
+    Call::new("Independent").input("terms", terms).along(E - axes..E).reduce(|[term]| {
+        let [impossible, rest] = row::split_sum(term.equal(f64::NEG_INFINITY), term);
+        (impossible.less(0.0) & !rest.is_nan()).select(f64::NEG_INFINITY, rest).checked_result(true.into())
+    })
 }
 
 /// A NaN in `earlier` stays. Otherwise −∞ prevails, even over the NaN that follows from it.
@@ -28,9 +22,9 @@ pub fn add<const E: usize>(earlier: Tensor<E>, later: Tensor<E>) -> Tensor<E> {
     formula::map(formula, [earlier.into(), later.into()])
 }
 
-/// 1 where an entry is `faulty`, and NaN where it is NaN. Their sum is for [`mask_log_det`].
-pub fn fault(y: Real, faulty: Condition) -> Real {
-    y.is_nan().select(f64::NAN, faulty.select(1.0, 0.0))
+/// How many entries of the row are `faulty`. It is NaN if an entry `y` is.
+pub fn faults(y: Real, faulty: Condition) -> Real {
+    row::sum(y.is_nan().select(f64::NAN, faulty.select(1.0, 0.0)))
 }
 
 /// An inverse's log-determinant, which is −∞ off the image.

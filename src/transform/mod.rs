@@ -23,7 +23,7 @@ mod cat;
 mod cholesky;
 mod compose;
 mod correlation;
-mod draws;
+mod event;
 mod independent;
 mod inverse;
 mod layout;
@@ -32,6 +32,7 @@ mod one_way;
 mod parameter;
 mod parts;
 mod positive_definite;
+mod request;
 mod reshape;
 pub(crate) mod rounding;
 mod scalar;
@@ -57,6 +58,8 @@ pub use support::Support;
 pub use traits::{Monotone, Transform};
 
 pub(crate) use {
+    layout::positions,
     parameter::{beside, placed},
     positive_definite::clamp_definite,
+    request::{Applied, Request, directions},
 };

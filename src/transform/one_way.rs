@@ -1,9 +1,6 @@
 //! Maps that are not bijections, and so are not [`Transform`](super::Transform)s.
 
-use crate::{
-    formula::{self, Stages},
-    special::log_softmax,
-};
+use crate::formula::{self, Call};
 use burn::Tensor;
 
 /// y = |x|.
@@ -65,9 +62,7 @@ impl Softmax {
     /// A point of the simplex.
     #[track_caller]
     pub fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        let (stages, [x]) = Stages::new("Softmax", [("x", x.into())], &[-1]);
-        let [y] = stages.map([&log_softmax::<E>(x, -1).into()], |[ln]| [ln.exp()]);
-        stages.finish(y)
+        Call::new("Softmax").input("x", x).along([-1]).map(|[x]| x.log_softmax().exp())
     }
 
     /// ln y, which is one x that gives y.

@@ -87,34 +87,7 @@ tuples!(A a, B b, C c, D d, E e, F f, G g, H h);
 /// The methods of [`Transform`] that only gather what the `parts` say.
 macro_rules! gathered {
     () => {
-        #[track_caller]
-        fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-            let (y, log_det) = self.run(x.into(), true, Wanted::LogDet);
-            (y.tensor(), log_det.unwrap_or_else(|| y.tensor().zeros_like()))
-        }
-
-        #[track_caller]
-        fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-            let (x, log_det) = self.run(y.into(), false, Wanted::LogDet);
-            (x.tensor(), log_det.unwrap_or_else(|| x.tensor().zeros_like()))
-        }
-
-        #[track_caller]
-        fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-            self.run(x.into(), true, Wanted::Value).0.tensor()
-        }
-
-        #[track_caller]
-        fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-            self.run(y.into(), false, Wanted::Value).0.tensor()
-        }
-
-        #[track_caller]
-        fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-            let (value, log_det) = self.run(input, forward, Wanted::Unrounded);
-            let log_det = log_det.unwrap_or_else(|| value.tensor().zeros_like());
-            (value, log_det)
-        }
+        $crate::transform::directions!();
 
         fn event_rank(&self) -> usize {
             self.parts.iter().map(T::event_rank).max().unwrap_or(0)
@@ -144,8 +117,8 @@ macro_rules! gathered {
             self.parts.iter().try_for_each(T::validate)
         }
 
-        fn marks_outside(&self) -> bool {
-            self.parts.iter().all(T::marks_outside)
+        fn is_built_in(&self) -> bool {
+            self.parts.iter().all(T::is_built_in)
         }
 
         fn has_exact_image(&self) -> bool {

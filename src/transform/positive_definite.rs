@@ -1,12 +1,12 @@
 use super::{
-    LowerCholesky, Support, Transform,
-    cholesky::from_logs,
-    draws::inverse_of_draw,
-    log_det::{fault, mask_log_det},
+    Applied, LowerCholesky, Request, Support, Transform,
+    cholesky::free_entries,
+    event::{enter, onto_events},
+    log_det::{faults, mask_log_det},
     rounding::limits,
-    triangle::{Triangle, onto_matrices},
+    triangle::{Triangle, matrix_shapes},
 };
-use crate::formula::{Array, Fold, Operand, PartsOf, Placement};
+use crate::formula::{Array, Operand, PartsOf, Placement, Real, row};
 use burn::prelude::*;
 use std::f64::consts::LN_2;
 
@@ -29,19 +29,15 @@ pub struct PositiveDefinite;
 
 const TRIANGLE: Triangle = Triangle { name: "PositiveDefinite", with_diagonal: true };
 
-#[track_caller]
-fn enter<const E: usize>(value: Tensor<E>) -> (Placement, Array) {
-    let placement = Placement::of(&TRIANGLE.name, &[Operand::<E>::from(&value).named("value")]);
-    let value = placement.enter(value);
-    (placement, value)
+impl Transform for PositiveDefinite {
+    matrix_shapes!(TRIANGLE);
+    onto_events!(PositiveDefinite, Factor: forward, inverse, inverse_from_logs);
 }
 
 /// k ln 2 + Σ (k − i + 1) xᵢᵢ, for rows i from 0. Only the diagonal of x is read.
-fn log_det(x: &Array) -> Array {
-    let [row, column] = x.places();
-    Array::reduce(Fold::Sum, 2, [x, &row, &column, &(x.length() as f64).into()], |[x, row, column, size]| {
-        column.equal(row).select(LN_2 + (size - row + 1.0) * x, 0.0)
-    })
+fn log_det([i, j, x]: [Real; 3]) -> Real {
+    let size = row::length().sqrt().round();
+    row::sum(j.equal(i).select(LN_2 + (size - i + 1.0) * x, 0.0))
 }
 
 /// A matrix that is positive definite but for rounding, in its own dtype and with a Cholesky factor.
@@ -59,63 +55,53 @@ pub(crate) fn clamp_definite<const E: usize>(placement: &Placement, matrix: &Arr
     Tensor::from_dispatch(kept.tensor())
 }
 
-/// The matrix, which keeps its factor unless it is to be `rounded`, and the log-determinant.
+/// An unrounded matrix keeps its factor.
 #[track_caller]
-fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
+fn forward<const E: usize>(x: Operand<E>, request: Request) -> Applied<E> {
     TRIANGLE.matrix_dims(x.dims());
-    let placement = enter(x.tensor()).0;
-    let x = Tensor::<E>::from_dispatch(placement.enter(&x.widened()).tensor());
-    let lower = if rounded {
-        LowerCholesky.forward(x.clone()).into()
-    } else {
-        LowerCholesky.of_draw(x.clone().into(), true).0
-    };
+    let (placement, x) = enter(TRIANGLE.name, &x);
+    let lower = LowerCholesky.apply_to((&x).into(), Request { log_det: false, ..request }).value;
     let factor = Array::from(&lower);
     let y = Operand::from(clamp_definite::<E>(&placement, &factor.times(&factor.transposed())));
-    let y = match lower.to_device(&placement.device).parts(PartsOf::Entries) {
+    let value = match lower.to_device(&placement.device).parts(PartsOf::Entries) {
         Some(parts) => y.with_parts(PartsOf::Factor, parts),
         None => y,
     };
-    (y, placement.finish(&log_det(&TRIANGLE.unpack(x).into())))
+    let log_det = request
+        .log_det
+        .then(|| TRIANGLE.unpack(x))
+        .map(|x| TRIANGLE.calls(&x)().input("", x).reduce(log_det));
+    Applied { value, log_det: log_det.map(|log_det| placement.finish(log_det)) }
 }
 
-impl Transform for PositiveDefinite {
-    onto_matrices!(TRIANGLE, PositiveDefinite);
-
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let (y, log_det) = forward(x.into(), true);
-        (y.tensor(), log_det)
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
-        if is_forward {
-            return forward(input, false);
-        }
-        inverse_of_draw(self, &input, PartsOf::Factor, |known| {
-            let x = from_logs(known);
-            (TRIANGLE.pack(x.clone()), Array::map([&log_det(&x.into())], |[log_det]| -log_det).operand())
-        })
-    }
-
-    #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        TRIANGLE.vector_dims(y.dims());
-        let (placement, y) = enter(y);
-        let (plain, lower, [row, column]) = (y.detach(), y.cholesky(), y.places());
-        let root = Array::reduce(Fold::Sum, 1, [&plain, &row, &column], |[y, row, column]| {
-            column.equal(row).select(y.sqrt(), 0.0)
+fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
+    let (placement, y) = enter(TRIANGLE.name, &y);
+    let (call, y) = (TRIANGLE.calls(&y), Array::from(y));
+    let (plain, lower) = (y.detach(), y.cholesky());
+    let root = Array::from(
+        call()
+            .input("", plain.operand())
+            .along([-1])
+            .reduce(|[i, j, y]| row::sum(j.equal(i).select(y.sqrt(), 0.0))),
+    );
+    let inputs =
+        [&plain, &plain.transposed(), &root, &root.transposed(), &lower.detach()].map(Array::operand);
+    let slack = limits(placement.dtype)[1].sqrt();
+    let faults =
+        call().inputs(inputs).input("", slack).reduce(|[_, _, y, mirrored, first, second, lower, slack]| {
+            faults(y, (y - mirrored).abs().greater(slack * first * second) | lower.is_nan())
         });
-        let slack = limits(placement.dtype)[1].sqrt().into();
-        let inputs = [&plain, &plain.transposed(), &root, &root.transposed(), &lower.detach(), &slack];
-        let faults = Array::reduce(Fold::Sum, 2, inputs, |[y, mirrored, first, second, lower, slack]| {
-            fault(y, (y - mirrored).abs().greater(slack * first * second) | lower.is_nan())
-        });
-        let x = Array::map([&lower, &row, &column, &faults], |[lower, row, column, faults]| {
-            column.equal(row).select(lower.ln(), lower).checked_result(faults.equal(0.0))
-        });
-        let log_det = Array::map([&log_det(&x), &faults], |[log_det, faults]| mask_log_det(-log_det, faults));
-        (TRIANGLE.pack(placement.finish(&x)), placement.finish(&log_det))
-    }
+    let x = call()
+        .input("", lower.operand())
+        .input("", &faults)
+        .map(|[i, j, lower, faults]| j.equal(i).select(lower.ln(), lower).checked_result(faults.equal(0.0)));
+    let log_det =
+        call().inputs([&x, &faults]).reduce(|[i, j, x, faults]| mask_log_det(-log_det([i, j, x]), faults));
+    [TRIANGLE.pack(placement.finish(x)), placement.finish(log_det)]
+}
+
+fn inverse_from_logs<const E: usize>(known: [Tensor<E>; 2]) -> [Tensor<E>; 2] {
+    let x = free_entries(known);
+    let log_det = TRIANGLE.calls(&x)().input("", &x).reduce(|inputs| -log_det(inputs));
+    [TRIANGLE.pack(x), log_det]
 }

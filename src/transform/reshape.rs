@@ -1,4 +1,4 @@
-use super::{Support, Transform, traits::unknown_image};
+use super::{Applied, Request, Support, Transform, directions, traits::unknown_image};
 use crate::{backend::reshaped, formula::Operand};
 use burn::prelude::*;
 
@@ -46,12 +46,6 @@ impl Reshape {
     pub fn out_shape(&self) -> &[usize] {
         &self.out_shape
     }
-
-    fn with_log_det<const E: usize>(&self, value: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let dims = ending(value.dims(), &vec![1; self.event_rank()]);
-        let log_det = Tensor::zeros(dims, (&value.device(), value.dtype()));
-        (value, log_det)
-    }
 }
 
 fn ending<const E: usize>(mut dims: [usize; E], event: &[usize]) -> [usize; E] {
@@ -79,24 +73,17 @@ fn mapped<const D: usize>(source: Support<D>, from: &[usize], to: &[usize]) -> S
 }
 
 impl Transform for Reshape {
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let dims = self.forward_dims(x.dims());
-        self.with_log_det(reshaped(x, dims))
-    }
+    directions!();
 
     #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let dims = self.inverse_dims(y.dims());
-        self.with_log_det(reshaped(y, dims))
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-        let dims = if forward { self.forward_dims(input.dims()) } else { self.inverse_dims(input.dims()) };
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+        let dims =
+            if request.forward { self.forward_dims(input.dims()) } else { self.inverse_dims(input.dims()) };
         let value = Operand::rearranged(&[input], |mut tensors| reshaped(tensors.remove(0), dims));
-        let (_, log_det) = self.with_log_det(value.tensor());
-        (value, log_det)
+        let zeros = |like: Tensor<E>| {
+            Tensor::zeros(ending(dims, &vec![1; self.event_rank()]), (&like.device(), like.dtype()))
+        };
+        Applied { log_det: request.log_det.then(|| zeros(value.tensor())), value }
     }
 
     fn event_rank(&self) -> usize {
@@ -121,7 +108,7 @@ impl Transform for Reshape {
         mapped(image, &self.out_shape, &self.in_shape)
     }
 
-    fn marks_outside(&self) -> bool {
+    fn is_built_in(&self) -> bool {
         true
     }
 }

@@ -2,17 +2,14 @@
 
 use super::{Support, beside};
 use crate::{
-    formula::{
-        self, Condition, Formula, OldCall, Operand, PARTS, PartsOf, Real, detached, epsilon, precision,
-        storage,
-    },
+    formula::{self, Call, Condition, Operand, PartsOf, Real, detached, epsilon, precision, storage},
     random::Unrounded,
     special::Wide,
 };
 use burn::{Tensor, tensor::DType};
 use std::f64::consts::LOG2_E;
 
-/// The least normal number and the ε of a float type. Stages compute in a type that may be wider.
+/// The least normal number and the ε of a float type. A call on tensors of the working type cannot tell them.
 pub fn limits(dtype: DType) -> [f64; 2] {
     let info = dtype.finfo().expect("a float tensor has a float type");
     [info.min_positive, info.epsilon]
@@ -103,26 +100,19 @@ pub fn carry_draw<const E: usize>(
     };
     let [[from_low, from_high], [low, high]] =
         [source, target].map(|ends| ends.map(|end| beside(&end.rounded().detach(), &stored)));
-    let value = Operand::from(&stored).detach();
-    let inputs = [&value, &from_low, &from_high, &low, &high].map(|input| input.named(""));
-    let mut call = OldCall::new(&"Draw", &inputs);
-    call.push_unrounded(&from.detach());
-    call.push_unrounded(&to);
-    let parts = Formula::new((), |(), inputs| {
-        let (from, mut to) =
-            (Unrounded::from_reals(&inputs[5..]), Unrounded::from_reals(&inputs[5 + PARTS..]));
+    let call =
+        Call::new("Draw").inputs([from_low, from_high, low, high]).draw("", &from.detach()).draw("", &to);
+    call.map_parts(stored, PartsOf::Entries, |[from_low, from_high, low, high, from, to]| {
+        let (from, mut to, width) = (Unrounded::parts_of(from), Unrounded::parts_of(to), high - low);
         // The gap points inwards from its end.
-        let end = to.gap.less(0.0).select(inputs[4], inputs[3]);
-        let moves = (from.is_anchored_at(inputs[1]) | from.is_anchored_at(inputs[2]))
+        let end = to.gap.less(0.0).select(high, low);
+        let moves = (from.is_anchored_at(from_low) | from.is_anchored_at(from_high))
             & end.is_finite()
             & !to.gap.equal(0.0);
         // A transform may have measured it from an end of its own.
-        let width = inputs[4] - inputs[3];
-        let is_same = (to.anchor.high - end)
-            .abs()
-            .less_equal(0.01 * width.is_finite().select(width, end.abs().max(1.0)));
+        let reach = 0.01 * width.is_finite().select(width, end.abs().max(1.0));
+        let is_same = (to.anchor.high - end).abs().less_equal(reach);
         to.anchor = Wide::select(moves & is_same, to.anchor.high.with_value(end), to.anchor);
-        to.parts()
-    });
-    Operand::from_formula(stored, PartsOf::Entries, call, parts)
+        to
+    })
 }

@@ -1,11 +1,11 @@
 use super::{
-    Support, Transform,
-    draws::inverse_of_draw,
-    layout::{log_sums_onwards, neighbours, padded, positions, stretch, sums},
-    log_det::{fault, mask_log_det},
+    Applied, Request, Support, Transform,
+    event::{enter, onto_events},
+    layout::{log_sums_onwards, neighbours, padded, stretch, sums},
+    log_det::{faults, mask_log_det},
     rounding::{limits, positive},
 };
-use crate::formula::{Fold, Operand, PartsOf, Real, Stages, detached};
+use crate::formula::{Call, Operand, PartsOf, Real, detached, row};
 use burn::prelude::*;
 
 /// From `[.., k − 1]` onto the simplex `[.., k]`.
@@ -30,91 +30,8 @@ pub struct StickBreaking;
 
 const NAME: &str = "StickBreaking";
 
-/// The stages over whole rows, those rows, and how many entries follow each.
-#[track_caller]
-fn stages<const E: usize>(rows: Tensor<E>) -> (Stages<E>, [Operand<E>; 2]) {
-    let (size, device) = (rows.dims()[E - 1], rows.device());
-    let (stages, [rows, place]) =
-        Stages::new(NAME, [("value", rows.into()), ("place", positions(size, 0, &device))], &[-1]);
-    let [later] = stages.map([&place, &size.into()], |[place, size]| [size - 1.0 - place]);
-    (stages, [rows, later])
-}
-
-/// The log-odds of an entry's share. The last entry takes all that is left.
-fn odds(x: Real, later: Real) -> Real {
-    later.equal(0.0).select(f64::INFINITY, x - later.ln())
-}
-
-/// The point of the simplex, which keeps its logarithms unless it is to be `rounded`, and the log-determinant.
-#[track_caller]
-fn forward<const E: usize>(x: Operand<E>, rounded: bool) -> (Operand<E>, Tensor<E>) {
-    let dtype = x.tensor().dtype();
-    let [least_normal, epsilon] = limits(dtype).map(Operand::from);
-    let (rows, [x, later]) = stages(padded(x.widened().tensor(), false));
-    let [ln_rest] = rows.map([&x, &later], |[x, later]| [(-odds(x, later)).log_expit()]);
-    let ln_left = sums(&rows, ln_rest, true);
-    let [stored, y, ln] =
-        rows.map([&x, &later, &ln_left, &least_normal, &epsilon], |[x, later, ln_left, least, epsilon]| {
-            let y = odds(x, later).expit() * ln_left.exp();
-            [
-                (x.is_finite() & ln_left.is_finite()).select(positive(y, least, epsilon), y),
-                y.detach(),
-                (odds(x, later).log_expit() + ln_left).checked_result(true.into()),
-            ]
-        });
-    let [log_det] = rows.reduce(Fold::Sum, [&ln], |ln| ln);
-    let [stored, log_det] = [stored, log_det].map(|result| rows.finish(result).cast(dtype));
-    (if rounded { stored.into() } else { Operand::from_logs(stored, [&y, &ln]) }, log_det)
-}
-
 impl Transform for StickBreaking {
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let (y, log_det) = forward(x.into(), true);
-        (y.tensor(), log_det)
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, is_forward: bool) -> (Operand<E>, Tensor<E>) {
-        if is_forward {
-            return forward(input, false);
-        }
-        inverse_of_draw(self, &input, PartsOf::Entries, |[_, logs]| {
-            let (length, ln_rest) = (logs.dims()[E - 1] - 1, log_sums_onwards(logs.clone()));
-            let (rows, [logs, later]) = stages(logs);
-            let ln_after = neighbours(rows.prepare(&ln_rest.into()), false);
-            let [x] = rows.map([&logs, &ln_after, &later], |[ln, ln_after, later]| {
-                [later.equal(0.0).select(0.0, ln - ln_after + later.ln())]
-            });
-            let [log_det] = rows.reduce(Fold::Sum, [&logs], |[ln]| [-ln]);
-            (stretch(rows.finish(x), E - 1, 0, length), log_det)
-        })
-    }
-
-    #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let (length, [least_normal, epsilon]) = (self.inverse_dims(y.dims())[E - 1], limits(y.dtype()));
-        let (rows, [y, later]) = stages(y);
-        let limits = [least_normal, epsilon, (length + 1) as f64 * epsilon].map(Operand::from);
-        let [y] = rows.map([&y, &limits[0], &limits[1]], |[y, least, epsilon]| {
-            [positive(y, least, epsilon).with_value(y)]
-        });
-        let [total, faults, ln_product] =
-            rows.reduce(Fold::Sum, [&y], |[y]| [y.detach(), fault(y, y.less(0.0)), y.ln()]);
-        let [faults, log_det] =
-            rows.map([&total, &faults, &ln_product, &limits[2]], |[total, faults, ln, slack]| {
-                let faults = faults + (total - 1.0).abs().greater(slack).select(1.0, 0.0);
-                [faults, mask_log_det(-ln, faults)]
-            });
-        let rest = sums(&rows, y.clone(), false);
-        let [x] = rows.map([&y, &rest, &later, &faults], |[y, rest, later, faults]| {
-            let x = y.ln() - rest.ln() + later.ln();
-            // The logarithms may be large and cancel.
-            let x = x.with_value(detached(|| x.abs().less(60.0).select((y / rest * later).ln(), x)));
-            [y.equal(0.0).select(f64::NEG_INFINITY, x).checked_result(faults.equal(0.0))]
-        });
-        (stretch(rows.finish(x), E - 1, 0, length), rows.finish(log_det))
-    }
+    onto_events!(Simplex, Entries: forward, inverse, inverse_from_logs);
 
     fn event_rank(&self) -> usize {
         1
@@ -131,12 +48,69 @@ impl Transform for StickBreaking {
         dims[E - 1] -= 1;
         dims
     }
+}
 
-    fn image<const D: usize>(&self, domain: Support<D>) -> Support<D> {
-        if domain.is_discrete() { domain.into_image() } else { Support::Simplex }
-    }
+fn rows<const E: usize, const N: usize>(inputs: [&Tensor<E>; N]) -> Call<E> {
+    Call::new(NAME).inputs(inputs).along([-1])
+}
 
-    fn marks_outside(&self) -> bool {
-        true
+/// How many entries follow this one in its row.
+fn later() -> Real {
+    row::length() - 1.0 - row::position()
+}
+
+/// The log-odds of an entry's share. The last entry takes all that is left.
+fn odds(x: Real) -> Real {
+    later().equal(0.0).select(f64::INFINITY, x - later().ln())
+}
+
+fn without_last<const E: usize>(x: Tensor<E>) -> Tensor<E> {
+    let length = x.dims()[E - 1];
+    stretch(x, E - 1, 0, length - 1)
+}
+
+/// An unrounded point of the simplex keeps its logarithms.
+#[track_caller]
+fn forward<const E: usize>(x: Operand<E>, request: Request) -> Applied<E> {
+    let (placement, x) = enter(NAME, &x);
+    let x = padded(x, false);
+    let ln_left = sums(&rows([&x]).map(|[x]| (-odds(x)).log_expit()), true);
+    let [stored, y, ln] =
+        rows([&x, &ln_left]).inputs(limits(placement.dtype)).map(|[x, ln_left, least, epsilon]| {
+            let y = odds(x).expit() * ln_left.exp();
+            let stored = (x.is_finite() & ln_left.is_finite()).select(positive(y, least, epsilon), y);
+            [stored, y.detach(), (odds(x).log_expit() + ln_left).checked_result(true.into())]
+        });
+    let log_det = request.log_det.then(|| placement.finish(rows([&ln]).reduce(|[ln]| row::sum(ln))));
+    let stored = placement.finish(stored);
+    let value =
+        if request.unrounded { Operand::from_logs(stored, [&y.into(), &ln.into()]) } else { stored.into() };
+    Applied { value, log_det }
+}
+
+fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
+    fn misplaced(y: Real, epsilon: Real) -> Real {
+        let misses_one = (row::sum(y.detach()) - 1.0).abs().greater(row::length() * epsilon);
+        faults(y, y.less(0.0)) + misses_one.select(1.0, 0.0)
     }
+    let (placement, y) = enter(NAME, &y);
+    let limits @ [_, epsilon] = limits(placement.dtype);
+    let y = rows([&y]).inputs(limits).map(|[y, least, epsilon]| positive(y, least, epsilon).with_value(y));
+    let log_det = rows([&y])
+        .input("", epsilon)
+        .reduce(|[y, epsilon]| mask_log_det(-row::sum(y.ln()), misplaced(y, epsilon)));
+    let x = rows([&y, &sums(&y, false)]).input("", epsilon).map(|[y, rest, epsilon]| {
+        let x = y.ln() - rest.ln() + later().ln();
+        // The logarithms may be large and cancel.
+        let x = x.with_value(detached(|| x.abs().less(60.0).select((y / rest * later()).ln(), x)));
+        y.equal(0.0).select(f64::NEG_INFINITY, x).checked_result(misplaced(y, epsilon).equal(0.0))
+    });
+    [without_last(placement.finish(x)), placement.finish(log_det)]
+}
+
+fn inverse_from_logs<const E: usize>([_, logs]: [Tensor<E>; 2]) -> [Tensor<E>; 2] {
+    let ln_after = neighbours(log_sums_onwards(logs.clone()), false);
+    let x = rows([&logs, &ln_after])
+        .map(|[ln, ln_after]| later().equal(0.0).select(0.0, ln - ln_after + later().ln()));
+    [without_last(x), rows([&logs]).reduce(|[ln]| row::sum(-ln))]
 }

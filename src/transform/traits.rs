@@ -1,6 +1,6 @@
 //! What a bijection can do.
 
-use super::{Compose, Either, Inverse, Support};
+use super::{Applied, Compose, Either, Inverse, Request, Support};
 use crate::formula::{Operand, validation::InvalidParameter};
 use burn::{prelude::*, tensor::DType};
 use std::fmt::Debug;
@@ -187,15 +187,17 @@ pub trait Transform: Clone + Debug + Send + Sync {
         Compose::new((self.clone(), next))
     }
 
-    /// Either direction, of a draw that may know where it was before it was rounded. The result may know that in turn.
-    /// It does if the transform [`marks_outside`](Self::marks_outside), as the crate's own do.
+    /// Whatever is requested, in either direction. The crate's own transforms implement this alone.
     #[doc(hidden)]
     #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
         let input = input.tensor();
-        let (value, log_det) =
-            if forward { self.forward_and_log_det(input) } else { self.inverse_and_log_det(input) };
-        (value.into(), log_det)
+        match (request.forward, request.log_det) {
+            (true, true) => self.forward_and_log_det(input).into(),
+            (false, true) => self.inverse_and_log_det(input).into(),
+            (true, false) => Applied { value: self.forward(input).into(), log_det: None },
+            (false, false) => Applied { value: self.inverse(input).into(), log_det: None },
+        }
     }
 
     /// Whether each element of y depends only on the same element of x. Only a wrapper that sums
@@ -205,11 +207,11 @@ pub trait Transform: Clone + Debug + Send + Sync {
         self.event_rank() == 0
     }
 
-    /// Whether the inverse marks a value outside the image with a log-determinant of −∞. If not,
-    /// [`Transformed`](crate::Transformed) takes any NaN that it makes of an element to mean that.
-    /// It holds for the crate's own transforms, which also detach themselves and pass no NaN to a gradient.
+    /// Whether it is made of the crate's own transforms alone. [`Transformed`](crate::Transformed) then relies on it to
+    /// mark a value outside the image with a log-determinant of −∞, to pass no NaN to a gradient, to detach itself, and
+    /// to keep where a draw was before it was rounded.
     #[doc(hidden)]
-    fn marks_outside(&self) -> bool {
+    fn is_built_in(&self) -> bool {
         false
     }
 

@@ -1,7 +1,7 @@
 //! The packing of a triangle's entries, which the maps onto matrices share.
 
 use super::layout::{blank, positions};
-use crate::{backend::reshaped, formula::Operand};
+use crate::{backend::reshaped, formula::Call};
 use burn::{prelude::*, tensor::DType};
 
 /// A lower triangle, which a vector `[.., 1, m]` holds row by row.
@@ -46,6 +46,12 @@ impl Triangle {
         dims
     }
 
+    /// Makes calls along the last two axes of such square matrices. Their first inputs are each entry's row and column.
+    pub fn calls<const E: usize>(self, matrix: &Tensor<E>) -> impl Fn() -> Call<E> + use<E> {
+        let grid = [1, 0].map(|from_end| positions::<E>(matrix.dims()[E - 1], from_end, &matrix.device()));
+        move || Call::new(self.name).inputs(&grid).along([-2, -1])
+    }
+
     /// The matrix, whose other entries are arbitrary.
     #[track_caller]
     pub fn unpack<const E: usize>(self, vector: Tensor<E>) -> Tensor<E> {
@@ -87,14 +93,9 @@ fn gathered<const E: usize>(
     reshaped(x.select(E - 1, sources), dims)
 }
 
-/// The row and the column of each entry of these square matrices.
-pub fn grid<const E: usize>(matrix: &Tensor<E>) -> [Operand<E>; 2] {
-    [1, 0].map(|from_end| positions(matrix.dims()[E - 1], from_end, &matrix.device()))
-}
-
-/// The methods of `Transform` that a map from a [`Triangle`] onto a set of matrices has.
-macro_rules! onto_matrices {
-    ($triangle:expr, $support:ident) => {
+/// The methods of `Transform` that give the shapes of a map from a [`Triangle`] onto matrices.
+macro_rules! matrix_shapes {
+    ($triangle:expr) => {
         fn event_rank(&self) -> usize {
             2
         }
@@ -108,15 +109,7 @@ macro_rules! onto_matrices {
         fn inverse_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
             $triangle.vector_dims(dims)
         }
-
-        fn image<const D: usize>(&self, domain: Support<D>) -> Support<D> {
-            if domain.is_discrete() { domain.into_image() } else { Support::$support }
-        }
-
-        fn marks_outside(&self) -> bool {
-            true
-        }
     };
 }
 
-pub(super) use onto_matrices;
+pub(super) use matrix_shapes;

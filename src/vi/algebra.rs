@@ -6,7 +6,8 @@
 use crate::{
     Key,
     backend::portable,
-    formula::{Array, Formula, Placement},
+    formula::{Call, Operand, Placement},
+    random::Stream,
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -45,10 +46,8 @@ pub fn to_columns(rows: Tensor<2>) -> Matrix {
 
 /// Standard normal numbers. They have no autodiff, whether or not the device has.
 pub fn noise(key: Key, shape: [usize; 2], Placement { device, dtype }: &Placement) -> Tensor<2> {
-    let like = Tensor::<1>::zeros([1], (&device.clone().without_autodiff(), *dtype));
-    let mut call = Array::old_call(&[&Array::from(like).expand(&shape)]);
-    key.pass_to(&mut call);
-    call.map_one(Formula::new((), |(), inputs| Key::stream(&inputs[1..]).uniform().normal()))
+    let like = Operand::<2>::from(0).cast(&device.clone().without_autodiff(), *dtype).expand(shape);
+    Call::new("vi").input("", like).key(key).map(|[_]| Stream::current().uniform().normal())
 }
 
 /// Independent standard normal numbers.

@@ -2,7 +2,7 @@
 
 use super::{
     Guide, Layout, Trace,
-    model::{Joint, Model, ModelRun, Purpose, Role},
+    model::{Joint, Model, ModelRun, Purpose, TermRole},
     objective,
 };
 use crate::{Distribution, Key, Reparameterized};
@@ -143,7 +143,7 @@ impl Objective {
 #[track_caller]
 fn weighed(model: Model, layout: &Layout, draws: &Tensor<2>, log_q: Tensor<2>, key: &Key) -> Joint {
     let mut joint = ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit).through(model).joint;
-    joint.add(Role::Guide, log_q, -1.0);
+    joint.add(TermRole::Guide, log_q, -1.0);
     joint
 }
 

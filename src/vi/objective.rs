@@ -24,7 +24,7 @@
 
 use crate::{
     Draw, Kl,
-    formula::{self, Fold, Operand, Stages},
+    formula::{self, Array, Call, Fold, Operand, Placement, row},
     kl_divergence,
     special::{log_softmax, logmeanexp},
 };
@@ -160,17 +160,15 @@ pub fn doubly_reparameterized<const D: usize, Z: Draws<D>>(
     let (count, shape) = (particles(NAME, &draws.tensor(), 1), draws.dims());
     // The bound's gradient brings one factor w̃. The other is applied on the way back through the draws,
     // by which time it is known.
-    let log_shares = Arc::new(OnceLock::<Operand<D>>::new());
+    let log_shares = Arc::new(OnceLock::<Array>::new());
     let weighted = |draws: Tensor<D>| {
-        let (stages, [draws]) = Stages::new(NAME, [("draws", draws.into())], &[0]);
-        let known = log_shares.clone();
-        let pullback = move |stages: &Stages<D>, upstream: Operand<D>| {
-            let log_shares = stages.prepare(known.get().expect("`log_weights` must not call `backward`"));
-            let [gradient] =
-                stages.map([&upstream, &log_shares], |[x, log_share]| [x.mul_or_zero(log_share.exp())]);
-            gradient
-        };
-        stages.finish(stages.node(draws, |draws| (draws, pullback)))
+        let (placement, known) =
+            (Placement::of(&NAME, &[Array::from(draws.clone()).named("draws")]), log_shares.clone());
+        let (draws, of_shares) = (placement.enter(draws), placement.clone());
+        placement.finish(draws.plain().with_pullback(&[&draws], move |upstream, _| {
+            let log_shares = of_shares.enter(known.get().expect("`log_weights` must not call `backward`"));
+            [Some(Array::map([&upstream, &log_shares], |[x, log_share]| x.mul_or_zero(log_share.exp())))]
+        }))
     };
     let log_weights = log_weights(Z::of(draws.with_each_tensor(weighted)));
     let own = log_weights.dims();
@@ -203,11 +201,8 @@ pub fn renyi<const D: usize>(log_weights: Tensor<D>, alpha: f64) -> Tensor<D> {
     if alpha == 1.0 {
         return elbo(log_weights);
     }
-    let (stages, [x]) = Stages::new("renyi", [("log_weights", log_weights.into())], &[0]);
-    let power = Operand::from(1.0 - alpha);
-    let [powered] = stages.map([&x, &power], |[x, power]| [x * power]);
-    let [bound] = stages.map([&logmeanexp(powered, 0).into(), &power], |[x, power]| [x / power]);
-    stages.finish(bound)
+    let call = Call::new("renyi").input("log_weights", log_weights).input("", 1.0 - alpha).along([0]);
+    call.reduce(|[x, power]| (x * power).rounded().log_mean_exp() / power)
 }
 
 /// The evidence lower bound for draws that have no gradient, such as discrete ones.
@@ -234,17 +229,13 @@ pub fn renyi<const D: usize>(log_weights: Tensor<D>, alpha: f64) -> Tensor<D> {
 #[doc(alias = "reinforce", alias = "rloo")]
 pub fn score_function<const D: usize>(log_joint: Tensor<D>, log_q: Tensor<D>) -> Tensor<D> {
     const NAME: &str = "score_function";
-    let count = Operand::from(particles(NAME, &log_q, 2));
+    particles(NAME, &log_q, 2);
     let (joint_dims, q_dims) = (log_joint.dims(), log_q.dims());
     assert!(joint_dims == q_dims, "{NAME}: `log_joint` has shape {joint_dims:?}, but `log_q` has {q_dims:?}");
-    let (stages, [log_joint, log_q]) =
-        Stages::new(NAME, [("log_joint", log_joint.into()), ("log_q", log_q.into())], &[0]);
-    let [mean] =
-        stages.reduce(Fold::Sum, [&log_joint.detach(), &log_q.detach(), &count], |[p, q, n]| [(p - q) / n]);
-    let [bound] = stages.reduce(Fold::Sum, [&log_joint, &log_q, &mean, &count], |[p, q, mean, n]| {
+    Call::new(NAME).input("log_joint", log_joint).input("log_q", log_q).along([0]).reduce(|[p, q]| {
+        let (f, n) = (p - q.detach(), row::length());
+        let mean = row::sum(f.detach() / n);
         // (fₖ − bₖ)/K is (fₖ − mean)/(K − 1).
-        let signal = mean.is_finite().select(((p - q) - mean) / (n - 1.0), 0.0);
-        [((p - q.detach()) / n).with_partial(q, |_| signal)]
-    });
-    stages.finish(bound)
+        row::sum((f / n).with_partial(q, |_| mean.is_finite().select((f - mean) / (n - 1.0), 0.0)))
+    })
 }

@@ -75,17 +75,8 @@ impl<P> Affine<P> {
 impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affine<P> {
     type Kind = Float;
 
-    fn dims(&self) -> [usize; D] {
-        self.0.dims()
-    }
-
-    fn device(&self) -> Device {
-        self.0.device()
-    }
-
-    fn support(&self) -> Support<D> {
-        self.0.support()
-    }
+    forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
+    forward!(0: nearest_atom, validate);
 
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
@@ -110,10 +101,6 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
         self.0.sample_unrounded(key, shape)
     }
 
-    fn reads_unrounded(&self) -> bool {
-        self.0.reads_unrounded()
-    }
-
     fn detach(&self) -> Self {
         Self(self.0.detach())
     }
@@ -127,33 +114,9 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
         Self(self.0.meeting(device, dtype))
     }
 
-    fn event_rank(&self) -> usize {
-        self.0.event_rank()
-    }
-
-    fn entry_mask(&self) -> Option<Mask<D>> {
-        self.0.entry_mask()
-    }
-
     #[track_caller]
     fn masked_log_prob<const E: usize>(&self, value: Operand<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
         self.0.masked_log_prob(value, mask)
-    }
-
-    fn has_atoms(&self) -> bool {
-        self.0.has_atoms()
-    }
-
-    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
-        self.0.nearest_atom(value)
-    }
-
-    fn density_support(&self) -> Support<D> {
-        self.0.density_support()
-    }
-
-    fn validate(&self) -> Result<(), InvalidParameter> {
-        self.0.validate()
     }
 }
 
@@ -214,18 +177,14 @@ impl<P: Mode<D> + Distribution<D, Kind = Float>, const D: usize> Mode<D> for Aff
     }
 }
 
-macro_rules! tails {
-    ($($method:ident)*) => {$(
-        #[track_caller]
-        fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-            check_rank!(E >= D);
-            self.0.$method(value)
-        }
-    )*};
-}
-
 impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Cdf<D> for Affine<P> {
-    tails!(cdf log_cdf sf log_sf icdf);
+    tails_from_side!();
+
+    #[track_caller]
+    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.0.icdf(probability)
+    }
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {

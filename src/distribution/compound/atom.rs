@@ -1,10 +1,9 @@
 //! Atoms: single values that have a mass. `log_prob` is that mass at an atom, and a density elsewhere.
 
 use crate::{
-    distribution::{Distribution, Support},
-    formula::{self, Array, Condition, Formula, OldCall, Operand, PartsOf, Real, epsilon, storage},
+    formula::{self, Call, Condition, Operand, PartsOf, Real, epsilon, storage},
     random::Unrounded,
-    transform::{beside, rounding::float_above},
+    transform::{Support, beside, rounding::float_above},
 };
 use burn::prelude::*;
 
@@ -40,13 +39,10 @@ impl<const E: usize> Atom<E> {
         if !draw.is_unrounded() {
             return self;
         }
-        let (stored, hit) = (beside(&draw.rounded().detach(), &self.hit), Operand::<E>::from(&self.hit));
-        let mut call = OldCall::new(&"Draw", &[stored.named(""), hit.named("")]);
-        call.push_unrounded(&draw.detach());
-        let hit = Formula::new((), |(), inputs| {
-            Unrounded::from_reals(&inputs[2..]).is(inputs[0]).select(inputs[1], 0.0)
-        });
-        Self::new(self.point, call.map_one(hit))
+        let draw = draw.detach();
+        let draw = draw.stored_as(beside(&draw.rounded(), &self.hit).tensor());
+        let call = Call::new("Draw").draw("", &draw).input("", self.hit);
+        Self::new(self.point, call.map(|[x, hit]| Unrounded::parts_of(x).is(x).select(hit, 0.0)))
     }
 
     /// [`or`](Self::or), for a draw.
@@ -55,18 +51,10 @@ impl<const E: usize> Atom<E> {
         if !otherwise.is_unrounded() {
             return stored.into();
         }
-        let inputs = [&self.hit, &stored].map(Operand::<E>::from);
-        let mut call = OldCall::new(&"Draw", &inputs.each_ref().map(|input| input.named("")));
-        call.push_unrounded(&otherwise);
-        let parts = Formula::new((), |(), inputs| {
-            Unrounded::select(
-                inputs[0].equal(0.0),
-                Unrounded::from_reals(&inputs[2..]),
-                Unrounded::plain(inputs[1]),
-            )
-            .parts()
-        });
-        Operand::from_formula(stored, PartsOf::Entries, call, parts)
+        let call = Call::new("Draw").inputs([&self.hit, &stored]).draw("", &otherwise);
+        call.map_parts(stored, PartsOf::Entries, |[hit, stored, x]| {
+            Unrounded::select(hit.equal(0.0), Unrounded::parts_of(x), Unrounded::plain(stored))
+        })
     }
 
     /// The atom where it is hit, and `otherwise` elsewhere.
@@ -94,28 +82,4 @@ pub fn is_stored_as(x: Real, point: Real) -> Condition {
 pub fn just_below<const E: usize>(value: Operand<E>) -> Operand<E> {
     // A device may flush the float below 0.
     formula::map(|[x]| (-float_above(-x)).min(x - storage().least_normal), [value.detach()]).into()
-}
-
-/// Whether a mass of `p` may be exactly 0 and yet have a slope, which its logarithm cannot pass on.
-pub fn has_slope_at_zero<const D: usize, const E: usize>(
-    p: &impl Distribution<D>,
-    log_prob: &Tensor<E>,
-) -> bool {
-    Array::from(log_prob.clone()).is_tracked() && p.has_atoms()
-}
-
-/// 0, with the derivatives of `prob` times exp(`ln_factor`) if `log_prob`, its logarithm, is −∞.
-pub fn slope_at_zero(log_prob: Real, prob: Real, ln_factor: Real) -> Real {
-    let factor = ln_factor.detach().exp();
-    let applies = log_prob.equal(f64::NEG_INFINITY) & prob.equal(0.0) & factor.is_finite();
-    Real::from(0.0).with_partial(prob, |_| applies.select(factor, 0.0))
-}
-
-/// exp(`log_prob`). Where that is 0, it takes the slope of an `inner` probability, times the exponential of a factor.
-pub fn exponential<const E: usize>(log_prob: Tensor<E>, inner: Option<(Tensor<E>, Operand<E>)>) -> Tensor<E> {
-    let Some((prob, ln_factor)) = inner else { return formula::map(|[ln]| ln.exp(), [log_prob.into()]) };
-    formula::map(
-        |[ln, prob, ln_factor]| ln.exp() + slope_at_zero(ln, prob, ln_factor),
-        [log_prob.into(), prob.into(), ln_factor],
-    )
 }

@@ -60,17 +60,8 @@ impl<P> Independent<P> {
 impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
     type Kind = P::Kind;
 
-    fn dims(&self) -> [usize; D] {
-        self.base.dims()
-    }
-
-    fn device(&self) -> Device {
-        self.base.device()
-    }
-
-    fn support(&self) -> Support<D> {
-        self.base.support()
-    }
+    forward!(base: dims, device, support, density_support, entry_mask, reads_unrounded, has_atoms);
+    forward!(base: nearest_atom, validate);
 
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
@@ -87,10 +78,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
     #[track_caller]
     fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
         self.base.sample_unrounded(key, shape)
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        self.base.reads_unrounded()
     }
 
     fn detach(&self) -> Self {
@@ -114,10 +101,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
         self.axes
     }
 
-    fn entry_mask(&self) -> Option<Mask<D>> {
-        self.base.entry_mask()
-    }
-
     #[track_caller]
     fn masked_log_prob<const E: usize>(
         &self,
@@ -125,22 +108,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
         mask: Option<&Mask<E>>,
     ) -> Tensor<E> {
         self.sum_event(self.base.masked_log_prob(value, mask))
-    }
-
-    fn has_atoms(&self) -> bool {
-        self.base.has_atoms()
-    }
-
-    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
-        self.base.nearest_atom(value)
-    }
-
-    fn density_support(&self) -> Support<D> {
-        self.base.density_support()
-    }
-
-    fn validate(&self) -> Result<(), InvalidParameter> {
-        self.base.validate()
     }
 }
 

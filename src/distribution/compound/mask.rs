@@ -1,6 +1,6 @@
 //! Which entries count, as one wrapper tells another.
 
-use crate::formula::{self, Fold, Formula, OldCall, Operand};
+use crate::formula::{self, Call, Operand, row};
 use burn::prelude::*;
 use std::ops::Range;
 
@@ -33,38 +33,34 @@ impl<const D: usize> Mask<D> {
 
     /// `terms`, with 0 for those that are left out.
     #[track_caller]
-    pub(crate) fn keep(&self, method: &str, terms: Operand<D>) -> Tensor<D> {
+    pub(crate) fn keep(&self, method: &'static str, terms: Operand<D>) -> Tensor<D> {
         self.filled(method, terms, 0.into())
     }
 
     /// `values`, with `filling` for those that are left out.
     #[track_caller]
-    pub(crate) fn filled(&self, method: &str, values: Operand<D>, filling: Operand<D>) -> Tensor<D> {
-        OldCall::new(&method, &[values.named("value"), self.0.named("mask"), filling.named("")])
-            .map_one(Formula::new((), |(), inputs| inputs[1].equal(0.0).select(inputs[2], inputs[0])))
+    pub(crate) fn filled(&self, method: &'static str, values: Operand<D>, filling: Operand<D>) -> Tensor<D> {
+        let call = Call::new(method).input("value", values).input("mask", &self.0).input("", filling);
+        call.map(|[value, kept, filling]| kept.equal(0.0).select(filling, value))
     }
 
     pub(crate) fn is_constant(&self, axes: Range<usize>) -> bool {
         self.0.dims()[axes].iter().all(|size| *size == 1)
     }
 
-    /// Whether some entry along `axes` is kept, or whether some is left out.
-    fn has(&self, kept: bool, axes: Range<usize>) -> Self {
-        let flag = Formula::new(kept, |kept, inputs| inputs[0].equal(u32::from(*kept)).select(1.0, 0.0));
-        Self::of(OldCall::new(&"Masked", &[self.0.named("mask")]).reduce(flag, axes, Fold::Max).remove(0))
+    /// A call along `axes`, unless the mask is constant there.
+    fn rows(&self, axes: Range<usize>) -> Option<Call<D>> {
+        (!self.is_constant(axes.clone())).then(|| Call::new("Masked").input("mask", &self.0).along(axes))
     }
 
     /// Keeps a row along `axes` if any of its entries is kept.
     pub(crate) fn any(&self, axes: Range<usize>) -> Self {
-        if self.is_constant(axes.clone()) { self.clone() } else { self.has(true, axes) }
+        self.rows(axes).map_or_else(|| self.clone(), |rows| Self::of(rows.reduce(|[kept]| row::max(kept))))
     }
 
     /// Marks the rows along `axes` that are kept only in part, if there can be any.
     pub(crate) fn partial(&self, axes: Range<usize>) -> Option<Self> {
-        if self.is_constant(axes.clone()) {
-            return None;
-        }
-        Self::both(Some(self.has(true, axes.clone())), Some(self.has(false, axes)))
+        Some(Self::of(self.rows(axes)?.reduce(|[kept]| row::max(kept).min(row::max(1.0 - kept)))))
     }
 
     /// `terms`, with NaN for those that are marked.
@@ -75,7 +71,7 @@ impl<const D: usize> Mask<D> {
     /// [`keep`](Self::keep), for terms that each cover the last `axes` axes and cannot be split. One whose
     /// entries are kept only in part is NaN.
     #[track_caller]
-    pub(crate) fn keep_whole(&self, method: &str, terms: Tensor<D>, axes: usize) -> Tensor<D> {
+    pub(crate) fn keep_whole(&self, method: &'static str, terms: Tensor<D>, axes: usize) -> Tensor<D> {
         let terms = match self.partial(D - axes..D) {
             Some(partial) => partial.spoil(terms),
             None => terms,
@@ -88,7 +84,7 @@ impl<const D: usize> Mask<D> {
 #[track_caller]
 pub fn kept<const D: usize>(
     mask: Option<&Mask<D>>,
-    method: &str,
+    method: &'static str,
     terms: Tensor<D>,
     axes: usize,
 ) -> Tensor<D> {

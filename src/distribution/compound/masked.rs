@@ -1,9 +1,10 @@
-use super::atom::{exponential, has_slope_at_zero};
-use super::{Atom, Mask};
-use crate::formula::check;
+use super::{
+    Atom, Mask,
+    zero_mass::{exponential, has_slope_at_zero},
+};
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Operand, Value, check_rank},
+    formula::{Operand, Value, check, check_rank},
     random::{Draw, Key},
 };
 use burn::{
@@ -75,7 +76,7 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
 
     /// `terms`, with 0 for those that are left out.
     #[track_caller]
-    pub(crate) fn keep<const E: usize>(&self, method: &str, terms: Operand<E>) -> Tensor<E> {
+    pub(crate) fn keep<const E: usize>(&self, method: &'static str, terms: Operand<E>) -> Tensor<E> {
         self.own_mask().unsqueeze().keep(method, terms)
     }
 
@@ -87,7 +88,11 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
     /// `value`, with one that the base can score wherever it is left out. In a base made of Burn's own operations, a
     /// NaN would survive the zero upstream gradient, and a class of −100 could not be looked up.
     #[track_caller]
-    fn scorable<const E: usize>(&self, method: &str, value: Operand<E, P::Kind>) -> Operand<E, P::Kind> {
+    fn scorable<const E: usize>(
+        &self,
+        method: &'static str,
+        value: Operand<E, P::Kind>,
+    ) -> Operand<E, P::Kind> {
         if value.number().is_some() || value.has_parts() {
             return value;
         }
@@ -130,16 +135,11 @@ fn inner_number<const D: usize>(support: &Support<D>) -> f64 {
 impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     type Kind = P::Kind;
 
+    forward!(base: device, support, density_support, event_rank, reads_unrounded, has_atoms, nearest_atom);
+    forward!(base: validate);
+
     fn dims(&self) -> [usize; D] {
         self.dims
-    }
-
-    fn device(&self) -> Device {
-        self.base.device()
-    }
-
-    fn support(&self) -> Support<D> {
-        self.base.support()
     }
 
     #[track_caller]
@@ -172,10 +172,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
         self.base.sample_unrounded(key, shape)
     }
 
-    fn reads_unrounded(&self) -> bool {
-        self.base.reads_unrounded()
-    }
-
     fn detach(&self) -> Self {
         Self { base: self.base.detach(), mask: self.mask.clone(), ..*self }
     }
@@ -187,10 +183,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     #[track_caller]
     fn meeting(&self, device: &Device, dtype: DType) -> Self {
         Self { base: self.base.meeting(device, dtype), mask: self.mask.clone(), ..*self }
-    }
-
-    fn event_rank(&self) -> usize {
-        self.base.event_rank()
     }
 
     fn entry_mask(&self) -> Option<Mask<D>> {
@@ -205,22 +197,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     ) -> Tensor<E> {
         const METHOD: &str = "Masked::log_prob";
         self.keep(METHOD, self.base.masked_log_prob(self.scorable(METHOD, value), mask).into())
-    }
-
-    fn has_atoms(&self) -> bool {
-        self.base.has_atoms()
-    }
-
-    fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
-        self.base.nearest_atom(value)
-    }
-
-    fn density_support(&self) -> Support<D> {
-        self.base.density_support()
-    }
-
-    fn validate(&self) -> Result<(), InvalidParameter> {
-        self.base.validate()
     }
 }
 

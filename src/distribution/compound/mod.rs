@@ -1,5 +1,8 @@
 //! Distributions built from others.
 
+#[macro_use]
+mod forwarding;
+
 mod affine;
 pub(super) mod atom;
 mod delta;
@@ -7,9 +10,10 @@ mod independent;
 pub(crate) mod mask;
 mod masked;
 mod mixture;
-mod search;
+pub(super) mod search;
 mod transformed;
 mod zero_inflated;
+mod zero_mass;
 
 pub use affine::Affine;
 pub(crate) use atom::Atom;

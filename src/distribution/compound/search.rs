@@ -1,4 +1,4 @@
-//! Quantiles by bisection over the floats, for distribution functions that have no inverse.
+//! Quantiles that no inverse gives: by bisection over the floats, and by Newton's method in a tail.
 
 use crate::formula::{self, Operand, Real, epsilon, precision, storage};
 use burn::{prelude::*, tensor::DType};
@@ -73,4 +73,10 @@ pub fn reaches(shares: [Real; 4], p: Real, rest: Real) -> Real {
     // Thirds, say, may add up to a tie although none of them is short.
     let slack = shortened(p).equal(p).select(4.0 * epsilon() * (gap.abs() + below + above), 0.0);
     ((gap + (below - above)).greater_equal(-slack) & rest.greater(0.0)).select(1.0, -1.0)
+}
+
+/// Newton's step towards a tail of exp(`ln_target`), in the logarithm of a distance along which the tail rises. In that,
+/// ln(−ln tail) is linear for a light tail and concave for a power law, so no step overshoots far.
+pub fn newton_step(ln_tail: Real, ln_target: Real, ln_density: Real, ln_distance: Real) -> Real {
+    ((ln_target - ln_tail) / ln_tail).ln_1p() * ln_tail * (ln_tail - ln_density - ln_distance).exp()
 }

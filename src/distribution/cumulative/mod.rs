@@ -3,11 +3,11 @@
 mod unrounded;
 
 use super::{Cdf, Distribution, InvalidParameter, Support, compound::placement_of};
-use crate::formula::check;
+
 use crate::{
-    formula::{self, Domain, Operand, Real},
+    formula::{self, Domain, Operand, Real, check},
     transform::{
-        Monotone, Transform,
+        Applied, Monotone, Request, Transform, directions,
         rounding::{Towards, carry},
     },
 };
@@ -46,14 +46,6 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> CumulativeDistri
     pub fn distribution(&self) -> &P {
         &self.0
     }
-
-    #[track_caller]
-    fn inverse_log_det<const E: usize>(&self, x: Operand<E>, y: Tensor<E>) -> Tensor<E> {
-        let log_det = |[log_prob, y]: [Real; 2]| {
-            (Domain::Probability.holds(y) | y.is_nan()).select(-log_prob, f64::NEG_INFINITY)
-        };
-        formula::map(log_det, [self.0.log_prob::<E>(x).into(), Operand::from(y).detach()])
-    }
 }
 
 fn unit<const D: usize>() -> Support<D> {
@@ -61,39 +53,24 @@ fn unit<const D: usize>() -> Support<D> {
 }
 
 impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for CumulativeDistribution<P, D> {
-    #[track_caller]
-    fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        (self.forward(x.clone()), self.0.log_prob(x))
-    }
+    directions!();
 
     #[track_caller]
-    fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-        let x = self.inverse(y.clone());
-        (x.clone(), self.inverse_log_det(x.into(), y))
-    }
-
-    #[track_caller]
-    fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-        if forward {
-            let stored = carry(
-                (&input.tensor(), &self.0.support().unsqueeze()),
-                (self.0.cdf::<E>(input.clone()), &unit()),
-                Towards::Image,
-            );
-            return (unrounded::forward(&self.0, &input, stored), self.0.log_prob::<E>(input));
+    fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+        let (float, support) = (input.tensor(), self.0.support().unsqueeze());
+        if request.forward {
+            let y = carry((&float, &support), (self.0.cdf::<E>(input.clone()), &unit()), Towards::Image);
+            let value = if request.unrounded { unrounded::forward(&self.0, &input, y) } else { y.into() };
+            return Applied { value, log_det: request.log_det.then(|| self.0.log_prob::<E>(input)) };
         }
-        let x = unrounded::inverse(&self.0, &input, self.inverse(input.tensor()));
-        (x.clone(), self.inverse_log_det(x, input.tensor()))
-    }
-
-    #[track_caller]
-    fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        carry((&x, &self.0.support().unsqueeze()), (self.0.cdf(&x), &unit()), Towards::Image)
-    }
-
-    #[track_caller]
-    fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-        carry((&y, &unit()), (self.0.icdf(&y), &self.0.support().unsqueeze()), Towards::Image)
+        let x = carry((&float, &unit()), (self.0.icdf(&float), &support), Towards::Image);
+        let value = if request.unrounded { unrounded::inverse(&self.0, &input, x) } else { x.into() };
+        let negated = |[log_prob, y]: [Real; 2]| {
+            (Domain::Probability.holds(y) | y.is_nan()).select(-log_prob, f64::NEG_INFINITY)
+        };
+        let log_det =
+            || formula::map(negated, [self.0.log_prob::<E>(value.clone()).into(), input.rounded().detach()]);
+        Applied { log_det: request.log_det.then(log_det), value }
     }
 
     #[track_caller]
@@ -137,7 +114,7 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for Cu
         self.0.validate()
     }
 
-    fn marks_outside(&self) -> bool {
+    fn is_built_in(&self) -> bool {
         true
     }
 }

@@ -1,9 +1,9 @@
 //! A distribution function and its inverse, for draws that keep their distance from 0 or 1 as a logarithm.
 
 use crate::{
-    distribution::Cdf,
-    formula::{self, Formula, OldCall, Operand, Real, detached, working_dtype},
-    random::{Distance, Drawn, Unrounded},
+    distribution::{Cdf, compound::search::newton_step},
+    formula::{self, Call, Operand, Real, detached, working_dtype},
+    random::{Distance, Unrounded},
     transform::beside,
 };
 use burn::prelude::*;
@@ -19,19 +19,18 @@ pub fn forward<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     x: &Operand<E>,
     stored: Tensor<E>,
 ) -> Operand<E> {
-    let [lower, upper] = [p.log_cdf::<E>(x.clone()), p.log_sf::<E>(x.clone())].map(Operand::from);
-    let formula = |[stored, lower, upper]: [Real; 3]| {
+    let call = Call::new(NAME).inputs([stored, p.log_cdf::<E>(x.clone()), p.log_sf::<E>(x.clone())]);
+    call.map_draw(|[stored, lower, upper]| {
         let ln = lower.less(upper).select(lower, upper);
         let near = Unrounded::in_unit(upper.less_equal(lower), Distance { value: ln.exp(), ln });
-        Unrounded::select(ln.is_finite(), near, Unrounded::plain(stored)).beside(stored, ln)
-    };
-    drawn([stored.into(), lower, upper], formula)
+        (Unrounded::select(ln.is_finite(), near, Unrounded::plain(stored)), stored)
+    })
 }
 
 /// The quantile of `y`, by Newton's method from `start`, which is that of its float.
 ///
 /// The unknown is the logarithm of the quantile's distance from the nearer end of the support, or else from the
-/// median. In that, ln(−ln tail) is linear for a light tail and concave for a power law, so no step overshoots far.
+/// median.
 pub fn inverse<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     p: &P,
     y: &Operand<E>,
@@ -42,59 +41,55 @@ pub fn inverse<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     let Some([low, high]) = p.support().unsqueeze::<E>().ends() else { return start.into() };
     let median = plain.icdf(Operand::<E>::from(0.5).cast(&device, dtype));
     let [start_at, low, high, median] = [(&start).into(), low, high, median.into()].map(wide);
-    let [anchor, has_end, sign, first] =
-        formula::map(place, [start_at.detach(), low, high, median]).map(Operand::from);
-    let mut call = OldCall::new(&NAME, &[start_at.detach().named("value")]);
-    call.push_unrounded(y);
-    let [side, target] = <[_; 2]>::try_from(call.map::<E>(Formula::new((), |(), inputs| {
-        let y = Unrounded::from_reals(&inputs[1..]);
+    let [anchor, rest @ ..] = formula::map(place, [start_at.detach(), low, high, median]).map(Operand::from);
+    let [has_end, sign, mut ln] = rest.map(|operand| operand.detach());
+    // Which tail is the smaller, as the sign of its slope, and its logarithm.
+    let [side, target] = Call::new(NAME).draw("value", y).map_wide(0, (), |y, ()| {
+        let y = Unrounded::parts_of(y[0]);
         let (lower, upper) = (y.above(0.0, 1.0).ln, y.below(1.0, 1.0).ln);
         [lower.less(upper).select(1.0, -1.0), lower.less(upper).select(lower, upper)]
-    })))
-    .expect("the formula has two outputs")
-    .map(Operand::from);
+    });
 
-    let at = |anchor: &Operand<E>, ln: &Operand<E>| {
-        let formula = |[anchor, sign, ln]: [Real; 3]| {
-            let x = Unrounded::new(anchor, sign.less(0.0), Distance { value: ln.exp(), ln });
-            x.beside(x.rounded(), ln)
-        };
-        drawn([anchor.clone(), sign.clone(), ln.clone()], formula).cast(&device, dtype)
-    };
-    // The logarithm of the smaller tail, and its derivative in the unknown.
-    let tail = |p: &P, x: Operand<E>, ln: &Operand<E>| {
+    // A call whose first inputs are ln cdf, ln sf and the log density at that distance, then `ln`, `side` and `sign`.
+    let at = |p: &P, anchor: &Operand<E>, ln: &Operand<E>| {
+        let x = Call::new(NAME).inputs([anchor, &sign, ln]).map_draw(|[anchor, sign, ln]| {
+            let x = measured(anchor, sign, ln);
+            (x, x.rounded())
+        });
+        let x = x.cast(&device, dtype);
         let logs = [p.log_cdf::<E>(x.clone()), p.log_sf::<E>(x.clone()), plain.log_prob::<E>(x.detach())];
-        let [lower, upper, density] = logs.map(|log| wide(log.into()));
-        let formula = |[lower, upper, density, ln, side, sign]: [Real; 6]| {
-            let tail = side.less(0.0).select(upper, lower);
-            [tail, side * sign * (density + ln - tail.detach()).exp()]
-        };
-        formula::map(formula, [lower, upper, density, ln.clone(), side.clone(), sign.clone()])
-            .map(Operand::from)
+        Call::new(NAME).inputs(logs.map(|log| wide(log.into()))).inputs([ln, &side.detach(), &sign])
     };
-    let mut ln = first;
     for _ in 0..STEPS {
-        let [found, slope] = tail(&plain, at(&anchor.detach(), &ln), &ln);
-        let step = |[ln, found, slope, target]: [Real; 4]| {
-            let next = ln + (target / found).ln() * found / slope;
+        let step = |[lower, upper, density, ln, side, sign, target]: [Real; 7]| {
+            let next =
+                ln + side * sign * newton_step(side.less(0.0).select(upper, lower), target, density, ln);
             next.is_finite().select(next, ln)
         };
-        ln = formula::map(step, [ln, found, slope, target.detach()]).into();
+        ln = at(&plain, &anchor.detach(), &ln).input("", target.detach()).map(step).into();
     }
     // The derivatives follow from the tail's being the target.
-    let [found, slope] = tail(p, at(&anchor, &ln), &ln);
-    let implicit = |[ln, found, slope, target, start, anchor, sign, has_end]: [Real; 8]| {
-        let ln = ln.with_partial(target - found, |_| slope.recip());
-        let refined = Unrounded::new(anchor, sign.less(0.0), Distance { value: ln.exp(), ln });
+    let implicit = |[lower, upper, density, ln, side, sign, target, start, anchor, has_end]: [Real; 10]| {
+        let tail = side.less(0.0).select(upper, lower);
+        let slope = side * sign * (density + ln - tail.detach()).exp();
+        let ln = ln.with_partial(target - tail, |_| slope.recip());
         // Beside the median, the float is better.
         let usable = ln.is_finite()
             & target.is_finite()
             & !start.is_nan()
             & (has_end.greater(0.0) | target.less(-2.0));
-        let x = Unrounded::select(usable, refined, Unrounded::plain(start));
-        x.beside(usable.select(x.rounded(), start), ln)
+        let x = Unrounded::select(usable, measured(anchor, sign, ln), Unrounded::plain(start));
+        (x, usable.select(x.rounded(), start))
     };
-    drawn([ln, found, slope.detach(), target, start_at, anchor, sign, has_end], implicit).cast(&device, dtype)
+    at(p, &anchor, &ln)
+        .inputs([&target, &start_at, &anchor, &has_end])
+        .map_draw(implicit)
+        .cast(&device, dtype)
+}
+
+/// `anchor` + `sign` exp(`ln`).
+fn measured(anchor: Real, sign: Real, ln: Real) -> Unrounded {
+    Unrounded::new(anchor, sign.less(0.0), Distance { value: ln.exp(), ln })
 }
 
 /// What to measure from, whether that is an end, to which side, and the logarithm of the start's distance.
@@ -104,12 +99,4 @@ fn place([start, low, high, median]: [Real; 4]) -> [Real; 4] {
     let is_below = end.is_finite() & end.equal(high) | !end.is_finite() & start.less(median);
     let size = detached(|| (start - anchor).abs().clamp_positive());
     [anchor, end.is_finite().select(1.0, 0.0), is_below.select(-1.0, 1.0), size.ln()]
-}
-
-fn drawn<const E: usize, const N: usize>(
-    inputs: [Operand<E>; N],
-    formula: impl Fn([Real; N]) -> Drawn,
-) -> Operand<E> {
-    let call = OldCall::new(&NAME, &inputs.each_ref().map(|input| input.named("value")));
-    call.map_unrounded(Formula::new((), move |(), inputs| formula(std::array::from_fn(|i| inputs[i])))).0
 }

@@ -1,7 +1,7 @@
 //! Log-probabilities from logits.
 
 use super::weights::PeakTotal;
-use crate::formula::{Call, Operand, row};
+use crate::formula::{Call, Operand, Real, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// xᵢ − ln Σ exp xⱼ along `dim`.
@@ -23,15 +23,20 @@ use burn::{Tensor, tensor::AsIndex};
 /// If there is no axis `dim`.
 #[track_caller]
 pub fn log_softmax<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    Call::new("log_softmax").input("x", x).along([dim]).for_integers().map(|[tracked]| {
-        let x = tracked.detach().centred();
+    Call::new("log_softmax").input("x", x).along([dim]).for_integers().map(|[x]| x.log_softmax())
+}
+
+impl Real {
+    /// [`log_softmax`] of the element's row.
+    pub(crate) fn log_softmax(self) -> Self {
+        let x = self.detach().centred();
         let (peak, is_masked) = (row::max(x), x.equal(f64::NEG_INFINITY));
         let total = PeakTotal::new(x.equal(peak), x.below(peak).exp());
-        is_masked.select(x, (x - peak) - total.ln()).with_pullback([tracked], move |upstream| {
+        is_masked.select(x, (x - peak) - total.ln()).with_pullback([self], move |upstream| {
             let (own, share) = (is_masked.select(0.0, upstream), (x - peak).exp() / total.value());
             let sums = row::split_sum(total.at_peak, own);
             [is_masked
                 .select(0.0, total.gradient(own, share, sums, own - share.mul_or_zero(sums[0] + sums[1])))]
         })
-    })
+    }
 }

@@ -1,7 +1,7 @@
 //! `logsumexp` in its forms, and `logmeanexp`.
 
 use super::weighted;
-use crate::formula::{Call, Operand, detached, row};
+use crate::formula::{Call, Operand, Real, detached, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln Σ exp xᵢ along `dim`, which keeps size 1, without overflow.
@@ -130,12 +130,17 @@ pub fn logsumexp_signed<const D: usize>(
 #[doc(alias = "reduce_logmeanexp")]
 #[track_caller]
 pub fn logmeanexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    Call::new("logmeanexp").input("x", x).along([dim]).reduce(|[x]| {
-        let (peak, count) = (row::max(x.detach()), row::length());
+    Call::new("logmeanexp").input("x", x).along([dim]).reduce(|[x]| x.log_mean_exp())
+}
+
+impl Real {
+    /// [`logmeanexp`] of the element's row.
+    pub(crate) fn log_mean_exp(self) -> Self {
+        let (x, peak, count) = (self, row::max(self.detach()), row::length());
         // The shortfall is the sum less the count, before either is rounded.
         let (sum, shortfall) = (row::sum(x.below(peak).exp()), row::sum(x.detach().below(peak).exp_m1()));
         let ln =
             detached(|| sum.greater(0.5 * count).select((shortfall / count).ln_1p(), (sum / count).ln()));
         (peak + ln).with_partial(sum, |sum| peak.equal(f64::NEG_INFINITY).select(0.0, sum.recip()))
-    })
+    }
 }

@@ -1,15 +1,14 @@
 //! What the elementwise bijections share: shapes, checks, images, and running their formulas.
 
-use crate::formula::check;
 use crate::{
     backend::{self, MAX_RANK, portable},
     formula::{
-        Condition, Domain, Formula, NamedOperand, OldCall, Operand, PARTS, Real, Reals,
+        Call, Condition, Domain, NamedOperand, Operand, PARTS, Real, Results, check,
         validation::InvalidParameter, working_dtype,
     },
     random::Unrounded,
     transform::{
-        Support,
+        Applied, Request, Support,
         parameter::{Parameter, placed, placement},
     },
 };
@@ -97,7 +96,7 @@ pub fn checked<S: ScalarBijection, const D: usize, const N: usize>(
 }
 
 #[track_caller]
-pub fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<Operand<E>> {
+fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<Operand<E>> {
     let mut operands = Vec::new();
     for (parameter, (name, _)) in transform.parameters().iter().zip(S::PARAMETERS) {
         operands.push(parameter.at_rank(S::NAME, name));
@@ -106,12 +105,19 @@ pub fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<Operan
 }
 
 /// The parameters, and then the values.
-pub(super) fn named<'a, S: ScalarBijection, const E: usize>(
+fn named<'a, S: ScalarBijection, const E: usize>(
     parameters: &'a [Operand<E>],
     values: &'a [Operand<E>],
 ) -> Vec<NamedOperand<'a>> {
     let parameters = parameters.iter().zip(S::PARAMETERS).map(|(operand, (name, _))| operand.named(name));
     parameters.chain(values.iter().map(|value| value.named("value"))).collect()
+}
+
+/// A call that has the parameters as its first inputs.
+#[track_caller]
+pub(super) fn call<S: ScalarBijection, const E: usize>(transform: &S) -> Call<E> {
+    let named = operands(transform).into_iter().zip(S::PARAMETERS);
+    named.fold(Call::new(S::NAME), |call, (operand, (name, _))| call.input(name, operand))
 }
 
 pub(super) fn ends<S: ScalarBijection>(parameters: &[Real], inverse: bool) -> [Real; 2] {
@@ -130,40 +136,34 @@ pub(super) fn evaluate<S: ScalarBijection>(input: Real, parameters: &[Real], inv
     [value.checked_result(valid & inside), inside.select(log_det, f64::NEG_INFINITY).checked_result(valid)]
 }
 
-/// The first `K` of the value and its log-determinant.
+/// Either direction, of plain floats.
 #[track_caller]
-pub fn run<S: ScalarBijection, const E: usize, const K: usize>(
+pub fn apply<S: ScalarBijection, const E: usize>(
     transform: &S,
-    input: Tensor<E>,
-    inverse: bool,
-) -> [Tensor<E>; K] {
-    let formula = Formula::new(inverse, |inverse, inputs| -> [Real; K] {
-        let (parameters, input) = inputs.split_at(S::PARAMETERS.len());
-        let outputs = evaluate::<S>(input[0], parameters, *inverse);
-        std::array::from_fn(|i| outputs[i])
-    });
-    let (parameters, values) = (operands(transform), [input.into()]);
-    <[Real; K]>::from_tensors(OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values)).map(formula))
-}
-
-#[track_caller]
-pub fn inverse_and_log_det<S: ScalarBijection, const E: usize>(
-    transform: &S,
-    y: Tensor<E>,
-) -> (Tensor<E>, Tensor<E>) {
-    let [x, log_det] = run(transform, y, true);
-    if !(S::STEEP && backend::is_tracked(&x.clone().into_dispatch())) {
-        return (x, log_det);
-    }
-    // A log density's gradient then meets ∂x/∂y once, and not as two infinities of opposite sign.
-    let formula = Formula::new((), |(), inputs| {
+    input: Operand<E>,
+    request: Request,
+) -> Applied<E> {
+    let formula = |inputs: &[Real], inverse: &bool| {
         let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
-        let [_, forward] = S::forward(values[0], parameters);
-        values[1].is_finite().select(-forward, 0.0).with_value(values[1])
-    });
-    let (parameters, values) = (operands(transform), [Operand::from(&x), Operand::from(log_det).detach()]);
-    let log_det = OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values)).map_one(formula);
-    (x, log_det)
+        evaluate::<S>(values[0], parameters, *inverse)
+    };
+    let (first, inverse) = (call(transform).input("value", input), !request.forward);
+    if !request.log_det {
+        let value =
+            first.on_slice(Results::ENTRIES, inverse, move |inputs, inverse| formula(inputs, inverse)[0]);
+        return Applied { value: value.into(), log_det: None };
+    }
+    let [value, mut log_det] = first.on_slice(Results::ENTRIES, inverse, formula);
+    if S::STEEP && inverse && backend::is_tracked(&value.clone().into_dispatch()) {
+        // A log density's gradient then meets ∂x/∂y once, and not as two infinities of opposite sign.
+        let second = call(transform).input("value", &value).input("value", Operand::from(log_det).detach());
+        log_det = second.on_slice(Results::ENTRIES, (), |inputs, ()| {
+            let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
+            let [_, forward] = S::forward(values[0], parameters);
+            values[1].is_finite().select(-forward, 0.0).with_value(values[1])
+        });
+    }
+    (value, log_det).into()
 }
 
 #[track_caller]
@@ -190,25 +190,26 @@ pub fn mapped<S: ScalarBijection, const D: usize>(
             transform.whole_image()
         };
     }
-    let parameters = operands(transform);
-    let tensors = placement(parameters.iter().chain(&values));
+    let tensors = placement(operands(transform).iter().chain(&values));
     values = match &tensors {
         Some(tensors) => values.map(|end| placed(&end, tensors)),
         // Plain numbers give plain numbers, by way of the host.
         None => values.map(|end| end.cast(&portable::host(), DType::F64)),
     };
-    let formula = Formula::new(inverse, |inverse, inputs| {
-        let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
-        let [low, high] = ends::<S>(parameters, *inverse);
-        let [first, second] = [values[0], values[1]].map(|end| {
-            let within = end.less(low).select(low, end.greater(high).select(high, end));
-            evaluate::<S>(within, parameters, *inverse)[0]
-        });
-        [first.min(second), first.max(second)]
-    });
-    let ends = <[Real; 2]>::from_tensors::<D>(
-        OldCall::new(&S::NAME, &named::<S, D>(&parameters, &values)).map(formula),
+    let ends = call(transform).input("value", &values[0]).input("value", &values[1]).on_slice(
+        Results::ENTRIES,
+        inverse,
+        |inputs, inverse| {
+            let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
+            let [low, high] = ends::<S>(parameters, *inverse);
+            let [first, second] = [values[0], values[1]].map(|end| {
+                let within = end.less(low).select(low, end.greater(high).select(high, end));
+                evaluate::<S>(within, parameters, *inverse)[0]
+            });
+            [first.min(second), first.max(second)]
+        },
     );
+
     let number = |end: Tensor<D>| end.into_data().iter::<f64>().next().unwrap_or(f64::NAN).into();
     Support::between(if tensors.is_some() { ends.map(Operand::from) } else { ends.map(number) })
 }
@@ -240,30 +241,20 @@ macro_rules! scalar {
             use burn::{prelude::*, tensor::DType};
             use $crate::{
                 formula::{Operand, validation::InvalidParameter},
-                transform::{Support, Transform, parameter::Parameter, scalar::{shared, unrounded}},
+                transform::{
+                    Applied, Request, Support, Transform, directions, parameter::Parameter, scalar::{shared, unrounded},
+                },
             };
 
             impl Transform for $type {
-                #[track_caller]
-                fn forward_and_log_det<const E: usize>(&self, x: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-                    shared::run::<Self, E, 2>(self, x, false).into()
-                }
+                directions!();
 
                 #[track_caller]
-                fn inverse_and_log_det<const E: usize>(&self, y: Tensor<E>) -> (Tensor<E>, Tensor<E>) {
-                    shared::inverse_and_log_det(self, y)
-                }
-
-                #[track_caller]
-                fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-                    let [y] = shared::run(self, x, false);
-                    y
-                }
-
-                #[track_caller]
-                fn inverse<const E: usize>(&self, y: Tensor<E>) -> Tensor<E> {
-                    let [x] = shared::run(self, y, true);
-                    x
+                fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
+                    match request.unrounded {
+                        true => unrounded::apply(self, input, request),
+                        false => shared::apply(self, input, request),
+                    }
                 }
 
                 #[track_caller]
@@ -300,12 +291,7 @@ macro_rules! scalar {
                     shared::validate(self)
                 }
 
-                #[track_caller]
-                fn of_draw<const E: usize>(&self, input: Operand<E>, forward: bool) -> (Operand<E>, Tensor<E>) {
-                    unrounded::run(self, input, !forward)
-                }
-
-                fn marks_outside(&self) -> bool {
+                fn is_built_in(&self) -> bool {
                     true
                 }
 

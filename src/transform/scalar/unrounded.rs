@@ -1,34 +1,39 @@
 //! An elementwise bijection of a draw as it was before it was rounded.
 
-use super::shared::{ScalarBijection, ends, evaluate, named, operands};
+use super::shared::{ScalarBijection, call, ends, evaluate};
 use crate::{
-    formula::{Condition, Formula, OldCall, Operand, PartsOf, Real, epsilon},
+    formula::{Condition, Operand, PartsOf, Real, epsilon},
     random::{Drawn, Unrounded},
-    transform::rounding::clamp_between,
+    transform::{Applied, Request, rounding::clamp_between},
 };
-use burn::Tensor;
 
-/// The result with where it was before rounding, and the log-determinant.
+/// Either direction. The result knows where it was before it was rounded.
 #[track_caller]
-pub fn run<S: ScalarBijection, const E: usize>(
+pub fn apply<S: ScalarBijection, const E: usize>(
     transform: &S,
     input: Operand<E>,
-    inverse: bool,
-) -> (Operand<E>, Tensor<E>) {
-    let (parameters, values) = (operands(transform), [input.rounded().detach()]);
-    let mut call = OldCall::new(&S::NAME, &named::<S, E>(&parameters, &values));
-    call.push_unrounded(&input);
-    let (output, log_det) = call.map_unrounded(Formula::new(inverse, |inverse, inputs| {
-        let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
-        mapped::<S>(values[0], Unrounded::read(values[0], &values[1..]), parameters, *inverse)
-    }));
+    request: Request,
+) -> Applied<E> {
+    let (call, inverse) = (call(transform).draw("value", &input), !request.forward);
+    let (value, log_det) = if request.log_det {
+        let (value, log_det) = call.map_unrounded(inverse, mapped::<S>);
+        (value, Some(log_det))
+    } else {
+        let [value, parts @ ..] = call.map_wide(1, inverse, |inputs, inverse| {
+            let [value, _, anchor, low, gap, ln] = mapped::<S>(inputs, inverse);
+            [value, anchor, low, gap, ln]
+        });
+        (value.with_parts(PartsOf::Entries, parts), None)
+    };
     match input.parts(PartsOf::Factor).and_then(|parts| transform.of_factor(parts, inverse)) {
-        Some(parts) => (output.with_parts(PartsOf::Factor, parts), log_det),
-        None => (output, log_det),
+        Some(parts) => Applied { value: value.with_parts(PartsOf::Factor, parts), log_det },
+        None => Applied { value, log_det },
     }
 }
 
-fn mapped<S: ScalarBijection>(stored: Real, x: Unrounded, parameters: &[Real], inverse: bool) -> Drawn {
+fn mapped<S: ScalarBijection>(inputs: &[Real], &inverse: &bool) -> Drawn {
+    let (parameters, stored) = (&inputs[..S::PARAMETERS.len()], inputs[S::PARAMETERS.len()]);
+    let x = Unrounded::of(stored);
     let [low, high] = ends::<S>(parameters, inverse);
     let (mut y, log_det) = S::unrounded(x, parameters, inverse);
     let kept = clamp_between(y.rounded(), ends::<S>(parameters, !inverse), true.into());
@@ -56,9 +61,14 @@ fn along_tangent<S: ScalarBijection>(
     let anchor = x.anchor.high;
     let [image, ln_slope] = S::either_way(anchor, parameters, inverse);
     // Both directions take the inverse's slope at the same float, so that each undoes the other.
-    let [back, ln_back] = if inverse { [image, ln_slope] } else { S::inverse(image.detach(), parameters) };
-    let (sign, slope) = (S::sign(parameters), S::sign(parameters) * ln_back.exp());
-    let wide = if inverse { x.preimage(back, slope) } else { Unrounded::image(x.anchor, image, back, slope) };
+    let [preimage, ln_inverse_slope] =
+        if inverse { [image, ln_slope] } else { S::inverse(image.detach(), parameters) };
+    let (sign, slope) = (S::sign(parameters), S::sign(parameters) * ln_inverse_slope.exp());
+    let wide = if inverse {
+        x.preimage(preimage, slope)
+    } else {
+        Unrounded::image(x.anchor, image, preimage, slope)
+    };
 
     let room = |x: Real, inverse| {
         let [low, high] = ends::<S>(parameters, inverse);

@@ -1,6 +1,6 @@
 //! Adam's steps, for any guide and any objective.
 
-use super::{Bar, FitConfig, FitError, Progress, frame::GuideFrame, schedule::Schedule, verdict::Shortfall};
+use super::{Bar, FitConfig, FitError, FitState, frame::GuideFrame, schedule::Schedule, verdict::Shortfall};
 use crate::{
     Key,
     backend::portable,
@@ -25,11 +25,11 @@ const WILD: f64 = 30.0;
 #[track_caller]
 pub fn ascend<G: Guide>(
     model: Model,
-    Progress { mut guide, mut history, .. }: Progress<G>,
+    FitState { mut guide, mut history, .. }: FitState<G>,
     framed: Option<&Placement>,
     config: &FitConfig,
     bar: &Bar,
-) -> Result<Progress<G>, FitError> {
+) -> Result<FitState<G>, FitError> {
     let (key, first) = (Key::new(config.seed), history.len());
     let (mut optimizer, mut schedule) =
         (config.optimizer.init(), Schedule::new(config, config.steps - first));
@@ -93,7 +93,7 @@ pub fn ascend<G: Guide>(
         }
     }
     let shortfall = (!schedule.has_converged(&history[first..])).then_some(Shortfall::Moving(None));
-    Ok(Progress { guide: unfolded(&frame, guide), history, shortfall })
+    Ok(FitState { guide: unfolded(&frame, guide), history, shortfall })
 }
 
 fn read<'a>(estimates: impl Iterator<Item = &'a StepEstimate>) -> Vec<f64> {

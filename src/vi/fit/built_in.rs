@@ -1,7 +1,7 @@
 //! The stages of a built-in guide's fit.
 
 use super::{
-    Bar, FitConfig, FitError, Progress, adam, natural, opening::Opening, own, round::Round,
+    Bar, FitConfig, FitError, FitState, adam, natural, opening::Opening, own, round::Round,
     verdict::Shortfall,
 };
 use crate::{
@@ -38,7 +38,7 @@ pub fn fit<G: Guide>(
     placement: Placement,
     config: &FitConfig,
     bar: &Bar,
-) -> Result<Progress<G>, FitError> {
+) -> Result<FitState<G>, FitError> {
     let (size, is_full_rank) = (given.size(), matches!(given.spread, Spread::Triangular(_)));
     assert!(
         size <= MOST_FULL_RANK || !is_full_rank,
@@ -60,7 +60,7 @@ pub fn fit<G: Guide>(
         // A model for the score function may have no gradients worth following.
         (true, true) => 0,
     };
-    let Progress { guide: gaussian, history, shortfall } =
+    let FitState { guide: gaussian, history, shortfall } =
         fit_gaussian(&mut density, given, (config, steps), bar)
             .map_err(|fault| FitError::new(fault, guide.clone().into_record(), Vec::new()))?;
     let fitted = straight.unwrap_or_else(|| guide.clone()).with_gaussian(&gaussian);
@@ -68,9 +68,9 @@ pub fn fit<G: Guide>(
     // Where draws are very noisy, as in a neural network, Adam's many small steps get further than rounds do.
     let is_rough = matches!(shortfall, Some(Shortfall::Noisy)) && history.len() < steps;
     let is_hopeless = shortfall.is_some_and(Shortfall::is_final) && !is_score;
-    let progress = Progress { guide: fitted, history, shortfall };
+    let state = FitState { guide: fitted, history, shortfall };
     if is_hopeless || !(needs_adam || is_rough) {
-        return Ok(progress);
+        return Ok(state);
     }
     // Adam moves every entry of a matrix by about its rate, and a row of them adds up.
     let share = if is_full_rank { (FULL_RATE as f64 / size as f64).min(1.0) } else { 1.0 };
@@ -82,10 +82,10 @@ pub fn fit<G: Guide>(
         true => density.anchor = None,
         false => density.anchor_at(&gaussian.loc),
     }
-    match refine(density, progress.clone(), guide, config, bar) {
-        Ok(end) => Ok(Progress { shortfall: shortfall.filter(|_| is_rough).or(end.shortfall), ..end }),
+    match refine(density, state.clone(), guide, config, bar) {
+        Ok(end) => Ok(FitState { shortfall: shortfall.filter(|_| is_rough).or(end.shortfall), ..end }),
         // Such long steps may overflow a model that the rounds found finite.
-        Err(_) if !needs_adam => Ok(progress),
+        Err(_) if !needs_adam => Ok(state),
         Err(error) => Err(error),
     }
 }
@@ -97,41 +97,41 @@ fn fit_gaussian(
     given: Gaussian,
     (config, steps): (&FitConfig, usize),
     bar: &Bar,
-) -> Result<Progress<Gaussian>, Fault> {
+) -> Result<FitState<Gaussian>, Fault> {
     let [start_key, key] = Key::new(config.seed).split();
     let Opening { guide: start, metric, shortfall } = Opening::new(density, given, config, start_key)?;
     density.refuse_mixing(&start.loc, &metric.diagonal.map(|variance| 3.0 * variance.sqrt()));
     if shortfall.is_some_and(Shortfall::is_final) {
         let history = Vec::from_iter((steps > 0).then(|| Round::elbo_at_rest(density, &start, &key)));
-        return Ok(Progress { guide: start, history, shortfall });
+        return Ok(FitState { guide: start, history, shortfall });
     }
     // Only a full-rank guide's steps can follow a ridge to an end that the start has not reached.
     let is_blind = !matches!(start.spread, Spread::Triangular(_));
-    let mut progress = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
-    progress.shortfall = progress.shortfall.or(shortfall.filter(|_| is_blind));
+    let mut state = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
+    state.shortfall = state.shortfall.or(shortfall.filter(|_| is_blind));
 
-    if let Some(sds) = progress.guide.sds() {
-        let spacing = progress.guide.loc.abs().component_div(&sds) * density.epsilon();
-        progress.shortfall =
-            (spacing.max() > 1.0).then(|| Shortfall::Rounded(spacing.imax())).or(progress.shortfall);
-        return Ok(progress);
+    if let Some(sds) = state.guide.sds() {
+        let spacing = state.guide.loc.abs().component_div(&sds) * density.epsilon();
+        state.shortfall =
+            (spacing.max() > 1.0).then(|| Shortfall::Rounded(spacing.imax())).or(state.shortfall);
+        return Ok(state);
     }
     // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.
-    let heights = density.at(&Matrix::from_columns(&[start.loc.clone(), progress.guide.loc.clone()])).values;
-    let guide = if heights[0] > heights[1] && density.reads_everything() { start } else { progress.guide };
-    let shortfall = progress.shortfall.map(|own| if own.is_final() { own } else { Shortfall::Restless });
-    Ok(Progress { guide, shortfall, ..progress })
+    let heights = density.at(&Matrix::from_columns(&[start.loc.clone(), state.guide.loc.clone()])).values;
+    let guide = if heights[0] > heights[1] && density.reads_everything() { start } else { state.guide };
+    let shortfall = state.shortfall.map(|own| if own.is_final() { own } else { Shortfall::Restless });
+    Ok(FitState { guide, shortfall, ..state })
 }
 
-/// Adam's steps, from the guide of `progress` or from the one that was `given`.
+/// Adam's steps, from the guide of `state` or from the one that was `given`.
 #[track_caller]
 fn refine<G: Guide>(
     Density { model, anchor, placement, .. }: Density,
-    mut progress: Progress<G>,
+    mut state: FitState<G>,
     given: G,
     mut config: FitConfig,
     bar: &Bar,
-) -> Result<Progress<G>, FitError> {
+) -> Result<FitState<G>, FitError> {
     // A closed-form KL needs the guide in the model's own coordinates.
     if config.objective == Objective::AnalyticKl {
         config.objective = Objective::Elbo;
@@ -141,13 +141,13 @@ fn refine<G: Guide>(
         None => model(t),
     };
     if config.starts.is_none() {
-        let [gain, error] = compare(model, [&progress.guide, &given], &config);
+        let [gain, error] = compare(model, [&state.guide, &given], &config);
         if gain > error {
-            progress.guide = given;
+            state.guide = given;
         }
     }
-    let (start, first) = (progress.guide.clone(), progress.history.len());
-    let mut end = adam::ascend(model, progress, Some(&placement), &config, bar)?;
+    let (start, first) = (state.guide.clone(), state.history.len());
+    let mut end = adam::ascend(model, state, Some(&placement), &config, bar)?;
     // Where the start was already the best, Adam has only added noise.
     let [gain, error] = compare(model, [&start, &end.guide], &config);
     if gain < -error || gain.max(error) < NEGLIGIBLE {

@@ -7,7 +7,7 @@ use crate::{
         algebra::{self, Matrix, Vector},
         gaussian::{CovarianceFactor, Gaussian, Spread, Triangular},
         guide::product,
-        model::{Model, Role},
+        model::{Model, TermRole},
     },
 };
 use burn::prelude::*;
@@ -90,6 +90,6 @@ impl GuideFrame {
         );
         *t.0.draws() = draws;
         model(t);
-        t.0.joint.add(Role::Guide, log_det, 1.0);
+        t.0.joint.add(TermRole::Guide, log_det, 1.0);
     }
 }

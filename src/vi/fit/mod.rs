@@ -74,7 +74,7 @@ pub fn fit<G: Guide>(
 
 /// A guide, the objective at each step so far, and what keeps it from having converged.
 #[derive(Clone)]
-struct Progress<G> {
+struct FitState<G> {
     guide: G,
     history: Vec<f64>,
     shortfall: Option<Shortfall>,
@@ -91,7 +91,7 @@ fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G
         );
     }
     let bar = Bar::new(config);
-    let Progress { guide, history, shortfall } = match (guide.gaussian(), parameters) {
+    let FitState { guide, history, shortfall } = match (guide.gaussian(), parameters) {
         (Some(gaussian), GuideParameters { placement: Some(placement), are_frozen: false }) => {
             built_in::fit(model, guide, gaussian, placement, config, &bar)?
         }

@@ -1,7 +1,7 @@
 //! Natural-gradient steps, in rounds. The guide stays still through a round, so a GPU is read once in each.
 
 use super::{
-    Bar, FitConfig, Progress,
+    Bar, FitConfig, FitState,
     pace::{Momentum, Pace},
     round::Round,
     settling::Settling,
@@ -75,7 +75,7 @@ pub fn ascend(
     (config, steps): (&FitConfig, usize),
     key: &Key,
     bar: &Bar,
-) -> Result<Progress<Gaussian>, Fault> {
+) -> Result<FitState<Gaussian>, Fault> {
     let units = start.units(&metric);
     let (mut settling, mut pace) = (Settling::new(units.clone(), config.tolerance), Pace::new());
     let (mut history, mut failures, mut momentum) = (Vec::new(), Failures::default(), Momentum::default());
@@ -131,11 +131,11 @@ pub fn ascend(
 
     if failures.are_many() {
         return match start.spread {
-            Spread::Point => Ok(Progress { guide: start, history, shortfall: Some(Shortfall::AtEdge) }),
+            Spread::Point => Ok(FitState { guide: start, history, shortfall: Some(Shortfall::AtEdge) }),
             _ => Err(failures.fault(density)),
         };
     }
     settling.finish();
     let shortfall = if is_hopeless { Some(Shortfall::Noisy) } else { settling.shortfall(FINAL_SLACK) };
-    Ok(Progress { guide: settling.average().unwrap_or(start), history, shortfall })
+    Ok(FitState { guide: settling.average().unwrap_or(start), history, shortfall })
 }

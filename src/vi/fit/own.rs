@@ -4,7 +4,7 @@
 //! A level objective does not show that Adam has arrived: it also crawls along a ridge, or in units that do not
 //! suit its rate. So the guide's draws are shifted and stretched as the curvature suggests, to see if that gains.
 
-use super::{Bar, FitConfig, FitError, Progress, adam, parameters::read_gradients, verdict::Shortfall};
+use super::{Bar, FitConfig, FitError, FitState, adam, parameters::read_gradients, verdict::Shortfall};
 use crate::{
     Key,
     vi::{
@@ -22,14 +22,14 @@ const STEPS: usize = 16;
 const NOISE: f64 = 0.01;
 
 #[track_caller]
-pub fn fit<G: Guide>(model: Model, guide: G, config: &FitConfig, bar: &Bar) -> Result<Progress<G>, FitError> {
-    let mut progress =
-        adam::ascend(model, Progress { guide, history: Vec::new(), shortfall: None }, None, config, bar)?;
-    if progress.shortfall.is_none() {
-        progress.shortfall =
-            stall(model, &progress.guide, config, progress.history.len() / (2 * adam::STEPS_PER_READ));
+pub fn fit<G: Guide>(model: Model, guide: G, config: &FitConfig, bar: &Bar) -> Result<FitState<G>, FitError> {
+    let mut state =
+        adam::ascend(model, FitState { guide, history: Vec::new(), shortfall: None }, None, config, bar)?;
+    if state.shortfall.is_none() {
+        state.shortfall =
+            stall(model, &state.guide, config, state.history.len() / (2 * adam::STEPS_PER_READ));
     }
-    Ok(progress)
+    Ok(state)
 }
 
 #[track_caller]

@@ -4,7 +4,8 @@ use super::{
 };
 use crate::{
     Distribution, Key, Normal, Reparameterized,
-    formula::{Formula, OldCall, Real, Reals},
+    formula::Call,
+    random::Stream,
     vi::{
         Layout, Trace,
         algebra::Matrix,
@@ -57,14 +58,12 @@ impl Guide for AutoNormal {
     fn draw(&self, key: Key, particles: usize) -> (Tensor<2>, Tensor<2>) {
         let shape = [particles, self.layout.size()];
         let [loc, log_scale] = [&self.loc, &self.log_scale].map(|vector| row(vector).expand(shape));
-        let mut call = OldCall::new(&"AutoNormal", &[loc.named("loc"), log_scale.named("log_scale")]);
-        key.pass_to(&mut call);
-        let formula = Formula::new((), |(), inputs| {
-            let (loc, log_scale, noise) =
-                (inputs[0], inputs[1], Key::stream(&inputs[2..]).uniform().normal());
+        let call = Call::new("AutoNormal").input("loc", loc).input("log_scale", log_scale).key(key);
+        call.map(|[loc, log_scale]| {
+            let noise = Stream::current().uniform().normal();
             [loc + log_scale.exp() * noise, log_density(noise, log_scale)]
-        });
-        <[Real; 2]>::from_tensors(call.map(formula)).into()
+        })
+        .into()
     }
 
     fn independent_normals(&self) -> Option<Normal<1>> {

@@ -4,7 +4,7 @@
 //! hundreds of passes over the data to average out. But the batch errs in nearly the same way at all nearby
 //! points. So its error is measured at one of them, where all the data have been read, and taken off the rest.
 
-use super::{Density, Layout, Model, ModelRun, Purpose, Role, Trace};
+use super::{Density, Layout, Model, ModelRun, Purpose, TermRole, Trace};
 use crate::{
     formula,
     vi::algebra::{self, Vector},
@@ -73,6 +73,6 @@ impl Anchor {
             },
             [draws, point, exact_slope, slope, exact_value, value, self.layout.size().into()],
         );
-        t.0.joint.add(Role::Guide, term, 1.0);
+        t.0.joint.add(TermRole::Guide, term, 1.0);
     }
 }

@@ -1,6 +1,6 @@
 //! Finds what made a log joint or its gradient infinite or NaN.
 
-use super::{Density, Joint, Layout, Model, ModelRun, Purpose, Role, minibatch::BatchRows};
+use super::{Density, Joint, Layout, Model, ModelRun, Purpose, TermRole, minibatch::BatchRows};
 use crate::{
     Key, Support,
     formula::{Array, Operand},
@@ -113,7 +113,7 @@ impl Scene<'_, '_, '_> {
             observed.iter().rfind(|data| data.term == position).and_then(|data| data.flaw(&term.value));
         let advice = flaw.unwrap_or_else(|| advice(&term.role, value).into());
         let (latents, through) = match &term.role {
-            Role::Prior(name) | Role::Jacobian(name) => (vec![name.to_string()], String::new()),
+            TermRole::Prior(name) | TermRole::Jacobian(name) => (vec![name.to_string()], String::new()),
             _ => {
                 let latents = self.sources(draws, position);
                 let through = format!(", which depends on {},", listed(&latents));
@@ -188,9 +188,9 @@ fn worst_term(joint: &Joint) -> Option<(usize, f64)> {
     failures.rev().max_by_key(|(count, _)| *count).map(|(_, worst)| worst)
 }
 
-fn advice(role: &Role, value: f64) -> &'static str {
+fn advice(role: &TermRole, value: f64) -> &'static str {
     match (role, value) {
-        (Role::Guide, _) => "lower the learning rate",
+        (TermRole::Guide, _) => "lower the learning rate",
         (_, f64::NEG_INFINITY) => "look for a value outside its support",
         _ => {
             "look for a parameter outside its domain, NaN in the data, or a matrix that is positive definite \

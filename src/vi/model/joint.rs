@@ -1,15 +1,12 @@
 //! The terms of a log joint, and their sum for each particle.
 
-use crate::{
-    backend::{self, AnyTensor},
-    formula::{Array, Fold, Placement},
-};
-use burn::{backend::TensorMetadata, prelude::*};
+use crate::formula::{Array, Fold, Placement};
+use burn::prelude::*;
 use std::{fmt, panic::Location, sync::Arc};
 
 /// Where a term came from.
 #[derive(Clone, Debug)]
-pub enum Role {
+pub enum TermRole {
     Prior(Arc<str>),
     Jacobian(Arc<str>),
     Observe(&'static Location<'static>),
@@ -17,7 +14,7 @@ pub enum Role {
     Guide,
 }
 
-impl fmt::Display for Role {
+impl fmt::Display for TermRole {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Prior(name) => write!(formatter, "the prior of `{name}`"),
@@ -30,7 +27,7 @@ impl fmt::Display for Role {
 }
 
 pub struct JointTerm {
-    pub role: Role,
+    pub role: TermRole,
     pub value: Array,
     weight: f64,
 }
@@ -43,7 +40,7 @@ pub struct Joint {
 
 impl Joint {
     #[track_caller]
-    pub fn add(&mut self, role: Role, value: impl Into<Array>, weight: f64) {
+    pub fn add(&mut self, role: TermRole, value: impl Into<Array>, weight: f64) {
         let (value, particles) = (value.into(), self.particles);
         assert!(
             value.dims().first() == Some(&particles),
@@ -58,7 +55,7 @@ impl Joint {
 
     /// The number of elements in one particle's terms.
     pub fn width(&self) -> usize {
-        self.terms.iter().map(|term| term.value.dims()[1..].iter().product::<usize>()).sum()
+        self.terms.iter().map(|term| row_shape(term.value.dims())[1]).sum()
     }
 
     /// Each particle's sum, `[particles, 1]`.
@@ -81,33 +78,32 @@ impl Joint {
         if terms.is_empty() {
             return Tensor::zeros(shape, (&placement.device, placement.dtype));
         }
-        let entered = Vec::from_iter(terms.iter().map(|term| placement.enter(term.value.clone()).tensor()));
-        let rows = entered.iter().zip(terms).map(|(tensor, term)| {
-            let shape = [*particles, tensor.shape().num_elements() / particles];
-            let rows = backend::reshape(backend::without_autodiff(tensor.clone()), &shape);
-            weighted(Tensor::from_dispatch(rows), term.weight)
-        });
+        let entered = Vec::from_iter(terms.iter().map(|term| placement.enter(&term.value)));
+        let rows =
+            entered.iter().zip(terms).map(|(value, term)| weighted(as_rows(&value.plain()), term.weight));
         let inputs = [&Array::from(Tensor::cat(rows.collect(), 1)), &Array::from(share)];
-        let total = Array::reduce(Fold::Sum, axes, inputs, |[x, share]| x * share).reshape(&shape).tensor();
+        let total = Array::reduce(Fold::Sum, axes, inputs, |[x, share]| x * share).reshape(&shape);
 
-        let tracked = entered.iter().zip(terms).filter(|(tensor, _)| backend::is_tracked(tensor));
-        let (parents, targets): (Vec<_>, Vec<_>) =
-            tracked.map(|(tensor, term)| (tensor, (tensor.shape(), term.weight))).unzip();
-        let pullback = move |upstream: AnyTensor| {
-            let upstream = weighted(Tensor::from_dispatch(backend::reshape(upstream, &[count, 1])), share);
-            let spread = |(shape, weight): (Shape, f64)| {
-                let rows =
-                    weighted(upstream.clone(), weight).expand([shape[0], shape.num_elements() / shape[0]]);
-                backend::reshape(rows.into_dispatch(), &shape)
+        let targets = Vec::from_iter(terms.iter().map(|term| (term.value.dims().to_vec(), term.weight)));
+        placement.finish(total.with_pullback(&Vec::from_iter(&entered), move |upstream, wanted| {
+            let upstream = weighted(as_rows(&upstream), share);
+            let spread = |(dims, weight): (Vec<usize>, f64)| {
+                Array::from(weighted(upstream.clone(), weight).expand(row_shape(&dims))).reshape(&dims)
             };
-            targets.into_iter().map(spread).collect()
-        };
-        let total = match parents.is_empty() {
-            true => backend::with_autodiff_of(total, &placement.device),
-            false => backend::attach(total, &parents, Box::new(pullback)),
-        };
-        placement.finish(total)
+            Vec::from_iter(
+                targets.into_iter().zip(wanted).map(|(target, wanted)| wanted.then(|| spread(target))),
+            )
+        }))
     }
+}
+
+/// A row for each particle.
+fn row_shape(dims: &[usize]) -> [usize; 2] {
+    [dims[0], dims[1..].iter().product()]
+}
+
+fn as_rows(array: &Array) -> Tensor<2> {
+    Tensor::from_dispatch(array.reshape(&row_shape(array.dims())).tensor())
 }
 
 fn weighted(tensor: Tensor<2>, weight: f64) -> Tensor<2> {

@@ -22,7 +22,7 @@ pub(super) use {
     anchor::Anchor,
     blame::Fault,
     density::{Density, Evaluation},
-    joint::{Joint, Role},
+    joint::{Joint, TermRole},
     layout::{Latent, placement},
     record::read_now,
     run::{Model, ModelRun, Purpose, Values},

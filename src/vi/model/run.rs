@@ -1,7 +1,7 @@
 //! The state of one call of a model.
 
 use super::{
-    Joint, Layout, Role, Trace,
+    Joint, Layout, TermRole, Trace,
     blame::Observed,
     layout::{Latent, kind_of},
     minibatch::{Batch, BatchRows},
@@ -11,7 +11,7 @@ use crate::{
     Distribution, Key, Normal, Support,
     backend::reshaped,
     formula::{Array, Operand, PartsOf, Placement},
-    transform::{Exp, Transform, biject_to},
+    transform::{Exp, Request, Transform, biject_to},
 };
 use burn::prelude::*;
 use std::{ops::Range, sync::Arc};
@@ -177,7 +177,7 @@ impl ModelRun {
             let shared = range.start..alike.last().map_or(range.end, |latent| latent.range.end);
             let free = self.columns(shared.clone());
             if self.has_jacobians {
-                self.joint.add(Role::Jacobian(name.clone()), free.clone(), 1.0);
+                self.joint.add(TermRole::Jacobian(name.clone()), free.clone(), 1.0);
             }
             (shared, Exp.forward(free))
         });
@@ -202,7 +202,7 @@ impl ModelRun {
         shape: [usize; E],
         closed_form: &dyn Fn(&Normal<E>) -> Option<Tensor<E>>,
         from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
-    ) -> (Operand<E>, Option<Role>) {
+    ) -> (Operand<E>, Option<TermRole>) {
         self.check_latent(name, &shape, support.is_discrete());
         let kind = kind_of(&support);
         let bijection = biject_to(support.clone()).unwrap_or_else(|error| panic!("vi: `{name}`: {error}"));
@@ -213,7 +213,7 @@ impl ModelRun {
         if matches!(support, Support::Positive) && is_plain && !range.is_empty() {
             let value = self.positive(&name, range, shape);
             self.keep(&name, &value.tensor());
-            return (value, Some(Role::Prior(name)));
+            return (value, Some(TermRole::Prior(name)));
         }
         let mut free = reshaped(self.columns(range.clone()), free_shape);
         if let Some(seeds) = self.seeds.as_mut().filter(|_| !range.is_empty()) {
@@ -227,25 +227,26 @@ impl ModelRun {
         });
         let kl = marginal.as_ref().and_then(closed_form);
         if let (Some(marginal), None) = (&marginal, &kl) {
-            self.joint.add(Role::Guide, marginal.log_prob(&free), -1.0);
+            self.joint.add(TermRole::Guide, marginal.log_prob(&free), -1.0);
         }
         let (value, log_det) = match support {
             Support::Real => (free.into(), None),
             _ => {
-                let (value, log_det) = bijection.of_draw(free.into(), true);
+                let (value, log_det) =
+                    bijection.apply_to(free.into(), Request::FORWARD.with_log_det().of_draw()).both();
                 (value, Some(log_det))
             }
         };
         self.check_fits(&name, "support", &value.dims(), &shape);
         self.keep(&name, &value.tensor());
         if let Some(kl) = kl {
-            self.joint.add(Role::Prior(name), kl, -1.0);
+            self.joint.add(TermRole::Prior(name), kl, -1.0);
             return (value, None);
         }
         if let Some(log_det) = log_det.filter(|_| self.has_jacobians) {
-            self.joint.add(Role::Jacobian(name.clone()), log_det, 1.0);
+            self.joint.add(TermRole::Jacobian(name.clone()), log_det, 1.0);
         }
-        (value, Some(Role::Prior(name)))
+        (value, Some(TermRole::Prior(name)))
     }
 
     #[track_caller]

@@ -1,6 +1,6 @@
 //! What a model calls.
 
-use super::{ModelRun, Purpose, Role, blame::Observed, closed_form::kl_to};
+use super::{ModelRun, Purpose, TermRole, blame::Observed, closed_form::kl_to};
 use crate::{
     Distribution, Support,
     formula::{Array, Operand, Placement, Value, check_rank},
@@ -105,7 +105,7 @@ impl Trace {
                 "the data have more axes than the likelihood, whose axis 0 is the particle: `unsqueeze_dim` its latents"
             )
         };
-        let (role, data) = (Role::Observe(Location::caller()), data.into_operand());
+        let (role, data) = (TermRole::Observe(Location::caller()), data.into_operand());
         let (own, data_dims) = (likelihood.dims(), data.dims());
         let shape = Array::broadcast(&own, &data_dims).filter(|_| E < D || data_dims[0] == 1);
         let Some(shape) = shape else {
@@ -134,7 +134,7 @@ impl Trace {
     /// If axis 0 is not the particle.
     #[track_caller]
     pub fn factor<const D: usize>(&mut self, log_density: impl Into<Operand<D>>) {
-        self.add(Role::Factor(Location::caller()), self.tensor(log_density.into()).into());
+        self.add(TermRole::Factor(Location::caller()), self.tensor(log_density.into()).into());
     }
 
     /// Names a function of the latents, which the [`Posterior`](crate::vi::Posterior) then holds beside them.
@@ -154,7 +154,7 @@ impl Trace {
     }
 
     #[track_caller]
-    fn add(&mut self, role: Role, term: Array) {
+    fn add(&mut self, role: TermRole, term: Array) {
         self.0.joint.add(role, term, self.0.batch_weight.unwrap_or(1.0));
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     Key, backend,
     vi::{
         Guide, Layout, Trace,
-        model::{Model, ModelRun, Purpose, Role, Values},
+        model::{Model, ModelRun, Purpose, TermRole, Values},
     },
 };
 use burn::prelude::*;
@@ -85,7 +85,7 @@ impl Posterior {
                 Purpose::Posterior,
             );
             let ModelRun { mut joint, values, .. } = run.through(model);
-            joint.add(Role::Guide, log_q.clone().slice_dim(0, rows), -1.0);
+            joint.add(TermRole::Guide, log_q.clone().slice_dim(0, rows), -1.0);
             log_weights.extend(joint.total().into_data().iter::<f64>());
             count = (ELEMENTS_PER_CALL / joint.width()).max(FIRST_DRAWS);
             calls.push(values);

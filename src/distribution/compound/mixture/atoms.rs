@@ -6,7 +6,7 @@ use crate::{
         Distribution,
         compound::{Atom, Mask, mask::kept},
     },
-    formula::{Fold, Operand, Real, Stages},
+    formula::{Call, Operand, Real, row},
     transform::log_det::sum_last,
 };
 use burn::prelude::*;
@@ -23,7 +23,16 @@ impl<P> MixtureSameFamily<P> {
     where
         P: Distribution<D>,
     {
-        nearest(self.lined_up(true).detach(), self.components.nearest_atom(value), value, self.axis::<D, E>())
+        let each = self.components.nearest_atom(value);
+        let call = Call::new(METHOD).input("weights", self.lined_up(true).detach());
+        let call = call.input("components", each.point).input("components", each.hit);
+        let call = call.input("value", Operand::from(value).detach()).along([self.axis::<D, E>()]);
+        let [point, hit] = call.reduce(|[ln_weight, point, hit, x]| {
+            let nearness = if_live(ln_weight, x.equal(point).select(0.0, -(x - point).abs())).detach();
+            let nearest = nearness.less(row::max(nearness)).select(f64::NEG_INFINITY, point);
+            [row::max(if_live(ln_weight, nearest)), row::max(if_live(ln_weight, hit).max(0.0))]
+        });
+        Atom::new(point, hit)
     }
 
     /// The components' `log_prob` at `value`, with −∞ for those that have an atom in fewer entries than another.
@@ -39,38 +48,13 @@ impl<P> MixtureSameFamily<P> {
         let device = log_probs.device();
         let float = value.cast(&device, log_probs.dtype()).into_tensor(&device);
         let hits = kept(mask, METHOD, self.components.nearest_atom(&float).of_draw(&value).hit, 0);
-        let inputs = [
-            ("weights", self.lined_up(true).detach()),
-            ("components", sum_last(hits.into(), self.components.event_rank()).into()),
-            ("components", log_probs.into()),
-        ];
-        let (stages, [ln_weights, hits, log_probs]) = Stages::new(METHOD, inputs, &[self.axis::<D, E>()]);
-        let [most] = stages.reduce(Fold::Max, [&ln_weights, &hits], |[ln, hits]| [if_live(ln, hits)]);
-        // Of weight 0, a component with more atoms has no finite slope to give.
-        let [log_probs] = stages.map([&log_probs, &hits, &most], |[log_prob, hits, most]| {
-            [(hits.equal(most) | log_prob.is_nan()).select(log_prob, f64::NEG_INFINITY)]
-        });
-        stages.finish(log_probs)
+        let hits = sum_last(hits.into(), self.components.event_rank());
+        let call =
+            Call::new(METHOD).input("weights", self.lined_up(true).detach()).along([self.axis::<D, E>()]);
+        call.input("components", hits).input("components", log_probs).map(|[ln_weight, hits, log_prob]| {
+            // Of weight 0, a component with more atoms has no finite slope to give.
+            let has_most = hits.equal(row::max(if_live(ln_weight, hits)));
+            (has_most | log_prob.is_nan()).select(log_prob, f64::NEG_INFINITY)
+        })
     }
-}
-
-fn nearest<const E: usize>(ln_weights: Operand<E>, each: Atom<E>, value: &Tensor<E>, axis: usize) -> Atom<E> {
-    fn nearness(ln_weight: Real, point: Real, x: Real) -> Real {
-        if_live(ln_weight, x.equal(point).select(0.0, -(x - point).abs())).detach()
-    }
-    let inputs = [
-        ("weights", ln_weights),
-        ("components", each.point.into()),
-        ("components", each.hit.into()),
-        ("value", Operand::from(value).detach()),
-    ];
-    let (stages, [ln_weights, points, hits, x]) = Stages::new(METHOD, inputs, &[axis]);
-    let [best, hit] =
-        stages.reduce(Fold::Max, [&ln_weights, &points.detach(), &hits, &x], |[ln, point, hit, x]| {
-            [nearness(ln, point, x), if_live(ln, hit).max(0.0)]
-        });
-    let [point] = stages.reduce(Fold::Max, [&ln_weights, &points, &x, &best], |[ln, point, x, best]| {
-        [if_live(ln, nearness(ln, point, x).less(best).select(f64::NEG_INFINITY, point))]
-    });
-    Atom::new(stages.finish(point), stages.finish(hit))
 }

@@ -1,16 +1,23 @@
 //! The distribution function of univariate components, its inverse, and the gradients that it gives a draw.
 
-use super::{MixtureSameFamily, implicit::drift, term};
+use super::{MixtureSameFamily, implicit::drift, term, weighted_sum};
 use crate::{
-    distribution::compound::atom::has_slope_at_zero,
     distribution::{
         Cdf, Distribution,
-        compound::search::{complement, least, reaches, shares},
+        compound::{
+            search::{complement, least, reaches, shares},
+            zero_mass::has_slope_at_zero,
+        },
     },
-    formula::{Domain, Fold, Operand, Real, Stages, Value, check_rank, map, reduce},
+    formula::{Call, Domain, Operand, Real, Value, check_rank, map, row},
     special::Tail,
 };
 use burn::prelude::*;
+
+/// The weighted mean of the components' probabilities. The rounded weights need not add up to 1.
+fn mixed([weight, probability]: [Real; 2]) -> Real {
+    row::sum(term(weight, probability)) / row::sum(weight)
+}
 
 impl<P> MixtureSameFamily<P> {
     /// One side of the distribution function, or its logarithm.
@@ -28,21 +35,18 @@ impl<P> MixtureSameFamily<P> {
         self.check_axis::<D, E>(method, "`value` has shape", x.dims());
         // The plain side that is summed: for a logarithm, the other one, which holds its digits near 0.
         let side = self.components.side(x.clone(), Tail { upper: upper != log, log: false }, strictly);
-        let inputs = [("weights", self.lined_up(false)), ("components", side.into())];
-        let (stages, [weights, side]) = Stages::new(method, inputs, &[E - 1]);
-        // The rounded weights need not add up to 1.
-        let [sum, total] =
-            stages.reduce(Fold::Sum, [&weights, &side], |[weight, side]| [term(weight, side), weight]);
-        let [share] = stages.map([&sum, &total], |[sum, total]| [sum / total]);
+        let with_side =
+            |call: Call<E>| call.input("weights", self.lined_up(false)).input("components", side).along([-1]);
         if !log {
-            return stages.finish(share);
+            return with_side(Call::new(method)).reduce(mixed);
         }
         let ln_side = self.components.side(x.clone(), Tail { upper, log }, strictly);
         let plain = has_slope_at_zero(&self.components, &ln_side)
             .then(|| self.components.side(x, Tail { upper, log: false }, strictly));
-        let (_, ln) = self.weighted(method, ln_side, plain, E - 1, true);
-        let [ln] = stages.map([&ln, &share], |[ln, other]| [other.less(0.5).select((-other).ln_1p(), ln)]);
-        stages.finish(ln)
+        with_side(self.weighted(method, ln_side, plain)).reduce(|[terms @ .., weight, side]: [Real; 6]| {
+            let other = mixed([weight, side]);
+            other.less(0.5).select((-other).ln_1p(), weighted_sum(terms, true))
+        })
     }
 
     /// The least float whose `cdf` reaches `p`, with no gradient. It lies among the components' quantiles.
@@ -50,29 +54,29 @@ impl<P> MixtureSameFamily<P> {
     where
         P: Cdf<D, Kind = Float>,
     {
-        const METHOD: &str = "MixtureSameFamily::icdf";
-        let (given, quantiles) = (self.lined_up::<E>(false), self.components.icdf(p.clone()));
-        let (stages, [weights, quantiles]) =
-            Stages::new(METHOD, [("weights", given.clone()), ("components", quantiles.into())], &[E - 1]);
-        let [below, high] = stages.reduce(Fold::Max, [&weights, &quantiles], |[weight, x]| {
-            [-x, x].map(|end| weight.equal(0.0).select(f64::NEG_INFINITY, end.nan_unless(!weight.is_nan())))
-        });
-        let rest = complement(p);
-        least([-stages.finish(below), stages.finish(high)], &|x| {
-            let [cdf, sf] = [self.components.cdf(x.clone()), self.components.sf(x)].map(Operand::from);
-            if self.components.has_atoms() {
-                let [cdf, sf, p, rest] = [&cdf, &sf, p, &rest].map(|operand| stages.prepare(operand));
-                let [a, b, c, d] = stages
-                    .reduce(Fold::Sum, [&weights, &cdf, &sf], |[weight, cdf, sf]| shares(weight, cdf, sf));
-                let [excess] = stages.map([&a, &b, &c, &d, &p, &rest], |[a, b, c, d, p, rest]| {
-                    [reaches([a, b, c, d], p, rest)]
-                });
-                return stages.finish(excess);
-            }
-            let excess = |[weight, cdf, sf, p]: [Real; 4]| {
-                p.less(1.0).select(term(weight, p.greater(0.5).select((1.0 - p) - sf, cdf - p)), -1.0)
+        let (weights, rest) = (self.lined_up::<E>(false), complement(p));
+        let call = || Call::new("MixtureSameFamily::icdf").input("weights", &weights).along([-1]);
+        let ends = call().input("components", self.components.icdf(p.clone())).reduce(|[weight, x]| {
+            let outermost = |x: Real| {
+                row::max(weight.equal(0.0).select(f64::NEG_INFINITY, x.nan_unless(!weight.is_nan())))
             };
-            reduce(excess, [given.clone(), cdf, sf, p.clone()], E - 1, Fold::Sum)
+            [-outermost(-x), outermost(x)]
+        });
+        least(ends, &|x| {
+            let call = call()
+                .inputs([self.components.cdf(x.clone()), self.components.sf(x)])
+                .input("probability", p);
+            if self.components.has_atoms() {
+                let excess = |[weight, cdf, sf, p, rest]: [Real; 5]| {
+                    reaches(shares(weight, cdf, sf).map(row::sum), p, rest)
+                };
+                return call.input("", &rest).reduce(excess);
+            }
+            call.reduce(|[weight, cdf, sf, p]| {
+                row::sum(
+                    p.less(1.0).select(term(weight, p.greater(0.5).select((1.0 - p) - sf, cdf - p)), -1.0),
+                )
+            })
         })
     }
 
@@ -95,29 +99,7 @@ impl<P> MixtureSameFamily<P> {
 }
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
-    #[track_caller]
-    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LOWER, false)
-    }
-
-    #[track_caller]
-    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LN_LOWER, false)
-    }
-
-    #[track_caller]
-    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::UPPER, false)
-    }
-
-    #[track_caller]
-    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LN_UPPER, false)
-    }
+    tails_from_side!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {

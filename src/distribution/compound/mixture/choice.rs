@@ -1,15 +1,15 @@
 //! Keeps one component's draw: the one whose log weight is greatest once Gumbel noise is added.
 
 use super::MixtureSameFamily;
-use crate::formula::check;
+
 use crate::{
     distribution::{Distribution, compound::is_float},
-    formula::{Fold, Formula, OldCall, Operand, Real, reduce, working_dtype},
-    random::Key,
+    formula::{Call, Operand, check, row, working_dtype},
+    random::{Key, Stream},
 };
 use burn::{
     prelude::*,
-    tensor::{DType, IntDType, kind::Basic},
+    tensor::{IntDType, kind::Basic},
 };
 
 const METHOD: &str = "MixtureSameFamily::sample";
@@ -61,26 +61,17 @@ fn choose<const E: usize, K: Basic>(
     // Scores in half precision would often tie.
     let (device, dtype) = check::placement(&METHOD, &[ln_weights.named("weights")]);
     let each = ln_weights.cast(&device, working_dtype(dtype)).expand(choices);
-    let mut call = OldCall::new(&METHOD, &[each.named("weights")]);
-    key.pass_to(&mut call);
-    let scores = call.map_one::<E>(Formula::new((), |(), inputs| {
-        let score = inputs[0] - Key::stream(&inputs[1..]).uniform().exponential().ln();
-        score.is_nan().select(0.0, score)
-    }));
-    // Burn's `argmax` gives the device's own integers, which may be too narrow.
-    let along: [usize; E] = std::array::from_fn(|i| if i == axis { choices[axis] } else { 1 });
-    let places =
-        Tensor::<1, Int>::arange(0..choices[axis] as i64, (&device, DType::I32)).reshape(along).into();
-    let peak = reduce(|[score]| score, [(&scores).into()], axis, Fold::Max);
-    let at_peak = |[score, peak, place]: [Real; 3]| score.equal(peak).select(place, 0.0);
-    let chosen = reduce(at_peak, [scores.into(), peak.into(), places], axis, Fold::Max);
+    let chosen = Call::new(METHOD).input("weights", each).along([axis]).key(key).reduce(|[ln_weight]| {
+        let score = ln_weight - Stream::current().uniform().exponential().ln();
+        let score = row::stored(score.is_nan().select(0.0, score));
+        row::max(score.equal(row::max(score)).select(row::position(), 0.0))
+    });
     let choices = chosen.cast(IntDType::I32).expand(shape);
     if !is_float::<K>() {
         return Operand::from(tensor.gather(axis, choices)).with_kind();
     }
     let draw = draws.with_kind::<Float>().with_each_tensor(|each| each.gather(axis, choices.clone()));
-    let greatest = Operand::from(reduce(|[ln]| ln, [ln_weights], axis, Fold::Max));
-    let checked = OldCall::new(&METHOD, &[draw.named("components"), greatest.named("weights")])
-        .map_one::<E>(Formula::new((), |(), inputs| inputs[0].nan_unless(inputs[1].is_finite())));
-    draw.stored_as(checked).with_kind()
+    let call = Call::new(METHOD).input("components", &draw).input("weights", ln_weights).along([axis]);
+    draw.stored_as(call.reduce(|[draw, ln_weight]| draw.nan_unless(row::max(ln_weight).is_finite())))
+        .with_kind()
 }

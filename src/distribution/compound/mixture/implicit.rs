@@ -3,7 +3,7 @@
 use super::MixtureSameFamily;
 use crate::{
     distribution::{Cdf, Distribution, Reparameterized},
-    formula::{Condition, Formula, OldCall, Operand, Real, check_rank, precision},
+    formula::{Call, Condition, Operand, Real, check_rank, precision},
     random::{Distance, Draw, Key, Unrounded},
 };
 use burn::prelude::*;
@@ -39,27 +39,22 @@ impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for Mixt
             self.log_sf::<E>(x.clone()),
             self.detach().log_prob::<E>(x.clone()),
         ];
-        let [ln_cdf, ln_sf, ln_density] = logs.map(Operand::<E>::from);
-        let mut call = OldCall::new(
-            &"MixtureSameFamily::rsample",
-            &[&x, &ln_cdf, &ln_sf, &ln_density].map(|x| x.named("value")),
-        );
-        call.push_unrounded(&x);
-        let formula = Formula::new((), |(), inputs| {
-            let (x, logs) = (Unrounded::from_reals(&inputs[4..]), [inputs[1], inputs[2], inputs[3]]);
-            let (has_gap, is_below) = (!x.gap.equal(0.0), x.gap.less(0.0));
-            let (shift, _) = drift(logs, has_gap.select(x.ln, 0.0));
-            let ln = x.ln + is_below.select(-shift, shift);
-            let mut plain = x;
-            plain.anchor.high += shift;
-            let moving = Unrounded::select(
-                has_gap,
-                Unrounded::new(x.anchor, is_below, Distance { value: x.gap.abs(), ln }),
-                plain,
-            );
-            moving.beside(moving.rounded().with_value(inputs[0]), ln)
-        });
-        call.map_unrounded(formula).0
+        Call::new("MixtureSameFamily::rsample").draw("value", &x).inputs(logs).map_draw(
+            |[stored, logs @ ..]: [Real; 4]| {
+                let x = Unrounded::parts_of(stored);
+                let (has_gap, is_below) = (!x.gap.equal(0.0), x.gap.less(0.0));
+                let (shift, _) = drift(logs, has_gap.select(x.ln, 0.0));
+                let ln = x.ln + is_below.select(-shift, shift);
+                let mut plain = x;
+                plain.anchor.high += shift;
+                let moving = Unrounded::select(
+                    has_gap,
+                    Unrounded::new(x.anchor, is_below, Distance { value: x.gap.abs(), ln }),
+                    plain,
+                );
+                (moving, moving.rounded().with_value(stored))
+            },
+        )
     }
 }
 

@@ -5,18 +5,19 @@ mod implicit;
 mod moments;
 mod weights;
 
-use super::atom::{has_slope_at_zero, slope_at_zero};
-use super::{Atom, Mask};
-use crate::formula::check;
+use super::{
+    Atom, Mask,
+    zero_mass::{has_slope_at_zero, slope_at_zero},
+};
 use crate::{
     backend,
     distribution::{Categorical, Distribution, InvalidParameter, Support},
-    formula::{Fold, Operand, Real, Stages, Value, check_rank, reduce},
+    formula::{Call, Operand, Real, Value, check, check_rank, row},
     random::Key,
 };
 use burn::{prelude::*, tensor::DType};
 use std::{any::Any, sync::Arc};
-use weights::Weights;
+use weights::AnyCategorical;
 
 /// A weighted mixture of the distributions that lie along one axis of a batch, with density
 /// Σ wᵢ pᵢ(x).
@@ -55,7 +56,7 @@ use weights::Weights;
 #[derive(Clone, Debug)]
 #[doc(alias = "Mixture", alias = "GaussianMixture")]
 pub struct MixtureSameFamily<P> {
-    weights: Arc<dyn Weights>,
+    weights: Arc<dyn AnyCategorical>,
     /// The shape of the weights, followed by a 1 for each axis of an event.
     weight_dims: Vec<usize>,
     components: P,
@@ -141,8 +142,14 @@ impl<P> MixtureSameFamily<P> {
             Some(number) => number.into(),
             None => {
                 // A component of weight 0 may be NaN.
-                let outward = |[end, side]: [Real; 2]| end.is_nan().select(f64::NEG_INFINITY, end * side);
-                Operand::from(reduce(outward, [end, side.into()], axis, Fold::Max) * side)
+                let outward = |[end, side]: [Real; 2]| {
+                    row::max(end.is_nan().select(f64::NEG_INFINITY, end * side)) * side
+                };
+                Call::new("MixtureSameFamily::support")
+                    .inputs([end, side.into()])
+                    .along([axis])
+                    .reduce(outward)
+                    .into()
             }
         };
         let (low, high) = (|end| outermost(end, -1.0), |end| outermost(end, 1.0));
@@ -157,41 +164,17 @@ impl<P> MixtureSameFamily<P> {
         }
     }
 
-    /// ln Σ wᵢ exp lᵢ, or its exponential, for the logarithms `lns` of the components. Those that are
-    /// 0 take their slopes from `plain`, which is their exponential.
-    #[track_caller]
+    /// A call with the inputs of [`weighted_sum`]. `plain` is the exponential of the components' `lns`, if one that is 0
+    /// may have a slope.
     fn weighted<const E: usize>(
         &self,
         method: &'static str,
         lns: Tensor<E>,
         plain: Option<Tensor<E>>,
-        axis: usize,
-        log: bool,
-    ) -> (Stages<E>, Operand<E>) {
-        let inputs = [("weights", self.lined_up(true)), ("components", lns.into())];
-        let (stages, [ln_weights, lns]) = Stages::new(method, inputs, &[axis]);
-        let [ln_total] = stages.reduce(Fold::LogSumExp, [&ln_weights, &lns], ln_term);
-        let [mut total] = if log { [ln_total.clone()] } else { stages.map([&ln_total], |[ln]| [ln.exp()]) };
-        let ln_unit = if log { ln_total.detach() } else { 0.into() };
-        if let Some(plain) = plain {
-            let inputs = [&lns.detach(), &stages.prepare(&plain.into()), &ln_weights.detach(), &ln_unit];
-            let [zeros] = stages.reduce(Fold::Sum, inputs, |[ln, plain, ln_weight, ln_unit]| {
-                [slope_at_zero(ln, plain, ln_weight - ln_unit)]
-            });
-            [total] = stages.map([&total, &zeros], |[total, zeros]| [total + zeros]);
-        }
-        if !self.weights.can_leave_zero() {
-            return (stages, total);
-        }
-        // No slope passes through the logarithm of a weight of 0, so these terms of value 0 bring it.
-        let weights = stages.prepare(&self.lined_up(false));
-        let inputs = [&weights, &ln_weights.detach(), &lns.detach(), &ln_unit];
-        let [zeros] = stages.reduce(Fold::Sum, inputs, |[weight, ln_weight, ln, ln_unit]| {
-            let has_slope = ln_weight.equal(f64::NEG_INFINITY) & (ln - ln_unit).is_finite();
-            [Real::from(0.0).with_partial(weight, |_| has_slope.select((ln - ln_unit).exp(), 0.0))]
-        });
-        let [total] = stages.map([&total, &zeros], |[total, zeros]| [total + zeros]);
-        (stages, total)
+    ) -> Call<E> {
+        let weights = if self.weights.can_leave_zero() { self.lined_up(false) } else { 0.into() };
+        let call = Call::new(method).input("weights", self.lined_up(true)).input("components", lns);
+        call.input("weights", weights).input("components", plain.map_or(0.into(), Operand::from))
     }
 
     /// `masked_log_prob`, or its exponential.
@@ -215,8 +198,10 @@ impl<P> MixtureSameFamily<P> {
         if self.components.has_atoms() && !self.components.support().is_discrete() {
             lns = self.heaviest(lns, value.with_kind(), mask.as_ref());
         }
-        let (stages, total) = self.weighted(method, lns, plain, axis, log);
-        let mut total = stages.finish(total);
+        let mut total = self
+            .weighted(method, lns, plain)
+            .along([axis])
+            .reduce_with(log, |inputs, log| weighted_sum(inputs, *log));
         let Some(mask) = mask else { return total };
         if let Some(disputed) = mask.partial(axis..axis + 1) {
             total = disputed.any(axis..E).spoil(total);
@@ -237,18 +222,27 @@ impl<P> MixtureSameFamily<P> {
     }
 }
 
-/// ln(w eˡ). A weight of 0 removes the term, whatever it is.
-fn ln_term([ln_weight, ln]: [Real; 2]) -> [Real; 1] {
-    [ln_weight.equal(f64::NEG_INFINITY).select(f64::NEG_INFINITY, ln_weight + ln)]
+/// ln Σ wᵢ exp lᵢ, or its exponential. A weight of 0 removes its term, whatever that is.
+fn weighted_sum([ln_weight, ln, weight, plain]: [Real; 4], log: bool) -> Real {
+    let is_removed = ln_weight.equal(f64::NEG_INFINITY);
+    let ln_total = row::log_sum_exp(is_removed.select(f64::NEG_INFINITY, ln_weight + ln));
+    let (total, ln_unit) = if log { (ln_total, ln_total.detach()) } else { (ln_total.exp(), 0.0.into()) };
+    // No slope passes through the logarithm of a weight or a mass of 0, so terms of value 0 bring it.
+    let in_weight = |_| (is_removed & (ln - ln_unit).is_finite()).select((ln - ln_unit).exp(), 0.0);
+    let zero =
+        slope_at_zero(ln, plain, ln_weight - ln_unit) + Real::from(0.0).with_partial(weight, in_weight);
+    (total + row::sum(zero)).with_value(total)
 }
 
-/// w·x, on the same terms. The weight keeps its slope, if that is finite.
+/// w·x. A weight of 0 removes the term, and keeps its slope if that is finite.
 fn term(weight: Real, x: Real) -> Real {
     (weight.equal(0.0) & !x.is_finite()).select(0.0, weight * x)
 }
 
 impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P> {
     type Kind = P::Kind;
+
+    forward!(components: device, event_rank, reads_unrounded, has_atoms);
 
     fn dims(&self) -> [usize; D] {
         let (weights, components, own) =
@@ -258,10 +252,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
             1 => weights[axis],
             size => size,
         })
-    }
-
-    fn device(&self) -> Device {
-        self.components.device()
     }
 
     fn support(&self) -> Support<D> {
@@ -294,10 +284,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
         self.chosen(choice_key, self.components.sample_unrounded(draw_key, all))
     }
 
-    fn reads_unrounded(&self) -> bool {
-        self.components.reads_unrounded()
-    }
-
     fn detach(&self) -> Self {
         Self { weights: self.weights.detached(), components: self.components.detach(), ..self.clone() }
     }
@@ -315,10 +301,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
         Self { components: self.components.meeting(device, dtype), ..self.clone() }
     }
 
-    fn event_rank(&self) -> usize {
-        self.components.event_rank()
-    }
-
     fn entry_mask(&self) -> Option<Mask<D>> {
         let axis = self.axis::<D, D>();
         self.components.entry_mask().map(|mask| mask.any(axis..axis + 1))
@@ -331,10 +313,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
         mask: Option<&Mask<E>>,
     ) -> Tensor<E> {
         self.score("MixtureSameFamily::log_prob", value, mask, true)
-    }
-
-    fn has_atoms(&self) -> bool {
-        self.components.has_atoms()
     }
 
     fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {

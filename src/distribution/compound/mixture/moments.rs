@@ -3,7 +3,7 @@
 use super::{MixtureSameFamily, term};
 use crate::{
     distribution::Moments,
-    formula::{Fold, Operand, Real, Stages},
+    formula::{Call, Real, row},
 };
 use burn::Tensor;
 
@@ -13,54 +13,43 @@ fn gap(mean: Real, estimate: Real) -> Real {
 }
 
 /// The estimate, which has no gradient, and what it lacks.
-fn mean_in_parts<const D: usize>(
-    stages: &Stages<D>,
-    weights: &Operand<D>,
-    means: &Operand<D>,
-) -> [Operand<D>; 2] {
-    let [estimate] =
-        stages.reduce(Fold::Sum, [&weights.detach(), &means.detach()], |[weight, mean]| [term(weight, mean)]);
-    let [rest] = stages.reduce(Fold::Sum, [weights, means, &estimate], |[weight, mean, estimate]| {
-        [term(weight, gap(mean, estimate))]
-    });
-    [estimate, rest]
+fn mean_in_parts(weight: Real, mean: Real) -> [Real; 2] {
+    let estimate = row::sum(term(weight, mean).detach());
+    [estimate, row::sum(term(weight, gap(mean, estimate)))]
 }
 
 impl<P> MixtureSameFamily<P> {
+    /// A call over the weights and the components' means.
+    fn means<const D: usize>(&self, method: &'static str) -> Call<D>
+    where
+        P: Moments<D>,
+    {
+        let call = Call::new(method).input("weights", self.lined_up(false));
+        call.input("components", self.components.mean()).along([self.axis::<D, D>()])
+    }
+
     fn spread<const D: usize>(&self, method: &'static str, root: bool) -> Tensor<D>
     where
         P: Moments<D>,
     {
-        let inputs = [
-            ("weights", self.lined_up(false)),
-            ("components", self.components.mean().into()),
-            ("components", self.components.variance().into()),
-        ];
-        let (stages, [weights, means, variances]) = Stages::new(method, inputs, &[self.axis::<D, D>()]);
-        // The variance is least about the mean, so it has no slope in these.
-        let [estimate, rest] = mean_in_parts(&stages, &weights.detach(), &means.detach());
-        let inputs = [&weights, &means, &variances, &estimate, &rest];
-        let [variance] = stages.reduce(Fold::Sum, inputs, |[weight, mean, variance, estimate, rest]| {
-            [term(weight, variance + (gap(mean, estimate) - rest).powi(2)).checked_result(true.into())]
-        });
-        let [result] = match root {
-            true => stages.map([&variance], |[variance]| {
-                [variance.equal(0.0).select(0.0, variance.sqrt()).checked_result(true.into())]
-            }),
-            false => stages.map([&variance], |[variance]| [variance.checked_result(true.into())]),
-        };
-        stages.finish(result)
+        let call = self.means(method).input("components", self.components.variance());
+        call.reduce_with(root, |[weight, mean, variance], root| {
+            // The variance is least about the mean, so it has no slope in these.
+            let [estimate, rest] = mean_in_parts(weight.detach(), mean.detach());
+            let square = variance + (gap(mean, estimate) - rest).powi(2);
+            let variance = row::sum(term(weight, square).checked_result(true.into()));
+            if *root { variance.equal(0.0).select(0.0, variance.sqrt()) } else { variance }
+                .checked_result(true.into())
+        })
     }
 }
 
 impl<P: Moments<D>, const D: usize> Moments<D> for MixtureSameFamily<P> {
     fn mean(&self) -> Tensor<D> {
-        let inputs = [("weights", self.lined_up(false)), ("components", self.components.mean().into())];
-        let (stages, [weights, means]) =
-            Stages::new("MixtureSameFamily::mean", inputs, &[self.axis::<D, D>()]);
-        let [mean] = stages
-            .map(mean_in_parts(&stages, &weights, &means).each_ref(), |[estimate, rest]| [estimate + rest]);
-        stages.finish(mean)
+        self.means("MixtureSameFamily::mean").reduce(|[weight, mean]| {
+            let [estimate, rest] = mean_in_parts(weight, mean);
+            estimate + rest
+        })
     }
 
     fn variance(&self) -> Tensor<D> {

@@ -7,17 +7,17 @@ use crate::{
 use burn::prelude::*;
 use std::{any::Any, fmt::Debug, sync::Arc};
 
-pub trait Weights: Any + Debug + Send + Sync {
+pub trait AnyCategorical: Any + Debug + Send + Sync {
     /// The probabilities or their logarithms, in row-major order.
     fn flat(&self, log: bool) -> Tensor<1>;
     /// Whether a weight of 0 may want a gradient. A logit of −∞ has none.
     fn can_leave_zero(&self) -> bool;
-    fn detached(&self) -> Arc<dyn Weights>;
-    fn moved(&self, device: &Device) -> Arc<dyn Weights>;
+    fn detached(&self) -> Arc<dyn AnyCategorical>;
+    fn moved(&self, device: &Device) -> Arc<dyn AnyCategorical>;
     fn checked(&self) -> Result<(), InvalidParameter>;
 }
 
-impl<const C: usize> Weights for Categorical<C> {
+impl<const C: usize> AnyCategorical for Categorical<C> {
     fn flat(&self, log: bool) -> Tensor<1> {
         let weights = if log { self.logits() } else { self.probs() };
         let count = weights.shape().num_elements();
@@ -28,11 +28,11 @@ impl<const C: usize> Weights for Categorical<C> {
         self.0.form == Form::Probs && Array::from(&self.0.entries).is_tracked()
     }
 
-    fn detached(&self) -> Arc<dyn Weights> {
+    fn detached(&self) -> Arc<dyn AnyCategorical> {
         Arc::new(self.detach())
     }
 
-    fn moved(&self, device: &Device) -> Arc<dyn Weights> {
+    fn moved(&self, device: &Device) -> Arc<dyn AnyCategorical> {
         Arc::new(self.to_device(device))
     }
 

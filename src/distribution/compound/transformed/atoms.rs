@@ -7,7 +7,7 @@ use crate::{
         compound::{Atom, Mask, atom::detached},
     },
     formula::{self, Operand, Real, storage},
-    transform::{Transform, log_det::sum_last},
+    transform::{Request, Transform, log_det::sum_last},
 };
 use burn::prelude::*;
 
@@ -30,7 +30,7 @@ impl<P, T: Transform> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let Atom { point, hit } = self.base.nearest_atom(x);
-        let (image, log_slope) = self.forward_and_log_det(point.clone());
+        let (image, log_slope) = self.apply((&point).into(), Request::FORWARD.with_log_det()).tensors();
         let (image, rank) = (self.round_into_support(&point, image, domain), self.transform.event_rank());
         let point = detached(&point);
         // A log-determinant over an event does not give the slope of each entry.

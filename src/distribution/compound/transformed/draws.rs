@@ -8,7 +8,7 @@ use crate::{
     },
     formula::{self, Operand, check_rank},
     random::{Draw, Key},
-    transform::Transform,
+    transform::{Applied, Request, Support, Transform},
 };
 use burn::prelude::*;
 
@@ -23,35 +23,34 @@ impl<P, T: Transform> Transformed<P, T> {
         self.transform.inverse_dims(shape)
     }
 
-    /// f of a draw of the base, and the log-determinant.
+    /// f of a draw of the base, whose `density_support` is `domain`.
     #[track_caller]
     fn pushed_draw<const D: usize, const E: usize>(
         &self,
         x: Operand<E>,
         shape: [usize; E],
-    ) -> (Operand<E>, Tensor<E>)
+        domain: &Support<E>,
+        log_det: bool,
+    ) -> Applied<E>
     where
         P: Distribution<D, Kind = Float>,
     {
-        let domain = self.base.density_support().unsqueeze();
-        let x = match self.transform.placement() {
-            Some((device, dtype)) => x.cast(&device, dtype),
-            None => x,
-        };
-        let (y, log_det) = self.of_draw(x.clone(), true, &domain);
+        let (x, unrounded) = (self.adopted_draw(x), !domain.is_discrete());
+        let Applied { value: y, log_det } =
+            self.apply(x.clone(), Request { forward: true, log_det, unrounded });
         // Draws that a transform broadcast would not be independent.
         assert!(
             y.dims() == shape,
             "sample: the transform gave the shape {:?}, not {shape:?}: implement `forward_dims` and `inverse_dims` for it",
             y.dims(),
         );
-        let mut y = y.stored_as(self.round_into_support(&x.tensor(), y.tensor(), &domain));
+        let mut y = y.stored_as(self.round_into_support(&x.tensor(), y.tensor(), domain));
         if self.base.has_atoms() && y.is_unrounded() && self.transform.is_elementwise() {
             // An atom is known by its float, which must be the one that every other method gives it.
             let Atom { point, hit } = self.base.nearest_atom(&x.tensor()).of_draw(&x);
             y = Atom::new(self.push_forward(point), hit).or_draw(y);
         }
-        (y, log_det)
+        Applied { value: y, log_det }
     }
 
     #[track_caller]
@@ -61,7 +60,8 @@ impl<P, T: Transform> Transformed<P, T> {
     {
         // Detaching the result serves a transform that cannot detach itself too.
         let plain = Self { is_detached: false, ..self.detach() };
-        plain.pushed_draw(self.base.sample_unrounded(key, self.base_shape(shape)), shape).0.detach()
+        let x = self.base.sample_unrounded(key, self.base_shape(shape));
+        plain.pushed_draw(x, shape, &plain.base.density_support().unsqueeze(), false).value.detach()
     }
 }
 
@@ -69,20 +69,21 @@ impl<P: Reparameterized<D>, T: Transform, const D: usize> Reparameterized<D> for
     #[track_caller]
     fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.pushed_draw(self.base.rsample_unrounded(key, self.base_shape(shape)), shape).0.tensor()
+        self.rsample_unrounded(key, shape).tensor()
     }
 
     #[track_caller]
     fn rsample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.pushed_draw(self.base.rsample_unrounded(key, self.base_shape(shape)), shape).0
+        let x = self.base.rsample_unrounded(key, self.base_shape(shape));
+        self.pushed_draw(x, shape, &self.base.density_support().unsqueeze(), false).value
     }
 
     #[track_caller]
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (x, log_prob) = self.base.rsample_and_log_prob_with(key, self.base_shape(shape));
-        let ((y, log_det), domain) =
-            (self.pushed_draw(x.into(), shape), self.base.density_support().unsqueeze());
+        let domain = self.base.density_support().unsqueeze();
+        let (y, log_det) = self.pushed_draw(x.into(), shape, &domain, true).both();
         let mask = self.base.entry_mask().map(|mask| mask.unsqueeze());
         let log_det = kept(mask.as_ref(), "rsample_and_log_prob", log_det, self.transform.event_rank());
         let [log_prob, log_det] = self.over_event(self.adopted(log_prob), log_det, &domain);

@@ -8,15 +8,16 @@ mod tails;
 
 use super::{
     Atom, Mask,
-    atom::{detached, exponential, has_slope_at_zero},
+    atom::detached,
     mask::kept,
+    zero_mass::{exponential, has_slope_at_zero},
 };
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
-    formula::{self, Formula, OldCall, Operand, Real, Value, check_rank, working_dtype},
+    formula::{self, Call, Operand, Real, Value, check_rank, working_dtype},
     random::{Key, Unrounded},
     transform::{
-        Transform,
+        Request, Transform,
         log_det::{Event, add, sum_last},
         placed,
         rounding::{Towards, carry, carry_draw},
@@ -122,11 +123,12 @@ impl<P, T: Transform> Transformed<P, T> {
     }
 
     /// A result of the base, in the transform's dtype. A base of plain numbers may have used another.
+    fn adopted_draw<const E: usize>(&self, draw: Operand<E>) -> Operand<E> {
+        self.transform.placement().map_or_else(|| draw.clone(), |(device, dtype)| draw.cast(&device, dtype))
+    }
+
     pub(crate) fn adopted<const E: usize>(&self, result: Tensor<E>) -> Tensor<E> {
-        match self.transform.placement() {
-            Some((device, dtype)) => Operand::<E>::from(result).cast(&device, dtype).into_tensor(&device),
-            None => result,
-        }
+        self.adopted_draw(result.into()).tensor()
     }
 
     /// A plain number takes the device and dtype of the parameters.
@@ -151,14 +153,12 @@ impl<P, T: Transform> Transformed<P, T> {
         if y.dtype() != working_dtype(y.dtype()) || !value.named("value").may_round(y.dtype()) {
             return value.stored_as(y);
         }
-        let float = Operand::<E>::from(y);
-        let call = OldCall::new(&"Transformed", &[value.named("value"), float.named("")]);
-        let formula = Formula::new(self.base.support().is_discrete(), |is_discrete, inputs| {
-            let x = inputs[0].exactly();
-            Unrounded::plain(x.wide())
-                .beside(inputs[1].nan_unless(x.is_held() | (!is_discrete).into()), inputs[1])
-        });
-        call.map_unrounded(formula).0
+        let is_discrete = u32::from(self.base.support().is_discrete());
+        let call = Call::new("Transformed").input("value", value).input("", y).input("", is_discrete);
+        call.map_draw(|[value, float, is_discrete]| {
+            let x = value.exactly();
+            (Unrounded::plain(x.wide()), float.nan_unless(x.is_held() | is_discrete.equal(0.0)))
+        })
     }
 
     /// y, as f gave it from x, rounded into the support.
@@ -181,21 +181,17 @@ impl<P, T: Transform> Transformed<P, T> {
         P: Distribution<D, Kind = Float>,
     {
         let x = self.adopted(x);
-        self.round_into_support(&x, self.forward(x.clone()), &self.base.density_support().unsqueeze())
+        let y = self.apply((&x).into(), Request::FORWARD).value.tensor();
+        self.round_into_support(&x, y, &self.base.density_support().unsqueeze())
     }
 
     /// x, rounded into the base's support, and the inverse's log-determinant, which is −∞ off the image.
     #[track_caller]
     fn pull_back<const E: usize>(&self, y: &Operand<E>, domain: &Support<E>) -> (Operand<E>, Tensor<E>) {
-        let (mut x, mut log_det) = match y.has_parts() {
-            true => self.of_draw(y.clone(), false, domain),
-            false => {
-                let (x, log_det) = self.inverse_and_log_det(y.tensor());
-                (x.into(), log_det)
-            }
-        };
-
-        if !self.transform.marks_outside() && self.transform.event_rank() == 0 {
+        // The points of a discrete base are known by their floats alone.
+        let request = Request { unrounded: y.has_parts() && !domain.is_discrete(), ..Request::INVERSE };
+        let (mut x, mut log_det) = self.apply(y.clone(), request.with_log_det()).both();
+        if !self.transform.is_built_in() && self.transform.event_rank() == 0 {
             let marked =
                 |[x, y, log_det]: [Real; 3]| (x.is_nan() & !y.is_nan()).select(f64::NEG_INFINITY, log_det);
             log_det = formula::map(marked, [x.rounded().detach(), y.rounded().detach(), log_det.into()]);
@@ -221,7 +217,7 @@ impl<P, T: Transform> Transformed<P, T> {
     /// would survive the zero upstream gradient.
     #[track_caller]
     fn filled<const E: usize>(&self, y: Tensor<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
-        let Some(mask) = mask.filter(|_| !self.transform.marks_outside()) else { return y };
+        let Some(mask) = mask.filter(|_| !self.transform.is_built_in()) else { return y };
         let x = Tensor::full(self.transform.inverse_dims(y.dims()), 0.5, (&y.device(), y.dtype()));
         mask.filled("log_prob", y.into(), detached(&self.transform.forward(x)).into())
     }
@@ -304,12 +300,10 @@ impl<P, T: Transform> Transformed<P, T> {
 impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distribution<D> for Transformed<P, T> {
     type Kind = Float;
 
+    forward!(base: device, has_atoms);
+
     fn dims(&self) -> [usize; D] {
         self.transform.forward_dims(self.base.dims())
-    }
-
-    fn device(&self) -> Device {
-        self.base.device()
     }
 
     fn support(&self) -> Support<D> {
@@ -340,7 +334,7 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     }
 
     fn reads_unrounded(&self) -> bool {
-        self.transform.marks_outside() && self.base.reads_unrounded()
+        self.transform.is_built_in() && self.base.reads_unrounded()
     }
 
     fn detach(&self) -> Self {
@@ -367,10 +361,6 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     #[track_caller]
     fn masked_log_prob<const E: usize>(&self, value: Operand<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
         self.score(value, mask, true)
-    }
-
-    fn has_atoms(&self) -> bool {
-        self.base.has_atoms()
     }
 
     fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {

@@ -3,7 +3,7 @@
 use crate::{
     distribution::{
         Cdf, Distribution,
-        compound::search::{complement, least, tied},
+        compound::search::{complement, least, newton_step, tied},
     },
     formula::{self, Condition, Domain, Operand, Real, storage},
     transform::beside,
@@ -98,16 +98,12 @@ pub fn among_atoms<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     )
 }
 
-/// Newton's step for ln(−ln sf), in the logarithm of the distance from the upper end, or else from the
-/// median. That is linear for a light tail, and concave for a power law, so no step overshoots far.
+/// The distance is from the upper end, or else from the median.
 fn step([x, log_sf, log_prob, p, direction, median, high]: [Real; 7]) -> Real {
     let anchor = high.is_finite().select(high, median);
-    let (distance, ln_p) = (x - anchor, p.ln());
-    let gap = ((ln_p - log_sf) / log_sf).ln_1p();
-    let stretch = -gap
-        * log_sf
-        * distance.less(0.0).select(-1.0, 1.0)
-        * (log_sf - log_prob - distance.abs().ln()).exp();
+    let distance = x - anchor;
+    let stretch =
+        distance.less(0.0).select(1.0, -1.0) * newton_step(log_sf, p.ln(), log_prob, distance.abs().ln());
     let next =
         stretch.abs().less(0.5).select(x + distance * stretch.exp_m1(), anchor + distance * stretch.exp());
     (is_refined(p, direction) & stretch.is_finite()).select(next.clamp_finite(), x)

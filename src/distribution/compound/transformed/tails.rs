@@ -37,21 +37,11 @@ impl<P, T: Monotone> Transformed<P, T> {
     }
 }
 
-macro_rules! tails {
-    ($($method:ident $tail:ident),*) => {$(
-        #[track_caller]
-        fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-            check_rank!(E >= D);
-            self.side(value.into_operand(), Tail::$tail, false)
-        }
-    )*};
-}
-
 impl<P, T: Monotone, const D: usize> Cdf<D> for Transformed<P, T>
 where
     P: Cdf<D> + Distribution<D, Kind = Float>,
 {
-    tails!(cdf LOWER, log_cdf LN_LOWER, sf UPPER, log_sf LN_UPPER);
+    tails_from_side!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {

@@ -44,29 +44,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
 }
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
-    #[track_caller]
-    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LOWER, false)
-    }
-
-    #[track_caller]
-    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LN_LOWER, false)
-    }
-
-    #[track_caller]
-    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::UPPER, false)
-    }
-
-    #[track_caller]
-    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.side(value.into_operand(), Tail::LN_UPPER, false)
-    }
+    tails_from_side!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {

@@ -1,15 +1,20 @@
 mod cdf;
 
-use super::atom::{has_slope_at_zero, slope_at_zero};
-use super::{Atom, Mask, mask::kept};
-use crate::formula::check;
+use super::{
+    Atom, Mask,
+    mask::kept,
+    zero_mass::{has_slope_at_zero, slope_at_zero},
+};
 use crate::{
     distribution::{
         Distribution, Family, InvalidParameter, Moments, Support, Univariate,
         chance::{Chance, Trial},
     },
-    formula::{Domain, Formula, OldCall, Operand, PartsOf, Real, Value, check_rank, detached, precision},
-    random::{Key, Unrounded},
+    formula::{
+        self, Call, Domain, Method, Operand, Options, PartsOf, Real, Results, Value, check, check_rank,
+        detached, precision,
+    },
+    random::{Key, Stream, Unrounded},
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -96,15 +101,12 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
     #[track_caller]
     fn gated<const E: usize>(&self, key: Key, draw: Operand<E>) -> Tensor<E> {
         let gate = self.gate.expand("sample", draw.dims());
-        let (draw, family) = (self.beside(draw), gate.family);
-        let gate = gate.operands[0].detach();
-        let mut call = OldCall::new(&"ZeroInflated::sample", &[gate.named("gate"), draw.named("base")]);
-        key.pass_to(&mut call);
-        call.map_one(Formula::new(family, |family, inputs| {
-            let (([gate], valid), draw) = (family.read(inputs), inputs[1]);
-            let zero = family.0.trial(gate).succeeds(Key::stream(&inputs[2..]));
+        let call = Call::new("ZeroInflated::sample").input("gate", gate.operands[0].detach());
+        call.input("base", self.beside(draw)).key(key).map_with(gate.family, |[gate, draw], family| {
+            let ([gate], valid) = family.read(&[gate]);
+            let zero = family.0.trial(gate).succeeds(Stream::current());
             zero.select(0.0, draw).nan_unless(valid & !draw.is_nan())
-        }))
+        })
     }
 
     /// In the gate's dtype, if it has one. A base of plain numbers gives `f32` beside half precision.
@@ -130,7 +132,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let mass = |[x, hit, base]: [Real; 3]| {
             (x.equal(0.0) & hit.equal(0.0) & !base.is_nan()).select(f64::NEG_INFINITY, base)
         };
-        [value, crate::formula::map(mass, inputs).into()]
+        [value, formula::map(mass, inputs).into()]
     }
 
     /// `result`, which is the mass or density at x or its logarithm, with the slope of a mass of the base that is 0.
@@ -151,25 +153,22 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
 
     /// A formula of the gate and of `inputs`. It gives NaN if any of them is invalid.
     #[track_caller]
-    fn apply<const E: usize, const N: usize, O: Copy + Eq + std::hash::Hash + Send + Sync + 'static>(
+    fn apply<const E: usize, const N: usize, O: Copy + Options>(
         &self,
-        method: &str,
+        method: &'static str,
         inputs: [Operand<E>; N],
         options: O,
         formula: impl Fn(Trial, [Real; N], O) -> Real,
     ) -> Tensor<E> {
-        let (method, gate) = (format_args!("ZeroInflated::{method}"), self.gate.operands[0].unsqueeze::<E>());
-        let mut named = vec![gate.named(self.gate.family.parameters()[0].0)];
-        named.extend(inputs.iter().map(|input| input.named("value")));
-        OldCall::new(&method, &named).map_one(Formula::new(
-            (self.gate.family, options),
-            move |&(family, options), inputs| {
-                let ([gate], valid) = family.read(inputs);
-                let valid = inputs[1..].iter().fold(valid, |valid, input| valid & !input.is_nan());
-                formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options)
-                    .checked_result(valid)
-            },
-        ))
+        let (family, gate) = (self.gate.family, self.gate.operands[0].unsqueeze::<E>());
+        let call = Call::of(Method(Gate::NAME, method)).input(family.parameters()[0].0, gate);
+        let call = inputs.into_iter().fold(call, |call, input| call.input("value", input));
+        call.on_slice(Results::ENTRIES, (family, options), move |inputs, &(family, options)| {
+            let ([gate], valid) = family.read(inputs);
+            let valid = inputs[1..].iter().fold(valid, |valid, input| valid & !input.is_nan());
+            formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options)
+                .checked_result(valid)
+        })
     }
 }
 
@@ -208,8 +207,7 @@ fn reaching_zero<const D: usize>(end: Operand<D>, side: f64) -> Operand<D> {
         Some(number) if number * side < 0.0 => 0.into(),
         Some(_) => end,
         None => {
-            crate::formula::map(|[end, side]| (end * side).less(0.0).select(0.0, end), [end, side.into()])
-                .into()
+            formula::map(|[end, side]| (end * side).less(0.0).select(0.0, end), [end, side.into()]).into()
         }
     }
 }
@@ -217,12 +215,10 @@ fn reaching_zero<const D: usize>(end: Operand<D>, side: f64) -> Operand<D> {
 impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroInflated<P, D> {
     type Kind = Float;
 
+    forward!(base: device, entry_mask, reads_unrounded);
+
     fn dims(&self) -> [usize; D] {
         self.gate.dims()
-    }
-
-    fn device(&self) -> Device {
-        self.base.device()
     }
 
     /// The base's, widened to reach 0.
@@ -281,21 +277,10 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
         let [gate_key, base_key] = key.split();
         let draw = self.base.sample_unrounded(base_key, shape);
         let stored = self.gated(gate_key, draw.clone());
-        let mut call = OldCall::new(&"ZeroInflated::sample", &[Operand::<E>::from(&stored).named("value")]);
-        call.push_unrounded(&draw);
-        let parts = Formula::new((), |(), inputs| {
-            Unrounded::select(
-                inputs[0].equal(0.0),
-                Unrounded::plain(0.0),
-                Unrounded::from_reals(&inputs[1..]),
-            )
-            .parts()
-        });
-        Operand::from_formula(stored, PartsOf::Entries, call, parts)
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        self.base.reads_unrounded()
+        let draw = Operand::<E>::from(&stored).with_parts(PartsOf::Entries, draw.entry_parts());
+        Call::new("ZeroInflated::sample").draw("value", &draw).map_parts(stored, PartsOf::Entries, |[x]| {
+            Unrounded::select(x.equal(0.0), Unrounded::plain(0.0), Unrounded::parts_of(x))
+        })
     }
 
     fn detach(&self) -> Self {
@@ -311,10 +296,6 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
         Self { base: self.base.meeting(device, dtype), gate: self.gate.meeting(device, dtype) }
     }
 
-    fn entry_mask(&self) -> Option<Mask<D>> {
-        self.base.entry_mask()
-    }
-
     fn has_atoms(&self) -> bool {
         true
     }
@@ -328,7 +309,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
             let is_zero = x.equal(0.0) | hit.equal(0.0) & !(x - point).abs().less(x.abs());
             [is_zero.select(0.0, point).nan_unless(!x.is_nan()), x.equal(0.0).select(1.0, hit)]
         };
-        let [point, hit] = crate::formula::map(nearer, [Operand::from(value).detach(), point, hit]);
+        let [point, hit] = formula::map(nearer, [Operand::from(value).detach(), point, hit]);
         Atom::new(point, hit)
     }
 
@@ -360,7 +341,7 @@ impl<P: Moments<D, Kind = Float>, const D: usize> Moments<D> for ZeroInflated<P,
 }
 
 impl<P: Moments<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
-    fn spread(&self, method: &str, root: bool) -> Tensor<D> {
+    fn spread(&self, method: &'static str, root: bool) -> Tensor<D> {
         let moments = [self.base.mean(), self.base.variance()].map(|moment| self.beside(moment.into()));
         self.apply(method, moments, root, |gate, [mean, variance], root| {
             let variance = gate.q.mul_or_zero(variance + gate.p.mul_or_zero(mean).mul_or_zero(mean));

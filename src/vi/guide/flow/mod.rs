@@ -180,8 +180,7 @@ impl Transform for Flow {
         Self(self.0.clone().to_device(device))
     }
 
-    /// Its image is everything, and it detaches itself.
-    fn marks_outside(&self) -> bool {
+    fn is_built_in(&self) -> bool {
         true
     }
 }

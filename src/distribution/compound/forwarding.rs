@@ -1,0 +1,41 @@
+//! The methods that a wrapper leaves to something else.
+
+/// Methods of `Distribution` that give what this field gives.
+macro_rules! forward {
+    ($field:tt: $($method:ident),*) => {
+        $(forward!($field $method);)*
+    };
+    ($field:tt dims) => { forward!($field dims -> [usize; D]); };
+    ($field:tt device) => { forward!($field device -> Device); };
+    ($field:tt support) => { forward!($field support -> Support<D>); };
+    ($field:tt density_support) => { forward!($field density_support -> Support<D>); };
+    ($field:tt event_rank) => { forward!($field event_rank -> usize); };
+    ($field:tt entry_mask) => { forward!($field entry_mask -> Option<Mask<D>>); };
+    ($field:tt reads_unrounded) => { forward!($field reads_unrounded -> bool); };
+    ($field:tt has_atoms) => { forward!($field has_atoms -> bool); };
+    ($field:tt validate) => { forward!($field validate -> Result<(), InvalidParameter>); };
+    ($field:tt $method:ident -> $result:ty) => {
+        fn $method(&self) -> $result {
+            self.$field.$method()
+        }
+    };
+    ($field:tt nearest_atom) => {
+        fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
+            self.$field.nearest_atom(value)
+        }
+    };
+}
+
+/// `cdf`, `log_cdf`, `sf` and `log_sf`, from `Cdf::side`.
+macro_rules! tails_from_side {
+    () => {
+        tails_from_side!(cdf LOWER, log_cdf LN_LOWER, sf UPPER, log_sf LN_UPPER);
+    };
+    ($($method:ident $tail:ident),*) => {$(
+        #[track_caller]
+        fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+            check_rank!(E >= D);
+            self.side(value.into_operand(), Tail::$tail, false)
+        }
+    )*};
+}
