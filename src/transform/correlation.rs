@@ -84,22 +84,15 @@ fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
     };
     let ln_left = log_sums_onwards(call().input("", &y).inputs(limits).map(ln_square));
     let (ln_after, slack) = (neighbours(ln_left.clone(), false), 4.0 * y.dims()[E - 1] as f64 * limits[1]);
-    let checked = || call().inputs([&y, &ln_left, &ln_after]).input("", slack);
-    let log_det = checked().reduce(|[i, j, y, ln_left, ln_after, slack]| {
-        mask_log_det(inverse_log_det([i, j, ln_left, ln_after]), misplaced([i, j, y, ln_left, slack]))
-    });
-    let x = checked().map(|[i, j, y, ln_left, ln_after, slack]| {
+    let call = call().inputs([y, ln_left, ln_after]).input("", slack).with_row_output(1);
+    let [x, log_det] = call.map(|[i, j, y, ln_left, ln_after, slack]| {
+        let is_misplaced = j.greater(i) & !y.equal(0.0) | j.equal(i) & y.less_equal(0.0);
+        let faults = faults(y, is_misplaced | j.equal(0.0) & ln_left.abs().greater(slack));
         let root = (-0.25 * ln_left).exp();
-        free(y * root * root, ln_left, ln_after)
-            .checked_result(misplaced([i, j, y, ln_left, slack]).equal(0.0))
+        let x = free(y * root * root, ln_left, ln_after).checked_result(faults.equal(0.0));
+        [x, mask_log_det(inverse_log_det([i, j, ln_left, ln_after]), faults)]
     });
     [TRIANGLE.pack(placement.finish(x)), placement.finish(log_det)]
-}
-
-/// The [`faults`] of a matrix that should be a factor.
-fn misplaced([i, j, y, ln_left, slack]: [Real; 5]) -> Real {
-    let is_misplaced = j.greater(i) & !y.equal(0.0) | j.equal(i) & y.less_equal(0.0);
-    faults(y, is_misplaced | j.equal(0.0) & ln_left.abs().greater(slack))
 }
 
 fn inverse_from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> [Tensor<E>; 2] {

@@ -89,21 +89,18 @@ fn forward<const E: usize>(x: Operand<E>, request: Request) -> Applied<E> {
 }
 
 fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
-    fn misplaced(y: Real, epsilon: Real) -> Real {
-        let misses_one = (row::sum(y.detach()) - 1.0).abs().greater(row::length() * epsilon);
-        faults(y, y.less(0.0)) + misses_one.select(1.0, 0.0)
-    }
     let (placement, y) = enter(NAME, &y);
     let limits @ [_, epsilon] = limits(placement.dtype);
     let y = rows([&y]).inputs(limits).map(|[y, least, epsilon]| positive(y, least, epsilon).with_value(y));
-    let log_det = rows([&y])
-        .input("", epsilon)
-        .reduce(|[y, epsilon]| mask_log_det(-row::sum(y.ln()), misplaced(y, epsilon)));
-    let x = rows([&y, &sums(&y, false)]).input("", epsilon).map(|[y, rest, epsilon]| {
+    let call = rows([&y, &sums(&y, false)]).input("", epsilon).with_row_output(1);
+    let [x, log_det] = call.map(|[y, rest, epsilon]| {
+        let misses_one = (row::sum(y.detach()) - 1.0).abs().greater(row::length() * epsilon);
+        let faults = faults(y, y.less(0.0)) + misses_one.select(1.0, 0.0);
         let x = y.ln() - rest.ln() + later().ln();
         // The logarithms may be large and cancel.
         let x = x.with_value(detached(|| x.abs().less(60.0).select((y / rest * later()).ln(), x)));
-        y.equal(0.0).select(f64::NEG_INFINITY, x).checked_result(misplaced(y, epsilon).equal(0.0))
+        let x = y.equal(0.0).select(f64::NEG_INFINITY, x).checked_result(faults.equal(0.0));
+        [x, mask_log_det(-row::sum(y.ln()), faults)]
     });
     [without_last(placement.finish(x)), placement.finish(log_det)]
 }
