@@ -37,7 +37,7 @@ pub fn js_divergence<const D: usize>(
 /// [`js_divergence`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
 ///
 /// A logit of −∞ is masked, and gets gradient 0. A row that is all masked, or has +∞ or NaN, gives NaN.
-/// In `f32` and `f64`, nothing of the inputs' size is stored but their gradients.
+/// Nothing of the inputs' size is stored but their gradients.
 ///
 /// ```
 /// # use burn::prelude::*;

@@ -4,14 +4,16 @@
 //! logarithm of the sum is then `ln_1p` of the rest, which keeps its digits when one entry dominates.
 
 mod cumulative;
+mod mean;
 mod softmax;
 mod sum;
 mod weighted;
 mod weights;
 
 pub use cumulative::logcumsumexp;
+pub use mean::logmeanexp;
 pub use softmax::log_softmax;
-pub use sum::{LogSumExpOptions, logmeanexp, logsumexp, logsumexp_signed, logsumexp_with};
+pub use sum::{LogSumExpOptions, logsumexp, logsumexp_signed, logsumexp_with};
 
 pub(crate) use weights::{WeightForm, Weights};
 
