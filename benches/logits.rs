@@ -9,16 +9,10 @@ mod timing;
 
 use burn::{prelude::*, tensor::Distribution::Normal};
 use burn_prob::divergence::{js_divergence_from_logits, kl_from_logits};
-use std::fs;
 
 const SHAPE: [usize; 2] = [512, 50_000];
 const INPUT_BYTES: usize = 4 * SHAPE[0] * SHAPE[1];
 const RUNS: usize = 5;
-
-/// A figure of this process's resident memory, in units of one input.
-fn resident(field: &str) -> f64 {
-    memory::bytes(field) / INPUT_BYTES as f64
-}
 
 fn measure([divergence, gradients, rows]: [&str; 3]) {
     let device = Device::flex();
@@ -31,11 +25,10 @@ fn measure([divergence, gradients, rows]: [&str; 3]) {
     let call =
         || if divergence == "kl" { kl_from_logits(&p, &q, 1) } else { js_divergence_from_logits(&p, &q, 1) };
 
-    // Writing 5 sets the peak to what is resident now.
-    let before = fs::write("/proc/self/clear_refs", "5").map_or(f64::NAN, |()| resident("VmRSS"));
+    let before = memory::reset_peak();
     let time = |_| timing::seconds(|| call().sum().backward());
     let seconds = (0..=RUNS).map(time).fold(f64::INFINITY, f64::min);
-    let extra = resident("VmHWM") - before - if both { 2.0 } else { 1.0 };
+    let extra = (memory::bytes("VmHWM") - before) / INPUT_BYTES as f64 - if both { 2.0 } else { 1.0 };
     println!(
         "{divergence} {gradients} {rows} {seconds:.4} {extra:.3} {:e}",
         call().mean().into_scalar::<f32>()

@@ -79,9 +79,16 @@ def in_jax(formula: Formula, logits: list[np.ndarray], tracked: tuple[int, ...])
     return lambda: jax.block_until_ready(compiled(*x))[0]
 
 
-def resident(field: str) -> float:
+def resident(field: str) -> int:
+    """In bytes."""
     line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(field))
-    return int(line.split()[1]) * 1024 / INPUT_BYTES
+    return int(line.split()[1]) * 1024
+
+
+def reset_peak() -> int:
+    """Sets the peak to what is resident now, and returns that."""
+    Path("/proc/self/clear_refs").write_text("5")
+    return resident("VmRSS:")
 
 
 def measure(library: Callable[..., Run], formula: Formula, gradients: str, rows: str) -> Result:
@@ -89,14 +96,14 @@ def measure(library: Callable[..., Run], formula: Formula, gradients: str, rows:
     logits = [2 * p, 2 * p + 1e-3 * noise if rows == "near" else 2 * noise]
     tracked = (0, 1) if gradients == "both" else (1,)
     run = library(formula, logits, tracked)
-    # Writing 5 sets the peak to what is resident now.
-    Path("/proc/self/clear_refs").write_text("5")
-    before, times = resident("VmRSS:"), []
+    before, times = reset_peak(), []
     for _ in range(1 + RUNS):
         start = time.perf_counter()
         value = run()
         times.append(time.perf_counter() - start)
-    return Result(min(times), resident("VmHWM:") - before - len(tracked), float(value) / SHAPE[0])
+    return Result(
+        min(times), (resident("VmHWM:") - before) / INPUT_BYTES - len(tracked), float(value) / SHAPE[0]
+    )
 
 
 def peer(library: Callable[..., Run], divergence: str, gradients: str, rows: str) -> Result:

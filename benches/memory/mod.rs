@@ -6,3 +6,9 @@ pub fn bytes(field: &str) -> f64 {
     let kilobytes = |line: &str| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse().ok();
     status.lines().find_map(kilobytes).unwrap_or(f64::NAN) * 1024.0
 }
+
+/// Sets the peak to what is resident now, and returns that.
+#[allow(dead_code, reason = "not every benchmark uses it")]
+pub fn reset_peak() -> f64 {
+    std::fs::write("/proc/self/clear_refs", "5").map_or(f64::NAN, |()| bytes("VmRSS"))
+}
