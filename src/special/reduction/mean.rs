@@ -1,6 +1,6 @@
 //! The logarithm of a mean of exponentials.
 
-use crate::formula::{Call, Operand, detached, row};
+use crate::formula::{Call, Operand, Real, detached, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln((1/n) Σ exp xᵢ) along `dim`, which keeps size 1.

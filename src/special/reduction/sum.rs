@@ -1,7 +1,7 @@
 //! `logsumexp` in its forms.
 
 use super::weighted;
-use crate::formula::{Call, Operand, Real, row};
+use crate::formula::{Call, Operand, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln Σ exp xᵢ along `dim`, which keeps size 1, without overflow.
