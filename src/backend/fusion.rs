@@ -46,7 +46,7 @@ impl<B: FusionBackend + Engine> Engine for Fusion<B> {
         let client = get_client::<B>(device);
         let inputs: Vec<_> = tensors.into_iter().map(|tensor| primitive(tensor).into_ir()).collect();
         let outputs: Vec<_> = (passes.iter())
-            .flat_map(|pass| pass.outputs.iter().map(|dtype| (pass.output_shape(), *dtype)))
+            .flat_map(Launch::written)
             .map(|(shape, dtype)| TensorIr::uninit(client.create_empty_handle(), shape.into(), dtype))
             .collect();
         let tensors = CustomOpIr::new("burn-prob formula", &inputs, &outputs);

@@ -66,6 +66,16 @@ pub struct Geometry {
 impl Geometry {
     /// Kept axes after the last folded one stay innermost if they hold `least_inner` elements.
     pub fn new(launch: &Launch, tensors: &[Strided], least_inner: usize) -> Self {
+        Self::reading(launch, launch.live_arguments(), tensors, least_inner)
+    }
+
+    /// For these arguments in place of the launch's own.
+    pub fn reading(
+        launch: &Launch,
+        arguments: impl Iterator<Item = Argument>,
+        tensors: &[Strided],
+        least_inner: usize,
+    ) -> Self {
         let (shape, rank) = (&launch.shape, launch.shape.len());
         let count = |axes: &[usize]| axes.iter().map(|axis| shape[*axis]).product::<usize>();
         let (folded, kept): (PerAxis, PerAxis) = (0..rank).partition(|axis| launch.folds(*axis));
@@ -73,7 +83,7 @@ impl Geometry {
         let (outer, inner) =
             kept.split_at(if count(&kept[trailing..]) >= least_inner { trailing } else { kept.len() });
 
-        let (sources, mut walks): (SmallVec<[_; 4]>, Vec<_>) = (launch.live_arguments())
+        let (sources, mut walks): (SmallVec<[_; 4]>, Vec<_>) = arguments
             .map(|argument| {
                 let (source, offset) = match argument {
                     Argument::Index(axes) => (Strided::row_major(&spanning(shape, axes)), 0),

@@ -109,6 +109,12 @@ impl Launch {
         spanning(&self.shape, !self.fold.map_or(0, |(_, axes)| axes))
     }
 
+    /// The shape and the type of each output.
+    #[cfg(cube)]
+    pub(super) fn written(&self) -> impl Iterator<Item = (Vec<usize>, DType)> {
+        self.outputs.iter().map(|dtype| (self.output_shape(), *dtype))
+    }
+
     /// The type in which the program computes.
     pub(super) fn working_dtype(&self) -> DType {
         self.program.listing.precision.pick(DType::F32, DType::F64)

@@ -57,26 +57,12 @@ trait Engine: Backend {
     ) -> Vec<FloatTensor<Self>>;
 }
 
-/// Runs each pass by itself. `run` is spared those that have no elements.
-fn in_turn<B: Backend>(
-    passes: &[Launch],
-    mut tensors: Vec<FloatTensor<B>>,
-    device: &B::Device,
-    run: impl Fn(&Launch, &[FloatTensor<B>]) -> Vec<FloatTensor<B>>,
-) -> Vec<FloatTensor<B>> {
-    let given = tensors.len();
-    for launch in passes {
-        let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
-        let full =
-            |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
-        tensors.extend(if launch.elements() > 0 {
-            run(launch, &tensors)
-        } else {
-            launch.outputs.iter().map(full).collect()
-        });
-    }
-    tensors.drain(..given);
-    tensors
+/// The outputs of a pass that has no elements.
+fn of_nothing<B: Backend>(launch: &Launch, device: &B::Device) -> Vec<FloatTensor<B>> {
+    let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
+    let full =
+        |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
+    launch.outputs.iter().map(full).collect()
 }
 
 /// Runs passes on plain tensors, which are all on `device`: one that [`portable::is_native`]. It gives the outputs of

@@ -36,6 +36,7 @@ macro_rules! on_cube {
     )*};
 }
 on_cube!(
+    a_row_operation_takes_one_launch_each_way,
     a_family_takes_one_launch_and_never_waits,
     each_replay_of_a_graph_draws_afresh,
     numbers_and_shapes_choose_among_few_kernels,
@@ -135,6 +136,29 @@ fn a_family_takes_one_launch_and_never_waits(device: &Device) {
     }
 }
 
+fn a_row_operation_takes_one_launch_each_way(device: &Device) {
+    use burn_prob::{divergence::kl_from_logits, special::log_softmax};
+    for classes in [10, 1000] {
+        let [p, q] = [0.5, 1.5]
+            .map(|value| tracked(shaped(&vec![value; 8 * classes], [8, classes], device, DType::F32)));
+        let labels = Tensor::<2, Int>::from_data([[1]; 8], &p.device());
+        // What Burn itself launches for a backward pass through one cheap formula.
+        let both_ways = |work: &dyn Fn() -> Tensor<2>| launches(device, || work().backward());
+        let least = both_ways(&|| burn_prob::formula::map(|[x]| -x, [(&p).into()]));
+        let operations: [&dyn Fn() -> Tensor<2>; 3] =
+            [&|| kl_from_logits(&p, &q, 1), &|| log_softmax(&p, 1), &|| {
+                Categorical::from_logits(&p).log_prob(&labels)
+            }];
+        for (position, work) in operations.into_iter().enumerate() {
+            assert_eq!(
+                [launches(device, work), both_ways(work)],
+                [1, least],
+                "operation {position}, {classes} classes"
+            );
+        }
+    }
+}
+
 fn each_replay_of_a_graph_draws_afresh(device: &Device) {
     const LENGTH: usize = 64;
     let normal = Normal::new(single(&[0.0; LENGTH], device), 1.0);
@@ -208,12 +232,14 @@ fn the_backward_pass_keeps_one_tensor_for_each_tracked_input(device: &Device) {
     assert_eq!(kept(&|| Gamma::new(&tracked_a, &rate).log_prob(&x)), 2.0);
     assert_eq!(kept(&|| Gamma::new(&tracked_a, &tracked_rate).rsample()), 3.0);
     assert_eq!(kept(&|| burn_prob::special::logsumexp(&tracked_a, 0)), 0.0);
+    // A cheap formula keeps no partials.
+    assert_eq!(kept(&|| Normal::new(&tracked_a, &tracked_rate).log_prob(tracked(x.clone()))), 1.0);
 }
 
 /// The kernels that no table reaches. On the stand-in for the driver, only a failure to compile shows.
 #[cfg(feature = "cuda")]
 #[test]
-fn matrices_scans_and_searches_compile_for_cuda() {
+fn matrices_scans_rows_and_searches_compile_for_cuda() {
     use burn_prob::{
         info::{Algorithm, Ksg, Norm},
         linalg, special,
@@ -226,6 +252,14 @@ fn matrices_scans_and_searches_compile_for_cuda() {
             special::logcumsumexp(linalg::solve_triangular(linalg::cholesky(&x[0]), &x[1]), 1)
         });
         assert!(only_compiles(&device) || results.concat().iter().all(|x| x.is_finite()));
+
+        // A thread, a warp and a cube to a row.
+        for classes in [10, 1000, 5000] {
+            let logits =
+                [0.5, 1.5].map(|value| shaped(&vec![value; 2 * classes], [2, classes], &device, dtype));
+            let results = with_gradients(&logits, |x| burn_prob::divergence::kl_from_logits(&x[0], &x[1], 1));
+            assert!(only_compiles(&device) || results.concat().iter().all(|x| *x == 0.0));
+        }
 
         let [x, y] = [0.37, 0.59].map(|step| {
             shaped(&Vec::from_iter((0..600).map(|i| (f64::from(i) * step).sin())), [300, 2], &device, dtype)

@@ -1,15 +1,37 @@
 //! Lends the memory of Flex and NdArray tensors to the CPU engine.
 
 use super::{View, run};
-use crate::backend::{Engine, Launch, geometry::Strided, in_turn, primitive};
-use burn::backend::{BackendTensor, tensor::FloatTensor};
+use crate::backend::{Engine, Launch, geometry::Strided, of_nothing, primitive};
 #[cfg(feature = "flex")]
 use burn::backend::{Flex, flex::FlexTensor};
+use burn::{
+    backend::{Backend, BackendTensor, tensor::FloatTensor},
+    tensor::TensorData,
+};
 use smallvec::SmallVec;
 
 /// A tensor in the host's memory.
 pub trait Lend {
     fn view(&self) -> View<'_>;
+}
+
+fn in_turn<B: Backend<FloatTensorPrimitive: Lend>>(
+    passes: &[Launch],
+    mut tensors: Vec<FloatTensor<B>>,
+    device: &B::Device,
+    from_data: fn(TensorData) -> FloatTensor<B>,
+) -> Vec<FloatTensor<B>> {
+    let given = tensors.len();
+    for launch in passes {
+        if launch.elements() == 0 {
+            tensors.extend(of_nothing::<B>(launch, device));
+        } else {
+            let outputs = run(launch, &tensors.iter().map(Lend::view).collect::<SmallVec<[_; 8]>>());
+            tensors.extend(outputs.into_iter().map(from_data));
+        }
+    }
+    tensors.drain(..given);
+    tensors
 }
 
 #[cfg(feature = "flex")]
@@ -29,10 +51,7 @@ impl Engine for Flex {
         tensors: Vec<BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>> {
-        in_turn::<Self>(&passes, tensors.into_iter().map(primitive).collect(), device, |launch, tensors| {
-            let views: SmallVec<[_; 8]> = tensors.iter().map(Lend::view).collect();
-            run(launch, &views).into_iter().map(FlexTensor::from_data).collect()
-        })
+        in_turn::<Self>(&passes, tensors.into_iter().map(primitive).collect(), device, FlexTensor::from_data)
     }
 }
 
@@ -63,9 +82,11 @@ impl Engine for burn::backend::NdArray {
         tensors: Vec<BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>> {
-        in_turn::<Self>(&passes, tensors.into_iter().map(primitive).collect(), device, |launch, tensors| {
-            let views: SmallVec<[_; 8]> = tensors.iter().map(Lend::view).collect();
-            run(launch, &views).into_iter().map(burn::backend::ndarray::NdArrayTensor::from_data).collect()
-        })
+        in_turn::<Self>(
+            &passes,
+            tensors.into_iter().map(primitive).collect(),
+            device,
+            burn::backend::ndarray::NdArrayTensor::from_data,
+        )
     }
 }

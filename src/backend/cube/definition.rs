@@ -3,7 +3,7 @@
 use super::{
     emit::Emitter,
     instructions::{Context, Thread},
-    kernel::{InputKind, KernelSignature},
+    signature::{InputKind, KernelSignature},
 };
 use crate::{
     backend::{Combine, Keep, Sweep, geometry::Access},
@@ -21,7 +21,7 @@ use cubecl::{
 };
 
 /// An input, and the scalars that belong to it: a number, or a start and any strides.
-struct Reader {
+pub struct Reader {
     input: InputKind,
     scalars: Vec<Value>,
 }
@@ -37,14 +37,14 @@ impl Reader {
 
 /// The arguments of a kernel that is being defined.
 pub struct Definition<'a> {
-    signature: &'a KernelSignature,
-    context: Context,
-    threads: Value,
-    folded: Value,
-    inner: Value,
+    pub signature: &'a KernelSignature,
+    pub context: Context,
+    pub threads: Value,
+    pub folded: Value,
+    pub inner: Value,
     parts: Value,
     sizes: Vec<Value>,
-    readers: Vec<Reader>,
+    pub readers: Vec<Reader>,
     buffers: Vec<Value>,
     outputs: Vec<Value>,
 }
@@ -92,8 +92,11 @@ impl<'a> Definition<'a> {
         Self { signature, context, threads, folded, inner, parts, sizes, readers, buffers, outputs }
     }
 
-    pub fn emit(&self, scope: &Scope) {
+    pub fn emit(&self, scope: &Scope, cube_size: u32) {
         let thread = self.context.at(scope);
+        if !self.signature.passes.is_empty() {
+            return self.rows(thread, cube_size);
+        }
         let position = thread.cast(ABSOLUTE_POS::expand(scope).read_value(scope), DType::U32);
         if_expand(scope, thread.binary(ULessThanOp::new, position, self.threads).into(), |scope| {
             let thread = self.context.at(scope);
@@ -107,7 +110,14 @@ impl<'a> Definition<'a> {
     }
 
     fn store(&self, thread: Thread, position: Value, values: &[Value]) {
-        for ((value, buffer), dtype) in values.iter().zip(&self.outputs).zip(&self.signature.outputs) {
+        self.store_from(thread, 0, position, values);
+    }
+
+    /// Into the outputs from the `first` on.
+    pub fn store_from(&self, thread: Thread, first: usize, position: Value, values: &[Value]) {
+        for (value, (buffer, dtype)) in
+            values.iter().zip(self.outputs.iter().zip(&self.signature.outputs).skip(first))
+        {
             thread.store(pointer(thread, *buffer, position), thread.cast(*value, *dtype));
         }
     }
@@ -163,16 +173,7 @@ impl<'a> Definition<'a> {
             let current = thread.load(row);
             let element = mul_add(thread, mul_add(thread, outer, self.folded, current), self.inner, column);
             for (value, total) in self.element(thread, element).into_iter().zip(&totals) {
-                let so_far = thread.load(*total);
-                let combined = match combine {
-                    Combine::Sum => thread.add(so_far, value),
-                    Combine::Max => thread.select(
-                        thread.or(thread.less(so_far, value), thread.is_nan(value)),
-                        value,
-                        so_far,
-                    ),
-                };
-                thread.store(*total, combined);
+                thread.store(*total, combined(thread, combine, thread.load(*total), value));
             }
             thread.store(row, thread.binary(IAddOp::new, current, self.parts));
         });
@@ -184,7 +185,7 @@ impl<'a> Definition<'a> {
         Emitter::emit(thread, &self.signature.program.listing, self.read(thread, &self.readers, element))
     }
 
-    fn read(&self, thread: Thread, readers: &[Reader], element: Value) -> Vec<Value> {
+    pub fn read(&self, thread: Thread, readers: &[Reader], element: Value) -> Vec<Value> {
         let offsets = self.offsets(thread, readers, element);
         readers.iter().zip(offsets).map(|(reader, offset)| self.read_at(thread, reader, offset)).collect()
     }
@@ -278,16 +279,23 @@ impl<'a> Definition<'a> {
     }
 }
 
-fn pointer(thread: Thread, buffer: Value, offset: Value) -> Value {
+pub fn pointer(thread: Thread, buffer: Value, offset: Value) -> Value {
     let scope = thread.scope;
     let offset = cast_value(scope, offset, usize::__expand_as_type(scope));
     scope.register_with_result(&IndexOp::maybe_checked(scope.ctx_mut(), buffer, offset, false))
 }
 
-fn div_rem(thread: Thread, a: Value, b: Value) -> (Value, Value) {
+pub fn div_rem(thread: Thread, a: Value, b: Value) -> (Value, Value) {
     (thread.binary(UDivOp::new, a, b), thread.binary(URemOp::new, a, b))
 }
 
-fn mul_add(thread: Thread, a: Value, b: Value, c: Value) -> Value {
+pub fn mul_add(thread: Thread, a: Value, b: Value, c: Value) -> Value {
     thread.binary(IAddOp::new, thread.binary(IMulOp::new, a, b), c)
+}
+
+pub fn combined(thread: Thread, combine: Combine, a: Value, b: Value) -> Value {
+    match combine {
+        Combine::Sum => thread.add(a, b),
+        Combine::Max => thread.select(thread.or(thread.less(a, b), thread.is_nan(b)), b, a),
+    }
 }

@@ -2,13 +2,17 @@
 //!
 //! Sizes, strides and plain numbers are run-time scalars, so changing them compiles nothing.
 
-use super::{Bindings, definition::Definition};
+use super::{
+    bindings::Bindings,
+    definition::Definition,
+    signature::{InputKind, KernelSignature, RowPass},
+};
 use crate::{
     backend::{
-        Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, Sweep,
+        Argument, Launch, MAX_ELEMENTS, MAX_ITERATIONS,
         geometry::{Access, Geometry, Walk},
     },
-    program::{Precision, Program},
+    program::Precision,
 };
 use burn::tensor::DType;
 use burn_cubecl::{CubeDevice, ops::numeric::empty_device_contiguous_dtype, tensor::CubeTensor};
@@ -25,31 +29,6 @@ const VECTOR_BYTES: usize = 16;
 const VECTORS_FROM: usize = 1 << 18;
 /// With CubeCL's 256 to a cube, `ptxas` spills registers in the longer programs so as to fit one more cube.
 const CUDA_THREADS: u32 = 128;
-
-/// What one input is, as far as the kernel's code depends on it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum InputKind {
-    Number,
-    Index(Access),
-    Buffer(usize, Access),
-}
-
-/// Everything that the kernel's code depends on.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct KernelSignature {
-    pub program: Arc<Program>,
-    pub inputs: Vec<InputKind>,
-    /// The type of each, and how many of its elements one load takes: 1 or `lanes`.
-    pub buffers: Vec<(DType, usize)>,
-    pub outputs: Vec<DType>,
-    /// The consecutive elements of one thread, which it stores as one vector.
-    pub lanes: usize,
-    pub rank: usize,
-    pub fold: Option<Combine>,
-    pub sweep: Option<Sweep>,
-    /// Whether the device's compiler may rewrite float algebra, as shader compilers do.
-    pub rewrites: bool,
-}
 
 struct FormulaKernel {
     signature: KernelSignature,
@@ -85,7 +64,15 @@ fn has_vectors(buffer: usize, geometry: &Geometry, bindings: &Bindings, lanes: u
     bindings.buffers[buffer].dtype.is_float() && geometry.walks.iter().all(in_vectors)
 }
 
-/// One thread for each element of `shape`, or each vector of them. A fold cuts each row into `parts`,
+/// A kernel is compiled for its cube's size, so small launches take the same one as large ones.
+pub fn cube_dim(device: &CubeDevice) -> CubeDim {
+    match device {
+        CubeDevice::Cuda(_) => CubeDim::new_1d(CUDA_THREADS),
+        _ => CubeDim::new(&device.client(), MAX_ELEMENTS),
+    }
+}
+
+/// One thread for each element, or each vector of them. A fold cuts each row into `parts`,
 /// interleaved so that neighbouring threads read neighbouring elements. A sweep has one thread for each of
 /// its blocks.
 pub fn launch(
@@ -93,16 +80,13 @@ pub fn launch(
     geometry: &Geometry,
     bindings: &Bindings,
     parts: usize,
-    shape: &[usize],
+    written: Vec<(Vec<usize>, DType)>,
+    passes: Vec<RowPass>,
     device: &CubeDevice,
 ) -> Vec<CubeTensor> {
     let (client, lanes) = (device.client(), lanes(launch, geometry));
     let threads = geometry.outer * parts * geometry.inner / lanes;
-    // A kernel is compiled for its cube's size, so small launches take the same one as large ones.
-    let cube_dim = match device {
-        CubeDevice::Cuda(_) => CubeDim::new_1d(CUDA_THREADS),
-        _ => CubeDim::new(&client, MAX_ELEMENTS),
-    };
+    let cube_dim = cube_dim(device);
     let settings = KernelSettings::new(cube_dim.into(), ExecutionMode::Unchecked, AddressType::U32);
     let mut launcher = KernelLauncher::new(settings.clone());
 
@@ -135,10 +119,10 @@ pub fn launch(
     }
     words.into_iter().for_each(|word| launcher.register_scalar(word as u32));
 
-    let allocate = |dtype: &DType| {
-        empty_device_contiguous_dtype(client.clone(), device.clone(), shape.to_vec().into(), *dtype)
+    let allocate = |(shape, dtype): (Vec<usize>, DType)| {
+        empty_device_contiguous_dtype(client.clone(), device.clone(), shape.into(), dtype)
     };
-    let outputs: Vec<_> = launch.outputs.iter().map(allocate).collect();
+    let outputs: Vec<_> = written.into_iter().map(allocate).collect();
     let mut buffers = Vec::new();
     launcher.declare_io(BufferIOAttr::ReadOnly);
     for (buffer, tensor) in bindings.buffers.iter().enumerate() {
@@ -156,10 +140,12 @@ pub fn launch(
         inputs,
         buffers,
         lanes,
-        outputs: launch.outputs.clone(),
+        outputs: outputs.iter().map(|tensor| tensor.dtype).collect(),
         rank: sizes.len(),
         fold: launch.fold.map(|(combine, _)| combine),
         sweep: launch.sweep,
+        group: if passes.is_empty() { 1 } else { parts },
+        passes,
         rewrites: !matches!(device, CubeDevice::Cuda(_) | CubeDevice::Hip(_) | CubeDevice::Cpu(_)),
     };
     let kernel = FormulaKernel {
@@ -194,7 +180,8 @@ impl CubeKernel for FormulaKernel {
             KernelBuilder::new(self.settings.clone().kernel_name(self.id().entrypoint_name("formula")));
         builder.runtime_properties(self.target.as_ref().clone());
         builder.device_properties(&self.device);
-        Definition::new(&self.signature, &mut builder).emit(&builder.scope);
+        Definition::new(&self.signature, &mut builder)
+            .emit(&builder.scope, self.settings.cube_dim.num_elems());
         builder.build()
     }
 }

@@ -1,28 +1,34 @@
-//! Runs a program as one CubeCL kernel, on any of its runtimes.
+//! Runs a formula on any of CubeCL's runtimes: as one kernel where it can, and else as one for each pass.
 
+mod bindings;
 mod definition;
 mod emit;
 mod instructions;
 mod kernel;
+mod row_definition;
+mod rows;
+mod signature;
+
+pub(super) use bindings::strided;
 
 use super::{
     Argument, Engine, Launch, MAX_ITERATIONS, Sweep,
     geometry::{Geometry, Strided},
-    hoist, in_turn, primitive,
+    hoist, of_nothing, primitive,
 };
 use crate::program::{Builder, Precision, Program};
+use bindings::Bindings;
 use burn::backend::{BackendTensor, TensorMetadata, ops::FloatTensorOps};
 use burn_cubecl::{
     CubeBackend, CubeDevice,
     kernel::{into_contiguous, untile},
     tensor::CubeTensor,
 };
+use signature::FOLD_BLOCK;
 use std::sync::{Arc, OnceLock};
 
 /// With fewer elements, a second launch costs more than the work that it could save.
 const HOIST_FROM: usize = 1 << 16;
-/// The elements that one thread of a fold combines, and so the length of one block of a sum.
-const FOLD_BLOCK: u64 = 64;
 
 impl Engine for CubeBackend {
     fn launch(
@@ -30,8 +36,25 @@ impl Engine for CubeBackend {
         tensors: Vec<BackendTensor<Self>>,
         device: &CubeDevice,
     ) -> Vec<CubeTensor> {
-        let tensors = tensors.into_iter().map(|tensor| within_reach(untile(primitive(tensor))));
-        in_turn::<Self>(&passes, tensors.collect(), device, |launch, tensors| run(launch, tensors, device))
+        let mut tensors =
+            Vec::from_iter(tensors.into_iter().map(|tensor| within_reach(untile(primitive(tensor)))));
+        let (given, mut passes) = (tensors.len(), &passes[..]);
+        while let [first, ..] = passes {
+            let alone = || {
+                (
+                    1,
+                    if first.elements() > 0 {
+                        run(first, &tensors, device)
+                    } else {
+                        of_nothing::<Self>(first, device)
+                    },
+                )
+            };
+            let (count, outputs) = rows::run_together(passes, &tensors, device).unwrap_or_else(alone);
+            tensors.extend(outputs);
+            passes = &passes[count..];
+        }
+        tensors.split_off(given)
     }
 }
 
@@ -42,16 +65,20 @@ pub(super) fn within_reach(tensor: CubeTensor) -> CubeTensor {
     if reach > u32::MAX.into() { into_contiguous(tensor) } else { tensor }
 }
 
-pub(super) fn strided(tensor: &CubeTensor) -> Strided {
-    Strided::new(tensor.meta.shape(), tensor.meta.strides().iter().map(|stride| *stride as isize))
-}
-
 fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<CubeTensor> {
     if let (Some(_), &[outer, folded, inner]) = (launch.sweep, &launch.shape[..]) {
-        let bindings = Bindings::each_apart(launch, tensors);
+        let bindings = Bindings::each_apart(launch.live_arguments(), tensors);
         let geometry = Geometry { outer, folded, inner, ..Geometry::new(launch, &bindings.strided, 1) };
         let parts = folded.div_ceil(Sweep::BLOCK);
-        return kernel::launch(launch, &geometry, &bindings, parts, &launch.output_shape(), device);
+        return kernel::launch(
+            launch,
+            &geometry,
+            &bindings,
+            parts,
+            launch.written().collect(),
+            Vec::new(),
+            device,
+        );
     }
     if launch.elements() >= HOIST_FROM
         && let Some((prelude, rest)) = hoist::plan(launch, &Vec::from_iter(tensors.iter().map(strided)))
@@ -62,7 +89,7 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
 
     // Inputs and outputs share a limited number of bindings: 7 at WebGPU's minimum.
     let limit = device.client().properties().hardware.max_bindings as usize;
-    let mut bindings = Bindings::each_apart(launch, tensors);
+    let mut bindings = Bindings::each_apart(launch.live_arguments(), tensors);
     if bindings.buffers.len() >= limit {
         bindings = bindings.packed(limit - launch.outputs.len().min(limit / 2), launch, device);
     }
@@ -82,15 +109,23 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
 /// A fold leaves partial totals, a block of elements each, until one block holds a whole row.
 fn run_bound(launch: &Launch, bindings: &Bindings, device: &CubeDevice) -> Vec<CubeTensor> {
     let geometry = Geometry::new(launch, &bindings.strided, 1);
-    let block = FOLD_BLOCK.min(2 * (MAX_ITERATIONS + 1) / (launch.program.iterations + 1));
+    let block = (FOLD_BLOCK as u64).min(2 * (MAX_ITERATIONS + 1) / (launch.program.iterations + 1));
     let parts = geometry.folded.div_ceil(block as usize);
     if parts == 1 {
-        return kernel::launch(launch, &geometry, bindings, parts, &launch.output_shape(), device);
+        return kernel::launch(
+            launch,
+            &geometry,
+            bindings,
+            parts,
+            launch.written().collect(),
+            Vec::new(),
+            device,
+        );
     }
-    let first_stage =
-        Launch { outputs: vec![launch.working_dtype(); launch.outputs.len()], ..launch.clone() };
+
     let shape = [geometry.outer, parts, geometry.inner];
-    let partials = kernel::launch(&first_stage, &geometry, bindings, parts, &shape, device);
+    let written = vec![(shape.to_vec(), launch.working_dtype()); launch.outputs.len()];
+    let partials = kernel::launch(launch, &geometry, bindings, parts, written, Vec::new(), device);
     (partials.into_iter().zip(&launch.outputs))
         .map(|(partial, dtype)| {
             let fold = launch.fold.map(|(combine, _)| (combine, 0b010));
@@ -121,28 +156,7 @@ fn copy_of(like: &Launch, shape: &[usize]) -> Launch {
     }
 }
 
-/// The buffers that a kernel reads.
-struct Bindings {
-    buffers: Vec<CubeTensor>,
-    /// For each tensor that is read: its buffer, and where in it the tensor starts.
-    places: Vec<Option<(usize, usize)>>,
-    strided: Vec<Strided>,
-}
-
 impl Bindings {
-    fn each_apart(launch: &Launch, tensors: &[CubeTensor]) -> Self {
-        let (mut buffers, mut places) = (Vec::new(), vec![None; tensors.len()]);
-        for argument in launch.live_arguments() {
-            if let Argument::Tensor(tensor) | Argument::Entry { tensor, .. } = argument {
-                places[tensor].get_or_insert_with(|| {
-                    buffers.push(tensors[tensor].clone());
-                    (buffers.len() - 1, 0)
-                });
-            }
-        }
-        Self { buffers, places, strided: tensors.iter().map(strided).collect() }
-    }
-
     /// Copies the smallest tensors into one buffer, so that there are `wanted` buffers in all.
     fn packed(mut self, wanted: usize, launch: &Launch, device: &CubeDevice) -> Self {
         let mut tensors: Vec<(usize, CubeTensor)> = (self.places.iter().enumerate())

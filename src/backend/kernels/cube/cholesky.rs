@@ -43,9 +43,9 @@ pub fn run(plan: &MatrixPlan, input: &CubeTensor, output: &CubeTensor) {
             return;
         }
         let [rows, columns] = [rows, columns].map(|(range, each)| {
-            ShareLaunch::new(range.start as u32, (range.len() / each) as u32, each as u32)
+            ThreadShareLaunch::new(range.start as u32, (range.len() / each) as u32, each as u32)
         });
-        let pass = PassLaunch::new(
+        let pass = CholeskyPassLaunch::new(
             threads as u32,
             size as u32,
             plan.rows.strides()[0] as u32,

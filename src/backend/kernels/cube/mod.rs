@@ -64,8 +64,8 @@ struct Span {
     strides: KernelOffsets,
 }
 
-fn words([left, right, output]: Offsets) -> WordsLaunch {
-    WordsLaunch::new(left as u32, right as u32, output as u32)
+fn words([left, right, output]: Offsets) -> KernelOffsetsLaunch {
+    KernelOffsetsLaunch::new(left as u32, right as u32, output as u32)
 }
 
 /// The groups' axes, the fastest first. They are padded to `least`, since each length is compiled apart.

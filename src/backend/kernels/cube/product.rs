@@ -35,7 +35,7 @@ pub fn run(plan: &MatrixPlan, [left, right, output]: [&CubeTensor; 3]) {
             partials.clone().into_buffer_arg(),
             spans(&[&plan.batch, &plan.rows, &plan.columns], 3),
             spans(&[&plan.terms], 1),
-            CountsLaunch::new(threads as u32, outputs as u32, terms as u32, each as u32),
+            ProductSizesLaunch::new(threads as u32, outputs as u32, terms as u32, each as u32),
             dtype_to_storage_type(output.dtype),
         );
     }

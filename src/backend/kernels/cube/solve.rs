@@ -40,7 +40,7 @@ pub fn run(plan: &MatrixPlan, [left, right, output]: [&CubeTensor; 3], keeps_zer
                 words(plan.start),
                 words(plan.rows.strides()),
                 plan.terms.strides()[0] as u32,
-                PassLaunch::new(threads, columns, first, rows, from, until, keeps_zeros.into()),
+                SolvePassLaunch::new(threads, columns, first, rows, from, until, keeps_zeros.into()),
                 dtype_to_storage_type(output.dtype),
             );
         }

@@ -7,7 +7,7 @@ use crate::backend::{MAX_ITERATIONS, cpu::Scalar};
 use burn::backend::cubecl::dtype_to_storage_type;
 use burn_cubecl::CubeDevice;
 use cubecl::{prelude::*, server::Handle};
-use kernels::{PassLaunch, SearchSignature};
+use kernels::{ScanPassLaunch, SearchSignature};
 use std::{marker::PhantomData, ops::Range};
 
 /// With these, every buffer and tile is within what WebGPU promises.
@@ -84,7 +84,7 @@ impl<F: Scalar + CubeElement> Scanner<F> {
         &self,
         cubes: &Range<usize>,
         length: usize,
-        launch: impl Fn(PassLaunch),
+        launch: impl Fn(ScanPassLaunch),
     ) -> Result<(), String> {
         let Search { rows, k, window, .. } = self.search;
         let (threads, width) = (cubes.len() * self.cube_threads, self.search.width());
@@ -96,7 +96,7 @@ impl<F: Scalar + CubeElement> Scanner<F> {
             let [rows, k, window, each, first, threads, from, until] =
                 [rows, k, window, self.cubes_per_trial(), cubes.start, threads, from, until]
                     .map(|n| n as u32);
-            launch(PassLaunch::new(rows, k, window, each, first, threads, from, until, 0));
+            launch(ScanPassLaunch::new(rows, k, window, each, first, threads, from, until, 0));
             self.client.flush().map_err(|error| error.to_string())?;
         }
         Ok(())
