@@ -3,16 +3,12 @@
 //! Burn's seeds are arguments of its kernels, so each replay of a graph draws the same key. A key that is drawn
 //! during a capture therefore takes one more launch, which adds a counter to it and advances that counter.
 
-use super::{AnyTensor, device_of, unwrap};
+use super::{AnyTensor, device_of, fusion::queue, unwrap};
 use burn::backend::{
     Backend, BackendTensor, Cube, DispatchDevice, DispatchKindConversion, TensorMetadata, tensor::IntTensor,
 };
 use burn_cubecl::{CubeBackend, CubeDevice, ops::numeric::empty_device_contiguous_dtype, tensor::CubeTensor};
-use burn_fusion::{
-    ExecutionError, Fusion, FusionBackend, FusionRuntime,
-    custom::{CustomOpIr, HandleContainer, Operation, OperationIr, StreamId, TensorIr},
-    get_client,
-};
+use burn_fusion::{Fusion, FusionBackend, custom::StreamId};
 use cubecl::{prelude::*, server::Handle};
 use std::sync::{Mutex, PoisonError};
 
@@ -90,29 +86,12 @@ fn advance(pieces: &[i32], counted: &mut [i32], counters: &mut [u32], counter: u
     }
 }
 
-#[derive(Debug)]
-struct DeferredCount<B: FusionBackend> {
-    tensors: CustomOpIr,
-    device: B::Device,
-}
-
-impl<B: FusionBackend + ReplayCounts> Operation<B::FusionRuntime> for DeferredCount<B> {
-    fn execute(
-        &self,
-        handles: &mut HandleContainer<<B::FusionRuntime as FusionRuntime>::FusionHandle>,
-    ) -> Result<(), ExecutionError> {
-        let counted = B::count(handles.get_int_tensor::<B>(&self.tensors.inputs[0]), &self.device);
-        handles.register_int_tensor::<B>(&self.tensors.outputs[0].id, counted);
-        Ok(())
-    }
-}
-
 impl<B: FusionBackend + ReplayCounts> ReplayCounts for Fusion<B> {
     fn count(pieces: IntTensor<Self>, device: &Self::Device) -> IntTensor<Self> {
-        let (client, input) = (get_client::<B>(device), pieces.into_ir());
-        let output = TensorIr::uninit(client.create_empty_handle(), input.shape.clone(), input.dtype);
-        let tensors = CustomOpIr::new("burn-prob key", &[input], &[output]);
-        let deferred = DeferredCount::<B> { tensors: tensors.clone(), device: device.clone() };
-        client.register(StreamId::current(), OperationIr::Custom(tensors), deferred).remove(0)
+        let written = vec![(pieces.shape().to_vec(), pieces.dtype)];
+        let mut outputs = queue::<B>("burn-prob key", vec![pieces], written, device, |mut pieces, device| {
+            vec![BackendTensor::Int(B::count(pieces.remove(0).int(), device))]
+        });
+        outputs.remove(0)
     }
 }

@@ -10,7 +10,10 @@ use std::{
     sync::{Arc, LazyLock, PoisonError, RwLock},
 };
 
-/// What the structure of a formula may depend on.
+/// Any value that can be compared and hashed, on which the structure of a formula may therefore depend.
+///
+/// Each distinct value is traced and compiled once, and kept for good. So a number that changes belongs among the
+/// inputs. [`map_with`](super::map_with) has an example.
 pub trait Options: Hash + Eq + Send + Sync + 'static {}
 impl<T: Hash + Eq + Send + Sync + 'static> Options for T {}
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::backend::AnyTensor;
 use burn::{Tensor, tensor::AsIndex};
-use std::{fmt, hash::Hash};
+use std::fmt;
 
 /// One run of a formula on tensors of rank `D`. It is one autodiff node for each result.
 ///
@@ -90,10 +90,7 @@ impl<const D: usize> Call<D> {
         self.run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
     }
 
-    /// [`map`](Self::map), for a formula whose structure depends on `options`.
-    ///
-    /// Each distinct value is traced and compiled once, and kept for good. So a number that changes
-    /// belongs among the inputs.
+    /// [`map`](Self::map), for a formula whose structure depends on [`Options`].
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -104,14 +101,11 @@ impl<const D: usize> Call<D> {
     /// assert_eq!(call().reduce_with(3, |[x], power| row::sum(x.powi(*power))).into_scalar::<f32>(), 9.0);
     /// ```
     #[track_caller]
-    pub fn map_with<const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+    pub fn map_with<const N: usize, O: Options, R: Reals, F: Fn([Real; N], &O) -> R>(
         self,
         options: O,
         formula: F,
-    ) -> R::Tensors<D>
-    where
-        O: Hash + Eq + Send + Sync + 'static,
-    {
+    ) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
         self.run(Results::ENTRIES, options, formula)
     }
@@ -128,14 +122,11 @@ impl<const D: usize> Call<D> {
 
     /// [`reduce`](Self::reduce), with options as in [`map_with`](Self::map_with).
     #[track_caller]
-    pub fn reduce_with<const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+    pub fn reduce_with<const N: usize, O: Options, R: Reals, F: Fn([Real; N], &O) -> R>(
         self,
         options: O,
         formula: F,
-    ) -> R::Tensors<D>
-    where
-        O: Hash + Eq + Send + Sync + 'static,
-    {
+    ) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
         self.run(Results::ROWS, options, formula)
     }

@@ -1,8 +1,7 @@
 //! The short forms of a [`Call`].
 
-use super::{Call, Operand, Real, Reals, advice::Closure, cache::Results, row};
+use super::{Call, Operand, Options, Real, Reals, advice::Closure, cache::Results, row};
 use burn::tensor::AsIndex;
-use std::hash::Hash;
 
 /// Applies `formula` to each element of `inputs`, in one pass over memory.
 ///
@@ -31,10 +30,7 @@ pub fn map<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
     call("formula::map", inputs).run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
 }
 
-/// [`map`], for a formula whose structure depends on `options`.
-///
-/// Each distinct value is traced and compiled once, and kept for good. So a number that changes
-/// belongs among the inputs.
+/// [`map`], for a formula whose structure depends on [`Options`].
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -43,14 +39,11 @@ pub fn map<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
 /// assert_eq!(cube.into_scalar::<f32>(), 8.0);
 /// ```
 #[track_caller]
-pub fn map_with<const D: usize, const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+pub fn map_with<const D: usize, const N: usize, O: Options, R: Reals, F: Fn([Real; N], &O) -> R>(
     formula: F,
     inputs: [Operand<D>; N],
     options: O,
-) -> R::Tensors<D>
-where
-    O: Hash + Eq + Send + Sync + 'static,
-{
+) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
     call("formula::map", inputs).run(Results::ENTRIES, options, formula)
 }
@@ -115,16 +108,13 @@ pub fn reduce<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
 /// assert_eq!(greatest.into_scalar::<f32>(), 9.0);
 /// ```
 #[track_caller]
-pub fn reduce_with<const D: usize, const N: usize, O, R: Reals, F: Fn([Real; N], &O) -> R>(
+pub fn reduce_with<const D: usize, const N: usize, O: Options, R: Reals, F: Fn([Real; N], &O) -> R>(
     formula: F,
     inputs: [Operand<D>; N],
     dim: impl AsIndex,
     fold: Fold,
     options: O,
-) -> R::Tensors<D>
-where
-    O: Hash + Eq + Send + Sync + 'static,
-{
+) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
     let call = call("formula::reduce", inputs).along([dim]);
     call.run(Results::ROWS, (fold, options), |inputs, (fold, options)| fold.of(formula(inputs, options)))

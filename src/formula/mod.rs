@@ -61,6 +61,7 @@ mod unrounded;
 pub(crate) mod validation;
 mod word;
 
+pub use cache::Options;
 pub use call::Call;
 pub use condition::Condition;
 pub use control::{Reals, branch, repeat, when};
@@ -74,7 +75,7 @@ pub use trace::{Real, element_index, epsilon};
 pub(crate) use {
     advice::{Ranks, check_rank},
     array::Array,
-    cache::{Options, Results},
+    cache::Results,
     check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE},
     derivative::{detached, partials},
     domain::Domain,
