@@ -3,7 +3,10 @@
 use super::kl::joint;
 use crate::{
     backend::portable,
-    distribution::{Distribution, compound::placement_of},
+    distribution::{
+        Distribution,
+        compound::{chosen_placement, placement_of},
+    },
     formula::{Array, Placement},
 };
 use burn::{prelude::*, tensor::DType};
@@ -36,12 +39,7 @@ impl Setting {
         let mut shape = [1; RANK];
         shape[RANK - D..].copy_from_slice(&joint(function, p.dims(), q.dims()));
         shape[RANK - D - 1] = draws;
-        // Plain numbers give the default placement, and then take the other's.
-        let is_default = |(device, dtype): &(Device, DType)| {
-            *device == Device::default() && *dtype == device.settings().float_dtype.into()
-        };
-        let (device, dtype) =
-            Some(placement_of(p)).filter(|own| !is_default(own)).unwrap_or_else(|| placement_of(q));
+        let (device, dtype) = chosen_placement(p).unwrap_or_else(|| placement_of(q));
         let (mut p, mut q, worker) =
             (p.meeting(&device, dtype), q.meeting(&device, dtype), portable::roomy_worker(&device));
         if worker != device {

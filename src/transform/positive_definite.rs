@@ -67,36 +67,25 @@ fn forward<const E: usize>(x: Operand<E>, request: Request) -> Applied<E> {
         Some(parts) => y.with_parts(PartsOf::Factor, parts),
         None => y,
     };
-    let log_det = request
-        .log_det
-        .then(|| TRIANGLE.unpack(x))
-        .map(|x| TRIANGLE.calls(&x)().input("", x).reduce(log_det));
-    Applied { value, log_det: log_det.map(|log_det| placement.finish(log_det)) }
+    let log_det = |x: Tensor<E>| placement.finish(TRIANGLE.calls(&x)().input("", x).reduce(log_det));
+    Applied { value, log_det: request.log_det.then(|| log_det(TRIANGLE.unpack(x))) }
 }
 
 fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
     let (placement, y) = enter(TRIANGLE.name, &y);
     let (call, y) = (TRIANGLE.calls(&y), Array::from(y));
     let (plain, lower) = (y.detach(), y.cholesky());
-    let root = Array::from(
-        call()
-            .input("", plain.operand())
-            .along([-1])
-            .reduce(|[i, j, y]| row::sum(j.equal(i).select(y.sqrt(), 0.0))),
-    );
-    let inputs =
-        [&plain, &plain.transposed(), &root, &root.transposed(), &lower.detach()].map(Array::operand);
+    let rows = call().input("", plain.operand()).along([-1]);
+    let root = Array::from(rows.reduce(|[i, j, y]| row::sum(j.equal(i).select(y.sqrt(), 0.0))));
+    let inputs = [&plain, &plain.transposed(), &root, &root.transposed(), &lower].map(Array::operand);
     let slack = limits(placement.dtype)[1].sqrt();
-    let faults =
-        call().inputs(inputs).input("", slack).reduce(|[_, _, y, mirrored, first, second, lower, slack]| {
-            faults(y, (y - mirrored).abs().greater(slack * first * second) | lower.is_nan())
-        });
-    let x = call()
-        .input("", lower.operand())
-        .input("", &faults)
-        .map(|[i, j, lower, faults]| j.equal(i).select(lower.ln(), lower).checked_result(faults.equal(0.0)));
-    let log_det =
-        call().inputs([&x, &faults]).reduce(|[i, j, x, faults]| mask_log_det(-log_det([i, j, x]), faults));
+    let checked = call().inputs(inputs).input("", slack).with_row_output(1);
+    let [x, faults] = checked.map(|[i, j, y, mirrored, first, second, lower, slack]| {
+        let faults = faults(y, (y - mirrored).abs().greater(slack * first * second) | lower.is_nan());
+        [j.equal(i).select(lower.ln(), lower).checked_result(faults.equal(0.0)), faults]
+    });
+    let call = call().inputs([(&x).into(), Operand::from(faults).detach()]);
+    let log_det = call.reduce(|[i, j, x, faults]| mask_log_det(-log_det([i, j, x]), faults));
     [TRIANGLE.pack(placement.finish(x)), placement.finish(log_det)]
 }
 

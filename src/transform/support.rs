@@ -139,6 +139,19 @@ impl<const D: usize> Support<D> {
         }
     }
 
+    /// A support of its kind with wider ends. `outwards` takes an end, and −1 for a lower one or 1 for an upper one.
+    pub(crate) fn widened(self, outwards: impl Fn(Operand<D>, f64) -> Operand<D>) -> Self {
+        match self {
+            Self::GreaterThan(low) => Self::GreaterThan(outwards(low, -1.0)),
+            Self::LessThan(high) => Self::LessThan(outwards(high, 1.0)),
+            Self::Interval(low, high) => Self::Interval(outwards(low, -1.0), outwards(high, 1.0)),
+            Self::Integers(low, high) => Self::Integers(outwards(low, -1.0), outwards(high, 1.0)),
+            Self::Counts(total) => Self::Counts(outwards(total, 1.0)),
+            Self::Point(_) | Self::Lattice { .. } => self.into_image(),
+            other => other,
+        }
+    }
+
     pub(crate) fn unsqueeze<const E: usize>(&self) -> Support<E> {
         self.with_each(&Operand::unsqueeze)
     }

@@ -77,12 +77,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
 
     forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
     forward!(0: nearest_atom, validate);
-
-    #[track_caller]
-    fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.0.log_prob(value)
-    }
+    log_prob_from_masked!();
 
     #[track_caller]
     fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {

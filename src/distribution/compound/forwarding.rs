@@ -39,3 +39,14 @@ macro_rules! tails_from_side {
         }
     )*};
 }
+
+/// `log_prob`, from `Distribution::masked_log_prob`.
+macro_rules! log_prob_from_masked {
+    () => {
+        #[track_caller]
+        fn log_prob<const E: usize>(&self, value: impl Value<D, E, Self::Kind>) -> Tensor<E> {
+            check_rank!(E >= D);
+            self.masked_log_prob(value.into_operand(), None)
+        }
+    };
+}

@@ -137,15 +137,10 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
 
     forward!(base: device, support, density_support, event_rank, reads_unrounded, has_atoms, nearest_atom);
     forward!(base: validate);
+    log_prob_from_masked!();
 
     fn dims(&self) -> [usize; D] {
         self.dims
-    }
-
-    #[track_caller]
-    fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.masked_log_prob(value.into_operand(), None)
     }
 
     #[track_caller]

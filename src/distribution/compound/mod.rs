@@ -23,7 +23,7 @@ pub(crate) use mask::Mask;
 pub use masked::Masked;
 pub use mixture::MixtureSameFamily;
 pub use transformed::Transformed;
-pub(crate) use transformed::placement_of;
+pub(crate) use transformed::{chosen_placement, placement_of};
 pub use zero_inflated::ZeroInflated;
 
 pub(crate) fn is_float<K: burn::tensor::kind::Basic>() -> bool {

@@ -2,7 +2,7 @@
 
 mod unrounded;
 
-use super::{Cdf, Distribution, InvalidParameter, Support, compound::placement_of};
+use super::{Cdf, Distribution, InvalidParameter, Support, compound::chosen_placement};
 
 use crate::{
     formula::{self, Domain, Operand, Real, check},
@@ -95,11 +95,8 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for Cu
         if image.ends().is_some() { self.0.support().unsqueeze() } else { image.into_image() }
     }
 
-    /// The defaults are left out, since they are also what plain numbers give.
     fn placement(&self) -> Option<(Device, DType)> {
-        let (device, dtype) = placement_of(&self.0);
-        let is_default = device == Device::default() && dtype == device.settings().float_dtype.into();
-        (!is_default).then_some((device, dtype))
+        chosen_placement(&self.0)
     }
 
     fn detach(&self) -> Self {

@@ -138,16 +138,12 @@ pub(super) fn evaluate<S: ScalarBijection>(input: Real, parameters: &[Real], inv
 
 /// Either direction, of plain floats.
 #[track_caller]
-pub fn apply<S: ScalarBijection, const E: usize>(
-    transform: &S,
-    input: Operand<E>,
-    request: Request,
-) -> Applied<E> {
+pub fn apply<S: ScalarBijection, const E: usize>(map: &S, x: Operand<E>, request: Request) -> Applied<E> {
     let formula = |inputs: &[Real], inverse: &bool| {
         let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
         evaluate::<S>(values[0], parameters, *inverse)
     };
-    let (first, inverse) = (call(transform).input("value", input), !request.forward);
+    let (first, inverse) = (call(map).input("value", x), !request.forward);
     if !request.log_det {
         let value =
             first.on_slice(Results::ENTRIES, inverse, move |inputs, inverse| formula(inputs, inverse)[0]);
@@ -156,7 +152,7 @@ pub fn apply<S: ScalarBijection, const E: usize>(
     let [value, mut log_det] = first.on_slice(Results::ENTRIES, inverse, formula);
     if S::STEEP && inverse && backend::is_tracked(&value.clone().into_dispatch()) {
         // A log density's gradient then meets ∂x/∂y once, and not as two infinities of opposite sign.
-        let second = call(transform).input("value", &value).input("value", Operand::from(log_det).detach());
+        let second = call(map).input("value", &value).input("value", Operand::from(log_det).detach());
         log_det = second.on_slice(Results::ENTRIES, (), |inputs, ()| {
             let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
             let [_, forward] = S::forward(values[0], parameters);

@@ -20,35 +20,6 @@ fn mixed([weight, probability]: [Real; 2]) -> Real {
 }
 
 impl<P> MixtureSameFamily<P> {
-    /// One side of the distribution function, or its logarithm.
-    #[track_caller]
-    fn tail<const D: usize, const E: usize>(
-        &self,
-        method: &'static str,
-        x: Operand<E>,
-        Tail { upper, log }: Tail,
-        strictly: bool,
-    ) -> Tensor<E>
-    where
-        P: Cdf<D, Kind = Float>,
-    {
-        self.check_axis::<D, E>(method, "`value` has shape", x.dims());
-        // The plain side that is summed: for a logarithm, the other one, which holds its digits near 0.
-        let side = self.components.side(x.clone(), Tail { upper: upper != log, log: false }, strictly);
-        let with_side =
-            |call: Call<E>| call.input("weights", self.lined_up(false)).input("components", side).along([-1]);
-        if !log {
-            return with_side(Call::new(method)).reduce(mixed);
-        }
-        let ln_side = self.components.side(x.clone(), Tail { upper, log }, strictly);
-        let plain = has_slope_at_zero(&self.components, &ln_side)
-            .then(|| self.components.side(x, Tail { upper, log: false }, strictly));
-        with_side(self.weighted(method, ln_side, plain)).reduce(|[terms @ .., weight, side]: [Real; 6]| {
-            let other = mixed([weight, side]);
-            other.less(0.5).select((-other).ln_1p(), weighted_sum(terms, true))
-        })
-    }
-
     /// The least float whose `cdf` reaches `p`, with no gradient. It lies among the components' quantiles.
     fn search<const D: usize, const E: usize>(&self, p: &Operand<E>) -> Tensor<E>
     where
@@ -73,9 +44,8 @@ impl<P> MixtureSameFamily<P> {
                 return call.input("", &rest).reduce(excess);
             }
             call.reduce(|[weight, cdf, sf, p]| {
-                row::sum(
-                    p.less(1.0).select(term(weight, p.greater(0.5).select((1.0 - p) - sf, cdf - p)), -1.0),
-                )
+                let excess = p.greater(0.5).select((1.0 - p) - sf, cdf - p);
+                row::sum(p.less(1.0).select(term(weight, excess), -1.0))
             })
         })
     }
@@ -102,14 +72,28 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
     tails_from_side!();
 
     #[track_caller]
-    fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
-        let method = match (tail.upper, tail.log) {
+    fn side<const E: usize>(&self, x: Operand<E>, Tail { upper, log }: Tail, strictly: bool) -> Tensor<E> {
+        let method = match (upper, log) {
             (false, false) => "MixtureSameFamily::cdf",
             (false, true) => "MixtureSameFamily::log_cdf",
             (true, false) => "MixtureSameFamily::sf",
             (true, true) => "MixtureSameFamily::log_sf",
         };
-        self.tail(method, value, tail, strictly)
+        self.check_axis::<D, E>(method, "`value` has shape", x.dims());
+        // The plain side that is summed: for a logarithm, the other one, which holds its digits near 0.
+        let side = self.components.side(x.clone(), Tail { upper: upper != log, log: false }, strictly);
+        let with_side =
+            |call: Call<E>| call.input("weights", self.lined_up(false)).input("components", side).along([-1]);
+        if !log {
+            return with_side(Call::new(method)).reduce(mixed);
+        }
+        let ln_side = self.components.side(x.clone(), Tail { upper, log }, strictly);
+        let plain = has_slope_at_zero(&self.components, &ln_side)
+            .then(|| self.components.side(x, Tail { upper, log: false }, strictly));
+        with_side(self.weighted(method, ln_side, plain)).reduce(|[terms @ .., weight, side]: [Real; 6]| {
+            let other = mixed([weight, side]);
+            other.less(0.5).select((-other).ln_1p(), weighted_sum(terms, true))
+        })
     }
 
     #[track_caller]

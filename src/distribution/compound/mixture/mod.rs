@@ -137,31 +137,15 @@ impl<P> MixtureSameFamily<P> {
     where
         P: Distribution<D>,
     {
-        let axis = self.axis::<D, D>();
-        let outermost = |end: Operand<D>, side: f64| match end.number() {
-            Some(number) => number.into(),
-            None => {
-                // A component of weight 0 may be NaN.
-                let outward = |[end, side]: [Real; 2]| {
-                    row::max(end.is_nan().select(f64::NEG_INFINITY, end * side)) * side
-                };
-                Call::new("MixtureSameFamily::support")
-                    .inputs([end, side.into()])
-                    .along([axis])
-                    .reduce(outward)
-                    .into()
+        support.widened(|end, side| {
+            if let Some(number) = end.number() {
+                return number.into();
             }
-        };
-        let (low, high) = (|end| outermost(end, -1.0), |end| outermost(end, 1.0));
-        match support {
-            Support::GreaterThan(from) => Support::GreaterThan(low(from)),
-            Support::LessThan(to) => Support::LessThan(high(to)),
-            Support::Interval(from, to) => Support::Interval(low(from), high(to)),
-            Support::Integers(from, to) => Support::Integers(low(from), high(to)),
-            Support::Counts(total) => Support::Counts(high(total)),
-            other @ (Support::Point(_) | Support::Lattice { .. }) => Support::Image(Box::new(other)),
-            other => other,
-        }
+            let call = Call::new("MixtureSameFamily").inputs([end, side.into()]).along([self.axis::<D, D>()]);
+            // A component of weight 0 may be NaN.
+            call.reduce(|[end, side]| row::max(end.is_nan().select(f64::NEG_INFINITY, end * side)) * side)
+                .into()
+        })
     }
 
     /// A call with the inputs of [`weighted_sum`]. `plain` is the exponential of the components' `lns`, if one that is 0
@@ -243,6 +227,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
     type Kind = P::Kind;
 
     forward!(components: device, event_rank, reads_unrounded, has_atoms);
+    log_prob_from_masked!();
 
     fn dims(&self) -> [usize; D] {
         let (weights, components, own) =
@@ -256,12 +241,6 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
 
     fn support(&self) -> Support<D> {
         self.spanning(self.components.support())
-    }
-
-    #[track_caller]
-    fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.masked_log_prob(value.into_operand(), None)
     }
 
     #[track_caller]

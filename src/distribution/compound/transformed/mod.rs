@@ -79,6 +79,12 @@ pub(crate) fn placement_of<P: Distribution<D>, const D: usize>(base: &P) -> (Dev
     (probe.device(), probe.dtype())
 }
 
+/// [`placement_of`], unless that is the default one, which is also what plain numbers give.
+pub(crate) fn chosen_placement<P: Distribution<D>, const D: usize>(base: &P) -> Option<(Device, DType)> {
+    let (device, dtype) = placement_of(base);
+    (device != Device::default() || dtype != device.settings().float_dtype.into()).then_some((device, dtype))
+}
+
 impl<P, T: Transform> Transformed<P, T> {
     /// The same as `base.transformed(transform)`.
     #[track_caller]
@@ -301,6 +307,7 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     type Kind = Float;
 
     forward!(base: device, has_atoms);
+    log_prob_from_masked!();
 
     fn dims(&self) -> [usize; D] {
         self.transform.forward_dims(self.base.dims())
@@ -308,12 +315,6 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
 
     fn support(&self) -> Support<D> {
         self.image(self.base.support())
-    }
-
-    #[track_caller]
-    fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.masked_log_prob(value.into_operand(), None)
     }
 
     #[track_caller]

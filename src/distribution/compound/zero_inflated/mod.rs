@@ -223,15 +223,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
 
     /// The base's, widened to reach 0.
     fn support(&self) -> Support<D> {
-        let (low, high) = (|end| reaching_zero(end, -1.0), |end| reaching_zero(end, 1.0));
-        match self.base.support() {
-            Support::GreaterThan(from) => Support::GreaterThan(low(from)),
-            Support::LessThan(to) => Support::LessThan(high(to)),
-            Support::Interval(from, to) => Support::Interval(low(from), high(to)),
-            Support::Integers(from, to) => Support::Integers(low(from), high(to)),
-            other @ (Support::Point(_) | Support::Lattice { .. }) => Support::Image(Box::new(other)),
-            other => other,
-        }
+        self.base.support().widened(reaching_zero)
     }
 
     #[track_caller]

@@ -4,6 +4,7 @@ mod estimates;
 mod families;
 mod infinite;
 mod transforms;
+mod unscored;
 
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
