@@ -75,8 +75,8 @@ pub fn reaches(shares: [Real; 4], p: Real, rest: Real) -> Real {
     ((gap + (below - above)).greater_equal(-slack) & rest.greater(0.0)).select(1.0, -1.0)
 }
 
-/// Newton's step towards a tail of exp(`ln_target`), in the logarithm of a distance along which the tail rises. In that,
+/// Newton's step that moves ln(−ln tail) by `gap`, in the logarithm of a distance along which the tail rises. In that,
 /// ln(−ln tail) is linear for a light tail and concave for a power law, so no step overshoots far.
-pub fn newton_step(ln_tail: Real, ln_target: Real, ln_density: Real, ln_distance: Real) -> Real {
-    ((ln_target - ln_tail) / ln_tail).ln_1p() * ln_tail * (ln_tail - ln_density - ln_distance).exp()
+pub fn newton_step(gap: Real, ln_tail: Real, ln_density: Real, ln_distance: Real) -> Real {
+    gap * ln_tail / (ln_density + ln_distance - ln_tail).exp()
 }

@@ -62,8 +62,8 @@ pub fn inverse<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
     };
     for _ in 0..STEPS {
         let step = |[lower, upper, density, ln, side, sign, target]: [Real; 7]| {
-            let next =
-                ln + side * sign * newton_step(side.less(0.0).select(upper, lower), target, density, ln);
+            let tail = side.less(0.0).select(upper, lower);
+            let next = ln + side * sign * newton_step((target / tail).ln(), tail, density, ln);
             next.is_finite().select(next, ln)
         };
         ln = at(&plain, &anchor.detach(), &ln).input("", target.detach()).map(step).into();

@@ -101,9 +101,9 @@ pub fn among_atoms<P: Cdf<D, Kind = Float>, const D: usize, const E: usize>(
 /// The distance is from the upper end, or else from the median.
 fn step([x, log_sf, log_prob, p, direction, median, high]: [Real; 7]) -> Real {
     let anchor = high.is_finite().select(high, median);
-    let distance = x - anchor;
+    let (distance, gap) = (x - anchor, ((p.ln() - log_sf) / log_sf).ln_1p());
     let stretch =
-        distance.less(0.0).select(1.0, -1.0) * newton_step(log_sf, p.ln(), log_prob, distance.abs().ln());
+        distance.less(0.0).select(1.0, -1.0) * newton_step(gap, log_sf, log_prob, distance.abs().ln());
     let next =
         stretch.abs().less(0.5).select(x + distance * stretch.exp_m1(), anchor + distance * stretch.exp());
     (is_refined(p, direction) & stretch.is_finite()).select(next.clamp_finite(), x)
