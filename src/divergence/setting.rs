@@ -7,7 +7,7 @@ use crate::{
         Distribution,
         compound::{chosen_placement, placement_of},
     },
-    formula::{Array, Placement},
+    formula::Placement,
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -50,6 +50,6 @@ impl Setting {
 
     /// Where it belongs, and without the first axes, which have size 1.
     pub fn result<const D: usize>(&self, result: Tensor<RANK>) -> Tensor<D> {
-        Placement { device: self.device.clone(), dtype: self.dtype }.finish(&Array::from(result))
+        Placement { device: self.device.clone(), dtype: self.dtype }.finish(result)
     }
 }

@@ -27,7 +27,7 @@ pub fn cholesky<const D: usize>(matrix: impl Into<Operand<D>>) -> Tensor<D> {
     let matrix = matrix.into();
     square_size(&"cholesky", "matrix", &matrix.dims());
     let placement = Placement::of(&"cholesky", &[matrix.named("matrix")]);
-    placement.finish(&placement.enter(&matrix).cholesky())
+    placement.finish(placement.enter(&matrix).cholesky())
 }
 
 impl Array {

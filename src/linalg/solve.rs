@@ -94,7 +94,7 @@ pub fn solve_triangular_with<const D: usize>(
     placement.check(&function, &a.shape_with(&b));
     let [a, b] = [a, b].map(|argument| placement.enter(argument));
     let a = if options.transpose { a.transposed() } else { a };
-    placement.finish(&a.solve_triangle(&b, options.upper != options.transpose))
+    placement.finish(a.solve_triangle(&b, options.upper != options.transpose))
 }
 
 impl Array {

@@ -103,7 +103,7 @@ pub fn unit_upper(mixing: &Param<Tensor<2>>, loc: &Tensor<1>) -> Tensor<2> {
 /// The matrix product. On a GPU, Burn's own may round its factors to 11 bits, which throws draws off a ridge.
 pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
     let placement = placement(&right);
-    placement.finish(&placement.enter(Array::from(left)).times(&placement.enter(right)))
+    placement.finish(placement.enter(Array::from(left)).times(&placement.enter(right)))
 }
 
 /// The `loc`, `log_scale` and `mixing` of a full-rank guide.
