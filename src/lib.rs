@@ -2,6 +2,9 @@
 #![warn(missing_docs)]
 #![deny(unsafe_code)]
 
+// The docs that `family!` writes link to the crate by this name.
+extern crate self as burn_prob;
+
 mod backend;
 pub mod distribution;
 pub mod divergence;

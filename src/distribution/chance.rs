@@ -1,5 +1,6 @@
 //! The chance of success in a trial, given as `probs` or as `logits`.
 
+use super::Family;
 use crate::{
     formula::{Condition, Domain, Real, detached, precision, when},
     random::Stream,
@@ -14,16 +15,14 @@ pub enum Chance {
 }
 
 impl Chance {
-    /// The parameter's name and domain, in a family that allows both certain outcomes.
-    pub fn parameter(self) -> (&'static str, Domain) {
-        self.parameter_within(Domain::Probability, Domain::NotNan)
+    /// That of a family whose constructor took one of the two.
+    pub fn of<const N: usize>(family: impl Family<N>) -> Self {
+        if family.position("logits").is_some() { Self::Logits } else { Self::Probs }
     }
 
-    pub fn parameter_within(self, probs: Domain, logits: Domain) -> (&'static str, Domain) {
-        match self {
-            Self::Probs => ("probs", probs),
-            Self::Logits => ("logits", logits),
-        }
+    /// The parameter's name and domain, in a family that allows both certain outcomes.
+    pub fn parameter(self) -> (&'static str, Domain) {
+        if self == Self::Probs { ("probs", Domain::Probability) } else { ("logits", Domain::NotNan) }
     }
 
     pub fn trial(self, parameter: Real) -> Trial {
@@ -176,11 +175,6 @@ impl Trial {
     }
 }
 
-/// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
-pub fn deviation(variance: Real) -> Real {
-    variance.equal(0.0).select(0.0, variance.sqrt())
-}
-
 /// The chance with this logit, or its logarithm. A tiny chance would magnify the logit's rounding, so
 /// that has twice the precision.
 pub fn wide_expit(logit: Wide, log: bool) -> Real {
@@ -195,51 +189,20 @@ pub fn wide_expit(logit: Wide, log: bool) -> Real {
     }
 }
 
-/// Declares `from_probs`, `from_logits` and the getters, for a family whose last parameter is the chance.
-///
-/// `$wrap` makes the family's formulas from a [`Chance`]. Those must have `fn trial(self, parameters)`.
-macro_rules! chance_parameters {
-    (
-        impl $name:ident($wrap:expr, $count:tt);
-        $(#[$probs_doc:meta])*
-        pub fn from_probs($($before_probs:ident: $probs_type:ident,)* _);
-        $(#[$logits_doc:meta])*
-        pub fn from_logits($($before_logits:ident: $logits_type:ident,)* _);
-    ) => {
+/// The getters of a family whose last parameter is the chance. Its formulas must have `fn trial(self, parameters)`.
+macro_rules! chance_getters {
+    ($name:ident) => {
         impl<const D: usize> $name<D> {
-            chance_parameters!(
-                @new $wrap, $count, $(#[$probs_doc])* from_probs($($before_probs: $probs_type,)* probs: P) Probs
-            );
-            chance_parameters!(
-                @new $wrap, $count,
-                $(#[$logits_doc])* from_logits($($before_logits: $logits_type,)* logits: L) Logits
-            );
-            chance_parameters!(@get $wrap, $count, "The chance of success, p.", probs Probs p);
-            chance_parameters!(@get $wrap, $count, "The log odds of success, ln(p/(1 − p)).", logits Logits logit);
+            chance_getters!("The chance of success, p." probs p);
+            chance_getters!("The log odds of success, ln(p/(1 − p))." logits logit);
         }
     };
-    (@new $wrap:expr, $count:tt, $(#[$doc:meta])* $new:ident($($parameter:ident: $type:ident),*) $chance:ident) => {
-        $(#[$doc])*
-        #[track_caller]
-        pub fn $new<$($type),*>($($parameter: $type),*) -> Self
-        where
-            ($($type,)*): $crate::formula::Parameters<D, $count>,
-        {
-            let family = $wrap($crate::distribution::chance::Chance::$chance);
-            let operands = $crate::formula::Parameters::into_operands(($($parameter,)*));
-            Self($crate::distribution::Univariate::new(stringify!($new), family, operands))
-        }
-    };
-    (@get $wrap:expr, $count:tt, $doc:literal, $getter:ident $chance:ident $field:ident) => {
+    ($doc:literal $getter:ident $field:ident) => {
         #[doc = $doc]
         pub fn $getter(&self) -> burn::Tensor<D> {
-            if self.0.family == $wrap($crate::distribution::chance::Chance::$chance) {
-                self.0.parameter_named(stringify!($getter))
-            } else {
-                self.0.statistic(stringify!($getter), |family, parameters| family.trial(parameters).$field)
-            }
+            self.0.given_or(stringify!($getter), |family, parameters| family.trial(parameters).$field)
         }
     };
 }
 
-pub(super) use chance_parameters;
+pub(super) use chance_getters;

@@ -1,6 +1,6 @@
 //! What the compiler must know of every family, for the KL pairs that take any.
 
-use super::*;
+use super::{family::family, *};
 
 /// A rank as a type. An `impl` can take a const parameter from an associated type, but not from a bound.
 pub struct Rank<const D: usize>;
@@ -12,19 +12,7 @@ pub trait HasRank {
 /// Keeps the pair of a masked distribution with a plain one apart from the pair of two masked ones.
 pub trait Unmasked {}
 
-/// Marks families whose only generic parameter is their rank. The macros that declare families call it.
-macro_rules! mark {
-    ($($name:ident),*) => {$(
-        impl<const D: usize> $crate::distribution::markers::HasRank for $name<D> {
-            type Rank = $crate::distribution::markers::Rank<D>;
-        }
-        impl<const D: usize> $crate::distribution::markers::Unmasked for $name<D> {}
-    )*};
-}
-
-pub(super) use mark;
-
-mark!(LKJCholesky, LogisticNormal, Wishart);
+family!(@mark LKJCholesky LogisticNormal LowRankMultivariateNormal MultivariateNormal MultivariateStudentT Wishart);
 
 macro_rules! wrappers {
     ($($name:ident<P $(, $other:ident)?>)*) => {$(

@@ -44,5 +44,5 @@ pub trait Missing<const D: usize>: Distribution<D> {
     }
 }
 
-// Only the crate's own types: on a `&mut` receiver, these would hide a user's methods of the same names.
+// Only the crate's own types and those of `family!`: on a `&mut` receiver, these would hide a user's methods of the same names.
 impl<P: Distribution<D> + HasRank, const D: usize> Missing<D> for P {}

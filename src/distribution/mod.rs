@@ -29,13 +29,12 @@ pub(crate) mod compound;
 pub(crate) mod continuous;
 mod cumulative;
 pub(crate) mod discrete;
-mod family;
+pub(crate) mod family;
+#[doc(hidden)]
 pub(crate) mod markers;
 pub(crate) mod missing;
 pub(crate) mod multivariate;
-mod query;
 mod traits;
-mod univariate;
 
 pub use crate::formula::validation::InvalidParameter;
 pub use crate::transform::Support;
@@ -43,10 +42,11 @@ pub use compound::*;
 pub use continuous::*;
 pub use cumulative::CumulativeDistribution;
 pub use discrete::*;
+pub use family::{Family, Member, Query};
 pub use multivariate::*;
 pub use traits::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized};
 
-pub(crate) use {
-    query::Query,
-    univariate::{Asked, Family, Ordered, Univariate},
-};
+#[doc(hidden)]
+pub use family::expansion;
+
+pub(crate) use family::Batch;

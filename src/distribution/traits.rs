@@ -16,7 +16,7 @@ use burn::{
 };
 use std::fmt::Debug;
 
-/// A batch of distributions, whose single draw has rank `D`.
+/// A batch of distributions, whose single draw has rank `D`. [`family!`](crate::family!) implements it for a family of your own.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -225,7 +225,7 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
         self.support()
     }
 
-    /// The family of each element, if it is one of the crate's own, for choosing a closed form at run time.
+    /// The family of each element, if `family!` declared it, for choosing a closed form at run time.
     #[doc(hidden)]
     fn element_family(&self) -> Option<&dyn std::any::Any> {
         None

@@ -7,11 +7,13 @@ use super::{
 use crate::formula::check;
 use crate::{
     distribution::{
-        classes::{Classes, Form, ending},
+        classes::{ending, weight_form},
         compound::{Mask, mask::kept},
+        family::Declared,
         *,
     },
     formula::{Operand, working_dtype},
+    special::WeightForm,
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -42,7 +44,7 @@ mod sealed {
         fn count(&self) -> usize;
 
         /// The weights of the values below `count`, along the first axis.
-        fn weights(&self, count: usize) -> (super::Form, super::Tensor<{ super::RANK }>);
+        fn weights(&self, count: usize) -> (super::WeightForm, super::Tensor<{ super::RANK }>);
     }
 }
 
@@ -87,31 +89,26 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
     setting.result(kept(mask.as_ref(), NAME, js_of_rows(NAME, own, other, 0), 0))
 }
 
-fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (Form, Tensor<RANK>) {
+fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (WeightForm, Tensor<RANK>) {
     let mut shape = [1; RANK];
     shape[0] = count;
     let values = Tensor::<1, Int>::arange(0..count as i64, (&p.device(), DType::I32)).reshape(shape);
-    (Form::Logits, p.log_prob(Operand::<RANK>::from(values).with_kind::<P::Kind>()))
+    (WeightForm::Logits, p.log_prob(Operand::<RANK>::from(values).with_kind::<P::Kind>()))
 }
 
 /// The entries as they were given, since normalized ones would be rounded.
-fn by_entries<const D: usize>(
-    (classes, is_one_hot): (&Classes<D>, bool),
-    count: usize,
-) -> (Form, Tensor<RANK>) {
-    let device = classes.device();
-    let entries = classes.entries.unsqueeze::<RANK>().into_tensor(&device).swap_dims(0, RANK - 1);
-    // A plain number broadcasts over the entries of a one-hot vector.
-    if count == classes.length()
-        || (is_one_hot && classes.length() == 1 && classes.entries.number().is_some())
-    {
-        return (classes.form, entries);
+fn by_entries<const D: usize>(p: &impl Declared<D, 1>, count: usize) -> (WeightForm, Tensor<RANK>) {
+    let (batch, device) = (p.batch(), p.device());
+    let (form, entries) = (weight_form(batch.family), batch.operands[0].unsqueeze::<RANK>());
+    let entries = entries.into_tensor(&device).swap_dims(0, RANK - 1);
+    if count == batch.length() || batch.fits_any_length() {
+        return (form, entries);
     }
     let mut shape = entries.dims();
-    shape[0] = count - classes.length();
-    let masked = if classes.form == Form::Logits { f64::NEG_INFINITY } else { 0.0 };
+    shape[0] = count - batch.length();
+    let masked = if form == WeightForm::Logits { f64::NEG_INFINITY } else { 0.0 };
     let rest = Tensor::full(shape, masked, (&device, entries.dtype()));
-    (classes.form, Tensor::cat(vec![entries, rest], 0))
+    (form, Tensor::cat(vec![entries, rest], 0))
 }
 
 /// An invalid count is passed over here, and gives NaN when it is scored.
@@ -130,7 +127,7 @@ impl<P: FiniteSupport<D>, const D: usize> sealed::Listed<D> for Masked<P, D> {
         self.base().count()
     }
 
-    fn weights(&self, count: usize) -> (Form, Tensor<RANK>) {
+    fn weights(&self, count: usize) -> (WeightForm, Tensor<RANK>) {
         self.base().weights(count)
     }
 }
@@ -145,7 +142,7 @@ macro_rules! listed {
                 $count
             }
 
-            fn weights(&self, count: usize) -> (Form, Tensor<RANK>) {
+            fn weights(&self, count: usize) -> (WeightForm, Tensor<RANK>) {
                 let $p = self;
                 $weights($of, count)
             }
@@ -158,7 +155,7 @@ listed! {
     BetaBinomial: |p| up_to(&p.0.operands[2], &p.device()), by_scoring(p);
     Binomial: |p| up_to(&p.0.operands[0], &p.device()), by_scoring(p);
     OrderedLogistic: |p| p.0.length() + 1, by_scoring(p);
-    Categorical: |p| p.0.length(), by_entries((&p.0, p.event_rank() == 1));
-    OneHotCategorical: |p| p.0.length(), by_entries((&p.0, p.event_rank() == 1));
-    OneHotCategoricalStraightThrough: |p| p.0.length(), by_entries((&p.0, p.event_rank() == 1));
+    Categorical: |p| p.0.length(), by_entries(p);
+    OneHotCategorical: |p| p.0.length(), by_entries(p);
+    OneHotCategoricalStraightThrough: |p| p.0.length(), by_entries(p);
 }

@@ -23,6 +23,8 @@ mod setting;
 mod weights;
 
 pub use finite::{FiniteSupport, jensen_shannon};
+#[doc(hidden)]
+pub use kl::pair_formula;
 pub use kl::{Kl, cross_entropy, kl_divergence};
 pub use monte_carlo::{
     Estimate, KlEstimator, MonteCarloOptions, js_monte_carlo, js_monte_carlo_scored, kl_from_log_probs,

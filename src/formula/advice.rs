@@ -6,6 +6,7 @@
 use super::{Number, Operand, Real};
 use std::{cmp::Ordering, marker::PhantomData};
 
+#[doc(hidden)]
 pub struct Ranks<const GIVEN: usize, const NEEDED: usize>;
 
 impl<const GIVEN: usize, const NEEDED: usize> Ranks<GIVEN, NEEDED> {

@@ -78,7 +78,7 @@ impl Real {
         Self::new(parts, self.cuts(), None)
     }
 
-    /// Adds `partial(input)` as the derivative in `input`. OldCall it on a detached value, once for
+    /// Adds `partial(input)` as the derivative in `input`. Call it on a detached value, once for
     /// each argument, to state a function's derivatives.
     ///
     /// The closure runs only if that derivative is wanted, so it may call the function that is

@@ -61,11 +61,14 @@ mod unrounded;
 pub(crate) mod validation;
 mod word;
 
+#[doc(hidden)]
+pub use advice::Ranks;
 pub use cache::Options;
 pub use call::Call;
 pub use condition::Condition;
 pub use control::{Reals, branch, repeat, when};
 pub use derivative::jvp;
+pub use domain::Domain;
 pub use map::{Fold, map, map_with, reduce, reduce_with};
 pub use operand::{Number, Operand, Value};
 pub use parameters::Parameters;
@@ -73,12 +76,11 @@ pub use parameters::Parameters;
 pub use trace::{Real, element_index, epsilon};
 
 pub(crate) use {
-    advice::{Ranks, check_rank},
+    advice::check_rank,
     array::Array,
     cache::Results,
     check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE},
     derivative::{detached, partials},
-    domain::Domain,
     integers::index_dtype,
     old::{Formula, OldCall, Stages},
     parameters::{rank, ranked},

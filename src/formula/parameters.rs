@@ -103,3 +103,6 @@ tuple!(1: A 0 where A::Rank: Gives<D>);
 tuple!(2: A 0, B 1 where A::Rank: Join<B::Rank, Rank: Gives<D>>);
 tuple!(3: A 0, B 1, C 2 where A::Rank: Join<B::Rank, Rank: Join<C::Rank, Rank: Gives<D>>>);
 tuple!(4: A 0, B 1, C 2, F 3 where A::Rank: Join<B::Rank, Rank: Join<C::Rank, Rank: Join<F::Rank, Rank: Gives<D>>>>);
+tuple!(5: A 0, B 1, C 2, F 3, G 4 where A::Rank: Join<B::Rank, Rank: Join<C::Rank, Rank: Join<F::Rank, Rank: Join<G::Rank, Rank: Gives<D>>>>>);
+tuple!(6: A 0, B 1, C 2, F 3, G 4, H 5 where
+    A::Rank: Join<B::Rank, Rank: Join<C::Rank, Rank: Join<F::Rank, Rank: Join<G::Rank, Rank: Join<H::Rank, Rank: Gives<D>>>>>>);

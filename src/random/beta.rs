@@ -9,7 +9,7 @@ use crate::{
 impl Stream {
     /// A draw x and its complement 1 − x, with no derivatives. For small shapes one of them often
     /// underflows, but its logarithm is kept. It uses four consecutive purposes of the stream.
-    pub fn beta(self, a: Real, b: Real) -> [WithLog; 2] {
+    pub(crate) fn beta(self, a: Real, b: Real) -> [WithLog; 2] {
         let (a, b) = (a.detach(), b.detach());
         let (first, second) = (self.gamma(a), self.next().next().gamma(b));
         let leads = first.value.greater(second.value);

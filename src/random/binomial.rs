@@ -14,7 +14,7 @@ const ROUNDS: u32 = 48;
 impl Stream {
     /// For a whole `count` ≥ 0, and chances p + q = 1. Only the lesser of the two is read, so the other may
     /// have rounded to 1. It uses one purpose of the stream.
-    pub fn binomial(self, count: Real, p: Real, q: Real) -> Real {
+    pub(crate) fn binomial(self, count: Real, p: Real, q: Real) -> Real {
         let (count, flipped) = (count.detach(), q.less(p));
         let rare = flipped.select(q, p).detach();
         let common = WithLog::with_ln(1.0 - rare, (-rare).ln_1p());

@@ -11,7 +11,7 @@ const ROUNDS: u32 = 32;
 
 impl Stream {
     /// A draw with no derivatives. For small a it often underflows, but its logarithm is kept.
-    pub fn gamma(self, a: Real) -> WithLog {
+    pub(crate) fn gamma(self, a: Real) -> WithLog {
         let (a, small) = (a.detach(), a.less(1.0));
         let base = at_least_one(self, small.select(a + 1.0, a));
         // Gamma(a) is Gamma(a + 1) times a uniform number to the power 1/a.

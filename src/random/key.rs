@@ -117,7 +117,16 @@ impl Key {
 
 impl<const D: usize> Call<D> {
     /// Gives each element random numbers of its own, which the formula reads from [`Stream::current`](super::Stream::current).
-    #[must_use]
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// use burn_prob::{Key, formula::Call, random::Stream};
+    ///
+    /// let x = Tensor::<1>::zeros([3], &Device::flex());
+    /// let jitter = |key| Call::new("jitter").input("x", &x).key(key).map(|[x]| x + Stream::current().uniform().normal());
+    /// assert_eq!(jitter(Key::new(7)).into_data(), jitter(Key::new(7)).into_data());
+    /// assert_ne!(jitter(Key::new(7)).into_data(), jitter(Key::new(8)).into_data());
+    /// ```
     pub fn key(self, key: Key) -> Self {
         self.with_key(key.host, key.device.map(Tensor::into_dispatch))
     }

@@ -28,8 +28,8 @@ mod von_mises;
 
 pub use draw::Draw;
 pub use key::Key;
+pub use rounding::{drawn_from_ln, drawn_from_logit};
+pub use stream::{Stream, UniformDraw};
+pub use unrounded::Drawn;
 
-pub(crate) use {
-    stream::{Stream, UniformDraw},
-    unrounded::{Distance, Drawn, Unrounded},
-};
+pub(crate) use unrounded::{Distance, Unrounded};

@@ -13,7 +13,7 @@ const ROUNDS: u32 = 48;
 
 impl Stream {
     /// For a finite rate ≥ 0.
-    pub fn poisson(self, rate: Real) -> Real {
+    pub(crate) fn poisson(self, rate: Real) -> Real {
         let rate = rate.detach();
         let small = || self.small_count((-rate).exp(), |k| rate / k);
         branch(rate.greater_equal(LARGE), || transformed_rejection(self, rate), small)

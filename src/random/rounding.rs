@@ -1,30 +1,89 @@
 //! Keeps a draw where its `log_prob` is finite, once it is rounded to the tensor's dtype.
 
+use super::{Drawn, Unrounded};
 use crate::{
     formula::{Real, detached, epsilon, partials, precision, storage},
     special::Wide,
 };
 use std::f64::consts::LOG2_E;
 
+/// A positive draw from its logarithm, which a [`Draw`](super::Draw) keeps, and its log density. For `drawn_from_ln` in use,
+/// see [`Query`](crate::Query).
+pub fn drawn_from_ln(ln: Real, log_prob: Real) -> Drawn {
+    Unrounded::positive(ln.exp(), ln).beside(ln.exp().clamp_positive(), log_prob)
+}
+
+/// A draw in (0, 1) from its logit, which a [`Draw`](super::Draw) keeps, and its log density.
+///
+/// ```
+/// # use burn::prelude::*;
+/// use burn_prob::{Query, family, formula::Real, prelude::*, random::{self, Drawn, Stream}};
+///
+/// family! {
+///     pub struct LogitNormal(LogitNormalFormulas): Reparameterized;
+///     pub fn new(scale: Positive);
+///     support = Support::Interval(0.into(), 1.into());
+/// }
+///
+/// fn at_logit(y: Real, scale: Real) -> Real {
+///     Normal::formulas().new(0.0, scale).log_prob(y) - y.log_expit() - (-y).log_expit()
+/// }
+///
+/// impl LogitNormalFormulas {
+///     fn log_prob(self, x: Real, [scale]: [Real; 1]) -> Real {
+///         (x.greater(0.0) & x.less(1.0)).select(at_logit(x.logit(), scale), f64::NEG_INFINITY)
+///     }
+///
+///     fn draw(self, stream: Stream, [scale]: [Real; 1]) -> Drawn {
+///         let y = scale * stream.uniform().normal();
+///         random::drawn_from_logit(y, at_logit(y, scale))
+///     }
+///
+///     fn at_draw(self, query: Query<1>, [scale]: [Real; 1]) -> Real {
+///         query.by_logit(0.0, |y| at_logit(y, scale), |_, _| unreachable!("the family has no `Cdf`"))
+///     }
+/// }
+///
+/// // About a third of these round to 1.
+/// let wide = LogitNormal::new(40.0);
+/// let (z, log_q) = wide.rsample_and_log_prob_with(Key::new(0), [1000]);
+/// assert!((log_q - wide.log_prob(&z)).abs().max().into_scalar::<f32>() < 1e-3);
+/// ```
+pub fn drawn_from_logit(logit: Real, log_prob: Real) -> Drawn {
+    Unrounded::from_logit(logit).beside(logit.expit().clamp_within_unit(), log_prob)
+}
+
 impl Real {
-    /// A draw that would overflow becomes the greatest float of its sign.
-    pub(crate) fn clamp_finite(self) -> Self {
+    /// For a draw: one that would overflow the result's dtype becomes the greatest float of its sign.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// let x = Tensor::<1>::from_floats([200.0], &Device::flex());
+    /// let draws = burn_prob::formula::map(
+    ///     |[x]| [x.exp().clamp_finite(), (-x).exp().clamp_positive(), x.expit().clamp_within_unit()],
+    ///     [x.into()],
+    /// );
+    /// let [huge, tiny, high] = draws.map(Tensor::into_scalar::<f32>);
+    /// assert!(huge == f32::MAX && tiny > 0.0 && high < 1.0);
+    /// ```
+    #[must_use]
+    pub fn clamp_finite(self) -> Self {
         let greatest = storage().greatest;
         self.greater(greatest).select(greatest, self.less(-greatest).select(-greatest, self))
     }
 
-    /// [`clamp_finite`](Self::kept_finite), for a draw about `loc`. If that is infinite, so is the draw, with no
+    /// [`clamp_finite`](Self::clamp_finite), for a draw about `loc`. If that is infinite, so is the draw, with no
     /// derivatives.
     pub(crate) fn clamp_finite_about(self, loc: Real) -> Self {
         loc.is_finite().select(self.clamp_finite(), loc.detach())
     }
 
-    /// A draw that would round to 0 becomes the least positive float, and one that would overflow the
-    /// greatest.
+    /// [`clamp_finite`](Self::clamp_finite), and a draw that would round to 0 becomes the least positive float.
     ///
     /// A draw near underflow has no derivatives. They would meet the c/x in the gradient of a log
     /// density, which overflows there.
-    pub(crate) fn clamp_positive(self) -> Self {
+    #[must_use]
+    pub fn clamp_positive(self) -> Self {
         let limits = storage();
         // Some GPUs flush subnormals to 0. This finds out as it runs.
         let keeps_subnormals = (Self::from(limits.least).rounded() * 2.0).greater(0.0);
@@ -35,8 +94,10 @@ impl Real {
         self.less(cut).select(tiny, self.greater(limits.greatest).select(limits.greatest, self))
     }
 
-    /// [`clamp_positive`](Self::kept_positive), and a draw that would round to 1 becomes the float below it.
-    pub(crate) fn clamp_within_unit(self) -> Self {
+    /// [`clamp_positive`](Self::clamp_positive), and a draw that would round to 1 becomes the float below it. See
+    /// [`clamp_finite`](Self::clamp_finite).
+    #[must_use]
+    pub fn clamp_within_unit(self) -> Self {
         let greatest = 1.0 - 0.5 * storage().epsilon();
         self.greater(greatest).select(greatest, self.clamp_positive())
     }

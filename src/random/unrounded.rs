@@ -20,7 +20,8 @@ pub struct Unrounded {
     stored: Option<Real>,
 }
 
-/// What `Call::map_unrounded` takes.
+/// What a family's formula `draw` may return: a draw, its log density, and where it was before it was rounded. Make one with
+/// [`drawn_from_ln`](super::drawn_from_ln) or [`drawn_from_logit`](super::drawn_from_logit).
 pub type Drawn = [Real; 2 + PARTS];
 
 /// How far a draw is from an end. It is negative, with a NaN logarithm, beyond that end.

@@ -12,7 +12,7 @@ const ROUNDS: u32 = 64;
 
 impl Stream {
     /// An angle in [−π, π] about the mode 0, with no derivatives.
-    pub fn von_mises(self, kappa: Real) -> Real {
+    pub(crate) fn von_mises(self, kappa: Real) -> Real {
         let kappa = kappa.detach();
         // Half of the paper's κ (r − 1). Any positive value gives exact draws; this one wastes fewest.
         let least = 0.25 + 0.125 / ((0.25 + kappa * kappa).sqrt() + kappa);

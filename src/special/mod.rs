@@ -38,6 +38,7 @@ macro_rules! functions {
 mod bessel;
 mod coefficients;
 mod complex;
+mod elementary;
 mod error;
 mod exact;
 mod extended;
@@ -73,6 +74,7 @@ pub use log_space::{
 };
 pub use reduction::*;
 pub use sinc::sinc;
+pub use tail::Tail;
 
 pub(crate) use {
     coefficients::{GAUSS, LONG_GAUSS},
@@ -84,7 +86,6 @@ pub(crate) use {
     log_space::box_cox,
     ratio::Ratio,
     sinc::sin_pi_over_pi,
-    tail::Tail,
     tally::{BetaPeak, Tally, ln_binomial_peak},
     trigonometry::Phase,
     von_mises::Stretch,

@@ -10,6 +10,7 @@ mod conformance;
 
 mod accuracy;
 mod catalogue;
+mod declared;
 mod defaults;
 mod distributions;
 mod engine;

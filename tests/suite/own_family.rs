@@ -1,4 +1,4 @@
-//! A family and a KL pair written outside the crate, with only its public items.
+//! A family and a KL pair written by hand outside the crate, with only its public items.
 
 use crate::support::*;
 use burn::prelude::*;

@@ -2,10 +2,10 @@
 //!
 //! Entries are looked up in memory that grows with the table and with the indices, but not with their product.
 
-use super::ending;
+use super::{ending, step};
 use crate::{
     backend,
-    formula::{self, Domain, Fold, Operand, Real, Stages},
+    formula::{self, Domain, Fold, Operand, Real},
 };
 use burn::{prelude::*, tensor::IntDType};
 
@@ -54,25 +54,16 @@ pub fn filling<const D: usize>(rows: &Operand<D>, number: f64, length: usize) ->
     Operand::<D>::from(number).cast(&like.device(), like.dtype()).expand(ending(rows.dims(), length))
 }
 
-impl<const D: usize> Stages<D> {
-    pub fn pick(&self, table: &Operand<D>, index: &Operand<D>) -> Operand<D> {
-        pick(table, index)
-    }
-
-    /// The entry of `table` at each value, or `outside` where that is not the number of a class.
-    pub fn at_class(&self, table: &Operand<D>, value: &Operand<D>, outside: f64) -> Operand<D> {
-        let is_class = |value: Real, count: Real| Domain::Count.holds(value) & value.less(count);
-        let count = table.dims()[D - 1].into();
-        let [index] =
-            self.map([value, &count], move |[value, count]| [is_class(value, count).select(value, 0.0)]);
-        let inputs = [&self.pick(table, &index), value, &count, &outside.into()];
-        let [entry] = self.map(inputs, move |[picked, value, count, outside]| {
-            [is_class(value, count)
-                .select(picked, outside)
-                .checked_result(!picked.is_nan() & !value.is_nan())]
-        });
-        entry
-    }
+/// The entry of `table` at each value, or `outside` where that is not the number of a class.
+pub fn at_class<const D: usize>(table: &Operand<D>, value: &Operand<D>, outside: f64) -> Tensor<D> {
+    let is_class = |value: Real, count: Real| Domain::Count.holds(value) & value.less(count);
+    let count = table.dims()[D - 1].into();
+    let index = step([value, &count]).map(move |[value, count]| is_class(value, count).select(value, 0.0));
+    step([&pick(table, &index.into()), value, &count, &outside.into()]).map(
+        move |[picked, value, count, outside]| {
+            is_class(value, count).select(picked, outside).checked_result(!picked.is_nan() & !value.is_nan())
+        },
+    )
 }
 
 fn gather(table: Tensor<2>, mut index: Tensor<2, Int>) -> Tensor<2> {

@@ -4,9 +4,8 @@
 //! exactly in any order, and the fine ones are too small for their rounding to matter (Rump, Ogita and
 //! Oishi, 2008).
 
-use super::Rows;
 use crate::{
-    formula::{Condition, Domain, Fold, Operand, Real, detached},
+    formula::{Condition, Domain, Real, detached, epsilon, precision, row, storage},
     special::{LN_SQRT_TAU, Wide},
 };
 
@@ -40,31 +39,33 @@ pub fn ln_factorial_rest(x: Real) -> Wide {
     Wide::select(x.less(1.0), x.equal(0.0).select(0.0, x.lgamma_reduced()), large)
 }
 
-/// A term of the sum that [`adds_up`] reads. It is −∞ if x is not a count.
-pub fn count_term(x: Real) -> Real {
-    (Domain::Count.holds(x) | x.is_nan()).select(x.detach(), f64::NEG_INFINITY)
+/// The spacing at 1 of the floats in which values are stored. A call that was widened for integers has them exactly.
+pub fn value_epsilon() -> Real {
+    precision().pick(storage().epsilon(), epsilon()).into()
 }
 
-/// Whether counts have the right sum. That must be exact, unless the counts may have been rounded.
-pub fn adds_up(sum: Real, total: Real, slack: Real, epsilon: Real) -> Condition {
-    (sum - total).abs().less_equal((total * epsilon).less(2.0).select(0.0, slack * total))
+/// Whether the row holds counts with the right sum. That must be exact, unless the counts may have been rounded.
+pub fn adds_up(x: Real, total: Real) -> Condition {
+    let (sum, epsilon) =
+        (row::sum(Domain::Count.holds(x).select(x.detach(), f64::NEG_INFINITY)), value_epsilon());
+    (sum - total).abs().less_equal((total * epsilon).less(2.0).select(0.0, slack(epsilon) * total))
 }
 
-impl<const D: usize> Rows<D> {
-    /// The coarse and fine sums of entries that should lie in [0, 1]. One that is negative, or far too
-    /// large, counts as ∞. The coarse sum has the gradient.
-    pub fn sum_of_shares(&self, value: &Operand<D>) -> [Operand<D>; 2] {
-        let [coarse, fine] = self.reduce(Fold::Sum, [value], |[x]| {
-            let ([coarse, fine], outside) = (cut(x, 2.0.into()), x.less(0.0) | x.greater(2.0));
-            [outside.select(f64::INFINITY, x.with_value(coarse)), outside.select(0.0, fine)]
-        });
-        [coarse, fine.detach()]
-    }
+/// The coarse and fine sums of entries that should lie in [0, 1]. One that is negative, or far too
+/// large, counts as ∞. The coarse sum has the gradient.
+pub fn sum_of_shares(x: Real) -> [Real; 2] {
+    let ([coarse, fine], outside) = (cut(x, 2.0.into()), x.less(0.0) | x.greater(2.0));
+    [outside.select(f64::INFINITY, x.with_value(coarse)), outside.select(0.0, fine)].map(row::sum)
+}
 
-    /// How far from 1 the sum of a point of the simplex may be: k ε. In half precision that would soon
-    /// admit anything, so only a few of the roundings are of the stored type.
-    pub fn slack(&self) -> Operand<D> {
-        let (count, single) = (self.count() as f64, f64::from(f32::EPSILON));
-        (count * self.epsilon()).min(8.0 * self.epsilon() + count * single).into()
-    }
+/// How far a row of such entries adds up to more than 1, with no derivatives.
+pub fn surplus(x: Real) -> Real {
+    let [coarse, fine] = sum_of_shares(x.detach());
+    (coarse - 1.0) + fine
+}
+
+/// How far from 1 the sum of a point of the simplex may be: k ε. In half precision that would soon
+/// admit anything, so only a few of the roundings are of the stored type.
+pub fn slack(epsilon: Real) -> Real {
+    (row::length() * epsilon).min(8.0 * epsilon + row::length() * f32::EPSILON)
 }

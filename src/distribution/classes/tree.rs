@@ -6,18 +6,22 @@
 
 use super::{
     ending,
-    weights::{Choice, Weights},
+    pick::{concatenated, filling, part, pick},
+    step,
 };
 use crate::{
     formula::{Domain, Operand, Real, when},
-    random::Key,
+    random::{Key, Stream},
+    special::{WeightForm, Weights},
 };
 
 /// In a level of n nodes, the children of node j are j and n + j. So each half is a view.
-struct SumTree<const D: usize> {
+pub struct SumTree<const D: usize> {
     /// For each level from the root down, the weight of each node's second child over that of its first.
     odds: Vec<Operand<D>>,
-    total: Operand<D>,
+    /// NaN in an invalid row.
+    pub total: Operand<D>,
+    classes: usize,
 }
 
 /// The share of the rarer child, and that of the other.
@@ -26,60 +30,60 @@ fn shares(odds: Real) -> [Real; 2] {
     [ratio / (1.0 + ratio), (1.0 + ratio).recip()]
 }
 
-impl<const D: usize> Weights<'_, D> {
-    fn tree(&self) -> SumTree<D> {
-        let (stages, classes) = (self.stages, self.entries.dims()[D - 1]);
-        let inputs = [&self.entries.detach(), &self.peak()];
-        let [mut level] = stages.map_with(self.form, inputs, |form, [x, peak]| [form.weight(x, peak)]);
+impl<const D: usize> SumTree<D> {
+    /// From weights that have entered.
+    pub fn new(form: WeightForm, entries: &Operand<D>) -> Self {
+        let classes = entries.dims()[D - 1];
+        let mut level: Operand<D> =
+            step([&entries.detach()]).map_with(form, |[x], form| Weights::new(*form, x).weight).into();
         if !classes.is_power_of_two() {
-            level = stages
-                .concatenated([&level, &stages.filling(&level, 0.0, classes.next_power_of_two() - classes)]);
+            level = concatenated([&level, &filling(&level, 0.0, classes.next_power_of_two() - classes)]);
         }
         let mut odds = Vec::new();
         while level.dims()[D - 1] > 1 {
             let half = level.dims()[D - 1] / 2;
-            let halves = [0, half].map(|start| stages.part(&level, start, half));
+            let halves = [0, half].map(|start| part(&level, start, half));
             let [sums, ratios] =
-                stages.map(halves.each_ref(), |[first, second]| [first + second, second / first]);
-            odds.insert(0, ratios);
-            level = sums;
+                step(halves.each_ref()).map(|[first, second]| [first + second, second / first]);
+            odds.insert(0, ratios.into());
+            level = sums.into();
         }
-        SumTree { odds, total: level }
+        Self { odds, total: level, classes }
     }
 
-    /// A class for each element of `shape`.
-    pub fn choose(&self, key: Key, shape: [usize; D]) -> Choice<D> {
-        let SumTree { odds, total } = self.tree();
-        let mut index = self.stages.prepare(&0.into()).expand(shape);
-        for (depth, odds) in odds.iter().enumerate() {
-            let inputs = [&index, &self.stages.pick(odds, &index), &depth.into(), &odds.dims()[D - 1].into()];
-            [index] = self.stages.draw(key.clone(), inputs, |stream, [index, odds, depth, nodes]| {
-                let uniform = stream.attempt(depth).uniform();
+    /// A class for each element of `shape`. It is 0 in an invalid row, so that it can always be looked up.
+    pub fn choose(&self, key: Key, shape: [usize; D]) -> Operand<D> {
+        let mut index = Operand::<D>::from(0).expand(shape);
+        for (depth, odds) in self.odds.iter().enumerate() {
+            let call = step([&index, &pick(odds, &index), &depth.into(), &odds.dims()[D - 1].into()])
+                .key(key.clone());
+            index = Operand::from(call.map(|[index, odds, depth, nodes]| {
+                let uniform = Stream::current().attempt(depth).uniform();
                 let rarer = !uniform.upper & uniform.tail.less(shares(odds)[0]);
                 let second = (odds.less_equal(1.0) & rarer) | (odds.greater(1.0) & !rarer);
-                [second.select(index + nodes, index)]
-            });
+                second.select(index + nodes, index)
+            }));
         }
-        Choice { index, check: total }
+        index
     }
 
     /// How often each class comes up in `count` draws: each node's count is split by a binomial draw.
     pub fn split(&self, key: Key, count: &Operand<D>, shape: [usize; D]) -> Operand<D> {
-        let (SumTree { odds, total }, [key]) = (self.tree(), key.split());
-        let [count] = self
-            .stages
-            .map([count, &total], |[n, total]| [n.nan_unless(Domain::Count.holds(n) & !total.is_nan())]);
-        let mut counts = count.expand(ending(shape, 1));
-        for (depth, odds) in (0..).zip(&odds) {
-            let children = self.stages.draw(key.fold_in(depth), [&counts, odds], |stream, [count, odds]| {
+        let [key] = key.split();
+        let count = step([count, &self.total])
+            .map(|[n, total]| n.nan_unless(Domain::Count.holds(n) & !total.is_nan()));
+        let mut counts = Operand::from(count).expand(ending(shape, 1));
+        for (depth, odds) in (0..).zip(&self.odds) {
+            let children = step([&counts, odds]).key(key.fold_in(depth)).map(|[count, odds]| {
                 // The rarer child is the one that is drawn, since a huge count would round it away.
                 let [rare, common] = shares(odds);
-                let rarer = when(count.greater(0.0), || stream.binomial(count, rare, common), count);
+                let rarer =
+                    when(count.greater(0.0), || Stream::current().binomial(count, rare, common), count);
                 let flipped = odds.greater(1.0);
                 [flipped.select(rarer, count - rarer), flipped.select(count - rarer, rarer)]
             });
-            counts = self.stages.concatenated(children.each_ref());
+            counts = concatenated(children.map(Operand::from).each_ref());
         }
-        self.stages.part(&counts, 0, shape[D - 1])
+        part(&counts, 0, self.classes)
     }
 }

@@ -1,7 +1,7 @@
 use super::atom::is_stored_as;
 use crate::{
     distribution::family::family,
-    formula::{Condition, Real},
+    formula::{Condition, Domain, Real},
     random::Stream,
     special::Tail,
 };
@@ -19,11 +19,11 @@ family! {
     /// assert_eq!(point.cdf(2.4).into_scalar::<f32>(), 0.0);
     /// ```
     #[doc(alias = "Deterministic", alias = "Dirac")]
-    pub struct Delta: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Delta(DeltaFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// At the finite `value`.
     pub fn new(
         /// Where the probability lies.
-        value: A = Finite,
+        value: Finite,
     );
     support = |[value]| Support::Point(value);
 }
@@ -32,9 +32,14 @@ fn is_at(x: Real, value: Real) -> Condition {
     is_stored_as(x, value) & x.exactly().rests()[0].equal(value.exactly().rests()[0])
 }
 
-impl Formulas {
+impl DeltaFormulas {
     fn log_prob(self, x: Real, [value]: [Real; 1]) -> Real {
         is_at(x, value).select(0.0, f64::NEG_INFINITY)
+    }
+
+    /// A draw may be infinite, as that of any location may.
+    fn domains_to_draw(self) -> [Domain; 1] {
+        [Domain::NotNan]
     }
 
     fn draw(self, _: Stream, [value]: [Real; 1]) -> [Real; 2] {

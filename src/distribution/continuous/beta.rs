@@ -1,10 +1,8 @@
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached},
     random::Distance,
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{BetaDensity, LN_SQRT_TAU, Tail, UnitPoint, Wide, beta_log_density, beta_tail_at},
 };
 
@@ -27,13 +25,13 @@ family! {
     /// assert!((beta.cdf(0.5).into_scalar::<f32>() - 0.25).abs() < 1e-6);
     /// assert!((beta.prob(1.0).into_scalar::<f32>() - 2.0).abs() < 1e-5);
     /// ```
-    pub struct Beta: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Beta(BetaFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With two shapes above 0, whose sum is finite. `concentration1` pulls the mass towards 1.
     pub fn new(
         /// The first shape, a.
-        concentration1: A = Positive,
+        concentration1: Positive,
         /// The second shape, b.
-        concentration0: B = Positive,
+        concentration0: Positive,
     );
     support = Support::Interval(0.0.into(), 1.0.into());
 }
@@ -91,7 +89,7 @@ pub(super) fn tail_of_logit(a: Real, b: Real, logit: Real, tail: Tail) -> Real {
     })
 }
 
-impl Formulas {
+impl BetaFormulas {
     pub(crate) fn log_prob(self, x: Real, [a, b]: [Real; 2]) -> Real {
         let inside = beta_log_density(a, b, x.into(), complement(x));
         (x.less(0.0) | x.greater(1.0)).select(f64::NEG_INFINITY, inside)

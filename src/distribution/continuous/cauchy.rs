@@ -3,8 +3,7 @@ use super::{
     sides::Smaller,
 };
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Condition, Real, branch, detached, epsilon},
     random,
     random::Distance,
@@ -27,13 +26,13 @@ family! {
     /// assert!((far * 1e30 * std::f32::consts::PI - 1.0).abs() < 1e-6);
     /// ```
     #[doc(alias = "Lorentz")]
-    pub struct Cauchy: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Cauchy(CauchyFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite median `loc`, and `scale` > 0.
     pub fn new(
         /// The median, μ.
-        loc: A = Finite,
+        loc: Location,
         /// Half the distance between the quartiles, σ.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
@@ -79,14 +78,14 @@ pub(super) fn at_distance<const N: usize>(
     )
 }
 
-impl Formulas {
+impl CauchyFormulas {
     fn at_draw(self, query: Query<2>, [loc, scale]: [Real; 2]) -> Real {
         let (is_below, distance) = query.x.away_from(loc);
         at_distance(&query, !is_below, distance, scale, FRAC_1_PI, || query.centred(&[0]))
     }
 }
 
-impl LocationScale<2> for Formulas {
+impl LocationScale<2> for CauchyFormulas {
     const ENTROPY: f64 = 2.0 * LN_SQRT_TAU + LN_2;
     const MEAN: f64 = f64::NAN;
     const VARIANCE: f64 = f64::INFINITY;

@@ -1,4 +1,4 @@
-use super::gamma::Formulas as OfGamma;
+use super::gamma::GammaFormulas as OfGamma;
 use crate::{
     distribution::Query, distribution::family::family, formula::Real, random::Drawn, random::Stream,
     special::Tail,
@@ -17,11 +17,11 @@ family! {
     /// assert!((critical - 3.841_459).abs() < 1e-4);
     /// ```
     #[doc(alias = "ChiSquared", alias = "ChiSquare")]
-    pub struct Chi2: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Chi2(Chi2Formulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `df` > 0, which need not be whole.
     pub fn new(
         /// The degrees of freedom, ν.
-        df: A = Positive,
+        df: Positive,
     );
     support = Support::Positive;
 }
@@ -30,7 +30,7 @@ fn as_gamma([df]: [Real; 1]) -> [Real; 2] {
     [0.5 * df, 0.5.into()]
 }
 
-impl Formulas {
+impl Chi2Formulas {
     fn log_prob(self, x: Real, df: [Real; 1]) -> Real {
         OfGamma.log_prob(x, as_gamma(df))
     }

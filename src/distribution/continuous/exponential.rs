@@ -16,16 +16,16 @@ family! {
     /// assert_eq!([wait.rate(), wait.mean()].map(Tensor::into_scalar::<f32>), [2.0, 0.5]);
     /// assert_eq!(wait.log_sf(500.0).into_scalar::<f32>(), -1000.0);
     /// ```
-    pub struct Exponential: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Exponential(ExponentialFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `rate` > 0, which is 1 over the mean.
     pub fn new(
         /// The rate, λ.
-        rate: A = Positive,
+        rate: Positive,
     );
     support = Support::Positive;
 }
 
-impl Formulas {
+impl ExponentialFormulas {
     fn log_prob(self, x: Real, [rate]: [Real; 1]) -> Real {
         let value = detached(|| x.less(0.0).select(f64::NEG_INFINITY, rate.ln() - rate * x));
         value

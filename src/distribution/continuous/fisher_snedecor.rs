@@ -1,7 +1,6 @@
 use super::beta::{digamma_remainder, entropy_remainder, tail_of_logit};
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, detached, when},
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
@@ -27,13 +26,13 @@ family! {
     /// assert!((ratio.sf(18.0).into_scalar::<f32>() - 0.01).abs() < 1e-7);
     /// ```
     #[doc(alias = "F", alias = "FDistribution")]
-    pub struct FisherSnedecor: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct FisherSnedecor(FisherSnedecorFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With degrees of freedom above 0, which need not be whole.
     pub fn new(
         /// The numerator's degrees of freedom.
-        df1: A = Positive,
+        df1: Positive,
         /// The denominator's degrees of freedom.
-        df2: B = Positive,
+        df2: Positive,
     );
     support = Support::Positive;
 }
@@ -74,7 +73,7 @@ fn log_density(density: &BetaDensity, [a, b]: [Real; 2]) -> Real {
     })
 }
 
-impl Formulas {
+impl FisherSnedecorFormulas {
     fn log_prob(self, x: Real, freedoms: [Real; 2]) -> Real {
         let [a, b] = shapes(freedoms);
         let density = BetaDensity::new(a, b, place_of(x, [a, b]));

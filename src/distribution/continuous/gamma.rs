@@ -1,9 +1,7 @@
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached, precision, when},
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{GammaArgs, GammaQuantile, LN_SQRT_TAU, Tail, WithLog, gamma_log_density},
 };
 
@@ -25,13 +23,13 @@ family! {
     /// let log_prob: f32 = gamma.log_prob(1e8).into_scalar();
     /// assert!((log_prob + 0.5 * (1e8 * std::f32::consts::TAU).ln()).abs() < 1e-5);
     /// ```
-    pub struct Gamma: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Gamma(GammaFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With shape `concentration` > 0, and `rate` > 0, which is 1 over the scale.
     pub fn new(
         /// The shape, a.
-        concentration: A = Positive,
+        concentration: Positive,
         /// The rate, β.
-        rate: B = Positive,
+        rate: Positive,
     );
     support = Support::Positive;
 }
@@ -57,7 +55,7 @@ pub(super) fn tail_of_ln(a: Real, ln: Real, tail: Tail) -> Real {
     point.tail(tail).with_partial(ln, |_| point.tail_ln_x_slope(tail))
 }
 
-impl Formulas {
+impl GammaFormulas {
     pub(crate) fn log_prob(self, x: Real, [a, rate]: [Real; 2]) -> Real {
         let y = WithLog::product(rate.detach(), x.detach());
         let excess = y.minus(a.detach());

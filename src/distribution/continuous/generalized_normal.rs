@@ -1,7 +1,6 @@
 use super::symmetric::{self, Symmetric};
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, repeat, storage},
     random::Drawn,
     random::Stream,
@@ -27,15 +26,15 @@ family! {
     /// assert!((bell.variance().into_scalar::<f32>() - 4.5).abs() < 1e-4);
     /// ```
     #[doc(alias = "gennorm", alias = "ExponentialPower", alias = "Subbotin")]
-    pub struct GeneralizedNormal: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct GeneralizedNormal(GeneralizedNormalFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite `loc`, `scale` > 0 and `power` > 0.
     pub fn new(
         /// The centre, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The scale, σ.
-        scale: B = Positive,
+        scale: Positive,
         /// The power, β.
-        power: C = Positive,
+        power: Positive,
     );
     support = Support::Real;
 }
@@ -144,7 +143,7 @@ impl Symmetric for PowerScore {
     }
 }
 
-impl Formulas {
+impl GeneralizedNormalFormulas {
     fn log_prob(self, x: Real, [loc, scale, power]: [Real; 3]) -> Real {
         symmetric::log_prob::<PowerScore>(x, [power, loc, scale])
     }

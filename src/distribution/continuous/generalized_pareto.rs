@@ -28,15 +28,15 @@ family! {
     /// assert_eq!(excess.log_sf(7.0).into_scalar::<f32>(), -3.0);
     /// ```
     #[doc(alias = "genpareto", alias = "GPD")]
-    pub struct GeneralizedPareto: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct GeneralizedPareto(GeneralizedParetoFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite `loc`, `scale` > 0, and a finite `concentration` of either sign.
     pub fn new(
         /// The least value, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The scale, σ.
-        scale: B = Positive,
+        scale: Positive,
         /// The shape, ξ.
-        concentration: C = Finite,
+        concentration: Finite,
     );
     support = |parameters| Support::of_generalized_pareto(parameters);
 }
@@ -140,7 +140,7 @@ fn unrounded(u: random::UniformDraw, parameters @ [loc, scale, shape]: [Real; 3]
     )
 }
 
-impl Formulas {
+impl GeneralizedParetoFormulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale, shape]: [Real; 3]) -> Real {
         let (place, power) = (ParetoScore::new(x, parameters), Wide::from(shape.detach()) + 1.0);
         let value = detached(|| -(power.mul_or_zero(place.hazard) + Wide::from(scale).ln()).value());

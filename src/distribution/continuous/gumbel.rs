@@ -3,7 +3,6 @@ use super::{
     sides::{Hazard, may_cancel, wide_exp},
 };
 use crate::{
-    distribution::Query,
     distribution::family::family,
     formula::Real,
     random,
@@ -24,24 +23,18 @@ family! {
     /// assert_eq!(gumbel.log_sf(1000.0).into_scalar::<f32>(), -1000.0);
     /// ```
     #[doc(alias = "gumbel_r")]
-    pub struct Gumbel: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Gumbel(GumbelFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite mode `loc`, and `scale` > 0.
     pub fn new(
         /// The mode, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The scale, σ, which is √6/π times the standard deviation.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
 
-impl Formulas {
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.centred(&[0])
-    }
-}
-
-impl LocationScale<2> for Formulas {
+impl LocationScale<2> for GumbelFormulas {
     const ENTROPY: f64 = EULER_GAMMA + 1.0;
     const MEAN: f64 = EULER_GAMMA;
     const VARIANCE: f64 = PI * PI / 6.0;

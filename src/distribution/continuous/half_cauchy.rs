@@ -1,10 +1,9 @@
 use super::{
-    cauchy::{Formulas as Whole, angular_side, at_distance, tan_pi},
+    cauchy::{CauchyFormulas as Whole, angular_side, at_distance, tan_pi},
     location_scale::{LocationScale, Score},
 };
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::Real,
     random,
     special::{Tail, Wide},
@@ -23,22 +22,22 @@ family! {
     /// assert_eq!(prior.icdf(0.5).into_data(), prior.scale().into_data());
     /// ```
     #[doc(alias = "halfcauchy")]
-    pub struct HalfCauchy: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct HalfCauchy(HalfCauchyFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `scale` > 0.
     pub fn new(
         /// The median, σ.
-        scale: A = Positive,
+        scale: Positive,
     );
     support = Support::Positive;
 }
 
-impl Formulas {
+impl HalfCauchyFormulas {
     fn at_draw(self, query: Query<1>, [scale]: [Real; 1]) -> Real {
         at_distance(&query, true.into(), query.x.above(0.0, 0.0), scale, FRAC_2_PI, || query.rounded())
     }
 }
 
-impl LocationScale<1> for Formulas {
+impl LocationScale<1> for HalfCauchyFormulas {
     const ENTROPY: f64 = Whole::ENTROPY - LN_2;
     const MEAN: f64 = f64::INFINITY;
     const VARIANCE: f64 = f64::INFINITY;

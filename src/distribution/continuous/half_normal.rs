@@ -23,18 +23,18 @@ family! {
     /// assert!((within_one - 0.682_689_5).abs() < 1e-6);
     /// ```
     #[doc(alias = "halfnorm")]
-    pub struct HalfNormal: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct HalfNormal(HalfNormalFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `scale` > 0.
     pub fn new(
         /// The standard deviation of the whole normal distribution, σ.
-        scale: A = Positive,
+        scale: Positive,
     );
     support = Support::Positive;
 }
 
 const MEDIAN: f64 = 0.6745;
 
-impl LocationScale<1> for Formulas {
+impl LocationScale<1> for HalfNormalFormulas {
     const ENTROPY: f64 = Self::LN_NORMALIZER + 0.5;
     const MEAN: f64 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
     const VARIANCE: f64 = 1.0 - FRAC_2_PI;

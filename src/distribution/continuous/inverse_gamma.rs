@@ -3,8 +3,7 @@ use super::{
     sides::ln_over,
 };
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached, when},
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
@@ -27,13 +26,13 @@ family! {
     /// assert_eq!(prior.mean().into_scalar::<f32>(), 4.0 / (3.0 - 1.0));
     /// ```
     #[doc(alias = "invgamma")]
-    pub struct InverseGamma: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct InverseGamma(InverseGammaFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With shape `concentration` > 0, and `rate` > 0.
     pub fn new(
         /// The shape, a.
-        concentration: A = Positive,
+        concentration: Positive,
         /// The rate of the gamma variable, β, and so the scale of this one.
-        rate: B = Positive,
+        rate: Positive,
     );
     support = Support::Positive;
 }
@@ -53,7 +52,7 @@ fn inverted(point: GammaArgs, [a, rate]: [Real; 2]) -> Real {
     x.with_partial(a, |_| -x.mul_or_zero(point.ln_draw_slope())).with_partial(rate, |rate| x / rate)
 }
 
-impl Formulas {
+impl InverseGammaFormulas {
     /// ln(a/x) less the deviance of y = β/x from a, and a function of a alone. Far out, the first two
     /// cancel, so they have twice the precision.
     fn log_prob(self, x: Real, [a, rate]: [Real; 2]) -> Real {

@@ -3,12 +3,10 @@ use super::{
     sides::{Hazard, wide_exp},
 };
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached, epsilon},
     random::Distance,
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{Tail, Wide, digamma_step},
 };
 use std::f64::consts::EULER_GAMMA;
@@ -31,13 +29,13 @@ family! {
     /// assert_eq!(parameters.map(Tensor::into_scalar::<f32>), [2.0, 3.0]);
     /// assert!((share.sf(0.5).into_scalar::<f32>() - 27.0 / 64.0).abs() < 1e-6);
     /// ```
-    pub struct Kumaraswamy: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Kumaraswamy(KumaraswamyFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `concentration1` > 0 and `concentration0` > 0.
     pub fn new(
         /// The shape beside 0, a. A greater one moves the mass towards 1.
-        concentration1: A = Positive,
+        concentration1: Positive,
         /// The shape beside 1, b. A greater one moves the mass towards 0.
-        concentration0: B = Positive,
+        concentration0: Positive,
     );
     support = Support::Interval(0.0.into(), 1.0.into());
 }
@@ -82,7 +80,7 @@ fn ln_power_at(hazard: Real, b: Real) -> Real {
 /// Beside 1, the exponential of minus this is lost in any float.
 const FAR: f64 = 50.0;
 
-impl Formulas {
+impl KumaraswamyFormulas {
     fn log_prob(self, x: Real, parameters @ [a, b]: [Real; 2]) -> Real {
         let PowerTerms { ln, ln_lower, value: y, complement, ln_complement, .. } =
             PowerTerms::new(x, parameters);

@@ -3,7 +3,6 @@ use super::{
     sides::Smaller,
 };
 use crate::{
-    distribution::Query,
     distribution::family::family,
     formula::Real,
     random,
@@ -25,24 +24,18 @@ family! {
     /// assert!((far + 1000.0 + std::f32::consts::LN_2).abs() < 1e-3);
     /// ```
     #[doc(alias = "DoubleExponential")]
-    pub struct Laplace: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Laplace(LaplaceFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite mean `loc`, and `scale` > 0.
     pub fn new(
         /// The mean, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The mean distance from μ, σ.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
 
-impl Formulas {
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.centred(&[0])
-    }
-}
-
-impl LocationScale<2> for Formulas {
+impl LocationScale<2> for LaplaceFormulas {
     const ENTROPY: f64 = 1.0 + LN_2;
     const MEAN: f64 = 0.0;
     const VARIANCE: f64 = 2.0;

@@ -1,10 +1,8 @@
-use super::normal::Formulas as OfLn;
+use super::normal::NormalFormulas as OfLn;
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, epsilon, jvp},
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{Tail, Wide},
 };
 
@@ -22,18 +20,18 @@ family! {
     /// let median: f32 = size.icdf(0.5).into_scalar();
     /// assert!((median - std::f32::consts::E).abs() < 1e-6);
     /// ```
-    pub struct LogNormal: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct LogNormal(LogNormalFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With the finite mean `loc` and the standard deviation `scale` > 0 of its logarithm.
     pub fn new(
         /// The mean of the logarithm, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The standard deviation of the logarithm, σ.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Positive;
 }
 
-impl Formulas {
+impl LogNormalFormulas {
     fn log_prob(self, x: Real, parameters: [Real; 2]) -> Real {
         // One chain through ln x, so that two terms in 1/x cannot overflow against each other.
         let ln = x.detach().ln();

@@ -3,7 +3,6 @@ use super::{
     sides::Smaller,
 };
 use crate::{
-    distribution::Query,
     distribution::family::family,
     formula::Real,
     random,
@@ -23,24 +22,18 @@ family! {
     /// assert_eq!([logistic.loc(), logistic.scale()].map(Tensor::into_scalar::<f32>), [0.0, 2.0]);
     /// assert_eq!(logistic.log_sf(2000.0).into_scalar::<f32>(), -1000.0);
     /// ```
-    pub struct Logistic: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Logistic(LogisticFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite mean `loc`, and `scale` > 0.
     pub fn new(
         /// The mean, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The scale, σ, which is √3/π times the standard deviation.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
 
-impl Formulas {
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.centred(&[0])
-    }
-}
-
-impl LocationScale<2> for Formulas {
+impl LocationScale<2> for LogisticFormulas {
     const ENTROPY: f64 = 2.0;
     const MEAN: f64 = 0.0;
     const VARIANCE: f64 = PI * PI / 3.0;

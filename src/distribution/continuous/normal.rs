@@ -1,9 +1,7 @@
 use crate::{
-    distribution::Query,
     distribution::family::family,
     formula::{Real, detached},
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
 };
 
@@ -20,13 +18,13 @@ family! {
     /// assert!((peak - 0.5 / std::f32::consts::TAU.sqrt()).abs() < 1e-7);
     /// ```
     #[doc(alias = "Gaussian")]
-    pub struct Normal: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Normal(NormalFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite mean `loc`, and a standard deviation `scale` > 0.
     pub fn new(
         /// The mean, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The standard deviation, σ.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
@@ -35,7 +33,7 @@ fn log_density(z: Real, scale: Real) -> Real {
     -0.5 * z * z - (scale.ln() + LN_SQRT_TAU)
 }
 
-impl Formulas {
+impl NormalFormulas {
     pub(super) fn log_prob(self, x: Real, [loc, scale]: [Real; 2]) -> Real {
         let z = (x - loc) / scale;
         detached(|| log_density(z, scale)).with_partials(&[x, loc, scale], |i, _| match i {
@@ -55,10 +53,6 @@ impl Formulas {
     ) -> Real {
         let (offset, centred) = ((x - loc).value(), [0.0.into(), scale]);
         tail.map_or_else(|| self.log_prob(offset, centred) + log_det, |tail| self.tail(offset, centred, tail))
-    }
-
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.centred(&[0])
     }
 
     pub(super) fn draw(self, stream: Stream, [loc, scale]: [Real; 2]) -> Drawn {

@@ -1,7 +1,6 @@
 use super::sides::{Hazard, ln_over};
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::Real,
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
@@ -21,13 +20,13 @@ family! {
     /// assert_eq!([pareto.scale(), pareto.alpha()].map(Tensor::into_scalar::<f32>), [1.0, 3.0]);
     /// assert!((pareto.sf(2.0).into_scalar::<f32>() - 0.125).abs() < 1e-7);
     /// ```
-    pub struct Pareto: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Pareto(ParetoFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `scale` > 0 and `alpha` > 0.
     pub fn new(
         /// The least value, s.
-        scale: A = Positive,
+        scale: Positive,
         /// The tail index, α.
-        alpha: B = Positive,
+        alpha: Positive,
     );
     support = |[scale, _]| Support::GreaterThan(scale);
 }
@@ -37,7 +36,7 @@ fn quantile(hazard: Real, [scale, alpha]: [Real; 2]) -> Real {
     Wide::from(hazard).over(alpha).exp_times(scale)
 }
 
-impl Formulas {
+impl ParetoFormulas {
     fn log_prob(self, x: Real, [scale, alpha]: [Real; 2]) -> Real {
         let inside = (ln_over(alpha, x) - ln_over(x, scale) * alpha).value();
         x.less(scale).select(f64::NEG_INFINITY, inside)

@@ -1,16 +1,13 @@
 use crate::{
     distribution::Query,
     distribution::{
-        Family,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_getters},
         family::family,
     },
     formula::{Domain, Real, detached, when},
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{Tail, WithLog},
 };
-use burn::Tensor;
 
 family! {
     /// The binary Concrete distribution (Maddison, Mnih and Teh, 2017): that of expit((`logits` + L)/T), for a
@@ -30,40 +27,18 @@ family! {
     /// assert!((same.probs().into_scalar::<f32>() - 0.25).abs() < 1e-6);
     /// ```
     #[doc(alias = "BinaryConcrete", alias = "GumbelSigmoid", alias = "RelaxedBernoulliLogits")]
-    pub struct RelaxedBernoulli(Formulas, 2): Reparameterized, Cdf;
-    support = Support::Interval(0.into(), 1.into());
-}
-
-chance_parameters! {
-    impl RelaxedBernoulli(Formulas, 2);
+    pub struct RelaxedBernoulli(RelaxedBernoulliFormulas): Reparameterized, Cdf;
     /// With `temperature` > 0, and `probs` strictly between 0 and 1. A sigmoid can round to either: pass its
     /// argument to [`from_logits`](Self::from_logits).
-    pub fn from_probs(temperature: A, _);
+    pub fn from_probs(temperature: Positive, probs: OpenProbability) -> Probs;
     /// With `temperature` > 0, and finite `logits`.
-    pub fn from_logits(temperature: A, _);
-}
-
-impl<const D: usize> RelaxedBernoulli<D> {
+    pub fn from_logits(temperature: Positive, logits: Finite) -> Logits;
+    support = Support::Interval(0.into(), 1.into());
     /// The temperature, T.
-    pub fn temperature(&self) -> Tensor<D> {
-        self.0.parameter(0)
-    }
+    get temperature;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Formulas(Chance);
-
-impl Family<2> for Formulas {
-    const NAME: &str = "RelaxedBernoulli";
-
-    fn parameters(self) -> [(&'static str, Domain); 2] {
-        [("temperature", Domain::Positive), self.0.parameter_within(Domain::OpenProbability, Domain::Finite)]
-    }
-
-    fn domains_to_draw(self) -> [Domain; 2] {
-        [Domain::Positive, self.0.parameter().1]
-    }
-}
+chance_getters!(RelaxedBernoulli);
 
 /// The derivative of the standard logistic log density, −tanh(z/2).
 fn logistic_slope(z: Real) -> Real {
@@ -91,9 +66,13 @@ fn logistic_tail(noise: Real, tail: Tail) -> Real {
     if tail.log { noise.log_expit() } else { noise.expit() }
 }
 
-impl Formulas {
+impl RelaxedBernoulliFormulas {
+    fn domains_to_draw(self) -> [Domain; 2] {
+        [Domain::Positive, Chance::of(self).parameter().1]
+    }
+
     fn trial(self, [_, chance]: [Real; 2]) -> Trial {
-        self.0.trial(chance)
+        Chance::of(self).trial(chance)
     }
 
     fn log_prob(self, x: Real, parameters @ [temperature, _]: [Real; 2]) -> Real {

@@ -1,7 +1,6 @@
 use super::symmetric::{self, Symmetric};
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, precision, when},
     random::Drawn,
     random::Stream,
@@ -29,15 +28,15 @@ family! {
     /// assert!((critical - 2.228_139).abs() < 1e-5);
     /// ```
     #[doc(alias = "StudentsT")]
-    pub struct StudentT: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct StudentT(StudentTFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With finite degrees of freedom `df` > 0, a finite `loc`, and `scale` > 0.
     pub fn new(
         /// The degrees of freedom, ν.
-        df: A = Positive,
+        df: Positive,
         /// The centre, μ.
-        loc: B = Finite,
+        loc: Location,
         /// The scale, σ.
-        scale: C = Positive,
+        scale: Positive,
     );
     support = Support::Real;
 }
@@ -181,7 +180,7 @@ impl Symmetric for StudentScore {
     }
 }
 
-impl Formulas {
+impl StudentTFormulas {
     fn log_prob(self, x: Real, parameters: [Real; 3]) -> Real {
         symmetric::log_prob::<StudentScore>(x, parameters)
     }

@@ -1,10 +1,8 @@
-use super::{location_scale::Score, normal::Formulas as OfAtanh};
+use super::{location_scale::Score, normal::NormalFormulas as OfAtanh};
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, detached},
-    random::Stream,
-    random::{Drawn, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
     transform::Tanh,
 };
@@ -27,13 +25,13 @@ family! {
     /// assert!(policy.log_prob(action).into_scalar::<f32>().is_finite());
     /// ```
     #[doc(alias = "SquashedNormal", alias = "SquashedGaussian")]
-    pub struct TanhNormal: Reparameterized, Cdf;
+    pub struct TanhNormal(TanhNormalFormulas): Reparameterized, Cdf;
     /// With the finite mean `loc` and the standard deviation `scale` > 0 of its inverse tanh.
     pub fn new(
         /// The mean of the inverse tanh, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The standard deviation of the inverse tanh, σ.
-        scale: B = Positive,
+        scale: Positive,
     );
     support = Support::Interval((-1.0).into(), 1.0.into());
 }
@@ -56,7 +54,7 @@ fn ln_cosh(y: Real) -> Real {
     detached(|| y.abs() + ((-2.0 * y.abs()).exp().ln_1p() - LN_2)).with_partial(y, Real::tanh)
 }
 
-impl Formulas {
+impl TanhNormalFormulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale]: [Real; 2]) -> Real {
         let (z, ln_slope) = unsquashed(x, parameters);
         let value = detached(|| (z.scaled(-0.5) * z - ln_slope - scale.ln()).value() - LN_SQRT_TAU);

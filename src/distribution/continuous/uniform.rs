@@ -1,6 +1,6 @@
 use super::sides::{Smaller, folded};
 use crate::{
-    distribution::{Ordered, family::family},
+    distribution::family::family,
     formula::Real,
     random::{self, Drawn, Stream, Unrounded},
     special::{Tail, WithLog},
@@ -19,16 +19,16 @@ family! {
     /// assert_eq!([uniform.low(), uniform.high()].map(Tensor::into_scalar::<f32>), [1.0, 5.0]);
     /// assert_eq!(uniform.cdf(2.0).into_scalar::<f32>(), 0.25);
     /// ```
-    pub struct Uniform: Reparameterized, Entropy, Moments, Cdf;
+    pub struct Uniform(UniformFormulas): Reparameterized, Entropy, Moments, Cdf;
     /// With finite ends, and `low` < `high`.
     pub fn new(
         /// The least value.
-        low: A = Finite,
+        low: Finite,
         /// The greatest value.
-        high: B = Finite,
+        high: Finite,
     );
-    ordered = Ordered { positions: [0, 1], rule: "greater than `low`" };
     support = |[low, high]| Support::Interval(low, high);
+    ordered = low < high;
 }
 
 /// The width is `length`/`shrink`, where `shrink` is 1 unless the width overflows.
@@ -54,7 +54,7 @@ fn quantile(u: random::UniformDraw, ends @ [low, high]: [Real; 2]) -> Real {
     u.upper.select(high - step, low + step)
 }
 
-impl Formulas {
+impl UniformFormulas {
     fn log_prob(self, x: Real, ends @ [low, high]: [Real; 2]) -> Real {
         (x.difference(low).less(0.0) | high.difference(x).less(0.0))
             .select(f64::NEG_INFINITY, -self.entropy(ends))

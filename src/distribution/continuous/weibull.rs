@@ -3,8 +3,7 @@ use super::{
     sides::{Hazard, ln_over, may_cancel, wide_exp},
 };
 use crate::{
-    distribution::Query,
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch},
     random::{Drawn, Unrounded},
     random::{Stream, rounding::without_overflow},
@@ -29,13 +28,13 @@ family! {
     /// assert!((stddev * 1e6 * 6f32.sqrt() / std::f32::consts::PI - 1.0).abs() < 1e-5);
     /// ```
     #[doc(alias = "weibull_min")]
-    pub struct Weibull: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct Weibull(WeibullFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With `scale` > 0, and shape `concentration` > 0.
     pub fn new(
         /// The scale, λ.
-        scale: A = Positive,
+        scale: Positive,
         /// The shape, k.
-        concentration: B = Positive,
+        concentration: Positive,
     );
     support = Support::Positive;
 }
@@ -55,7 +54,7 @@ fn ln_standard_mean(k: Real) -> Real {
     branch(k.greater(1.0), || k.recip().lgamma_1p(), || (1.0 + k.recip()).lgamma_positive())
 }
 
-impl Formulas {
+impl WeibullFormulas {
     fn log_prob(self, x: Real, [scale, k]: [Real; 2]) -> Real {
         let ln = ln_over(x, scale);
         let hazard = wide_exp(ln * k, may_cancel);

@@ -28,13 +28,13 @@ family! {
     /// assert!((peak - 1.25 / 0.75 / std::f32::consts::TAU).abs() < 1e-6);
     /// ```
     #[doc(alias = "wrapcauchy")]
-    pub struct WrappedCauchy: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct WrappedCauchy(WrappedCauchyFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// About the finite angle `loc`, in radians, with `concentration` in [0, 1). At 0 it is uniform.
     pub fn new(
         /// The mean direction, μ, as it was given.
-        loc: A = Finite,
+        loc: Finite,
         /// The mean resultant length, ρ.
-        concentration: B = BelowOne,
+        concentration: BelowOne,
     );
     support = Support::Interval((-PI).into(), PI.into());
 }
@@ -73,7 +73,7 @@ fn halves(x: Real, origin: Real) -> (Real, Real) {
     Phase::of(x).sin_cos_from(Phase::of(origin), 0.5)
 }
 
-impl Formulas {
+impl WrappedCauchyFormulas {
     fn log_prob(self, x: Real, [loc, rho]: [Real; 2]) -> Real {
         let (ellipse, (sin, cos)) = (Ellipse::new(rho), halves(x, loc));
         let length = squared_length(ellipse.point((sin, cos)));

@@ -1,14 +1,13 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, counted},
+    quantile::{Counted, least_count},
 };
 use crate::{
     distribution::{
-        Family,
-        chance::{Chance, Trial, chance_parameters, deviation},
+        chance::{Chance, Trial, chance_getters},
         family::family,
     },
-    formula::{Domain, Real, detached},
+    formula::{Real, detached},
     random::Stream,
     special::Tail,
 };
@@ -33,45 +32,33 @@ family! {
     /// assert_eq!(coin.log_prob(0.5).into_scalar::<f32>(), f32::NEG_INFINITY);
     /// ```
     #[doc(alias = "BernoulliProbs", alias = "BernoulliLogits")]
-    pub struct Bernoulli(Formulas, 1): Entropy, Moments, Mode;
-    support = Support::Integers(0.into(), 1.into());
-}
-
-chance_parameters! {
-    impl Bernoulli(Formulas, 1);
+    pub struct Bernoulli(BernoulliFormulas): Entropy, Moments, Mode, Cdf;
     /// With `probs` in [0, 1].
-    pub fn from_probs(_);
+    pub fn from_probs(probs: Probability) -> Probs;
     /// With the log odds of a 1, which may be infinite.
-    pub fn from_logits(_);
+    pub fn from_logits(logits: NotNan) -> Logits;
+    support = Support::Integers(0.into(), 1.into());
+    icdf = least_count;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Formulas(pub(crate) Chance);
+chance_getters!(Bernoulli);
 
-impl Family<1> for Formulas {
-    const NAME: &str = "Bernoulli";
-
-    fn parameters(self) -> [(&'static str, Domain); 1] {
-        [self.0.parameter()]
-    }
-
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
-        self.trial(parameters).with_vanishing_slope(exponential, [k, 1.0 - k], 1.0.into())
-    }
-}
-
-impl Formulas {
+impl BernoulliFormulas {
     pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        self.0.trial(chance)
+        Chance::of(self).trial(chance)
     }
 
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
         let (trial, is_one) = (self.trial(parameters), x.equal(1.0));
-        let ln_mass = match self.0 {
-            Chance::Probs => is_one.select(trial.ln_p, trial.ln_q),
-            Chance::Logits => is_one.select(trial.logit, -trial.logit).log_expit(),
+        let ln_mass = match self {
+            Self::Probs => is_one.select(trial.ln_p, trial.ln_q),
+            Self::Logits => is_one.select(trial.logit, -trial.logit).log_expit(),
         };
         (is_one | x.equal(0.0)).select(ln_mass, f64::NEG_INFINITY)
+    }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).with_vanishing_slope(exponential, [k, 1.0 - k], 1.0.into())
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 1]) -> Real {
@@ -94,10 +81,6 @@ impl Formulas {
         p * q
     }
 
-    fn stddev(self, parameters: [Real; 1]) -> Real {
-        deviation(self.variance(parameters))
-    }
-
     fn mode(self, parameters: [Real; 1]) -> Real {
         self.trial(parameters).logit.less(0.0).select(0.0, 1.0)
     }
@@ -109,19 +92,13 @@ impl Formulas {
     }
 }
 
-counted!(Bernoulli);
-
-impl Counted<1> for Formulas {
+impl Counted<1> for BernoulliFormulas {
     fn guess(self, _: Real, _: [Real; 1]) -> Real {
         0.0.into()
     }
 
     fn greatest(self, parameters: [Real; 1]) -> Real {
         self.trial(parameters).ln_p.is_finite().select(1.0, 0.0)
-    }
-
-    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
-        self.tail(k, parameters, Tail::LN_LOWER)
     }
 
     fn masses(self, _: Real, parameters: [Real; 1]) -> Masses {

@@ -1,8 +1,5 @@
 use crate::{
-    distribution::{
-        chance::{Trial, deviation},
-        family::family,
-    },
+    distribution::{chance::Trial, family::family},
     formula::{Domain, Real, detached, when},
     random::Stream,
     special::{BetaPeak, Tally, WithLog, digamma_minus_ln_step, ln_binomial_peak},
@@ -26,20 +23,20 @@ family! {
     /// assert!((hits.prob(2).into_scalar::<f32>() - 0.3).abs() < 1e-6);
     /// ```
     #[doc(alias = "betabinom")]
-    pub struct BetaBinomial: Moments, Mode;
+    pub struct BetaBinomial(BetaBinomialFormulas): Moments, Mode;
     /// With `concentration1` > 0, `concentration0` > 0, and a whole `total_count` ≥ 0.
     pub fn new(
         /// The weight of success, a.
-        concentration1: A = Positive,
+        concentration1: Positive,
         /// The weight of failure, b.
-        concentration0: B = Positive,
+        concentration0: Positive,
         /// The number of trials, n.
-        total_count: C = Count,
+        total_count: Count,
     );
     support = |[_, _, total_count]| Support::Integers(0.into(), total_count);
 }
 
-impl Formulas {
+impl BetaBinomialFormulas {
     /// By Bayes' rule the mass is likelihood × prior/posterior, at any chance. At the posterior mean, the
     /// posterior's deviance is 0, and the other two are those of a 2 × 2 table: a, b over k, n − k.
     fn log_prob(self, k: Real, [concentration1, concentration0, n]: [Real; 3]) -> Real {
@@ -81,10 +78,6 @@ impl Formulas {
     fn variance(self, parameters @ [a, b, n]: [Real; 3]) -> Real {
         let inflation = 1.0 + (n.detach() - 1.0) / (a + b + 1.0);
         self.mean(parameters) * Trial::weighted(a, b).q * inflation
-    }
-
-    fn stddev(self, parameters: [Real; 3]) -> Real {
-        deviation(self.variance(parameters))
     }
 
     /// The mass rises up to k while k (a + b − 2) ≤ (n + 1)(a − 1). For a + b ≤ 2, it is greatest at an end.

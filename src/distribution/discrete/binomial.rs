@@ -1,19 +1,17 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, counted, normal_guess},
+    quantile::{Counted, least_count, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
     distribution::{
-        Family,
-        chance::{Chance, Trial, chance_parameters, deviation},
+        chance::{Chance, Trial, chance_getters},
         family::family,
     },
     formula::{Domain, Real, detached, when},
     random::Stream,
     special::{Tail, Wide},
 };
-use burn::Tensor;
 
 family! {
     /// The number of successes in n trials, with mass C(n, k) pᵏ (1 − p)ⁿ⁻ᵏ at k = 0, 1, …, n.
@@ -35,45 +33,22 @@ family! {
     /// assert!((log_prob + 0.5 * (2e6 * std::f32::consts::PI).ln()).abs() < 1e-5);
     /// ```
     #[doc(alias = "binom", alias = "BinomialProbs", alias = "BinomialLogits")]
-    pub struct Binomial(Formulas, 2): Moments, Mode;
-    support = |[total_count, _]| Support::Integers(0.into(), total_count);
-}
-
-chance_parameters! {
-    impl Binomial(Formulas, 2);
+    pub struct Binomial(BinomialFormulas): Moments, Mode, Cdf;
     /// With a whole `total_count` ≥ 0, and `probs` in [0, 1].
-    pub fn from_probs(total_count: A, _);
+    pub fn from_probs(total_count: Count, probs: Probability) -> Probs;
     /// With a whole `total_count` ≥ 0, and the log odds of success, which may be infinite.
-    pub fn from_logits(total_count: A, _);
-}
-
-impl<const D: usize> Binomial<D> {
+    pub fn from_logits(total_count: Count, logits: NotNan) -> Logits;
+    support = |[total_count, _]| Support::Integers(0.into(), total_count);
+    icdf = least_count;
     /// The number of trials, n.
-    pub fn total_count(&self) -> Tensor<D> {
-        self.0.parameter(0)
-    }
+    get total_count;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Formulas(pub(crate) Chance);
+chance_getters!(Binomial);
 
-impl Family<2> for Formulas {
-    const NAME: &str = "Binomial";
-
-    fn parameters(self) -> [(&'static str, Domain); 2] {
-        [("total_count", Domain::Count), self.0.parameter()]
-    }
-
-    fn mass(self, exponential: Real, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
-        let counts =
-            [k, n.difference(k)].map(|count| (k.greater_equal(0.0) & k.less_equal(n)).select(count, 0.0));
-        self.trial(parameters).with_vanishing_slope(exponential, counts, n)
-    }
-}
-
-impl Formulas {
+impl BinomialFormulas {
     pub(crate) fn trial(self, [_, chance]: [Real; 2]) -> Trial {
-        self.0.trial(chance)
+        Chance::of(self).trial(chance)
     }
 
     fn log_prob(self, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
@@ -84,6 +59,12 @@ impl Formulas {
         let tally = trial.tally(successes, failures);
         let is_inside = Domain::Count.holds(successes.high) & failures.high.greater_equal(0.0);
         trial.scored(is_inside.select(tally.ln_binomial(), f64::NEG_INFINITY), tally)
+    }
+
+    fn mass(self, exponential: Real, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+        let counts =
+            [k, n.difference(k)].map(|count| (k.greater_equal(0.0) & k.less_equal(n)).select(count, 0.0));
+        self.trial(parameters).with_vanishing_slope(exponential, counts, n)
     }
 
     fn draw(self, stream: Stream, parameters @ [n, _]: [Real; 2]) -> Real {
@@ -97,10 +78,6 @@ impl Formulas {
 
     fn variance(self, parameters: [Real; 2]) -> Real {
         self.mean(parameters) * self.trial(parameters).q
-    }
-
-    fn stddev(self, parameters: [Real; 2]) -> Real {
-        deviation(self.variance(parameters))
     }
 
     fn mode(self, parameters @ [n, _]: [Real; 2]) -> Real {
@@ -117,20 +94,14 @@ impl Formulas {
     }
 }
 
-counted!(Binomial);
-
-impl Counted<2> for Formulas {
+impl Counted<2> for BinomialFormulas {
     fn guess(self, probability: Real, parameters @ [n, _]: [Real; 2]) -> Real {
         let Trial { p, q, .. } = self.trial(parameters);
-        normal_guess(probability, n * p, self.stddev(parameters), q - p)
+        normal_guess(probability, n * p, self.variance(parameters).sqrt(), q - p)
     }
 
     fn greatest(self, parameters @ [n, _]: [Real; 2]) -> Real {
         self.trial(parameters).ln_p.is_finite().select(n, 0.0)
-    }
-
-    fn ln_cdf(self, k: Real, parameters: [Real; 2]) -> Real {
-        self.tail(k, parameters, Tail::LN_LOWER)
     }
 
     fn masses(self, _: Real, parameters @ [n, _]: [Real; 2]) -> Masses {

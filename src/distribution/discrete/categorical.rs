@@ -1,10 +1,17 @@
 use crate::{
-    distribution::classes::{Form, Rows, classes},
-    formula::{Operand, Parameters},
-    random::Key,
+    distribution::{
+        classes::{
+            ending, noisy_mode, pick::at_class, step, tree::SumTree, weight_form, weight_getters, weights,
+        },
+        family::{DrawResult, HasDraw, HasLogProb, family},
+    },
+    formula::{Domain, Operand, Real, row},
+    random::{Drawn, Key, Stream},
+    special::Weights,
 };
+use burn::prelude::*;
 
-classes! {
+family! {
     /// One of k classes, numbered from 0, whose weights lie along the last axis. Class i has mass
     /// wᵢ/Σ wⱼ, where the weights w are `probs` or exp(`logits`).
     ///
@@ -34,32 +41,78 @@ classes! {
     /// assert_eq!(die.probs().into_data(), [0.25f32, 0.25, 0.5].into());
     /// ```
     #[doc(alias = "Discrete", alias = "CategoricalLogits", alias = "CategoricalProbs")]
-    pub struct Categorical(Int): Entropy, Mode;
-    support = |classes| Support::Integers(0.into(), (classes.length() - 1).into());
+    pub struct Categorical(CategoricalFormulas): Entropy, Mode;
+    /// With weights `probs` ≥ 0, which are divided by their sum.
+    pub fn from_probs(probs: [Probs]) -> Probs;
+    /// With probabilities that are the softmax of `logits` < ∞.
+    pub fn from_logits(logits: [Logits]) -> Logits;
+    support = classes;
+    log_prob = log_prob;
     prob = prob;
+    draw = draw;
 }
 
-impl<const D: usize> Categorical<D> {
-    classes!(@from_weights);
-    classes!(@getters);
+weight_getters!(Categorical);
+
+impl CategoricalFormulas {
+    fn at(self, x: Real, parameters: [Real; 1], log: bool) -> Real {
+        let inside = weights(self, parameters).of_class(row::position().equal(x), log);
+        (Domain::Count.holds(x) & x.less(row::length()))
+            .select(inside, if log { f64::NEG_INFINITY } else { 0.0 })
+    }
+
+    fn mass(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
+        self.at(x, parameters, false)
+    }
+
+    fn entropy(self, parameters: [Real; 1]) -> Real {
+        weights(self, parameters).entropy()
+    }
+
+    fn mode(self, parameters: [Real; 1]) -> Real {
+        weights(self, parameters).mode()
+    }
 }
 
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.at_class(&rows.weights().log_probs(), &value, f64::NEG_INFINITY)
+impl HasLogProb<1> for CategoricalFormulas {
+    fn log_prob_formula(self, x: Real, parameters: [Real; 1]) -> Real {
+        self.at(x, parameters, true)
+    }
 }
 
-fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.at_class(&rows.weights().probs(), &value, 0.0)
+impl HasDraw<1> for CategoricalFormulas {
+    fn draw_formula(self, stream: Stream, parameters: [Real; 1]) -> Drawn {
+        noisy_mode(weights(self, parameters), stream).into_drawn()
+    }
 }
 
-fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
-    rows.weights().choose(key, rows.shape).index
+/// One class from each row is one formula, whose backward pass writes the gradient and nothing else. But a formula reads
+/// the whole row for each value, so values that share a row look their class up in a table.
+fn density<const E: usize>(Categorical(batch): &Categorical<E>, value: Operand<E>, log: bool) -> Tensor<E> {
+    let rows = ending(batch.operands[0].dims(), 1);
+    if value.dims().into_iter().zip(rows).all(|(values, rows)| values == 1 || values == rows) {
+        return batch.density(value, log);
+    }
+    let placement = batch.placement("log_prob", Some(value.named("value")));
+    let table = step(batch.entered(&placement).each_ref()).map_with(
+        (weight_form(batch.family), log),
+        |[x], (form, log)| {
+            if *log { Weights::new(*form, x).log_prob() } else { Weights::new(*form, x).prob() }
+        },
+    );
+    let outside = if log { f64::NEG_INFINITY } else { 0.0 };
+    placement.finish(at_class(&table.into(), &placement.enter_operand(&value), outside))
 }
 
-fn entropy<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.weights().entropy()
+fn log_prob<const E: usize>(p: &Categorical<E>, value: Operand<E>) -> Tensor<E> {
+    density(p, value, true)
 }
 
-fn mode<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.weights().mode().index
+fn prob<const E: usize>(p: &Categorical<E>, value: Operand<E>) -> Tensor<E> {
+    density(p, value, false)
+}
+
+fn draw<const E: usize>(Categorical(batch): &Categorical<E>, key: Key, shape: [usize; E]) -> Tensor<E, Int> {
+    let [entries] = batch.entered(&batch.placement("sample", None));
+    batch.indices(&SumTree::new(weight_form(batch.family), &entries).choose(key, shape), shape)
 }

@@ -1,12 +1,11 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, counted},
+    quantile::{Counted, least_count},
 };
 use crate::{
     distribution::{
-        Family,
-        chance::{Chance, Trial, chance_parameters, deviation},
-        family::family,
+        chance::{Chance, Trial, chance_getters},
+        family::{deviation, family},
     },
     formula::{Domain, Real, branch, detached, epsilon},
     random::Stream,
@@ -27,41 +26,25 @@ family! {
     /// assert_eq!(Geometric::from_logits(0.0).probs().into_scalar::<f32>(), 0.5);
     /// ```
     #[doc(alias = "geom", alias = "GeometricProbs", alias = "GeometricLogits")]
-    pub struct Geometric(Formulas, 1): Entropy, Moments, Mode;
-    support = Support::Integers(0.into(), f64::INFINITY.into());
-}
-
-chance_parameters! {
-    impl Geometric(Formulas, 1);
+    pub struct Geometric(GeometricFormulas): Entropy, Moments, Mode, Cdf;
     /// With `probs` in (0, 1].
-    pub fn from_probs(_);
+    pub fn from_probs(probs: PositiveProbability) -> Probs;
     /// With the log odds of success, which must be above −∞.
-    pub fn from_logits(_);
+    pub fn from_logits(logits: AboveMinusInfinity) -> Logits;
+    support = Support::Integers(0.into(), f64::INFINITY.into());
+    icdf = least_count;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Formulas(pub(crate) Chance);
-
-impl Family<1> for Formulas {
-    const NAME: &str = "Geometric";
-
-    fn parameters(self) -> [(&'static str, Domain); 1] {
-        [self.0.parameter_within(Domain::PositiveProbability, Domain::AboveMinusInfinity)]
-    }
-
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
-        self.trial(parameters).with_vanishing_slope(exponential, [0.0.into(), k], 1.0.into())
-    }
-}
+chance_getters!(Geometric);
 
 /// −ln(q)/p, with no derivatives. It is 1 where both have underflowed.
 fn rate_over_p(Trial { p, ln_q, .. }: Trial) -> Real {
     detached(|| p.less(epsilon()).select(1.0, -ln_q / p))
 }
 
-impl Formulas {
+impl GeometricFormulas {
     pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        self.0.trial(chance)
+        Chance::of(self).trial(chance)
     }
 
     fn log_prob(self, k: Real, parameters: [Real; 1]) -> Real {
@@ -69,6 +52,10 @@ impl Formulas {
         let ln_mass = detached(|| trial.ln_p + k.mul_or_zero(trial.ln_q));
         let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
         trial.scored(value, trial.tally(1.0.into(), k.into()))
+    }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+        self.trial(parameters).with_vanishing_slope(exponential, [0.0.into(), k], 1.0.into())
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 1]) -> Real {
@@ -79,16 +66,16 @@ impl Formulas {
     fn entropy(self, [chance]: [Real; 1]) -> Real {
         let trial @ Trial { p, q, ln_p, .. } = self.trial([chance]);
         let spread = q.detach().mul_or_zero(rate_over_p(trial));
-        (spread - ln_p.detach()).with_partial(chance, |_| match self.0 {
-            Chance::Probs => q.equal(0.0).select(0.0, -rate_over_p(trial) / p),
-            Chance::Logits => -spread,
+        (spread - ln_p.detach()).with_partial(chance, |_| match self {
+            Self::Probs => q.equal(0.0).select(0.0, -rate_over_p(trial) / p),
+            Self::Logits => -spread,
         })
     }
 
     fn mean(self, [chance]: [Real; 1]) -> Real {
-        match self.0 {
-            Chance::Probs => (1.0 - chance) / chance,
-            Chance::Logits => (-chance).exp(),
+        match self {
+            Self::Probs => (1.0 - chance) / chance,
+            Self::Logits => (-chance).exp(),
         }
     }
 
@@ -126,9 +113,7 @@ impl Formulas {
     }
 }
 
-counted!(Geometric);
-
-impl Counted<1> for Formulas {
+impl Counted<1> for GeometricFormulas {
     /// The closed form can be off by one at a step of the distribution function.
     fn guess(self, probability: Real, parameters: [Real; 1]) -> Real {
         (-probability).ln_1p() / self.trial(parameters).ln_q - 0.5
@@ -136,10 +121,6 @@ impl Counted<1> for Formulas {
 
     fn greatest(self, parameters: [Real; 1]) -> Real {
         self.trial(parameters).ln_q.is_finite().select(f64::INFINITY, 0.0)
-    }
-
-    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
-        self.tail(k, parameters, Tail::LN_LOWER)
     }
 
     /// At most k of the first k + 1 trials fail.

@@ -1,15 +1,14 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, counted, normal_guess},
+    quantile::{Counted, least_count, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
     distribution::{
-        Family, Univariate,
-        chance::{Chance, Trial, chance_parameters, deviation},
-        family::family,
+        chance::{Chance, Trial, chance_getters},
+        family::{deviation, family},
     },
-    formula::{Domain, Parameters, Real, detached, precision, when},
+    formula::{Domain, Real, detached, precision, when},
     random::Stream,
     special::{BetaPeak, Tail, Tally, Wide, WithLog, digamma_minus_ln_step},
 };
@@ -44,35 +43,31 @@ family! {
     /// assert!((log_prob - Poisson::new(3.0).log_prob(2).into_scalar::<f32>()).abs() < 1e-6);
     /// ```
     #[doc(alias = "nbinom", alias = "NegativeBinomial2", alias = "GammaPoisson")]
-    pub struct NegativeBinomial(Formulas, 2): Moments, Mode;
-    support = Support::Integers(0.into(), f64::INFINITY.into());
-}
-
-chance_parameters! {
-    impl NegativeBinomial(Formulas::Chance, 2);
+    pub struct NegativeBinomial(NegativeBinomialFormulas): Moments, Mode, Cdf;
     /// With `total_count` ≥ 0, and `probs` in [0, 1).
-    pub fn from_probs(total_count: A, _);
+    pub fn from_probs(total_count: NonNegative, probs: BelowOne) -> Probs;
     /// With `total_count` ≥ 0, and the log odds of success, which must be below ∞.
-    pub fn from_logits(total_count: A, _);
-}
-
-impl<const D: usize> NegativeBinomial<D> {
+    pub fn from_logits(total_count: NonNegative, logits: BelowInfinity) -> Logits;
     /// With `mean` μ ≥ 0 and `concentration` r > 0, so that the variance is μ + μ²/r. The dispersion of a
     /// regression model is 1/r.
     ///
     /// Where r is far above μ, the distribution function hardly depends on it. Its gradient in ln r is then
     /// accurate only beside the larger one in ln μ. `log_prob` has no such limit.
-    #[track_caller]
-    pub fn from_mean<A, B>(mean: A, concentration: B) -> Self
-    where
-        (A, B): Parameters<D, 2>,
-    {
-        Self(Univariate::new("from_mean", Formulas::Mean, (mean, concentration).into_operands()))
-    }
+    pub fn from_mean(mean: NonNegative, concentration: Positive) -> Mean;
+    support = Support::Integers(0.into(), f64::INFINITY.into());
+    icdf = least_count;
+}
 
+chance_getters!(NegativeBinomial);
+
+impl<const D: usize> NegativeBinomial<D> {
     /// The number of failures, r.
     pub fn total_count(&self) -> Tensor<D> {
-        self.0.parameter(usize::from(self.0.family == Formulas::Mean))
+        self.0.parameter(if self.0.family == NegativeBinomialFormulas::Mean {
+            "concentration"
+        } else {
+            "total_count"
+        })
     }
 
     /// The same as [`total_count`](Self::total_count), under the name that `from_mean` gives it.
@@ -81,39 +76,10 @@ impl<const D: usize> NegativeBinomial<D> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Formulas {
-    Chance(Chance),
-    Mean,
-}
-
-impl Family<2> for Formulas {
-    const NAME: &str = "NegativeBinomial";
-
-    fn parameters(self) -> [(&'static str, Domain); 2] {
-        match self {
-            Self::Chance(chance) => [
-                ("total_count", Domain::NonNegative),
-                chance.parameter_within(Domain::BelowOne, Domain::BelowInfinity),
-            ],
-            Self::Mean => [("mean", Domain::NonNegative), ("concentration", Domain::Positive)],
-        }
-    }
-
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 2]) -> Real {
-        let (trial, r) = (self.trial(parameters), self.total_count(parameters));
-        // Beside r = 0, the mass at k > 0 is r pᵏ/k.
-        let vanishes = r.equal(0.0) & Domain::Count.holds(k) & k.greater(0.0);
-        trial
-            .with_vanishing_slope(exponential, [k, 0.0.into()], r)
-            .with_partial(r, |_| vanishes.select((k * trial.ln_p).exp() / k, 0.0))
-    }
-}
-
-impl Formulas {
+impl NegativeBinomialFormulas {
     fn trial(self, [first, second]: [Real; 2]) -> Trial {
         match self {
-            Self::Chance(chance) => chance.trial(second),
+            Self::Probs | Self::Logits => Chance::of(self).trial(second),
             Self::Mean => Trial::weighted(first, second),
         }
     }
@@ -136,7 +102,7 @@ impl Formulas {
 
         let (ratio, peak_slope) = (tally.ratios()[1], digamma_minus_ln_step(failures, k));
         match self {
-            Self::Chance(_) => trial
+            Self::Probs | Self::Logits => trial
                 .scored(value, tally)
                 .with_partial(r, |_| k.equal(0.0).select(q.ln(), ratio.ln + peak_slope)),
             // The terms in 1/r, which would cancel in the Poisson limit, are gone from the slope in r.
@@ -144,6 +110,15 @@ impl Formulas {
                 .with_partial(parameters[0], |mean| k.equal(0.0).select(-q.value, -excess / mean))
                 .with_partial(r, |r| peak_slope - ratio.deviance / r),
         }
+    }
+
+    fn mass(self, exponential: Real, k: Real, parameters: [Real; 2]) -> Real {
+        let (trial, r) = (self.trial(parameters), self.total_count(parameters));
+        // Beside r = 0, the mass at k > 0 is r pᵏ/k.
+        let vanishes = r.equal(0.0) & Domain::Count.holds(k) & k.greater(0.0);
+        trial
+            .with_vanishing_slope(exponential, [k, 0.0.into()], r)
+            .with_partial(r, |_| vanishes.select((k * trial.ln_p).exp() / k, 0.0))
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Real {
@@ -188,9 +163,7 @@ impl Formulas {
     }
 }
 
-counted!(NegativeBinomial);
-
-impl Counted<2> for Formulas {
+impl Counted<2> for NegativeBinomialFormulas {
     fn guess(self, probability: Real, parameters: [Real; 2]) -> Real {
         let lean = 1.0 + 2.0 * self.trial(parameters).odds();
         normal_guess(probability, self.mean(parameters), self.stddev(parameters), lean)
@@ -199,10 +172,6 @@ impl Counted<2> for Formulas {
     fn greatest(self, parameters: [Real; 2]) -> Real {
         let varies = self.total_count(parameters).greater(0.0) & self.trial(parameters).ln_p.is_finite();
         varies.select(f64::INFINITY, 0.0)
-    }
-
-    fn ln_cdf(self, k: Real, parameters: [Real; 2]) -> Real {
-        self.tail(k, parameters, Tail::LN_LOWER)
     }
 
     fn masses(self, k: Real, parameters: [Real; 2]) -> Masses {

@@ -1,16 +1,22 @@
+use super::quantile::finish_upwards;
 use crate::{
     distribution::{
-        Cdf,
+        Cdf, Entropy, Mode,
         chance::wide_expit,
-        classes::{Form, Rows, Weights, classes},
+        classes::{
+            pick::{at_class, concatenated, filling, part, pick},
+            step,
+            tree::SumTree,
+        },
+        family::{Batch, family},
     },
-    formula::{Domain, Fold, Operand, Parameters, Real, Value, check_rank},
+    formula::{Domain, Operand, Placement, Real, Value, check_rank, row},
     random::Key,
-    special::{Tail, Wide},
+    special::{Tail, WeightForm, Weights, Wide},
 };
-use burn::{Tensor, tensor::DType};
+use burn::{prelude::*, tensor::DType};
 
-classes! {
+family! {
     /// One of k ordered classes, with P(X ≤ j) = expit(cⱼ − η): the proportional odds model (McCullagh, 1980).
     ///
     /// A `predictor` of shape `[batch, 1]` and `cutpoints` of shape `[batch, k − 1]` or `[1, k − 1]` draw an
@@ -30,133 +36,108 @@ classes! {
     /// assert_eq!(grade.logits().narrow(0, 2, 1).into_scalar::<f32>(), -501.0);
     /// ```
     #[doc(alias = "OrderedLogit")]
-    pub struct OrderedLogistic(Int, predictor = Finite): Entropy, Mode;
-    support = |classes| Support::Integers(0.into(), classes.length().into());
-    prob = prob;
-}
-
-impl<const D: usize> OrderedLogistic<D> {
+    pub struct OrderedLogistic(OrderedLogisticFormulas);
     /// With a finite `predictor`, and finite `cutpoints` in ascending order along the last axis.
-    #[track_caller]
-    pub fn new<A, B>(predictor: A, cutpoints: B) -> Self
-    where
-        (A, B): Parameters<D, 2>,
-    {
-        Self::of("new", Form::Cutpoints, (predictor, cutpoints).into_operands())
-    }
-
-    /// The predictor, η.
-    pub fn predictor(&self) -> Tensor<D> {
-        let rows = self.0.rows("predictor");
-        rows.table(rows.per_row.clone())
-    }
-
-    /// The cutpoints, c.
-    pub fn cutpoints(&self) -> Tensor<D> {
-        let rows = self.0.rows("cutpoints");
-        rows.table(rows.entries.clone())
-    }
-
-    /// The probability of each class, along the last axis.
-    pub fn probs(&self) -> Tensor<D> {
-        let rows = self.0.rows("probs");
-        rows.table(probs(&rows))
-    }
-
-    /// The logarithms of [`probs`](Self::probs), which stay finite where those underflow.
-    pub fn logits(&self) -> Tensor<D> {
-        let rows = self.0.rows("logits");
-        rows.table(log_probs(&rows))
-    }
-
-    #[track_caller]
-    fn tail<const E: usize>(&self, method: &'static str, value: Operand<E>, tail: Tail) -> Tensor<E> {
-        let (rows, value) = self.0.rows_at(method, value);
-        let (edges, predictor) = edges(&rows);
-        let [above] = rows.map([&value.detach(), &(rows.count() + 1).into()], |[x, classes]| {
-            [x.greater_equal(0.0).select((x.floor() + 1.0).min(classes), 0.0)]
-        });
-        let [side] =
-            rows.map_with(tail, [&rows.pick(&edges, &above), &predictor, &value], |tail, [edge, eta, x]| {
-                [side(edge, eta, tail).checked_result(!eta.is_nan() & !x.is_nan())]
-            });
-        rows.result(side)
-    }
+    pub fn new(
+        /// The predictor, η.
+        predictor: Finite,
+        /// The cutpoints, c.
+        cutpoints: [Ascending],
+    );
+    support = classes + 1;
+    log_prob = log_prob;
+    prob = prob;
+    draw = draw;
 }
 
-impl<const D: usize> Cdf<D> for OrderedLogistic<D> {
-    #[track_caller]
-    fn cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("cdf", value.into_operand(), Tail::LOWER)
+/// The parameters, ready for a method. Each class lies between two neighbouring cutpoints, so no method is one formula.
+struct Edges<const D: usize> {
+    placement: Placement,
+    /// The cutpoints, between −∞ and ∞.
+    edges: Operand<D>,
+    /// NaN wherever either parameter is invalid.
+    predictor: Operand<D>,
+    classes: usize,
+}
+
+impl<const D: usize> Edges<D> {
+    fn new(
+        batch: &Batch<OrderedLogisticFormulas, D, 2>,
+        method: &'static str,
+        value: Option<&Operand<D>>,
+    ) -> Self {
+        let (placement, count) =
+            (batch.placement(method, value.map(|value| value.named("value"))), batch.length());
+        let [predictor, cutpoints] = batch.entered(&placement);
+        let [first, last] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| filling(&cutpoints, end, 1));
+        let edges = concatenated([&first, &cutpoints, &last]);
+        let predictor = step([&predictor, &part(&edges.detach(), 0, count), &cutpoints.detach()]).reduce(
+            |[eta, before, cutpoint]| {
+                let faults = row::sum((cutpoint.is_finite() & before.less_equal(cutpoint)).select(0.0, 1.0));
+                eta.nan_unless(eta.is_finite() & faults.equal(0.0))
+            },
+        );
+        Self { placement, edges, predictor: predictor.into(), classes: count + 1 }
     }
 
-    #[track_caller]
-    fn log_cdf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("log_cdf", value.into_operand(), Tail::LN_LOWER)
+    /// The probability of each class, or its logarithm.
+    ///
+    /// expit(b) − expit(a) = expit(b) expit(−a) (1 − exp(a − b)), and a − b does not involve the predictor.
+    fn table(&self, log: bool) -> Operand<D> {
+        let [low, high] = [0, 1].map(|start| part(&self.edges, start, self.classes));
+        Operand::from(step([&low, &high, &self.predictor]).map_with(log, |[low, high, eta], log| {
+            match log {
+                true => (high - eta).log_expit() + (eta - low).log_expit() + (low - high).log1mexp(),
+                false => {
+                    side(high, eta, Tail::LOWER) * side(low, eta, Tail::UPPER) * (0.0 - (low - high).exp_m1())
+                }
+            }
+            .checked_result(!eta.is_nan())
+        }))
     }
 
-    #[track_caller]
-    fn sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("sf", value.into_operand(), Tail::UPPER)
+    fn density(&self, value: &Operand<D>, log: bool) -> Tensor<D> {
+        let outside = if log { f64::NEG_INFINITY } else { 0.0 };
+        self.placement.finish(at_class(&self.table(log), &self.placement.enter_operand(value), outside))
     }
 
-    #[track_caller]
-    fn log_sf<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.tail("log_sf", value.into_operand(), Tail::LN_UPPER)
+    fn tail(&self, value: &Operand<D>, tail: Tail) -> Tensor<D> {
+        let value = self.placement.enter_operand(&value.widened());
+        let above = step([&value.detach(), &self.classes.into()])
+            .map(|[x, classes]| x.greater_equal(0.0).select((x.floor() + 1.0).min(classes), 0.0));
+        let call = step([&pick(&self.edges, &above.into()), &self.predictor, &value]);
+        self.placement.finish(call.map_with(tail, |[edge, eta, x], tail| {
+            side(edge, eta, *tail).checked_result(!eta.is_nan() & !x.is_nan())
+        }))
     }
 
     /// A binary search for the last class whose lower edge has less than the probability below it. It compares
     /// logits, in pairs of floats, so that neither tail is rounded away.
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        let probability = probability.into_operand();
-        Domain::Probability.check("OrderedLogistic::icdf", "probability", probability.number());
-        let given = probability.number();
-        let (rows, p) = self.0.rows_at("icdf", probability);
+    fn quantile(&self, probability: &Operand<D>) -> Tensor<D> {
         // The distance of a plain number from 1 may be lost when it is rounded.
-        let rounds = rows.dtype() != DType::F64;
-        let lost = given.filter(|_| rounds).map_or(0.0, |p| p - f64::from(p as f32));
-        let logit = rows.map([&p.detach(), &lost.into()], |[p, lost]| {
+        let rounds = self.placement.dtype != DType::F64;
+        let lost = probability.number().filter(|_| rounds).map_or(0.0, |p| p - f64::from(p as f32));
+        let p = self.placement.enter_operand(&probability.widened());
+        let logit = step([&p.detach(), &lost.into()]).map(|[p, lost]| {
             let p = Wide::new(p, lost);
             let logit = p.fine_ln() - (Wide::from(1.0) - p).normalized().fine_ln();
             [logit.high, logit.low()]
         });
-        let ((edges, predictor), last) = (edges(&rows), rows.count().into());
-        let mut index = rows.prepare(&0.into());
-        for bit in (0..=rows.count().ilog2()).rev() {
-            let [next] = rows
-                .map([&index.detach(), &(1usize << bit).into(), &last], |[index, stride, last]| {
-                    [(index + stride).min(last)]
-                });
-            let inputs = [&index, &next, &rows.pick(&edges, &next), &predictor, &logit[0], &logit[1]];
-            [index] = rows.map(inputs, |[index, next, edge, eta, high, low]| {
+        let ([high, low], last) = (logit.map(Operand::from), self.classes - 1);
+        let mut index = self.placement.enter_operand(&0.into());
+        for bit in (0..=last.ilog2()).rev() {
+            let call = step([&index.detach(), &(1usize << bit).into(), &last.into()]);
+            let next = call.map(|[index, stride, last]| (index + stride).min(last)).into();
+            let call = step([&index, &next, &pick(&self.edges, &next), &self.predictor, &high, &low]);
+            index = Operand::from(call.map(|[index, next, edge, eta, high, low]| {
                 let is_short = (Wide::from(edge) - eta - Wide::new(high, low)).value().less(0.0);
-                [(is_short | high.equal(f64::INFINITY)).select(next, index)]
-            });
+                (is_short | high.equal(f64::INFINITY)).select(next, index)
+            }));
         }
-        let [quantile] = rows.map([&index, &predictor, &p], |[index, eta, p]| {
-            [index.nan_unless(!eta.is_nan() & Domain::Probability.holds(p))]
-        });
-        rows.finish_upwards(quantile.expand(rows.shape))
+        let quantile = step([&index, &self.predictor, &p])
+            .map(|[index, eta, p]| index.nan_unless(!eta.is_nan() & Domain::Probability.holds(p)));
+        finish_upwards(&self.placement, quantile)
     }
-}
-
-/// The cutpoints between −∞ and ∞, and the predictor, which is NaN wherever either is invalid.
-fn edges<const D: usize>(rows: &Rows<D>) -> (Operand<D>, Operand<D>) {
-    let [first, last] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| rows.filling(&rows.entries, end, 1));
-    let edges = rows.concatenated([&first, &rows.entries, &last]);
-    let inputs = [&rows.part(&edges.detach(), 0, rows.count()), &rows.entries.detach()];
-    let [faults] = rows.reduce(Fold::Sum, inputs, |[before, cutpoint]| {
-        [(cutpoint.is_finite() & before.less_equal(cutpoint)).select(0.0, 1.0)]
-    });
-    let [predictor] = rows
-        .map([&rows.per_row, &faults], |[eta, faults]| [eta.nan_unless(eta.is_finite() & faults.equal(0.0))]);
-    (edges, predictor)
 }
 
 /// The probability on one side of an edge.
@@ -164,49 +145,64 @@ fn side(edge: Real, eta: Real, tail: Tail) -> Real {
     wide_expit((Wide::from(edge) - eta).scaled(tail.sign()), tail.log)
 }
 
-/// Each class's lower and upper edge, and the predictor.
-fn intervals<const D: usize>(rows: &Rows<D>) -> [Operand<D>; 3] {
-    let (edges, predictor) = edges(rows);
-    [rows.part(&edges, 0, rows.count() + 1), rows.part(&edges, 1, rows.count() + 1), predictor]
+fn log_prob<const E: usize>(p: &OrderedLogistic<E>, value: Operand<E>) -> Tensor<E> {
+    Edges::new(&p.0, "log_prob", Some(&value)).density(&value, true)
 }
 
-/// expit(b) − expit(a) = expit(b) expit(−a) (1 − exp(a − b)), and a − b does not involve the predictor.
-fn probs<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    let [probs] = rows.map(intervals(rows).each_ref(), |[low, high, eta]| {
-        let both = side(high, eta, Tail::LOWER) * side(low, eta, Tail::UPPER);
-        [(both * (0.0 - (low - high).exp_m1())).checked_result(!eta.is_nan())]
-    });
-    probs
+fn prob<const E: usize>(p: &OrderedLogistic<E>, value: Operand<E>) -> Tensor<E> {
+    Edges::new(&p.0, "prob", Some(&value)).density(&value, false)
 }
 
-fn log_probs<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    let [log_probs] = rows.map(intervals(rows).each_ref(), |[low, high, eta]| {
-        let both = (high - eta).log_expit() + (eta - low).log_expit();
-        [(both + (low - high).log1mexp()).checked_result(!eta.is_nan())]
-    });
-    log_probs
+fn draw<const E: usize>(p: &OrderedLogistic<E>, key: Key, shape: [usize; E]) -> Tensor<E, Int> {
+    let probs = Edges::new(&p.0, "sample", None).table(false);
+    p.0.indices(&SumTree::new(WeightForm::Probs, &probs).choose(key, shape), shape)
 }
 
-fn weights<const D: usize>(rows: &Rows<D>) -> Weights<'_, D> {
-    Weights::new(rows, Form::Probs, probs(rows))
+impl<const D: usize> OrderedLogistic<D> {
+    /// The probability of each class, along the last axis.
+    pub fn probs(&self) -> Tensor<D> {
+        let edges = Edges::new(&self.0, "probs", None);
+        self.0.table(edges.placement.finish(&edges.table(false)))
+    }
+
+    /// The logarithms of [`probs`](Self::probs), which stay finite where those underflow.
+    pub fn logits(&self) -> Tensor<D> {
+        let edges = Edges::new(&self.0, "logits", None);
+        self.0.table(edges.placement.finish(&edges.table(true)))
+    }
 }
 
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.at_class(&log_probs(rows), &value, f64::NEG_INFINITY)
+impl<const D: usize> Entropy<D> for OrderedLogistic<D> {
+    fn entropy(&self) -> Tensor<D> {
+        let edges = Edges::new(&self.0, "entropy", None);
+        let entropy = step([&edges.table(false)]).reduce(|[p]| Weights::new(WeightForm::Probs, p).entropy());
+        Operand::from(edges.placement.finish::<D>(entropy)).expand(self.0.dims()).tensor()
+    }
 }
 
-fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    rows.at_class(&probs(rows), &value, 0.0)
+impl<const D: usize> Mode<D> for OrderedLogistic<D> {
+    fn mode(&self) -> Tensor<D, Int> {
+        let mode = step([&Edges::new(&self.0, "mode", None).table(false).detach()]).reduce(|[p]| {
+            let mode = Weights::new(WeightForm::Probs, p).mode();
+            mode.is_nan().select(0.0, mode)
+        });
+        self.0.indices(&mode.into(), self.0.dims())
+    }
 }
 
-fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
-    weights(rows).choose(key, rows.shape).index
+macro_rules! at_value {
+    ($($method:ident: $function:ident($($tail:expr)?)),*) => {$(
+        #[track_caller]
+        fn $method<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
+            check_rank!(E >= D);
+            self.0.at_operands(stringify!($method), value.into_operand(), |batch, value| {
+                Edges::new(&batch, stringify!($method), Some(&value)).$function(&value $(, $tail)?)
+            })
+        }
+    )*};
 }
 
-fn entropy<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    weights(rows).entropy()
-}
-
-fn mode<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    weights(rows).mode().index
+impl<const D: usize> Cdf<D> for OrderedLogistic<D> {
+    at_value!(cdf: tail(Tail::LOWER), log_cdf: tail(Tail::LN_LOWER), sf: tail(Tail::UPPER), log_sf: tail(Tail::LN_UPPER));
+    at_value!(icdf: quantile());
 }

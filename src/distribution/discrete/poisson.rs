@@ -1,14 +1,13 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, counted, normal_guess},
+    quantile::{Counted, least_count, normal_guess},
 };
 use crate::{
-    distribution::{Family, Univariate, chance::deviation, family::family},
-    formula::{Domain, Parameters, Real},
+    distribution::family::{deviation, family},
+    formula::{Domain, Real},
     random::Stream,
     special::{Exact, GammaArgs, GammaPrefactor, Ratio, Tail, WithLog},
 };
-use burn::Tensor;
 
 family! {
     /// The Poisson distribution, with mass λᵏ exp(−λ)/k! at k = 0, 1, 2, …
@@ -22,59 +21,16 @@ family! {
     /// assert_eq!(Poisson::new(3.0).icdf(0.5).into_scalar::<f32>(), 3.0);
     /// assert_eq!(Poisson::from_log_rate(0.0).rate().into_scalar::<f32>(), 1.0);
     /// ```
-    pub struct Poisson(Formulas, 1): Moments, Mode;
-    support = Support::Integers(0.into(), f64::INFINITY.into());
-}
-
-impl<const D: usize> Poisson<D> {
+    pub struct Poisson(PoissonFormulas): Moments, Mode, Cdf;
     /// With mean `rate` ≥ 0.
-    #[track_caller]
-    pub fn new<A>(rate: A) -> Self
-    where
-        (A,): Parameters<D, 1>,
-    {
-        Self(Univariate::new("new", Formulas::Rate, (rate,).into_operands()))
-    }
-
+    pub fn new(rate: NonNegative) -> Rate;
     /// With the logarithm of the mean, which must be below ∞. `log_prob` and its gradient stay right where
     /// the mean underflows.
-    #[track_caller]
-    pub fn from_log_rate<A>(log_rate: A) -> Self
-    where
-        (A,): Parameters<D, 1>,
-    {
-        Self(Univariate::new("from_log_rate", Formulas::LogRate, (log_rate,).into_operands()))
-    }
-
+    pub fn from_log_rate(log_rate: BelowInfinity) -> LogRate;
+    support = Support::Integers(0.into(), f64::INFINITY.into());
+    icdf = least_count;
     /// The mean, λ.
-    pub fn rate(&self) -> Tensor<D> {
-        match self.0.family {
-            Formulas::Rate => self.0.parameter(0),
-            Formulas::LogRate => self.0.statistic("rate", Formulas::mean),
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Formulas {
-    Rate,
-    LogRate,
-}
-
-impl Family<1> for Formulas {
-    const NAME: &str = "Poisson";
-
-    fn parameters(self) -> [(&'static str, Domain); 1] {
-        match self {
-            Self::Rate => [("rate", Domain::NonNegative)],
-            Self::LogRate => [("log_rate", Domain::BelowInfinity)],
-        }
-    }
-
-    fn mass(self, exponential: Real, k: Real, [parameter]: [Real; 1]) -> Real {
-        let rate = self.mean([parameter]);
-        exponential.with_partial(rate, |_| (rate.equal(0.0) & k.equal(1.0)).select(1.0, 0.0))
-    }
+    get rate = mean;
 }
 
 /// P(X ≤ k) = Q(k + 1, λ).
@@ -82,7 +38,7 @@ fn point(k: Exact, rate: WithLog) -> GammaArgs {
     GammaArgs { a: k.rounded + 1.0, x: rate, excess: rate.value.exactly().minus(k).high - 1.0 }
 }
 
-impl Formulas {
+impl PoissonFormulas {
     /// With no derivatives.
     pub(crate) fn rate(self, parameter: Real) -> WithLog {
         let parameter = parameter.detach();
@@ -106,6 +62,11 @@ impl Formulas {
         let ln_mass = GammaPrefactor::new(k, rate, Ratio::new(rate, k, excess)).ln;
         let value = Domain::Count.holds(k).select(ln_mass, f64::NEG_INFINITY);
         value.with_partial(parameter, |_| self.score(k, rate, excess))
+    }
+
+    fn mass(self, exponential: Real, k: Real, [parameter]: [Real; 1]) -> Real {
+        let rate = self.mean([parameter]);
+        exponential.with_partial(rate, |_| (rate.equal(0.0) & k.equal(1.0)).select(1.0, 0.0))
     }
 
     fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
@@ -140,9 +101,7 @@ impl Formulas {
     }
 }
 
-counted!(Poisson);
-
-impl Counted<1> for Formulas {
+impl Counted<1> for PoissonFormulas {
     fn guess(self, probability: Real, [parameter]: [Real; 1]) -> Real {
         let rate = self.rate(parameter).value;
         normal_guess(probability, rate, rate.sqrt(), 1.0.into())
@@ -150,10 +109,6 @@ impl Counted<1> for Formulas {
 
     fn greatest(self, [parameter]: [Real; 1]) -> Real {
         self.rate(parameter).ln().equal(f64::NEG_INFINITY).select(0.0, f64::INFINITY)
-    }
-
-    fn ln_cdf(self, k: Real, parameters: [Real; 1]) -> Real {
-        self.tail(k, parameters, Tail::LN_LOWER)
     }
 
     fn masses(self, _: Real, [parameter]: [Real; 1]) -> Masses {

@@ -4,10 +4,12 @@
 //! that. If the probability is within rounding of a step of the function, [`Masses`] decide.
 
 use super::masses::Masses;
-use crate::formula::check;
 use crate::{
-    distribution::{Family, Univariate, univariate::Method},
-    formula::{Domain, Formula, Operand, Real, Reals, Stages, epsilon, precision, repeat, when},
+    distribution::family::{Declared, Family, HasCdf, Member},
+    formula::{
+        Call, Domain, Method, Operand, Placement, Real, Results, epsilon, precision, repeat, row, when,
+    },
+    special::Tail,
 };
 use burn::{Tensor, tensor::DType};
 
@@ -20,40 +22,22 @@ const USUAL_ERROR: f64 = 32.0;
 const SHORT: f64 = 1_048_576.0;
 
 /// What the quantile needs of a family on 0, 1, 2, …
-pub trait Counted<const N: usize>: Family<N> {
+pub trait Counted<const N: usize>: HasCdf<N> {
     /// Near the quantile, if it is finite.
     fn guess(self, probability: Real, parameters: [Real; N]) -> Real;
 
     /// The greatest count that has mass.
     fn greatest(self, parameters: [Real; N]) -> Real;
 
-    fn ln_cdf(self, k: Real, parameters: [Real; N]) -> Real;
-
     /// Masses whose share up to `k` is the distribution function there.
     fn masses(self, k: Real, parameters: [Real; N]) -> Masses;
+
+    /// The search and its settling are two passes, since together their loops are past the limit.
+    fn icdf(self, probability: Real, parameters: [Real; N]) -> Real {
+        let (p, parameters) = (probability.detach(), parameters.map(Real::detach));
+        settle(self, p, parameters, search(self, p, parameters).map(row::stored))
+    }
 }
-
-/// Implements `Cdf` for a family whose `Formulas` are [`Counted`], and have `tail`.
-macro_rules! counted {
-    ($name:ident) => {
-        const _: () = {
-            use burn::Tensor;
-            use $crate::{distribution::*, formula::Value};
-
-            impl<const D: usize> Cdf<D> for $name<D> {
-                family!(@tails Formulas: cdf false false, log_cdf false true, sf true false, log_sf true true);
-
-                #[track_caller]
-                fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-                    $crate::formula::check_rank!(E >= D);
-                    self.0.least_count(probability.into_operand())
-                }
-            }
-        };
-    };
-}
-
-pub(super) use counted;
 
 /// The Cornish–Fisher guess at a quantile. `lean` is the third cumulant over the second.
 pub fn normal_guess(probability: Real, mean: Real, stddev: Real, lean: Real) -> Real {
@@ -61,39 +45,26 @@ pub fn normal_guess(probability: Real, mean: Real, stddev: Real, lean: Real) -> 
     mean + z * stddev + (z * z - 1.0) / 6.0 * lean
 }
 
-impl<F: Counted<N>, const D: usize, const N: usize> Univariate<F, D, N> {
-    #[track_caller]
-    pub(super) fn least_count<const E: usize>(&self, probability: Operand<E>) -> Tensor<E> {
-        let (method, operands) = (Method(F::NAME, "icdf"), self.operands.each_ref().map(Operand::unsqueeze));
-        Domain::Probability.check(&method, "probability", probability.number());
-        let named = self.family.parameters().into_iter().zip(&operands).map(|((name, _), x)| x.named(name));
-        let (shape, device, dtype) =
-            check::call(&method, &Vec::from_iter(named.chain([probability.named("probability")])));
-        let stages = Stages::along_last(F::NAME, std::array::from_fn(|i| shape[i]), device, dtype).widened();
-
-        // A fraction is rounded like the probabilities that it meets, so that a tie between the two stays one.
-        let rounds = dtype != DType::F64 && probability.number().is_none();
-        let parameters = operands.map(|operand| match operand.number() {
-            Some(number) if rounds && number.fract() != 0.0 => {
-                Operand::<E>::from(number as f32).expand(operand.dims())
-            }
-            _ => operand,
-        });
-        let mut inputs = Vec::from_iter(parameters.iter().chain([&probability]).map(|x| stages.prepare(x)));
-
-        let detached = Vec::from_iter(inputs.iter().map(Operand::detach));
-        let searched = Formula::new(self.family, |family, x| search(*family, x[N], family.read(x).0));
-        let found = stages.call(&Vec::from_iter(&detached)).map::<E>(searched);
-        inputs.extend(<[Real; 3]>::from_tensors(found).map(Operand::from));
-
-        let checked_result = Formula::new(self.family, |family, x| {
-            let ((parameters, valid), p) = (family.read(x), x[N]);
-            let found = [x[N + 1], x[N + 2], x[N + 3]];
-            settle(*family, p.detach(), parameters.map(Real::detach), found)
-                .nan_unless(valid & Domain::Probability.holds(p))
-        });
-        stages.finish_upwards(stages.call(&Vec::from_iter(&inputs)).map_one::<E>(checked_result).into())
-    }
+/// [`Counted::icdf`] in `f64`, if the device has that.
+pub fn least_count<P, const E: usize, const N: usize>(p: &P, probability: Operand<E>) -> Tensor<E>
+where
+    P: Declared<E, N, Formulas: Counted<N>>,
+{
+    let (batch, family) = (p.batch(), p.batch().family);
+    let placement = batch.placement("icdf", Some(probability.named("probability")));
+    // A fraction is rounded like the probabilities that it meets, so that a tie between the two stays one.
+    let rounds = placement.dtype != DType::F64 && probability.number().is_none();
+    let parameters = batch.operands.iter().map(|operand| match operand.number() {
+        Some(number) if rounds && number.fract() != 0.0 => {
+            Operand::<E>::from(number as f32).expand(operand.dims())
+        }
+        _ => operand.clone(),
+    });
+    let wide = placement.widened();
+    let inputs = parameters.chain([probability]).map(|x| wide.enter_operand(&x));
+    let call = Call::of(Method(<P::Formulas as Family<N>>::NAME, "icdf")).inputs(inputs);
+    let counts = call.on_slice(Results::ENTRIES, family, |x, family| Member::first(*family, x).icdf(x[N]));
+    finish_upwards(&placement, counts)
 }
 
 /// The least count whose computed function reaches `probability`; the nearer of the two steps about that; and
@@ -109,7 +80,7 @@ fn search<F: Counted<N>, const N: usize>(family: F, probability: Real, parameter
         let first = [(-1.0).into(), greatest, -far, far, guess, stride, 2.0.into()];
         let [low, high, below, above, ..] =
             repeat(LONGEST_SEARCH, first, |[low, high, below, above, k, stride, growth]| {
-                let gap = (ln - family.ln_cdf(k, parameters)) / ln;
+                let gap = (ln - family.tail_formula(k, parameters, Tail::LN_LOWER)) / ln;
                 let reaches = gap.greater_equal(0.0);
                 let (low, high) = (reaches.select(low, k), reaches.select(k, high));
                 let (below, above) = (reaches.select(below, gap), reaches.select(gap, above));
@@ -143,16 +114,13 @@ fn settle<F: Counted<N>, const N: usize>(
     when(gap.abs().less(WORST_ERROR * epsilon()), decided, count)
 }
 
-impl<const D: usize> Stages<D> {
-    /// [`Self::finish`] for quantiles. One that the type does not hold becomes the next that it does, since the
-    /// nearest might not reach the probability.
-    pub(super) fn finish_upwards(&self, counts: Operand<D>) -> Tensor<D> {
-        let nearest = self.prepare(&counts.detach().cast(&self.worker(), self.dtype()));
-        // Just over half of the gap between floats, so that the product rounds to the next one.
-        let step = 1.0 + 0.51 * self.dtype().finfo().expect("the results are floats").epsilon;
-        let [counts] = self.map([&counts, &nearest, &step.into()], |[count, nearest, step]| {
-            [nearest.less(count).select(nearest * step, count)]
-        });
-        self.finish(counts)
-    }
+/// [`Placement::finish`] for quantiles. One that the type does not hold becomes the next that it does, since the
+/// nearest might not reach the probability.
+pub fn finish_upwards<const D: usize>(placement: &Placement, counts: Tensor<D>) -> Tensor<D> {
+    let (worker, working) = (counts.device(), counts.dtype());
+    let nearest = Operand::from(&counts).detach().cast(&worker, placement.dtype).cast(&worker, working);
+    // Just over half of the gap between floats, so that the product rounds to the next one.
+    let step = 1.0 + 0.51 * placement.dtype.finfo().expect("the results are floats").epsilon;
+    let call = Call::new("icdf").inputs([counts.into(), nearest, step.into()]);
+    placement.finish(call.map(|[count, nearest, step]| nearest.less(count).select(nearest * step, count)))
 }

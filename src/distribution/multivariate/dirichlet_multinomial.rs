@@ -1,13 +1,21 @@
 use crate::{
-    distribution::classes::{Form, Rows, Total, Weights, classes, sums},
-    formula::{Domain, Fold, Operand, Parameters, Real, branch},
-    random::Key,
-    special::{Ratio, Wide, WithLog, digamma_step},
+    distribution::{
+        classes::{
+            Total,
+            concentration::{rough_total, scaled_ln},
+            step, sums,
+            tree::SumTree,
+        },
+        family::family,
+    },
+    formula::{Real, branch, row},
+    random::{Key, Stream},
+    special::{GammaArgs, Ratio, WeightForm, Weights, Wide, WithLog, digamma_step},
 };
 use burn::Tensor;
 use std::f64::consts::TAU;
 
-classes! {
+family! {
     /// A [`Multinomial`](super::Multinomial) whose probabilities are drawn from a
     /// [`Dirichlet`](super::Dirichlet). Its mass is n! Γ(A)/Γ(n + A) ∏ Γ(xᵢ + aᵢ)/(xᵢ! Γ(aᵢ)), where A = Σ aᵢ.
     ///
@@ -25,48 +33,35 @@ classes! {
     /// assert_eq!([flat.concentration().dims(), flat.total_count().dims()], [[2], [1]]);
     /// ```
     #[doc(alias = "Polya")]
-    pub struct DirichletMultinomial(Float, total_count = Count): Moments;
-    support = |classes| Support::Counts(classes.per_row.clone());
-}
-
-impl<const D: usize> DirichletMultinomial<D> {
+    pub struct DirichletMultinomial(DirichletMultinomialFormulas): Moments;
     /// With `concentration` > 0 along the last axis, and a whole `total_count` ≥ 0.
-    #[track_caller]
-    pub fn new<A, B>(concentration: A, total_count: B) -> Self
-    where
-        (A, B): Parameters<D, 2>,
-    {
-        let [concentration, total_count] = (concentration, total_count).into_operands();
-        Self::of("new", Form::Concentration, [total_count, concentration])
-    }
-
-    /// The concentrations, a.
-    #[doc(alias = "alpha")]
-    pub fn concentration(&self) -> Tensor<D> {
-        let rows = self.0.rows("concentration");
-        rows.table(rows.entries.clone())
-    }
-
-    /// The number of draws, n.
-    pub fn total_count(&self) -> Tensor<D> {
-        let rows = self.0.rows("total_count");
-        rows.table(rows.per_row.clone())
-    }
+    pub fn new(
+        /// The concentrations, a.
+        #[doc(alias = "alpha")]
+        concentration: [Positive],
+        /// The number of draws, n.
+        total_count: Count,
+    );
+    support = |[_, total_count]| Support::Counts(total_count);
+    draw = draw;
 }
 
-/// Take x and a as the two rows of a table. The large parts of the ln Γ add up to minus the deviance of
-/// its cells from what its margins predict, which is a sum of positive terms.
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    let ([high, low, rest], n) = (rows.total(), &rows.per_row);
-    let [coarse, fine, count] =
-        rows.reduce(Fold::Sum, [&value, &rows.entries, &n.detach(), &high, &low, &rest], term);
-    let inputs = [&coarse, &fine.detach(), &count.detach(), n, &high, &rows.slack(), &rows.epsilon().into()];
-    let [log_prob] = rows.map(inputs, |[coarse, fine, count, n, total, slack, epsilon]| {
-        let inside = sums::plus_term([coarse, fine], -remainder(n.detach(), total));
-        let valid = Domain::Count.holds(n) & total.is_finite() & !count.is_nan();
-        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).checked_result(valid)]
-    });
-    log_prob
+impl DirichletMultinomialFormulas {
+    /// Take x and a as the two rows of a table. The large parts of the ln Γ add up to minus the deviance of
+    /// its cells from what its margins predict, which is a sum of positive terms.
+    fn log_prob(self, x: Real, [a, n]: [Real; 2]) -> Real {
+        let (total, n) = (Total::of(a), n.detach());
+        let inside = sums::plus_term(term(x, a, n, total).map(row::sum), -remainder(n, total.sum.high));
+        sums::adds_up(x, n).select(inside, f64::NEG_INFINITY).nan_unless(total.sum.high.is_finite())
+    }
+
+    fn mean(self, [a, n]: [Real; 2]) -> Real {
+        n * Weights::new(WeightForm::Probs, a).prob()
+    }
+
+    fn variance(self, [a, n]: [Real; 2]) -> Real {
+        n * Weights::new(WeightForm::Probs, a).variance() * (1.0 + (n - 1.0) / (1.0 + rough_total(a)))
+    }
 }
 
 /// ln(Γ(x + a)/(x! Γ(a))) − [(x + a) ln(x + a) − x ln x − a ln a], for a whole x.
@@ -80,8 +75,8 @@ fn remainder(x: Real, a: Real) -> Wide {
     Wide::select(x.equal(0.0), 0.0, ln + ((sum.stirling(0) - greater.stirling(0)) - rest(lesser)))
 }
 
-fn term([x, tracked_a, n, total @ ..]: [Real; 6]) -> [Real; 3] {
-    let (x, a, total) = (x.detach(), tracked_a.detach(), Total::new(total));
+fn term(x: Real, tracked_a: Real, n: Real, total: Total) -> [Real; 2] {
+    let (x, a) = (x.detach(), tracked_a.detach());
     let (sum, both) = (total.sum.high, n + total.sum.high);
     let (count_share, prior_share) = (Wide::from(n).over(both), total.sum.over(both));
     let excess = (count_share * a - prior_share * x).value();
@@ -97,23 +92,18 @@ fn term([x, tracked_a, n, total @ ..]: [Real; 6]) -> [Real; 3] {
     };
     let step = |from: Real, to: Real| to.digamma_minus_ln() - from.digamma_minus_ln();
     let large = || prior.ln + (step(a, x + a) - step(sum, both));
-    [coarse.with_partial(tracked_a, |_| branch(sum.less(1.0), small, large)), fine, sums::count_term(x)]
+    [coarse.with_partial(tracked_a, |_| branch(sum.less(1.0), small, large)), fine]
 }
 
-fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
-    let [for_probs, for_counts] = key.split();
-    Weights::new(rows, Form::Logits, rows.gamma_logs(for_probs)).split(for_counts, &rows.per_row, rows.shape)
-}
-
-fn mean<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.times_total_count(&rows.weights().probs())
-}
-
-fn variance<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    let multinomial = rows.times_total_count(&rows.weights().variances());
-    let [variance] = rows
-        .map([&multinomial, &rows.per_row, &rows.rough_total()], |[multinomial, n, total]| {
-            [multinomial * (1.0 + (n - 1.0) / (1.0 + total))]
-        });
-    variance
+fn draw<const E: usize>(
+    DirichletMultinomial(batch): &DirichletMultinomial<E>,
+    key: Key,
+    shape: [usize; E],
+) -> Tensor<E> {
+    let (placement, [for_probs, for_counts]) = (batch.placement("sample", None), key.split());
+    let [a, n] = batch.entered(&placement);
+    let logs = step([&a.expand(shape)])
+        .key(for_probs)
+        .map(|[a]| scaled_ln(GammaArgs::new(a, Stream::current().gamma(a)), a));
+    placement.finish(&SumTree::new(WeightForm::Logits, &logs.into()).split(for_counts, &n, shape))
 }

@@ -5,8 +5,6 @@
 /// `validate_the_rest`, for the parameters other than `loc`.
 macro_rules! located {
     ($name:ident: $($field:ident),*) => {
-        $crate::distribution::markers::mark!($name);
-
         const _: () = {
             use burn::prelude::*;
             use $crate::{distribution::*, formula::{Array, Domain, Operand, Value}, random::{Draw, Key}};
@@ -100,6 +98,11 @@ macro_rules! located {
                 fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
                     $crate::formula::check_rank!(E >= D);
                     self.draw("rsample", key, shape).0.rounded()
+                }
+
+                #[track_caller]
+                fn rsample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
+                    self.draw("rsample", key, shape).0.unrounded()
                 }
 
                 #[track_caller]

@@ -3,10 +3,10 @@
 use crate::{
     distribution::InvalidParameter,
     formula::{
-        Array, Domain, Fold, Formula, LINE_UP, NamedOperand, Operand, PARTS, PartsOf, Placement, Real,
+        Array, Call, Domain, Fold, LINE_UP, NamedOperand, Operand, PARTS, PartsOf, Placement, Real,
         WHOLE_SHAPE,
     },
-    random::{Key, Unrounded},
+    random::{Key, Stream, Unrounded},
     special::LN_SQRT_TAU,
 };
 use burn::prelude::*;
@@ -71,7 +71,7 @@ impl<const D: usize> Location<D> {
         Location { family, loc, dims: shape, placement: self.placement.clone() }
     }
 
-    /// A parameter that lines up with the draws, ready for a stage.
+    /// A parameter that lines up with the draws, ready for a call.
     pub fn enter(&self, vector: impl Into<Array>) -> Array {
         self.placement.enter(vector).expand(&self.dims)
     }
@@ -92,7 +92,7 @@ impl<const D: usize> Location<D> {
         placement.enter(&value).expand(&dims)
     }
 
-    /// The parts of a draw that knows more than its floats, ready for a stage.
+    /// The parts of a draw that knows more than its floats, ready for a call.
     pub fn parts<const E: usize>(&self, value: &Operand<E>) -> Option<[Array; PARTS]> {
         Some(value.parts(PartsOf::Entries)?.map(|part| self.placement.enter(&part)))
     }
@@ -147,12 +147,8 @@ impl<const D: usize> Location<D> {
 
     /// Standard normal numbers, `length` for each event.
     pub fn noise(&self, key: Key, length: usize) -> Array {
-        let mut call =
-            Array::old_call(&[&self.placement.enter(0.0).expand(&[&self.dims[..D - 1], &[length]].concat())]);
-        key.pass_to(&mut call);
-        let [noise] =
-            Array::results(call, Formula::new((), |(), inputs| Key::stream(&inputs[1..]).uniform().normal()));
-        noise
+        let shape = self.placement.enter(0.0).expand(&[&self.dims[..D - 1], &[length]].concat());
+        Array::call(&[&shape]).key(key).map(|[_]| Stream::current().uniform().normal()).into()
     }
 
     /// The draw at this offset from `loc`. Here `log_det` knows nothing of `loc`.
@@ -220,21 +216,18 @@ impl<const D: usize> Placed<D> {
 
     pub fn unrounded(&self) -> Operand<D> {
         let loc = self.location.enter(&self.location.loc);
-        let mut inputs = vec![&loc, &self.offset];
-        inputs.extend(self.far.iter().flatten());
-        let formula = Formula::new(self.far.is_some(), |is_far, inputs| {
-            match is_far {
-                true => Unrounded::located(
-                    inputs[0],
-                    inputs[1],
-                    inputs[2].less(0.0),
-                    inputs[2].abs().ln() + inputs[3],
-                ),
-                false => Unrounded::sum(inputs[0], inputs[1]),
-            }
-            .parts()
-        });
-        Operand::from_formula(self.rounded(), PartsOf::Entries, Array::old_call(&inputs), formula)
+        let call = Call::new(self.location.family).inputs([&loc, &self.offset].map(Array::operand));
+        let Some(far) = &self.far else {
+            return call
+                .map_parts(self.rounded(), PartsOf::Entries, |[loc, offset]| Unrounded::sum(loc, offset));
+        };
+        call.inputs(far.each_ref().map(Array::operand)).map_parts(
+            self.rounded(),
+            PartsOf::Entries,
+            |[loc, offset, factor, ln]| {
+                Unrounded::located(loc, offset, factor.less(0.0), factor.abs().ln() + ln)
+            },
+        )
     }
 }
 

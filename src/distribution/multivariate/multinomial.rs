@@ -1,12 +1,15 @@
 use crate::{
-    distribution::classes::{Form, Rows, classes, sums},
-    formula::{Array, Domain, Fold, Operand, Parameters, Real, precision},
+    distribution::{
+        classes::{sums, tree::SumTree, weight_form, weight_getters, weights},
+        family::family,
+    },
+    formula::{Real, precision, row},
     random::Key,
-    special::{Ratio, Wide, WithLog},
+    special::{Ratio, WeightForm, Weights, Wide, WithLog},
 };
 use burn::Tensor;
 
-classes! {
+family! {
     /// How often each of k classes comes up in n draws, with mass n! ∏ pᵢ^xᵢ/xᵢ!.
     ///
     /// The classes lie on the last axis, and may be masked as for [`Categorical`](crate::Categorical).
@@ -27,89 +30,57 @@ classes! {
     /// let same = Multinomial::from_logits(votes.total_count(), votes.logits());
     /// assert!((same.probs().max().into_scalar::<f32>() - 0.5).abs() < 1e-6);
     /// ```
-    pub struct Multinomial(Float, total_count = Count): Moments;
-    support = |classes| Support::Counts(classes.per_row.clone());
-    prob = prob;
-}
-
-impl<const D: usize> Multinomial<D> {
+    pub struct Multinomial(MultinomialFormulas): Moments;
     /// With a whole `total_count` ≥ 0, and weights `probs` ≥ 0, which are divided by their sum.
-    #[track_caller]
-    pub fn from_probs<A, B>(total_count: A, probs: B) -> Self
-    where
-        (A, B): Parameters<D, 2>,
-    {
-        Self::of("from_probs", Form::Probs, (total_count, probs).into_operands())
-    }
-
+    pub fn from_probs(total_count: Count, probs: [Probs]) -> Probs;
     /// With a whole `total_count` ≥ 0, and probabilities that are the softmax of `logits` < ∞.
-    #[track_caller]
-    pub fn from_logits<A, B>(total_count: A, logits: B) -> Self
-    where
-        (A, B): Parameters<D, 2>,
-    {
-        Self::of("from_logits", Form::Logits, (total_count, logits).into_operands())
-    }
-
+    pub fn from_logits(total_count: Count, logits: [Logits]) -> Logits;
+    support = |[total_count, _]| Support::Counts(total_count);
+    draw = draw;
     /// The number of draws, n.
-    pub fn total_count(&self) -> Tensor<D> {
-        let rows = self.0.rows("total_count");
-        rows.table(rows.per_row.clone())
-    }
-
-    classes!(@getters);
+    get total_count;
 }
 
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    ln_mass(rows, value, &rows.per_row)
-}
+weight_getters!(Multinomial);
 
-/// A mass that is 0 for one count of a class of probability 0 is n times that probability, times the mass of the
-/// other counts. So it has a gradient.
-fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    let [mass] = rows.map([&log_prob(rows, value.clone())], |[ln]| [ln.exp()]);
-    if rows.form != Form::Probs || !Array::from(&rows.entries).is_tracked() {
-        return mass;
-    }
-    let (value, entries, n) = (value.detach(), rows.entries.detach(), rows.per_row.detach());
-    let [vanishing, strays] =
-        rows.reduce(Fold::Sum, [&value, &entries, &rows.weights().probs()], |[x, entry, p]| {
-            [x.mul_or_zero(p), x.abs()].map(|part| entry.equal(0.0).select(part, 0.0))
-        });
-    let [others] = rows.map([&value, &entries], |[x, entry]| [entry.equal(0.0).select(0.0, x)]);
-    let [fewer] = rows.map([&n], |[n]| [n - 1.0]);
-    let inputs = [&mass, &vanishing, &strays.detach(), &ln_mass(rows, others, &fewer).detach(), &n];
-    let [mass] = rows.map(inputs, |[mass, vanishing, strays, ln_others, n]| {
-        [mass.with_partial(vanishing, |_| {
-            (strays.equal(1.0) & ln_others.is_finite()).select(n * ln_others.exp(), 0.0)
-        })]
-    });
-    mass
-}
-
-/// The mass is that of independent Poisson counts with means mᵢ ∝ pᵢ, over that of their sum, each in
-/// Loader's (2000) form. That holds for any scale of the means, so only their ratios need extra digits.
-fn ln_mass<const D: usize>(rows: &Rows<D>, value: Operand<D>, n: &Operand<D>) -> Operand<D> {
-    let weights = rows.weights();
-    let [peak, ties, rest] = weights.summary();
-    let [scale] = rows.map([&n.detach(), &ties, &rest], |[n, ties, rest]| [n / (ties + rest)]);
-    let inputs = [&value, &rows.entries, &weights.log_probs(), &peak, &scale];
-    let [coarse, fine, excess, count] = rows.reduce_with(Fold::Sum, rows.form, inputs, term);
-    let [fine, excess, count] = [fine, excess, count].map(|sum| sum.detach());
-    let inputs = [&coarse, &fine, &excess, &count, n, &rows.slack(), &rows.epsilon().into()];
-    let [log_prob] = rows.map(inputs, |[coarse, fine, excess, count, n, slack, epsilon]| {
-        let n = n.detach();
+impl MultinomialFormulas {
+    /// The mass is that of independent Poisson counts with means mᵢ ∝ pᵢ, over that of their sum, each in
+    /// Loader's (2000) form. That holds for any scale of the means, so only their ratios need extra digits.
+    fn log_prob(self, x: Real, parameters @ [n, entry]: [Real; 2]) -> Real {
+        let (x, n) = (x.detach(), n.detach());
+        let [coarse, fine, excess] = term(x, n, entry, weights(self, parameters)).map(row::sum);
         let deviance = Ratio::new(WithLog::exact(n + excess), n, excess).deviance;
         let inside = sums::plus_term([coarse, fine], sums::ln_factorial_rest(n) + deviance);
-        let valid = Domain::Count.holds(n) & !count.is_nan();
-        [sums::adds_up(count, n, slack, epsilon).select(inside, f64::NEG_INFINITY).checked_result(valid)]
-    });
-    log_prob
+        sums::adds_up(x, n).select(inside, f64::NEG_INFINITY)
+    }
+
+    /// A mass that is 0 for one count of a class of probability 0 is n times that probability, times the mass of the
+    /// other counts. So it has a gradient.
+    fn mass(self, exponential: Real, x: Real, parameters @ [n, entry]: [Real; 2]) -> Real {
+        if self == Self::Logits {
+            return exponential;
+        }
+        let (x, is_zero) = (x.detach(), entry.equal(0.0));
+        let terms = [x.mul_or_zero(weights(self, parameters).prob()), x.abs()];
+        let [vanishing, strays] = terms.map(|term| row::sum(is_zero.select(term, 0.0)));
+        exponential.with_partial(vanishing, |_| {
+            let ln_others = self.log_prob(is_zero.select(0.0, x), [n - 1.0, entry]);
+            (strays.equal(1.0) & ln_others.is_finite()).select(n * ln_others.exp(), 0.0)
+        })
+    }
+
+    fn mean(self, parameters @ [n, _]: [Real; 2]) -> Real {
+        n * weights(self, parameters).prob()
+    }
+
+    fn variance(self, parameters @ [n, _]: [Real; 2]) -> Real {
+        n * weights(self, parameters).variance()
+    }
 }
 
 /// An entry's weight against the peak, to more digits than a float holds.
-fn wide_weight(form: Form, entry: Real, peak: Real) -> Wide {
-    if form == Form::Probs {
+fn wide_weight(form: WeightForm, entry: Real, peak: Real) -> Wide {
+    if form == WeightForm::Probs {
         return Wide::from(entry).over(peak);
     }
     // One step of Newton's method.
@@ -117,32 +88,25 @@ fn wide_weight(form: Form, entry: Real, peak: Real) -> Wide {
     Wide::new(weight, weight * (Wide::from(entry) - peak - Wide::from(weight).ln()).value())
 }
 
-fn term(form: Form, [x, entry, ln_p, peak, scale]: [Real; 5]) -> [Real; 4] {
-    let x = x.detach();
-    let weight = wide_weight(form, entry.detach(), peak);
-    let (product, ln) = (weight * scale, scale.ln() + form.ln_weight(entry.detach(), peak));
+fn term(x: Real, n: Real, tracked: Real, weights @ Weights { form, entry, peak, .. }: Weights) -> [Real; 3] {
+    let (weight, scale) = (wide_weight(form, entry, peak), n / weights.total.value());
+    let (product, ln) = (weight * scale, scale.ln() + form.ln_weight(entry, peak));
     let normal = weight.high.greater_equal(precision().min_positive());
     let mean = Wide::select(normal, product, ln.exp());
     let excess = (mean - x).value();
     let deviance = Ratio::new(WithLog::with_ln(mean.high, ln), x, excess).deviance;
     let [coarse, fine] = sums::parts(-(sums::ln_factorial_rest(x) + deviance));
     // The pᵢ add up to 1, so xᵢ − mᵢ gives the same gradient as xᵢ would, and nothing large cancels.
-    let mut coarse = coarse.with_partial(ln_p, |_| -excess);
-    if form == Form::Probs {
+    let mut coarse = coarse.with_partial(weights.log_prob(), |_| -excess);
+    if form == WeightForm::Probs {
         // That part of the gradient cannot pass through the logarithm of 0.
-        coarse = coarse.with_partial(entry, |entry| entry.equal(0.0).select(-scale / peak, 0.0));
+        coarse = coarse.with_partial(tracked, |entry| entry.equal(0.0).select(-scale / peak, 0.0));
     }
-    [coarse, fine, excess, sums::count_term(x).nan_unless(!ln_p.is_nan())]
+    [coarse, fine, excess]
 }
 
-fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
-    rows.weights().split(key, &rows.per_row, rows.shape)
-}
-
-fn mean<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.times_total_count(&rows.weights().probs())
-}
-
-fn variance<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.times_total_count(&rows.weights().variances())
+fn draw<const E: usize>(Multinomial(batch): &Multinomial<E>, key: Key, shape: [usize; E]) -> Tensor<E> {
+    let placement = batch.placement("sample", None);
+    let [n, entries] = batch.entered(&placement);
+    placement.finish(&SumTree::new(weight_form(batch.family), &entries).split(key, &n, shape))
 }

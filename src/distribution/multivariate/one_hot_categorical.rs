@@ -1,14 +1,16 @@
 use crate::{
     distribution::{
-        Reparameterized,
-        classes::{Form, Rows, classes, ending},
+        Family,
+        classes::{ending, noisy_mode, step, tree::SumTree, weight_form, weight_getters, weights},
+        family::{Declared, DrawResult, HasDraw, family},
     },
-    formula::{Fold, Operand, Parameters, check_rank},
-    random::Key,
+    formula::{Real, row},
+    random::{Drawn, Key, Stream},
+    special::Weights,
 };
 use burn::Tensor;
 
-classes! {
+family! {
     /// A [`Categorical`](crate::Categorical) whose draws are vectors: 1 at the class, and 0 elsewhere.
     ///
     /// Its mass is ∏ pᵢ^xᵢ, and any other value has `log_prob` −∞. A row that is all masked, or has an
@@ -23,12 +25,16 @@ classes! {
     /// let same = OneHotCategorical::from_logits(certain.logits());
     /// assert_eq!(same.probs().into_data(), [0.0f32, 1.0, 0.0].into());
     /// ```
-    pub struct OneHotCategorical(Float): Entropy, Moments, Mode;
-    support = |_| Support::Counts(1.into());
-    prob = prob;
+    pub struct OneHotCategorical(OneHotFormulas): Entropy, Moments, Mode;
+    /// With weights `probs` ≥ 0, which are divided by their sum.
+    pub fn from_probs(probs: [Probs]) -> Probs;
+    /// With probabilities that are the softmax of `logits` < ∞.
+    pub fn from_logits(logits: [Logits]) -> Logits;
+    support = Support::Counts(1.into());
+    draw = draw;
 }
 
-classes! {
+family! {
     /// A [`OneHotCategorical`] whose `rsample` has the gradient of `probs`: the straight-through estimator
     /// (Bengio, Léonard and Courville, 2013).
     ///
@@ -43,76 +49,78 @@ classes! {
     /// let even = OneHotCategoricalStraightThrough::from_probs(Tensor::<1>::ones([2], &Device::flex()));
     /// assert_eq!(even.probs().into_data(), [0.5f32, 0.5].into());
     /// ```
-    pub struct OneHotCategoricalStraightThrough(Float): Entropy, Moments, Mode;
-    support = |_| Support::Counts(1.into());
-    prob = prob;
+    pub struct OneHotCategoricalStraightThrough(StraightThroughFormulas): Reparameterized, Entropy, Moments, Mode;
+    /// With weights `probs` ≥ 0, which are divided by their sum.
+    pub fn from_probs(probs: [Probs]) -> Probs;
+    /// With probabilities that are the softmax of `logits` < ∞.
+    pub fn from_logits(logits: [Logits]) -> Logits;
+    support = Support::Counts(1.into());
+    draw = draw;
 }
 
-impl<const D: usize> OneHotCategorical<D> {
-    classes!(@from_weights);
-    classes!(@getters);
-}
+weight_getters!(OneHotCategorical, OneHotCategoricalStraightThrough);
 
-impl<const D: usize> OneHotCategoricalStraightThrough<D> {
-    classes!(@from_weights);
-    classes!(@getters);
-}
+/// The formulas that the two share.
+trait OneHot: Family<1> {
+    fn at(self, x: Real, parameters: [Real; 1], log: bool) -> Real {
+        let ones = row::sum(x.equal(1.0).select(1.0, x.equal(0.0).select(0.0, 2.0)));
+        let inside = weights(self, parameters).of_class(x.equal(1.0), log);
+        ones.equal(1.0).select(inside, if log { f64::NEG_INFINITY } else { 0.0 })
+    }
 
-impl<const D: usize> Reparameterized<D> for OneHotCategoricalStraightThrough<D> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        let rows = self.0.rows_to_draw("rsample", shape);
-        let [draws] = rows.map([&draw(&rows, key), &mean(&rows)], |[draw, p]| [p.with_value(draw)]);
-        rows.result(draws)
+    fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
+        self.at(x, parameters, true)
+    }
+
+    fn mass(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
+        self.at(x, parameters, false)
+    }
+
+    fn entropy(self, parameters: [Real; 1]) -> Real {
+        weights(self, parameters).entropy()
+    }
+
+    fn mean(self, parameters: [Real; 1]) -> Real {
+        weights(self, parameters).prob()
+    }
+
+    fn variance(self, parameters: [Real; 1]) -> Real {
+        weights(self, parameters).variance()
+    }
+
+    fn mode(self, parameters: [Real; 1]) -> Real {
+        one_at(weights(self, parameters).mode())
     }
 }
 
-/// The entry of `table` at each one-hot vector, or `outside` at any other.
-fn at_one<const D: usize>(
-    rows: &Rows<D>,
-    table: &Operand<D>,
-    value: &Operand<D>,
-    outside: f64,
-) -> Operand<D> {
-    let [chosen, ones] = rows.reduce(Fold::Sum, [table, value], |[entry, x]| {
-        let ones = x.equal(1.0).select(1.0, x.equal(0.0).select(0.0, 2.0));
-        [x.equal(1.0).select(entry, 0.0), ones.nan_unless(!entry.is_nan() & !x.is_nan())]
-    });
-    let [entry] = rows.map([&chosen, &ones.detach(), &outside.into()], |[chosen, ones, outside]| {
-        [ones.equal(1.0).select(chosen, outside).checked_result(!ones.is_nan())]
-    });
-    entry
+impl OneHot for OneHotFormulas {}
+
+impl OneHot for StraightThroughFormulas {}
+
+impl HasDraw<1> for OneHotFormulas {
+    fn draw_formula(self, stream: Stream, parameters: [Real; 1]) -> Drawn {
+        one_at(noisy_mode(weights(self, parameters), stream)).into_drawn()
+    }
 }
 
-fn log_prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    at_one(rows, &rows.weights().log_probs(), &value, f64::NEG_INFINITY)
+impl HasDraw<1> for StraightThroughFormulas {
+    fn draw_formula(self, stream: Stream, parameters: [Real; 1]) -> Drawn {
+        self.mean(parameters).with_value(one_at(noisy_mode(weights(self, parameters), stream))).into_drawn()
+    }
 }
 
-fn prob<const D: usize>(rows: &Rows<D>, value: Operand<D>) -> Operand<D> {
-    at_one(rows, &rows.weights().probs(), &value, 0.0)
+fn one_at(class: Real) -> Real {
+    row::position().equal(class).select(1.0, 0.0)
 }
 
-fn draw<const D: usize>(rows: &Rows<D>, key: Key) -> Operand<D> {
-    let weights = rows.weights();
-    weights.one_hot(weights.choose(key, ending(rows.shape, 1)))
-}
-
-fn entropy<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.weights().entropy()
-}
-
-fn mean<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.weights().probs()
-}
-
-fn variance<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    rows.weights().variances()
-}
-
-/// Like every float statistic it stays in the graph, though its gradient is 0.
-fn mode<const D: usize>(rows: &Rows<D>) -> Operand<D> {
-    let weights = rows.weights();
-    let [mode] = rows.map([&weights.one_hot(weights.mode()), &rows.entries], |[mode, _]| [mode]);
-    mode
+/// It has the gradient of the probabilities, unless the parameters are detached.
+fn draw<const E: usize>(p: &impl Declared<E, 1>, key: Key, shape: [usize; E]) -> Tensor<E> {
+    let batch = p.batch();
+    let (placement, form) = (batch.placement("sample", None), weight_form(batch.family));
+    let [entries] = batch.entered(&placement);
+    let tree = SumTree::new(form, &entries);
+    let call = step([&entries, &tree.choose(key, ending(shape, 1)), &tree.total]);
+    placement.finish(call.map_with(form, |[x, class, total], form| {
+        Weights::new(*form, x).prob().with_value(one_at(class).nan_unless(!total.is_nan()))
+    }))
 }

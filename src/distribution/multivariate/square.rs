@@ -2,7 +2,7 @@
 
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, Fold, Formula, LINE_UP, Operand, Placement, Real},
+    formula::{Array, Fold, LINE_UP, Operand, Placement, Real},
     random::{Key, Stream},
 };
 use std::fmt::Display;
@@ -76,12 +76,7 @@ pub fn random<const N: usize, const M: usize>(
     inputs: [&Array; N],
     formula: impl Fn(Stream, [Real; N]) -> [Real; M],
 ) -> [Array; M] {
-    let mut call = Array::old_call(&inputs);
-    key.pass_to(&mut call);
-    Array::results(
-        call,
-        Formula::new((), move |(), x| formula(Key::stream(&x[N..]), std::array::from_fn(|i| x[i]))),
-    )
+    Array::call(&inputs).key(key).map(move |inputs| formula(Stream::current(), inputs)).map(Array::from)
 }
 
 /// Finds the first element of a scalar parameter that is not finite and above `least`.

@@ -3,11 +3,12 @@ use super::{
     located::located,
     location::{Location, Placed, square_or_infinity, squared_length},
     matrix::{Matrix, MatrixForm},
+    square::random,
     student_formulas as formulas,
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
-    formula::{Array, Domain, Fold, Formula, Operand},
+    formula::{Array, Domain, Fold, Operand},
     random::Key,
 };
 use burn::prelude::*;
@@ -181,12 +182,10 @@ impl<const D: usize> MultivariateStudentT<D> {
     ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [normal_key, gamma_key]) = (self.location.expand(method, shape), key.split());
         let ((factor, log_det), df, size) = (self.factor_and_log_det(), self.entered_df(), self.size());
-        let mut call = Array::old_call(&[&df.expand(&location.batch())]);
-        gamma_key.pass_to(&mut call);
-        let draw_stretch =
-            Formula::new((), |(), inputs| formulas::draw_stretch(Key::stream(&inputs[1..]), inputs[0]));
-        let ([stretch, ln_stretch], noise) =
-            (Array::results(call, draw_stretch), location.noise(normal_key, location.size()));
+        let [stretch, ln_stretch] = random(gamma_key, [&df.expand(&location.batch())], |stream, [df]| {
+            formulas::draw_stretch(stream, df)
+        });
+        let noise = location.noise(normal_key, location.size());
         let (stretch, normal) = (stretch.detach(), factor.colour(&noise.to_column()).to_vector());
         let mut draws =
             location.draw(Array::map([&normal, &stretch, &ln_stretch], formulas::stretched), &log_det);

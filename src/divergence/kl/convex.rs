@@ -54,3 +54,15 @@ pub fn lgamma_gap(r: Real, excess: Real) -> Real {
     detached(|| branch(excess.abs().less(0.25), near, || r.lgamma_positive() + EULER_GAMMA * excess))
         .with_partial(r, |r| digamma_step(one, r, excess))
 }
+
+/// ln E X − E ln X, the gap in Jensen's inequality, for a uniform X with ends ≥ 0.
+/// At `low` = 0, the infinite part of its slope is left out.
+pub fn uniform_jensen_gap(low: Real, high: Real, width: Real) -> Real {
+    let (t, r) = (0.5 * width / (0.5 * low + 0.5 * high), low / high);
+    let narrow = || {
+        detached(|| -0.5 * (t.atanh_rest() + (-t * t).ln_1p()))
+            .with_partial(t, |t| t.equal(0.0).select(0.0, 0.5 * t.atanh_rest() / t))
+    };
+    let wide = || (0.5 + 0.5 * r).ln() + 1.0 + r.equal(0.0).select(0.0, r * r.ln()) / (1.0 - r);
+    branch(t.is_near_zero(), narrow, wide)
+}

@@ -9,7 +9,7 @@ use super::{
     unit::tilt,
 };
 use crate::{
-    distribution::continuous::gamma::Formulas as Gamma,
+    distribution::continuous::gamma::GammaFormulas,
     formula::{Real, branch},
     special::WithLog,
 };
@@ -39,7 +39,7 @@ fn moments(mean: Real, spread: Real, s: Real) -> Real {
 }
 
 pub fn from_gamma([a, rate]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
-    let (w, entropy) = ((rate * scale).recip(), Gamma.entropy([a, 1.0.into()]));
+    let (w, entropy) = ((rate * scale).recip(), GammaFormulas.entropy([a, 1.0.into()]));
     let ((mean, rest), spread) = (WithLog::quotient(a, rate), -a * w.log1pmx());
     let mean = ((mean - loc) + rest.is_finite().select(rest, 0.0)) / scale;
     let s = w.less(1.0).select(spread - mean, loc / scale - a * w.ln_1p());

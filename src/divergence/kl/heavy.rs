@@ -1,9 +1,8 @@
 //! KL(p ‖ q) where q is a Cauchy, Laplace or Pareto distribution.
 
 use super::{
-    convex::{ln_ratio, mismatch},
+    convex::{ln_ratio, mismatch, uniform_jensen_gap},
     normal::{self, middle_less},
-    to_gamma::uniform_jensen_gap,
 };
 use crate::{
     formula::{Real, detached, when},

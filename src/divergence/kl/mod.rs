@@ -15,6 +15,8 @@ mod heavy;
 mod low_rank;
 mod matrices;
 mod normal;
+#[doc(hidden)]
+pub mod pair_formula;
 mod pairs;
 mod poisson;
 mod to_gamma;
@@ -36,8 +38,8 @@ const NAME: &str = "kl_divergence";
 
 /// A closed form for KL(`Self` ‖ `Q`). `D` is the rank of `Self`; `Q` may have fewer axes.
 ///
-/// OldCall it through [`kl_divergence`]. Implement it to pair a family of your own with any other, in
-/// either order.
+/// Call it through [`kl_divergence`]. To pair a family of your own with any other, in either order, use
+/// [`kl_pair!`](crate::kl_pair!) or implement it.
 ///
 /// ```
 /// # use burn::prelude::*;

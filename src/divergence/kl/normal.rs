@@ -26,7 +26,7 @@ pub fn from_beta(p @ [a, b]: [Real; 2], [loc, scale]: [Real; 2]) -> Real {
     let total = Wide::from(a) + b;
     let offset = (beta::share(a, b) - loc).with_value((Wide::from(a) - total * loc).value() / total.high);
     let [remainders, poles] = beta::entropy_corrections(a, b);
-    of_normals(offset, beta::Formulas.stddev(p), scale)
+    of_normals(offset, beta::BetaFormulas.stddev(p), scale)
         + (-0.5 * total.high.recip().ln_1p() - remainders - poles)
 }
 

@@ -2,12 +2,12 @@
 
 use super::trials::Coin;
 use crate::{
-    distribution::discrete::poisson::Formulas::{self, LogRate, Rate},
+    distribution::discrete::poisson::PoissonFormulas::{self, LogRate, Rate},
     formula::{Real, when},
     special::{Ratio, WithLog},
 };
 
-pub type Given = (Formulas, Real);
+pub type Given = (PoissonFormulas, Real);
 
 /// λ ln(λ/μ) − λ + μ.
 pub fn poisson((p_form, p): Given, (q_form, q): Given) -> Real {

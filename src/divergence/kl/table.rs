@@ -68,8 +68,8 @@ pairs! {
     infinite [Gumbel Laplace Normal] [Beta Chi2 ContinuousBernoulli Exponential Gamma LogNormal Pareto Uniform];
     infinite [Pareto] [Beta ContinuousBernoulli Uniform];
 
-    function [Categorical] [Categorical] classes::categorical;
-    function [OneHotCategorical OneHotCategoricalStraightThrough] [OneHotCategorical OneHotCategoricalStraightThrough] classes::one_hot;
+    function [Categorical] [Categorical] classes::of_weights;
+    function [OneHotCategorical OneHotCategoricalStraightThrough] [OneHotCategorical OneHotCategoricalStraightThrough] classes::of_weights;
     function [Dirichlet] [Dirichlet] classes::dirichlet;
     function [Beta] [Dirichlet] classes::beta_dirichlet;
     function [Dirichlet] [Beta] classes::dirichlet_beta;

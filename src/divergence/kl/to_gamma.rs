@@ -4,22 +4,20 @@
 //! inequality.
 
 use super::{
-    convex::{lgamma_gap, ln_ratio, mismatch},
+    convex::{lgamma_gap, ln_ratio, mismatch, uniform_jensen_gap},
     extreme,
     gamma::{exponential, gamma},
     trials::Coin,
 };
 use crate::{
-    distribution::continuous::{
-        beta::entropy_remainder, continuous_bernoulli::decay, gamma::Formulas as Gamma,
-    },
+    distribution::continuous::{beta::entropy_remainder, continuous_bernoulli::decay, gamma::GammaFormulas},
     formula::{Real, branch, detached},
     special::{Ratio, WithLog},
 };
 use std::f64::consts::EULER_GAMMA;
 
 fn by_mean(entropy: Real, mean: Real, jensen_gap: Real, q @ [c, _]: [Real; 2]) -> Real {
-    (c - 1.0) * jensen_gap - Gamma.log_prob(mean, q) - entropy
+    (c - 1.0) * jensen_gap - GammaFormulas.log_prob(mean, q) - entropy
 }
 
 /// Through Gamma(a, s) with s = a + b, which has the same mean. With h the entropy of Gamma(·, 1), what is
@@ -59,17 +57,6 @@ pub fn from_pareto([least, alpha]: [Real; 2], q: [Real; 2]) -> Real {
 pub fn from_uniform([low, high]: [Real; 2], q: [Real; 2]) -> Real {
     let gap = uniform_jensen_gap(low, high, high - low);
     low.less(0.0).select(f64::INFINITY, by_mean((high - low).ln(), 0.5 * low + 0.5 * high, gap, q))
-}
-
-/// J for a uniform distribution with ends ≥ 0. At `low` = 0, the infinite part of its slope is left out.
-pub fn uniform_jensen_gap(low: Real, high: Real, width: Real) -> Real {
-    let (t, r) = (0.5 * width / (0.5 * low + 0.5 * high), low / high);
-    let narrow = || {
-        detached(|| -0.5 * (t.atanh_rest() + (-t * t).ln_1p()))
-            .with_partial(t, |t| t.equal(0.0).select(0.0, 0.5 * t.atanh_rest() / t))
-    };
-    let wide = || (0.5 + 0.5 * r).ln() + 1.0 + r.equal(0.0).select(0.0, r * r.ln()) / (1.0 - r);
-    branch(t.is_near_zero(), narrow, wide)
 }
 
 /// Where q is nearly exponential, it goes through the exponential distribution of q's rate, which is a Weibull.

@@ -3,8 +3,8 @@
 use crate::{
     distribution::{
         chance::{Chance, Trial},
-        continuous::continuous_bernoulli,
-        discrete::binomial::Formulas as Binomial,
+        continuous::continuous_bernoulli::ContinuousBernoulliFormulas::{Logits, Probs},
+        discrete::binomial::BinomialFormulas,
     },
     formula::{Condition, Real, branch, detached, repeat},
     special::{Ratio, Wide, WithLog},
@@ -39,7 +39,7 @@ impl Coin {
 
     /// That of the continuous Bernoulli distribution with this parameter.
     pub fn continuous_entropy(self) -> Real {
-        continuous_bernoulli::Formulas(self.form).entropy([self.parameter])
+        if self.form == Chance::Probs { Probs } else { Logits }.entropy([self.parameter])
     }
 
     fn wide_logit(self) -> Wide {
@@ -156,7 +156,8 @@ fn by_summing((m, p): (Real, Coin), (n, q): (Real, Coin)) -> Real {
     let [sum, mass, _] = repeat(2 * EACH_SIDE + 1, [0.0.into(), 0.0.into(), first], |[sum, mass, i]| {
         let k = (centre + i * stride).normalized();
         let failures = [m_given, n_given].map(|count| (count - k).normalized());
-        let [own, other] = [0, 1].map(|side| Binomial::ln_mass([p, q][side].trial, k, failures[side]));
+        let [own, other] =
+            [0, 1].map(|side| BinomialFormulas::ln_mass([p, q][side].trial, k, failures[side]));
         let weight = own.exp();
         let [term, weight] = [weight * (own - other), weight].map(|x| weight.greater(0.0).select(x, 0.0));
         ([sum + term, mass + weight, i + 1.0], failures[0].high.greater(0.0) & i.less(EACH_SIDE))

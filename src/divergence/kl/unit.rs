@@ -1,9 +1,14 @@
 //! The pairs among the beta, continuous Bernoulli and uniform distributions.
 
-use super::{convex::gap, dirichlet::beta, normal::middle_less, to_gamma::uniform_jensen_gap, trials::Coin};
+use super::{
+    convex::{gap, uniform_jensen_gap},
+    dirichlet::beta,
+    normal::middle_less,
+    trials::Coin,
+};
 use crate::{
     distribution::continuous::{
-        beta::{Formulas as Beta, share},
+        beta::{BetaFormulas, share},
         continuous_bernoulli::{decay, log_density},
     },
     formula::{Real, branch, detached, when},
@@ -82,6 +87,7 @@ pub fn uniform_beta(p @ [low, high]: [Real; 2], q @ [a, b]: [Real; 2]) -> Real {
     let width = high - low;
     let gaps = (a - 1.0) * uniform_jensen_gap(low, high, width)
         + (b - 1.0) * uniform_jensen_gap(1.0 - high, 1.0 - low, width);
-    let kl = uniform(p, [0.0, 1.0].map(Real::from)) + (gaps - Beta.log_prob(0.5 * low + 0.5 * high, q));
+    let kl =
+        uniform(p, [0.0, 1.0].map(Real::from)) + (gaps - BetaFormulas.log_prob(0.5 * low + 0.5 * high, q));
     kl.with_value(detached(|| when(low.equal(0.0) & high.equal(1.0), || beta(flat(), q), kl)))
 }

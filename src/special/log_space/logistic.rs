@@ -98,16 +98,4 @@ impl Real {
             .with_partial(self, |y| (0.0 - (-y).exp_m1()).recip())
             .nan_unless(Domain::UpToInfinity.holds(self))
     }
-
-    /// The hyperbolic tangent, which reaches every float beside ±1.
-    pub(crate) fn tanh(self) -> Self {
-        let x = self;
-        let value = detached(|| {
-            let (fall, rest) = ((-2.0 * x.abs()).exp_m1(), 2.0 * (-2.0 * x.abs()).expit());
-            // A quotient beside 1 would skip some of the floats there.
-            let size = x.abs().less(1.0).select((0.0 - fall) / (2.0 + fall), 1.0 - rest);
-            x.less(0.0).select(-size, size)
-        });
-        value.with_partial(x, |x| 4.0 * (2.0 * x).expit() * (-2.0 * x).expit())
-    }
 }

@@ -44,9 +44,8 @@ pub enum WeightForm {
 }
 
 impl WeightForm {
-    /// The name and the domain of a parameter in this form.
-    pub fn parameter(self) -> (&'static str, Domain) {
-        if self == Self::Logits { ("logits", Domain::BelowInfinity) } else { ("probs", Domain::NonNegative) }
+    pub fn domain(self) -> Domain {
+        if self == Self::Logits { Domain::Logits } else { Domain::Probs }
     }
 
     /// Whether an entry's class can be drawn.
@@ -81,7 +80,7 @@ pub struct Weights {
 impl Weights {
     pub fn new(form: WeightForm, tracked: Real) -> Self {
         let entry = tracked.detach();
-        let peak = row::max(entry.nan_unless(form.parameter().1.holds(entry)));
+        let peak = row::max(entry.nan_unless(form.domain().holds(entry)));
         let weight = form.weight(entry, peak);
         Self { form, tracked, entry, peak, weight, total: PeakTotal::new(entry.equal(peak), weight) }
     }

@@ -1,8 +1,9 @@
 //! The mixing distribution with its rank forgotten, so that a mixture's type need not name it.
 
 use crate::{
-    distribution::{Categorical, Distribution, InvalidParameter, classes::Form},
+    distribution::{Categorical, Distribution, InvalidParameter, classes::weight_form},
     formula::Array,
+    special::WeightForm,
 };
 use burn::prelude::*;
 use std::{any::Any, fmt::Debug, sync::Arc};
@@ -25,7 +26,7 @@ impl<const C: usize> AnyCategorical for Categorical<C> {
     }
 
     fn can_leave_zero(&self) -> bool {
-        self.0.form == Form::Probs && Array::from(&self.0.entries).is_tracked()
+        weight_form(self.0.family) == WeightForm::Probs && Array::from(&self.0.operands[0]).is_tracked()
     }
 
     fn detached(&self) -> Arc<dyn AnyCategorical> {

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     distribution::{
-        Distribution, Family, InvalidParameter, Moments, Support, Univariate,
+        Batch, Distribution, Family, InvalidParameter, Moments, Support,
         chance::{Chance, Trial},
     },
     formula::{
@@ -36,7 +36,7 @@ use burn::{prelude::*, tensor::DType};
 #[doc(alias = "ZeroInflatedDistribution", alias = "ZeroInflatedPoisson", alias = "Inflated")]
 pub struct ZeroInflated<P, const D: usize> {
     base: P,
-    gate: Univariate<Gate, D, 1>,
+    gate: Batch<Gate, D, 1>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,7 +79,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
             (None, _) => (base.clone(), gate.to_device(&base.device())),
         };
         let shape = std::array::from_fn(|axis| shape[axis]);
-        Self { base, gate: Univariate::new(constructor, family, [gate]).expand(constructor, shape) }
+        Self { base, gate: Batch::new(constructor, family, [gate]).expand(constructor, shape) }
     }
 
     /// The distribution without the extra zeros.

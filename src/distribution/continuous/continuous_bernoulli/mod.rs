@@ -2,8 +2,7 @@ pub(crate) mod decay;
 
 use crate::{
     distribution::{
-        Family,
-        chance::{Chance, Trial, chance_parameters},
+        chance::{Chance, Trial, chance_getters},
         family::family,
     },
     formula::{Condition, Domain, Real, branch, detached, when},
@@ -27,29 +26,16 @@ family! {
     /// let mean: f32 = ContinuousBernoulli::from_logits(0.001).mean().into_scalar();
     /// assert!((mean - (0.5 + 0.001 / 12.0)).abs() < 1e-7);
     /// ```
-    pub struct ContinuousBernoulli(Formulas, 1): Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct ContinuousBernoulli(ContinuousBernoulliFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
+    /// With `probs` strictly between 0 and 1. A sigmoid can round to either: pass its argument to
+    /// [`from_logits`](Self::from_logits).
+    pub fn from_probs(probs: OpenProbability) -> Probs;
+    /// With finite `logits`, the slope of the log density.
+    pub fn from_logits(logits: Finite) -> Logits;
     support = Support::Interval(0.into(), 1.into());
 }
 
-chance_parameters! {
-    impl ContinuousBernoulli(Formulas, 1);
-    /// With `probs` strictly between 0 and 1. A sigmoid can round to either: pass its argument to
-    /// [`from_logits`](Self::from_logits).
-    pub fn from_probs(_);
-    /// With finite `logits`, the slope of the log density.
-    pub fn from_logits(_);
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Formulas(pub(crate) Chance);
-
-impl Family<1> for Formulas {
-    const NAME: &str = "ContinuousBernoulli";
-
-    fn parameters(self) -> [(&'static str, Domain); 1] {
-        [self.0.parameter_within(Domain::OpenProbability, Domain::Finite)]
-    }
-}
+chance_getters!(ContinuousBernoulli);
 
 /// The part of [0, 1] on one side of a point, with no derivatives.
 #[derive(Clone, Copy)]
@@ -123,9 +109,9 @@ fn quantile(logit: Real, below: Real, above: Real) -> [Real; 2] {
     [x, rest]
 }
 
-impl Formulas {
+impl ContinuousBernoulliFormulas {
     pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        self.0.trial(chance)
+        Chance::of(self).trial(chance)
     }
 
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {

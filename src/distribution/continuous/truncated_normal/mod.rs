@@ -3,7 +3,7 @@ mod quantile;
 pub(crate) mod window;
 
 use crate::{
-    distribution::{Ordered, Query, chance::wide_expit, family::family},
+    distribution::{Query, chance::wide_expit, family::family},
     formula::{Real, branch},
     random::{Drawn, Stream, Unrounded},
     special::{Tail, Wide},
@@ -34,23 +34,23 @@ family! {
     /// assert!((cut.prob(3.0).into_scalar::<f32>() - 20.049_75 / 0.25).abs() < 1e-3);
     /// ```
     #[doc(alias = "truncnorm")]
-    pub struct TruncatedNormal: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct TruncatedNormal(TruncatedNormalFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// With a finite `loc`, `scale` > 0, and `low` < `high`.
     pub fn new(
         /// The mean of the whole normal, μ.
-        loc: A = Finite,
+        loc: Location,
         /// The standard deviation of the whole normal, σ.
-        scale: B = Positive,
+        scale: Positive,
         /// The least value, or −∞.
-        low: C = BelowInfinity,
+        low: BelowInfinity,
         /// The greatest value, or ∞.
-        high: E = AboveMinusInfinity,
+        high: AboveMinusInfinity,
     );
-    ordered = Ordered { positions: [2, 3], rule: "greater than `low`" };
     support = |[_, _, low, high]| Support::Interval(low, high);
+    ordered = low < high;
 }
 
-impl Formulas {
+impl TruncatedNormalFormulas {
     fn log_prob(self, x: Real, parameters @ [loc, scale, low, high]: [Real; 4]) -> Real {
         let window = Window::new(parameters);
         let inside = -(fall(window.anchor, x, loc, scale) + Wide::from(window.length()).ln()).value();

@@ -30,13 +30,13 @@ family! {
     /// assert!((log_prob - (0.5 * (1e8 / std::f32::consts::TAU).ln() - 0.5)).abs() < 1e-5);
     /// ```
     #[doc(alias = "CircularNormal")]
-    pub struct VonMises: Reparameterized, Entropy, Moments, Mode, Cdf;
+    pub struct VonMises(VonMisesFormulas): Reparameterized, Entropy, Moments, Mode, Cdf;
     /// About the finite angle `loc`, in radians, with `concentration` ≥ 0. At 0 it is uniform.
     pub fn new(
         /// The mean direction, μ, as it was given.
-        loc: A = Finite,
+        loc: Finite,
         /// The concentration, κ.
-        concentration: B = NonNegative,
+        concentration: NonNegative,
     );
     support = Support::Interval((-PI).into(), PI.into());
 }
@@ -93,7 +93,7 @@ fn draw_slope(angle: Real, kappa: Real) -> Real {
     angle.less(0.0).select(-1.0, 1.0) * CircleArc::at(angle.abs().into(), kappa).slope
 }
 
-impl Formulas {
+impl VonMisesFormulas {
     fn log_prob(self, x: Real, [loc, kappa]: [Real; 2]) -> Real {
         let (sin, _) = Phase::of(x).sin_cos_from(Phase::of(loc), 0.5);
         x.is_finite().select(log_density(sin, kappa), f64::NEG_INFINITY)

@@ -1,6 +1,6 @@
 //! The quantile, through T(θ): the probability from an angle θ ≥ 0 beside the mode to the antimode.
 
-use super::{CircleArc, Formulas, depth, direction, draw_slope, normalizer};
+use super::{CircleArc, VonMisesFormulas, depth, direction, draw_slope, normalizer};
 use crate::{
     formula::{Real, epsilon, repeat, when},
     special::{Stretch, Wide},
@@ -32,7 +32,7 @@ fn angle_beyond(mass: Real, kappa: Real) -> Real {
     angle
 }
 
-impl Formulas {
+impl VonMisesFormulas {
     pub(super) fn icdf(self, p: Real, [loc, concentration]: [Real; 2]) -> Real {
         // In a mirror image, `mass` is at most 1/2 and is measured from −π.
         let (kappa, side) = (concentration.detach(), p.greater(0.5).select(-1.0, 1.0));

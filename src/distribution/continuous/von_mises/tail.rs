@@ -3,14 +3,14 @@
 //! The arc with less than about 0.7 of the probability is integrated, in one or two stretches that
 //! lead away from the mode. The other is its complement.
 
-use super::{Formulas, depth, direction, normalizer};
+use super::{VonMisesFormulas, depth, direction, normalizer};
 use crate::{
     formula::{Condition, Real, repeat},
     special::{Stretch, Tail, Wide},
 };
 
 /// The arc that is integrated. Nothing here has derivatives.
-struct CircleArc {
+struct IntegratedArc {
     /// Whether it is the one above x.
     upper: Condition,
     /// The probability is `scale · exp(−depth)`.
@@ -20,7 +20,7 @@ struct CircleArc {
     slopes: [Real; 3],
 }
 
-impl CircleArc {
+impl IntegratedArc {
     /// For x in (−π, π) and μ in [0, π).
     fn new(x: Real, loc: Wide, kappa: Real) -> Self {
         // From the mode, x lies at `angle` and the cut at `cut`.
@@ -63,12 +63,12 @@ impl CircleArc {
     }
 }
 
-impl Formulas {
+impl VonMisesFormulas {
     pub(super) fn tail(self, x: Real, [loc, kappa]: [Real; 2], tail: Tail) -> Real {
         let (centre, plain) = (direction(loc), x.detach());
         let mirrored = centre.high.less(0.0);
         let side = mirrored.select(-1.0, 1.0);
-        let arc = CircleArc::new(side * plain, centre.scaled(side), kappa.detach());
+        let arc = IntegratedArc::new(side * plain, centre.scaled(side), kappa.detach());
         let ln = (arc.scale.ln() - arc.depth)
             .with_partials(&[x, loc, kappa], |i, _| [side, side, 1.0.into()][i] * arc.slopes[i]);
         let mass = ((-arc.depth).exp() * arc.scale).with_partials(&[ln], |_, mass| mass);

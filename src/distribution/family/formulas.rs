@@ -1,0 +1,142 @@
+//! How generic code reaches a family's formulas, which are plain methods.
+//!
+//! [`family!`](super::family) implements a trait for each formula that the declaration calls for, by calling the method
+//! of that name. Where there is none, the call finds [`Unwritten`], which has a default or says what to write.
+
+use super::{Family, Query, Values};
+use crate::{
+    formula::{Domain, Real, Reals},
+    random::{Drawn, Stream, Unrounded},
+    special::Tail,
+};
+
+/// The formulas that every family has, since they have defaults in [`Unwritten`].
+pub trait HasDefaults<const N: usize>: Family<N> {
+    /// The parameters' names as `p.name`, and as `q.name`.
+    fn names_in_pair(self) -> [[&'static str; N]; 2];
+    fn at_draw_formula(self, query: Query<N>, parameters: [Real; N]) -> Real;
+    fn mass_formula(self, exponential: Real, x: Real, parameters: [Real; N]) -> Real;
+    fn draw_domains(self) -> [Domain; N];
+    fn value_may_omit_last(self) -> bool;
+}
+
+macro_rules! abilities {
+    ($($trait:ident $message:literal { $($item:tt)* })*) => {$(
+        #[diagnostic::on_unimplemented(
+            message = $message,
+            note = "either the family lacks that method, or it takes several calls: call it on tensors, and pass the result as an input"
+        )]
+        pub trait $trait<const N: usize>: HasDefaults<N> { $($item)* }
+    )*};
+}
+
+abilities! {
+    HasLogProb "`{Self}` has no formula for `log_prob`" {
+        fn log_prob_formula(self, x: Real, parameters: [Real; N]) -> Real;
+    }
+    HasDraw "`{Self}` has no formula for a draw" {
+        /// Whether the formula gives the log density of its draw.
+        const IS_SCORED: bool = false;
+        fn draw_formula(self, stream: Stream, parameters: [Real; N]) -> Drawn;
+    }
+    HasEntropy "`{Self}` has no formula for the entropy" {
+        fn entropy_formula(self, parameters: [Real; N]) -> Real;
+    }
+    HasMoments "`{Self}` has no formulas for the moments" {
+        fn mean_formula(self, parameters: [Real; N]) -> Real;
+        fn variance_formula(self, parameters: [Real; N]) -> Real;
+        fn stddev_formula(self, parameters: [Real; N]) -> Real;
+    }
+    HasMode "`{Self}` has no formula for the mode" {
+        fn mode_formula(self, parameters: [Real; N]) -> Real;
+    }
+    HasCdf "`{Self}` has no formulas for the distribution function" {
+        fn tail_formula(self, x: Real, parameters: [Real; N], tail: Tail) -> Real;
+        fn icdf_formula(self, probability: Real, parameters: [Real; N]) -> Real;
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "the formula `draw` cannot return `{Self}`",
+    note = "return the draw, or the draw and its log density as `[Real; 2]`, or a `random::Drawn`"
+)]
+pub trait DrawResult: Reals + Sized {
+    const IS_SCORED: bool = true;
+
+    fn into_drawn(self) -> Drawn {
+        let given = self.into_reals();
+        let mut drawn = Unrounded::plain(given[0]).beside(given[0], 0.0.into());
+        drawn[..given.len()].copy_from_slice(&given);
+        drawn
+    }
+}
+
+impl DrawResult for Real {
+    const IS_SCORED: bool = false;
+}
+
+impl DrawResult for [Real; 2] {}
+
+impl DrawResult for Drawn {}
+
+pub const fn is_scored<F, R: DrawResult, const N: usize>(_draw: fn(F, Stream, [Real; N]) -> R) -> bool {
+    R::IS_SCORED
+}
+
+/// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
+pub(crate) fn deviation(variance: Real) -> Real {
+    variance.equal(0.0).select(0.0, variance.sqrt())
+}
+
+macro_rules! unwritten {
+    ($($missing:ident $method:ident($($argument:ty),*) $note:literal)*) => {
+        $(#[diagnostic::on_unimplemented(message = "a formula is missing from `impl {Self}`", note = $note)]
+        pub trait $missing<const N: usize> {})*
+
+        /// These methods take `&self`, so that a family's own, which take `self`, are found first.
+        pub trait Unwritten<const N: usize>: Family<N> {
+            $(fn $method(&self, $(_: $argument),*) -> Real where Self: $missing<N> {
+                unreachable!("nothing implements the bound")
+            })*
+
+            fn stddev(&self, parameters: [Real; N]) -> Real where Self: HasMoments<N> {
+                deviation(self.variance_formula(parameters))
+            }
+
+            fn at_draw(&self, query: Query<N>, _: [Real; N]) -> Real {
+                let locations = Vec::from_iter((0..N).filter(|i| self.parameters()[*i].1 == Domain::Location));
+                let can_move = Self::VALUES == Values::Number && !locations.is_empty();
+                if can_move { query.centred(&locations) } else { query.rounded() }
+            }
+
+            /// The mass at a value, from the exponential of its logarithm. Where a parameter at an end of its domain
+            /// makes the mass 0, that has lost the one-sided derivative.
+            fn mass(&self, exponential: Real, _: Real, _: [Real; N]) -> Real {
+                exponential
+            }
+
+            /// Where the parameters may lie for a draw. A masked logit is a location of −∞, and draws that.
+            fn domains_to_draw(&self) -> [Domain; N] {
+                self.parameters().map(|(_, domain)| if domain == Domain::Location { Domain::NotNan } else { domain })
+            }
+
+            /// Whether a vector may come without its last entry, for a `log_prob` that takes operands.
+            fn may_omit_last(&self) -> bool {
+                false
+            }
+        }
+    };
+}
+
+unwritten! {
+    WritesLogProb log_prob(Real, [Real; N]) "every family needs `fn log_prob(self, x: Real, parameters: [Real; {N}]) -> Real`"
+    WritesDraw draw(Stream, [Real; N]) "every family needs `fn draw(self, stream: Stream, parameters: [Real; {N}]) -> Real`"
+    WritesEntropy entropy([Real; N]) "`Entropy` needs `fn entropy(self, parameters: [Real; {N}]) -> Real`"
+    WritesMean mean([Real; N]) "`Moments` needs `fn mean(self, parameters: [Real; {N}]) -> Real`"
+    WritesVariance variance([Real; N]) "`Moments` needs `fn variance(self, parameters: [Real; {N}]) -> Real`"
+    WritesMode mode([Real; N]) "`Mode` needs `fn mode(self, parameters: [Real; {N}]) -> Real`"
+    WritesTail tail(Real, [Real; N], Tail) "`Cdf` needs `fn tail(self, x: Real, parameters: [Real; {N}], tail: Tail) -> Real`"
+    WritesIcdf icdf(Real, [Real; N]) "`Cdf` needs `fn icdf(self, probability: Real, parameters: [Real; {N}]) -> Real`"
+}
+
+impl<F: Family<N>, const N: usize> Unwritten<N> for F {}
