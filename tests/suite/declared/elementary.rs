@@ -19,8 +19,7 @@ fn powf([x, y]: [Tensor<1>; 2]) -> Tensor<1> {
 fn assert_within(found: &[f64], expected: impl Fn(usize) -> f64, bound: f64, dtype: DType) {
     let error = |(i, found): (usize, &f64)| ((found - expected(i)) / expected(i)).abs() / epsilon(dtype);
     let worst = found.iter().enumerate().map(error).max_by(f64::total_cmp).unwrap();
-    println!("WORST {worst} {bound}");
-    assert!(worst <= 10.0 * bound, "{worst} ε in {dtype:?}");
+    assert!(worst <= bound, "{worst} ε in {dtype:?}");
 }
 
 fn tanh_and_powf_are_accurate(device: &Device) {
@@ -29,8 +28,8 @@ fn tanh_and_powf_are_accurate(device: &Device) {
             seeded(prop_oneof![-1e-6..1e-6, -2.0..2.0, -30.0..30.0].prop_map(|x| rounded(x, dtype)), 3000);
         let found =
             with_gradients(&[vector(&xs, device, dtype)], |x| formula::map(|[x]| x.tanh(), [(&x[0]).into()]));
-        assert_within(&found[0], |i| xs[i].tanh(), 2.5, dtype);
-        assert_within(&found[1], |i| xs[i].cosh().powi(-2), 4.0, dtype);
+        assert_within(&found[0], |i| xs[i].tanh(), 2.4, dtype);
+        assert_within(&found[1], |i| xs[i].cosh().powi(-2), 3.5, dtype);
 
         // From ln x and y ln x, so that the powers span the floats.
         let reach = if dtype == DType::F32 { 40.0 } else { 340.0 };
@@ -42,9 +41,9 @@ fn tanh_and_powf_are_accurate(device: &Device) {
         let found =
             with_gradients(&columns(&pairs, 2, device, dtype), |x| powf([x[0].clone(), x[1].clone()]));
         let power = |i: usize| pairs[i][0].powf(pairs[i][1]);
-        assert_within(&found[0], power, 2.0, dtype);
-        assert_within(&found[1], |i| pairs[i][1] * power(i) / pairs[i][0], 3.0, dtype);
-        assert_within(&found[2], |i| power(i) * pairs[i][0].ln(), 3.0, dtype);
+        assert_within(&found[0], power, 1.6, dtype);
+        assert_within(&found[1], |i| pairs[i][1] * power(i) / pairs[i][0], 2.3, dtype);
+        assert_within(&found[2], |i| power(i) * pairs[i][0].ln(), 2.6, dtype);
     }
 }
 
