@@ -3,7 +3,7 @@ use super::{
     sides::Smaller,
 };
 use crate::{
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, branch, epsilon},
     random,
     special::{LN_SQRT_TAU, Tail, Wide},
@@ -33,6 +33,13 @@ family! {
 }
 
 const MEDIAN: f64 = 0.6745;
+
+impl HalfNormalFormulas {
+    /// The density is bounded, so the nearest float serves for any draw.
+    fn at_draw(self, query: Query<1>, _: [Real; 1]) -> Real {
+        query.rounded()
+    }
+}
 
 impl LocationScale<1> for HalfNormalFormulas {
     const ENTROPY: f64 = Self::LN_NORMALIZER + 0.5;

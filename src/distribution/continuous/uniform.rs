@@ -1,6 +1,6 @@
 use super::sides::{Smaller, folded};
 use crate::{
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::Real,
     random::{self, Drawn, Stream, Unrounded},
     special::{Tail, WithLog},
@@ -58,6 +58,11 @@ impl UniformFormulas {
     fn log_prob(self, x: Real, ends @ [low, high]: [Real; 2]) -> Real {
         (x.difference(low).less(0.0) | high.difference(x).less(0.0))
             .select(f64::NEG_INFINITY, -self.entropy(ends))
+    }
+
+    /// The density is bounded, so the nearest float serves for any draw.
+    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
+        query.rounded()
     }
 
     fn draw(self, stream: Stream, ends @ [low, high]: [Real; 2]) -> Drawn {

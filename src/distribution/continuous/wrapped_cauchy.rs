@@ -3,7 +3,7 @@ use super::{
     sides::{Smaller, folded},
 };
 use crate::{
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Real, detached},
     random::Stream,
     special::{Phase, Tail},
@@ -88,6 +88,11 @@ impl WrappedCauchyFormulas {
             }
         });
         x.is_finite().select(inside, f64::NEG_INFINITY)
+    }
+
+    /// The density is bounded, so the nearest float serves for any draw.
+    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
+        query.rounded()
     }
 
     fn draw(self, stream: Stream, [loc, rho]: [Real; 2]) -> [Real; 2] {

@@ -106,6 +106,15 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         F::VALUES == Values::Vector && self.length() == 1 && (0..N).all(is_free)
     }
 
+    /// Without an `at_draw` of its own, a density may be steep at an end of its support, where floats fail.
+    pub fn reads_unrounded(&self, support: Support<D>) -> bool
+    where
+        F: HasDefaults<N>,
+    {
+        let has_location = self.family.parameters().iter().any(|(_, domain)| *domain == Domain::Location);
+        F::WRITES_AT_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
+    }
+
     pub fn classes(&self) -> Support<D> {
         Support::Integers(0.into(), self.last_class().into())
     }

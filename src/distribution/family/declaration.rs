@@ -242,13 +242,18 @@ macro_rules! family {
             }
 
             impl __::HasDefaults<$n> for $formulas {
+                const WRITES_AT_DRAW: bool = __::is_own::<Self, _, $n>(|family, query, p| family.at_draw(query, p));
+
                 fn names_in_pair(self) -> [[&'static str; $n]; 2] {
                     match self {$(
                         $variant => [[$(concat!("p.", stringify!($parameter))),+], [$(concat!("q.", stringify!($parameter))),+]]
                     ),+}
                 }
 
-                __::family!(@call at_draw_formula at_draw(query: $crate::distribution::Query<$n>, p: [Real; $n]) -> Real);
+                fn at_draw_formula(self, query: $crate::distribution::Query<$n>, p: [Real; $n]) -> Real {
+                    $crate::formula::Reals::into_reals(self.at_draw(query, p))[0]
+                }
+
                 __::family!(@call mass_formula mass(exponential: Real, x: Real, p: [Real; $n]) -> Real);
                 __::family!(@call draw_domains domains_to_draw() -> [Domain; $n]);
                 __::family!(@call value_may_omit_last may_omit_last() -> bool);
@@ -292,7 +297,7 @@ macro_rules! family {
                 }
 
                 fn reads_unrounded(&self) -> bool {
-                    true
+                    self.0.reads_unrounded(self.support())
                 }
 
                 fn detach(&self) -> Self {

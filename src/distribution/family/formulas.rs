@@ -12,6 +12,9 @@ use crate::{
 
 /// The formulas that every family has, since they have defaults in [`Unwritten`].
 pub trait HasDefaults<const N: usize>: Family<N> {
+    /// Whether the family wrote its own `at_draw`.
+    const WRITES_AT_DRAW: bool;
+
     /// The parameters' names as `p.name`, and as `q.name`.
     fn names_in_pair(self) -> [[&'static str; N]; 2];
     fn at_draw_formula(self, query: Query<N>, parameters: [Real; N]) -> Real;
@@ -83,6 +86,21 @@ pub const fn is_scored<F, R: DrawResult, const N: usize>(_draw: fn(F, Stream, [R
     R::IS_SCORED
 }
 
+/// The default returns an array, so that its type tells it from a family's own.
+pub trait AtDrawResult: Reals {
+    const IS_OWN: bool = false;
+}
+
+impl AtDrawResult for Real {
+    const IS_OWN: bool = true;
+}
+
+impl AtDrawResult for [Real; 1] {}
+
+pub const fn is_own<F, R: AtDrawResult, const N: usize>(_at_draw: fn(F, Query<N>, [Real; N]) -> R) -> bool {
+    R::IS_OWN
+}
+
 /// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
 pub(crate) fn deviation(variance: Real) -> Real {
     variance.equal(0.0).select(0.0, variance.sqrt())
@@ -103,10 +121,10 @@ macro_rules! unwritten {
                 deviation(self.variance_formula(parameters))
             }
 
-            fn at_draw(&self, query: Query<N>, _: [Real; N]) -> Real {
+            fn at_draw(&self, query: Query<N>, _: [Real; N]) -> [Real; 1] {
                 let locations = Vec::from_iter((0..N).filter(|i| self.parameters()[*i].1 == Domain::Location));
                 let can_move = Self::VALUES == Values::Number && !locations.is_empty();
-                if can_move { query.centred(&locations) } else { query.rounded() }
+                [if can_move { query.centred(&locations) } else { query.rounded() }]
             }
 
             /// The mass at a value, from the exponential of its logarithm. Where a parameter at an end of its domain

@@ -12,7 +12,8 @@ use crate::{
 /// What a family is asked at a [`Draw`](crate::Draw): its log density, or a side of its distribution function.
 ///
 /// A family whose draws can underflow or saturate returns a [`Drawn`](crate::random::Drawn) from its formula `draw`. Its formula
-/// `at_draw` then answers for draws that no float holds, its own and those of other families.
+/// `at_draw` then answers for draws that no float holds, its own and those of other families. Without that, `log_prob` reads
+/// the nearest float, and the Monte Carlo divergences extrapolate from there.
 ///
 /// ```
 /// # use burn::prelude::*;

@@ -215,3 +215,20 @@ fn declared_families_work_in_a_model() {
     let found = Vec::from_iter(summary.rows().iter().map(|row| row.mean));
     assert_close(&found, &[mean_of(&of_scale, 8.0), mean_of(&of_lapse, 1.0)], 0.03);
 }
+
+/// Over a third of these draws lie below the least `f32`, where the log density still goes as ln x. With X from
+/// Gamma(a, 1), E ln X is ψ(a), which is −100.5609 by mpmath, and E X² is a (a + 1).
+#[test]
+fn an_estimate_is_right_where_draws_underflow() {
+    let sparse = Gamma::new(0.01, 1.0).to_device(&Device::flex());
+    let expected = 100.5609 + 0.5 * 0.0101 - read(sparse.entropy())[0];
+    let options = burn_prob::divergence::MonteCarloOptions::new();
+    let found = burn_prob::divergence::kl_monte_carlo_with(
+        &sparse,
+        &Rayleigh::new(1.0),
+        Key::new(0),
+        100_000,
+        options,
+    );
+    assert!((read(found.value)[0] - expected).abs() < 4.0 * read(found.standard_error)[0]);
+}

@@ -2,6 +2,7 @@ pub(crate) mod decay;
 
 use crate::{
     distribution::{
+        Query,
         chance::{Chance, Trial, chance_getters},
         family::family,
     },
@@ -117,6 +118,11 @@ impl ContinuousBernoulliFormulas {
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
         let inside = log_density(self.trial(parameters).logit, x, Wide::from(1.0) - x);
         Domain::Probability.holds(x).select(inside, f64::NEG_INFINITY)
+    }
+
+    /// The density is bounded, so the nearest float serves for any draw.
+    fn at_draw(self, query: Query<1>, _: [Real; 1]) -> Real {
+        query.rounded()
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 1]) -> [Real; 2] {

@@ -2,7 +2,7 @@ mod quantile;
 mod tail;
 
 use crate::{
-    distribution::family::family,
+    distribution::{Query, family::family},
     formula::{Condition, Real, detached},
     random::Stream,
     special::{Phase, Stretch, Wide},
@@ -97,6 +97,11 @@ impl VonMisesFormulas {
     fn log_prob(self, x: Real, [loc, kappa]: [Real; 2]) -> Real {
         let (sin, _) = Phase::of(x).sin_cos_from(Phase::of(loc), 0.5);
         x.is_finite().select(log_density(sin, kappa), f64::NEG_INFINITY)
+    }
+
+    /// The density is bounded, so the nearest float serves for any draw.
+    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
+        query.rounded()
     }
 
     fn draw(self, stream: Stream, [loc, kappa]: [Real; 2]) -> [Real; 2] {
