@@ -30,6 +30,8 @@ def members(item: Item, index: Index) -> list[Item]:
         numbers = [inner["id"]]
     elif kind in ("module", "trait"):
         numbers = inner["items"]
+    elif kind == "macro":
+        numbers = []
     else:
         blocks = [index[str(block)]["inner"]["impl"] for block in inner.get("impls", [])]
         numbers = [number for block in blocks if block["trait"] is None for number in block["items"]]
@@ -39,7 +41,7 @@ def members(item: Item, index: Index) -> list[Item]:
 def unshown(item: Item, parent: Item, index: Index) -> Iterator[str]:
     """A line for each item from this one down that lacks an example."""
     [(kind, inner)] = item["inner"].items()
-    is_listed = kind in ("function", "struct", "enum", "trait") or (
+    is_listed = kind in ("function", "struct", "enum", "trait", "macro") or (
         kind == "module" and not inner["is_stripped"]
     )
     if is_listed and not examples(item):

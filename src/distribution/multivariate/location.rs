@@ -125,8 +125,7 @@ impl<const D: usize> Location<D> {
 
     /// A result with a number for each coordinate.
     pub fn statistic(&self, vector: &Array, log_det: &Array) -> Tensor<D> {
-        self.placement
-            .finish(&Array::map([vector, log_det], |[x, log_det]| x.nan_unless(log_det.is_finite())))
+        self.placement.finish(Array::map([vector, log_det], |[x, log_det]| x.nan_unless(log_det.is_finite())))
     }
 
     /// A matrix for each entry along the last `M` − 2 axes of the batch.
@@ -142,7 +141,7 @@ impl<const D: usize> Location<D> {
         );
         let shape = [&self.dims[D + 1 - M..], &[matrices.length()]].concat();
         self.placement.check(&format_args!("{}::{method}", self.family), &shape);
-        self.placement.finish(&matrices.reshape(kept).expand(&shape))
+        self.placement.finish(matrices.reshape(kept).expand(&shape))
     }
 
     /// Standard normal numbers, `length` for each event.
@@ -168,14 +167,14 @@ impl<const D: usize> Location<D> {
 
     pub fn normal_entropy(&self, log_det: &Array) -> Tensor<D> {
         let constant = (self.size() as f64 * (LN_SQRT_TAU + 0.5)).into();
-        self.placement.finish(&Array::map([log_det, &constant], |[log_det, constant]| {
+        self.placement.finish(Array::map([log_det, &constant], |[log_det, constant]| {
             (log_det + constant).checked_result(true.into())
         }))
     }
 
     /// From the logarithm in the working type, so that half precision is rounded after the exponential.
     pub fn density<const E: usize>(&self, log_density: &Array) -> Tensor<E> {
-        self.placement.finish(&Array::map([log_density], |[log_density]| log_density.exp()))
+        self.placement.finish(Array::map([log_density], |[log_density]| log_density.exp()))
     }
 
     pub fn validate(
@@ -207,7 +206,7 @@ impl<const D: usize> Placed<D> {
         let Location { loc, placement, .. } = &self.location;
         let greatest = placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max).into();
         let inputs = [&self.location.enter(loc), &self.offset, &self.log_det, &greatest];
-        placement.finish(&Array::map(inputs, |[loc, offset, log_det, greatest]| {
+        placement.finish(Array::map(inputs, |[loc, offset, log_det, greatest]| {
             let x = loc + offset;
             let kept = x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x));
             loc.is_finite().select(kept, loc.detach()).nan_unless(log_det.is_finite())

@@ -77,7 +77,7 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
 
     /// D.
     pub fn cov_diag(&self) -> Tensor<D> {
-        self.location.placement.finish(&self.location.enter(self.scale.diagonal.clone()))
+        self.location.placement.finish(self.location.enter(self.scale.diagonal.clone()))
     }
 
     /// Σ, in the shape that [`MultivariateNormal::covariance`](crate::MultivariateNormal::covariance)
@@ -174,7 +174,7 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
             Array::map([&w.times(&latent.to_column()).to_vector(), &own], |[shared, own]| shared + own);
         (location.draw(offset, &self.scale.detach().log_det()), move || {
             let distance = self.scale.distance(&own, &latent, &location.placement.enter(0.0).expand(&[1]));
-            location.placement.finish(&location.normal_log_density(&distance, &self.log_det()))
+            location.placement.finish(location.normal_log_density(&distance, &self.log_det()))
         })
     }
 }

@@ -153,7 +153,7 @@ impl<const D: usize> MultivariateNormal<D> {
         let draws = location.draw(factor.colour(&noise.to_column()).to_vector(), &log_det);
         (draws, move || {
             let log_det = self.location.checked(&log_det);
-            location.placement.finish(&location.normal_log_density(&squared_length(&noise), &log_det))
+            location.placement.finish(location.normal_log_density(&squared_length(&noise), &log_det))
         })
     }
 }

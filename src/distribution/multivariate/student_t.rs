@@ -75,7 +75,7 @@ impl<const D: usize> MultivariateStudentT<D> {
 
     /// The degrees of freedom, ν, as `[.., 1]`.
     pub fn df(&self) -> Tensor<D> {
-        self.location.placement.finish(&self.entered_df().expand(&self.location.batch()))
+        self.location.placement.finish(self.entered_df().expand(&self.location.batch()))
     }
 
     /// L, in the shape that [`MultivariateNormal::covariance`](crate::MultivariateNormal::covariance)
@@ -193,7 +193,7 @@ impl<const D: usize> MultivariateStudentT<D> {
         (draws, move || {
             let log_det = self.location.checked(&log_det);
             let inputs = [&df, &squared_length(&noise), &stretch, &ln_stretch, &log_det, &size];
-            location.placement.finish(&Array::map(inputs, formulas::log_density))
+            location.placement.finish(Array::map(inputs, formulas::log_density))
         })
     }
 }
@@ -215,6 +215,6 @@ impl<const D: usize> Entropy<D> for MultivariateStudentT<D> {
     fn entropy(&self) -> Tensor<D> {
         self.location
             .placement
-            .finish(&Array::map([&self.entered_df(), &self.log_det(), &self.size()], formulas::entropy))
+            .finish(Array::map([&self.entered_df(), &self.log_det(), &self.size()], formulas::entropy))
     }
 }

@@ -34,7 +34,7 @@ fn by_traces(traces: [&Array; 2], [own, other]: &[Array; 2], size: usize) -> Arr
 }
 
 fn with_means<const D: usize>(placement: &Placement, scales: &Array, distance: &Array) -> Tensor<D> {
-    placement.finish(&Array::map([scales, distance], |[scales, distance]| {
+    placement.finish(Array::map([scales, distance], |[scales, distance]| {
         clamp_kl(scales + 0.5 * distance, !scales.is_nan() & !distance.is_nan())
     }))
 }

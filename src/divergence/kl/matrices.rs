@@ -123,7 +123,7 @@ pub fn normal<const D: usize, const E: usize>(
     let scales = of_scales(&relative(&p.matrix, &q.matrix, factors.each_ref())).to_vector();
     let [own, other] = factors.each_ref().map(|factor| factor.log_det().detach().to_vector());
     let inputs = [&scales, &distance(&factors[1], &offset), &own, &other];
-    placement.finish(&Array::map(inputs, |[scales, distance, own, other]| {
+    placement.finish(Array::map(inputs, |[scales, distance, own, other]| {
         clamp_kl(scales + 0.5 * distance, own.is_finite() & other.is_finite() & !distance.is_nan())
     }))
 }
@@ -151,7 +151,7 @@ pub fn wishart<const D: usize, const E: usize>(p: &Wishart<D>, q: &Wishart<E>) -
     });
     let [own, other] = factors.each_ref().map(|factor| factor.log_det().detach());
     let least = (p.matrix.size() as f64 - 1.0).into();
-    placement.finish(&Array::map(
+    placement.finish(Array::map(
         [&sum, &own, &other, &m.detach(), &n.detach(), &least],
         |[sum, own, other, m, n, least]| {
             clamp_kl(

@@ -140,7 +140,7 @@ impl<const D: usize> LKJCholesky<D> {
     /// A function of each entry's row, given as its diagonal entry and as one before that.
     fn entries(&self, method: &str, formula: impl Fn(FactorRow, Real) -> [Real; 2]) -> Tensor<D> {
         let (placement, inputs) = self.enter(method, None);
-        placement.finish(&Array::map(inputs.each_ref(), move |[eta, row, column, size]| {
+        placement.finish(Array::map(inputs.each_ref(), move |[eta, row, column, size]| {
             let [diagonal, before] = formula(FactorRow::new(eta, row, size), eta);
             column
                 .equal(row)
@@ -195,7 +195,7 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
                 .select(FactorRow::new(eta, row, size).log_density(ln), f64::NEG_INFINITY)
                 .checked_result(valid)
         });
-        placement.finish(&Array::map([&sum], |[sum]| sum.checked_result(true.into())))
+        placement.finish(Array::map([&sum], |[sum]| sum.checked_result(true.into())))
     }
 
     #[track_caller]
@@ -247,14 +247,14 @@ impl<const D: usize> Reparameterized<D> for LKJCholesky<D> {
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
         let (placement, draw, rows) = self.draw("LKJCholesky::rsample_and_log_prob", key, shape, false);
-        (Draw::of(draw), placement.finish(&Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
+        (Draw::of(draw), placement.finish(Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
     }
 }
 
 impl<const D: usize> Entropy<D> for LKJCholesky<D> {
     fn entropy(&self) -> Tensor<D> {
         let (placement, [concentration, row, _, size]) = self.enter("LKJCholesky::entropy", None);
-        placement.finish(&Array::reduce(Fold::Sum, 2, [&concentration, &row, &size], |[eta, row, size]| {
+        placement.finish(Array::reduce(Fold::Sum, 2, [&concentration, &row, &size], |[eta, row, size]| {
             FactorRow::new(eta, row, size).entropy().checked_result(Domain::Positive.holds(eta))
         }))
     }

@@ -68,7 +68,7 @@ impl<const D: usize> Wishart<D> {
             (self.enter(method, None), self.matrix.in_form(MatrixForm::Covariance));
         let (diagonal, log_det) = (diagonal(&scale), self.matrix.detach().factor().log_det());
         let inputs = [&df, &size, &scale, &scale.transposed(), &diagonal, &diagonal.transposed(), &log_det];
-        placement.finish(&Array::map(inputs, move |[df, size, entry, mirrored, first, second, log_det]| {
+        placement.finish(Array::map(inputs, move |[df, size, entry, mirrored, first, second, log_det]| {
             formula(df, size, [entry + 0.5 * (mirrored - entry), first, second])
                 .checked_result(is_valid(df, size) & log_det.is_finite())
         }))
@@ -139,7 +139,7 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                 })
             }
         };
-        placement.finish(&self.log_density(&df, &factor, &sum))
+        placement.finish(self.log_density(&df, &factor, &sum))
     }
 
     #[track_caller]
@@ -204,7 +204,7 @@ impl<const D: usize> Entropy<D> for Wishart<D> {
             -BartlettEntry::new([df, row, row, size]).row_entropy()
         });
         placement
-            .finish(&Array::map([&self.log_density(&df, &self.matrix.factor(), &mean_terms)], |[mean]| -mean))
+            .finish(Array::map([&self.log_density(&df, &self.matrix.factor(), &mean_terms)], |[mean]| -mean))
     }
 }
 

@@ -122,7 +122,7 @@ impl<const D: usize> Wishart<D> {
     }
 
     fn in_form(&self, form: MatrixForm) -> Tensor<D> {
-        self.placement("Wishart", None).finish(&self.matrix.in_form(form).expand(&self.dims))
+        self.placement("Wishart", None).finish(self.matrix.in_form(form).expand(&self.dims))
     }
 
     #[track_caller]
