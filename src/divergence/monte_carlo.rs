@@ -10,7 +10,7 @@ use crate::{
         Distribution, Reparameterized, Support,
         compound::{Atom, Mask, is_float, mask::kept},
     },
-    formula::{self, Call, Operand, Real, Results, row},
+    formula::{self, Call, Operand, Real, row},
     random::Key,
     transform::log_det::sum_last,
 };
@@ -303,7 +303,7 @@ fn average<const D: usize>(
 ) -> Estimate<D> {
     let call = Call::new(setting.function).along([RANK - D - 1]);
     let call = sets.iter().fold(call, |call, [own, other]| call.input("p", own).input("q", other));
-    let [value, error] = call.on_slice(Results::ROWS, (term, scored), |logs, &(term, scored)| {
+    let [value, error] = call.per_row(true).map_slice((term, scored), |logs, &(term, scored)| {
         let each =
             logs.chunks(2).map(|set| mean_and_variance(term.of([set[0], set[1]]), scored.then_some(set[0])));
         let [mean, variance] = each.reduce(|[a, b], [c, d]| [a + c, b + d]).expect("there is a set of draws");

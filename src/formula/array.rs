@@ -92,7 +92,7 @@ impl Array {
     }
 
     pub fn is_tracked(&self) -> bool {
-        matches!(&self.source, Source::Tensor(tensor) if backend::is_tracked(tensor))
+        self.source.tensor().is_some_and(backend::is_tracked)
     }
 
     /// A tensor of exactly its shape. It must have [entered](Placement::enter), or come from one that has.

@@ -50,17 +50,20 @@ impl Hash for AnyOptions {
     }
 }
 
-/// What a call makes of a formula's outputs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// What a call makes of a formula's outputs. By default each is a tensor of the call's shape and type.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Results {
-    pub per_row: bool,
-    /// How many are stored in the call's type. The others stay in the working type, or are numbers if constant.
-    pub stored: usize,
+    pub all_per_row: bool,
+    /// An output that is for each row, whatever the others are.
+    pub one_per_row: Option<usize>,
+    /// The outputs from this one on stay in the working type, or are numbers if they are constant.
+    pub wide_from: Option<usize>,
 }
 
 impl Results {
-    pub const ENTRIES: Self = Self { per_row: false, stored: usize::MAX };
-    pub const ROWS: Self = Self { per_row: true, stored: usize::MAX };
+    pub fn is_per_row(self, output: usize) -> bool {
+        self.all_per_row || self.one_per_row == Some(output)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -81,8 +84,6 @@ pub struct Signature {
     /// Whether an input may be an integer that the working type does not hold.
     pub has_rests: bool,
     pub results: Results,
-    /// An output that is for each row, whatever the others are.
-    pub row_output: Option<usize>,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -3,8 +3,8 @@
 use super::{
     Method, Operand, Options, Real, Reals,
     advice::Closure,
-    cache::{self, Results},
-    execution::{Arguments, Input},
+    arguments::{Arguments, CallInput},
+    cache, execution,
     operand::Source,
     plan::Plan,
 };
@@ -43,14 +43,7 @@ impl<const D: usize> Call<D> {
     }
 
     pub(crate) fn of(function: Method) -> Self {
-        Self(Arguments {
-            function,
-            inputs: Vec::new(),
-            dims: None,
-            key: None,
-            widens: false,
-            row_output: None,
-        })
+        Self(Arguments { function, ..Arguments::default() })
     }
 
     /// Adds a tensor or a number, which messages will know by this `name`.
@@ -87,7 +80,7 @@ impl<const D: usize> Call<D> {
     #[track_caller]
     pub fn map<const N: usize, R: Reals, F: Fn([Real; N]) -> R>(self, formula: F) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        self.run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
+        self.run((), |inputs, ()| formula(inputs))
     }
 
     /// [`map`](Self::map), for a formula whose structure depends on [`Options`].
@@ -107,7 +100,7 @@ impl<const D: usize> Call<D> {
         formula: F,
     ) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        self.run(Results::ENTRIES, options, formula)
+        self.run(options, formula)
     }
 
     /// The formula's result for each row. The axes of a row keep size 1.
@@ -117,7 +110,7 @@ impl<const D: usize> Call<D> {
     #[track_caller]
     pub fn reduce<const N: usize, R: Reals, F: Fn([Real; N]) -> R>(self, formula: F) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        self.run(Results::ROWS, (), |inputs, ()| formula(inputs))
+        self.per_row(true).run((), |inputs, ()| formula(inputs))
     }
 
     /// [`reduce`](Self::reduce), with options as in [`map_with`](Self::map_with).
@@ -128,7 +121,7 @@ impl<const D: usize> Call<D> {
         formula: F,
     ) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        self.run(Results::ROWS, options, formula)
+        self.per_row(true).run(options, formula)
     }
 
     /// Computes in `f64`, if the device has it and an input may be an integer that the working type does not hold.
@@ -137,46 +130,41 @@ impl<const D: usize> Call<D> {
         self
     }
 
-    /// Makes this one output a result for each row, beside others for each element.
-    pub(crate) fn with_row_output(mut self, output: usize) -> Self {
-        self.0.row_output = Some(output);
+    /// Whether the results are for each row, as those of [`reduce`](Self::reduce) are.
+    pub(crate) fn per_row(mut self, holds: bool) -> Self {
+        self.0.results.all_per_row = holds;
         self
     }
 
-    /// For generic code, which cannot write the number of inputs in a type.
+    /// Makes this one output a result for each row, beside others for each element.
+    pub(crate) fn with_row_output(mut self, output: usize) -> Self {
+        self.0.results.one_per_row = Some(output);
+        self
+    }
+
+    /// [`map_with`](Self::map_with), for generic code, which cannot write the number of inputs in a type.
     #[track_caller]
-    pub(crate) fn on_slice<O: Options, R: Reals, F: Fn(&[Real], &O) -> R>(
+    pub(crate) fn map_slice<O: Options, R: Reals, F: Fn(&[Real], &O) -> R>(
         self,
-        results: Results,
         options: O,
         formula: F,
     ) -> R::Tensors<D> {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        self.tensors(results, options, formula)
+        self.tensors(options, formula)
     }
 
     /// The first `stored` results are tensors of the call's type. The others are of the working type, or are numbers if
     /// they are constant.
     #[track_caller]
     pub(crate) fn map_wide<const M: usize, O: Options, F: Fn(&[Real], &O) -> [Real; M]>(
-        self,
+        mut self,
         stored: usize,
         options: O,
         formula: F,
     ) -> [Operand<D>; M] {
-        self.wide(Results { per_row: false, stored }, options, formula)
-    }
-
-    /// [`map_wide`](Self::map_wide), for results of either shape.
-    #[track_caller]
-    pub(crate) fn wide<const M: usize, O: Options, F: Fn(&[Real], &O) -> [Real; M]>(
-        self,
-        results: Results,
-        options: O,
-        formula: F,
-    ) -> [Operand<D>; M] {
         let () = Closure::<F>::CAPTURES_NOTHING;
-        let mut results = self.sources(results, options, formula).into_iter();
+        self.0.results.wide_from = Some(stored);
+        let mut results = self.sources(options, formula).into_iter();
         std::array::from_fn(|_| match results.next().expect("the formula has these outputs") {
             Source::Number(number, _) => number.into(),
             Source::Tensor(tensor) => Tensor::<D>::from_dispatch(tensor).into(),
@@ -184,13 +172,19 @@ impl<const D: usize> Call<D> {
     }
 
     pub(super) fn untyped(mut self, name: &'static str, source: Source, lost: f64, dims: &[usize]) -> Self {
-        self.0.inputs.push(Input { name, source, lost, dims: dims.into(), is_part: false });
+        self.0.inputs.push(CallInput { name, source, lost, dims: dims.into(), is_part: false });
         self
     }
 
     /// Adds a part of the draw that was added last. Its float type may be the working one.
     pub(super) fn part(mut self, source: Source) -> Self {
-        self.0.inputs.push(Input { name: "", source, lost: 0.0, dims: Default::default(), is_part: true });
+        self.0.inputs.push(CallInput {
+            name: "",
+            source,
+            lost: 0.0,
+            dims: Default::default(),
+            is_part: true,
+        });
         self
     }
 
@@ -203,61 +197,38 @@ impl<const D: usize> Call<D> {
     #[track_caller]
     pub(super) fn run<const N: usize, O: Options, R: Reals>(
         self,
-        results: Results,
         options: O,
         formula: impl Fn([Real; N], &O) -> R,
     ) -> R::Tensors<D> {
         self.0.check_count(N);
-        self.tensors(results, options, |inputs, options| formula(std::array::from_fn(|i| inputs[i]), options))
+        self.tensors(options, |inputs, options| formula(std::array::from_fn(|i| inputs[i]), options))
     }
 
     #[track_caller]
-    pub(super) fn tensors<O: Options, R: Reals>(
-        self,
-        results: Results,
-        options: O,
-        formula: impl Fn(&[Real], &O) -> R,
-    ) -> R::Tensors<D> {
+    fn tensors<O: Options, R: Reals>(self, options: O, formula: impl Fn(&[Real], &O) -> R) -> R::Tensors<D> {
         let tensor = |source| match source {
             Source::Tensor(tensor) => Tensor::from_dispatch(tensor),
             Source::Number(..) => unreachable!("a stored result is a tensor"),
         };
-        R::from_tensors(self.sources(results, options, formula).into_iter().map(tensor).collect())
+        R::from_tensors(self.sources(options, formula).into_iter().map(tensor).collect())
     }
 
     #[track_caller]
     fn sources<O: Options, R: Reals>(
         mut self,
-        results: Results,
         options: O,
         formula: impl Fn(&[Real], &O) -> R,
     ) -> Vec<Source> {
-        let (function, (execution, signature)) = (self.0.function, self.0.check(results));
+        let (call, signature) = self.0.check();
         let plan = cache::get(formula, options, signature, &|signature, tracer| {
-            Plan::new(function, signature, tracer)
+            Plan::new(call.function, signature, tracer)
         });
-        execution.forward(self.0, plan)
+        execution::forward(call, &self.0, plan)
     }
 }
 
 impl<const D: usize> fmt::Debug for Call<D> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "Call({}, {} inputs)", self.0.function, self.0.inputs.len())
-    }
-}
-
-impl Call<1> {
-    #[track_caller]
-    pub(super) fn old(
-        mut self,
-        options: impl Options,
-        results: Results,
-        formula: cache::Tracer,
-    ) -> Vec<Source> {
-        let (function, (execution, signature)) = (self.0.function, self.0.check(results));
-        let plan = cache::get(|x, _| x[0], options, signature, &|signature, _| {
-            Plan::new(function, signature, formula)
-        });
-        execution.forward(self.0, plan)
     }
 }

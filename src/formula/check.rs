@@ -16,7 +16,7 @@ pub const LINE_UP: &str = "axes line up from the right, and each pair must be eq
                            row is `.unsqueeze_dim(1)`";
 
 /// A function, or a type and one of its methods, as messages name it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Method(pub &'static str, pub &'static str);
 
 impl Display for Method {

@@ -1,6 +1,6 @@
 //! The short forms of a [`Call`].
 
-use super::{Call, Operand, Options, Real, Reals, advice::Closure, cache::Results, row};
+use super::{Call, Operand, Options, Real, Reals, advice::Closure, row};
 use burn::tensor::AsIndex;
 
 /// Applies `formula` to each element of `inputs`, in one pass over memory.
@@ -27,7 +27,7 @@ pub fn map<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
     inputs: [Operand<D>; N],
 ) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
-    call("formula::map", inputs).run(Results::ENTRIES, (), |inputs, ()| formula(inputs))
+    call("formula::map", inputs).run((), |inputs, ()| formula(inputs))
 }
 
 /// [`map`], for a formula whose structure depends on [`Options`].
@@ -45,7 +45,7 @@ pub fn map_with<const D: usize, const N: usize, O: Options, R: Reals, F: Fn([Rea
     options: O,
 ) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
-    call("formula::map", inputs).run(Results::ENTRIES, options, formula)
+    call("formula::map", inputs).run(options, formula)
 }
 
 /// How [`reduce`] combines a row.
@@ -95,7 +95,8 @@ pub fn reduce<const D: usize, const N: usize, R: Reals, F: Fn([Real; N]) -> R>(
     let () = Closure::<F>::CAPTURES_NOTHING;
     call("formula::reduce", inputs)
         .along([dim])
-        .run(Results::ROWS, fold, |inputs, fold| fold.of(formula(inputs)))
+        .per_row(true)
+        .run(fold, |inputs, fold| fold.of(formula(inputs)))
 }
 
 /// [`reduce`], for a formula whose structure depends on `options`, as in [`map_with`].
@@ -117,7 +118,7 @@ pub fn reduce_with<const D: usize, const N: usize, O: Options, R: Reals, F: Fn([
 ) -> R::Tensors<D> {
     let () = Closure::<F>::CAPTURES_NOTHING;
     let call = call("formula::reduce", inputs).along([dim]);
-    call.run(Results::ROWS, (fold, options), |inputs, (fold, options)| fold.of(formula(inputs, options)))
+    call.per_row(true).run((fold, options), |inputs, (fold, options)| fold.of(formula(inputs, options)))
 }
 
 fn call<const D: usize, const N: usize>(function: &'static str, inputs: [Operand<D>; N]) -> Call<D> {

@@ -35,6 +35,7 @@
 //! ```
 
 mod advice;
+mod arguments;
 mod array;
 mod backward;
 mod cache;
@@ -48,7 +49,7 @@ mod domain;
 mod execution;
 mod integers;
 mod map;
-mod old;
+
 mod operand;
 mod parameters;
 mod placement;
@@ -78,11 +79,9 @@ pub use trace::{Real, element_index, epsilon};
 pub(crate) use {
     advice::check_rank,
     array::Array,
-    cache::Results,
     check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE},
     derivative::{detached, partials},
     integers::index_dtype,
-    old::{Formula, OldCall, Stages},
     parameters::{rank, ranked},
     placement::{Placement, working_dtype},
     scan::scan,

@@ -57,6 +57,10 @@ pub enum Source {
 }
 
 impl Source {
+    pub fn tensor(&self) -> Option<&AnyTensor> {
+        if let Self::Tensor(tensor) = self { Some(tensor) } else { None }
+    }
+
     pub fn detach(&self) -> Self {
         match self {
             Self::Number(..) => self.clone(),

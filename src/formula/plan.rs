@@ -100,15 +100,14 @@ pub struct Plan {
 impl Plan {
     pub fn new(function: Method, signature: &Signature, formula: Tracer) -> Self {
         trace::record(signature, |inputs| {
-            let (outputs, per_row) = (formula(inputs), signature.results.per_row);
+            let (outputs, results) = (formula(inputs), signature.results);
             let is_written = |(binding, _): &(Binding, Id)| matches!(binding, Binding::Written(..));
-            let has_passes = per_row
-                || signature.row_output.is_some()
+            let has_passes = (0..outputs.len()).any(|output| results.is_per_row(output))
                 || trace::with(|trace| trace.bindings.iter().any(is_written) || !trace.rules.is_empty());
             let stores = !has_passes && !is_cheap(signature, &outputs);
             let output = |(position, output): (usize, &Real)| {
-                let per_row = per_row || signature.row_output == Some(position);
-                let (is_wide, mut slopes) = (position >= signature.results.stored, output.slopes());
+                let (per_row, mut slopes) = (results.is_per_row(position), output.slopes());
+                let is_wide = results.wide_from.is_some_and(|first| position >= first);
                 if let Some(number) = trace::constant(output.id()).filter(|_| is_wide && slopes.is_empty()) {
                     return PlannedOutput::Constant(number);
                 }

@@ -21,14 +21,8 @@ pub fn scan<const D: usize, const M: usize, F: Fn([Real; M], [Real; M]) -> [Real
     let () = Closure::<F>::CAPTURES_NOTHING;
     let (first, dims) = (elements[0].tensor(), elements[0].dims());
     let (dtype, inputs) = (first.dtype(), std::iter::repeat_n(InputTraits::default(), 2 * M).collect());
-    let signature = Signature {
-        dtype,
-        working: dtype,
-        inputs,
-        has_rests: false,
-        results: Results::ENTRIES,
-        row_output: None,
-    };
+    let signature =
+        Signature { dtype, working: dtype, inputs, has_rests: false, results: Results::default() };
     let formula =
         |x: &[Real], (): &()| combine(std::array::from_fn(|i| x[i]), std::array::from_fn(|i| x[M + i]));
     let program = cache::get(formula, (), signature, &|signature, formula| {

@@ -4,7 +4,7 @@
 
 use super::reduction::reduce;
 use crate::{
-    formula::{Call, Operand, Placement, Real, Results, row},
+    formula::{Call, Operand, Placement, Real, row},
     transform::positions,
 };
 use burn::{nn::loss::Reduction, prelude::*};
@@ -104,7 +104,7 @@ impl InformationLoss {
         // For each row, sᵢᵢ and ln Σ exp sᵢⱼ over j ≠ i, in the working type.
         let call =
             Call::new(function).input("scores", scores).input("", positions(count, 1, &placement.device));
-        let sums = call.along([-1]).wide(Results { per_row: true, stored: 0 }, (), |inputs, ()| {
+        let sums = call.along([-1]).per_row(true).map_wide(0, (), |inputs, ()| {
             let (score, is_paired) = (inputs[0], inputs[1].equal(row::position()));
             [
                 row::sum(is_paired.select(score, 0.0)),

@@ -132,16 +132,6 @@ impl<const D: usize> Call<D> {
     }
 }
 
-impl Key {
-    pub(crate) fn pass_to(self, call: &mut crate::formula::OldCall) {
-        call.change(|call| call.key(self));
-    }
-
-    pub(crate) fn stream(_: &[crate::formula::Real]) -> super::Stream {
-        super::Stream::current()
-    }
-}
-
 /// The seed that these pieces make. It waits for their device.
 fn joined(pieces: &Tensor<1, Int>) -> u64 {
     pieces.to_data().iter::<u64>().fold(0, |seed, piece| seed << 16 | piece)

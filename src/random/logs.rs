@@ -1,7 +1,7 @@
 //! Draws of vectors and matrices, whose entries are made and read together with the logarithms of their sizes.
 
 use super::Unrounded;
-use crate::formula::{self, Call, Formula, OldCall, Operand, PARTS, PartsOf, Real, check, working_dtype};
+use crate::formula::{self, Call, Operand, PARTS, PartsOf, Real, check, working_dtype};
 use burn::Tensor;
 
 const NAME: &str = "Draw";
@@ -54,14 +54,6 @@ impl<const D: usize> Operand<D> {
         call.map_parts(stored, of, |[value, sign, ln]| {
             Unrounded::located(0.0.into(), value, sign.less(0.0), ln)
         })
-    }
-
-    /// The draw that is stored as `stored`, and whose parts `formula` gives.
-    pub(crate) fn from_formula(stored: Tensor<D>, of: PartsOf, call: OldCall, formula: Formula) -> Self {
-        let Ok(parts) = call.map_wide(formula, 0).try_into() else {
-            unreachable!("there are this many parts")
-        };
-        Self::holding(stored, of, parts)
     }
 
     fn holding(stored: Tensor<D>, of: PartsOf, parts: [Self; PARTS]) -> Self {

@@ -118,12 +118,6 @@ impl Unrounded {
         Self::from_reals(&input.draw_parts())
     }
 
-    pub fn read(stored: Real, parts: &[Real]) -> Self {
-        let x = Self::from_reals(parts);
-        let x = Self::select(x.anchor.high.is_nan(), Self::plain(stored), x);
-        Self { stored: (storage().epsilon() == epsilon()).then_some(stored), ..x }
-    }
-
     pub fn from_reals(parts: &[Real]) -> Self {
         Self::from_parts(Wide::new(parts[0], parts[1]), parts[2], parts[3])
     }

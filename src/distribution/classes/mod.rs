@@ -9,7 +9,7 @@ pub(crate) use concentration::Total;
 
 use super::Family;
 use crate::{
-    formula::{Call, Domain, Operand, Real, Results, precision},
+    formula::{Call, Domain, Operand, Real, precision},
     random::Stream,
     special::{WeightForm, Weights},
 };
@@ -79,10 +79,9 @@ impl<F: Family<N>, const D: usize, const N: usize> super::Batch<F, D, N> {
         method: &'static str,
         formula: impl Fn(Weights) -> Real,
     ) -> burn::Tensor<D> {
-        let result =
-            self.call(method).on_slice(Results::ENTRIES, weight_form(self.family), move |inputs, form| {
-                formula(Weights::new(*form, inputs[N - 1]))
-            });
+        let result = self.call(method).map_slice(weight_form(self.family), move |inputs, form| {
+            formula(Weights::new(*form, inputs[N - 1]))
+        });
         self.table(result)
     }
 }

@@ -6,9 +6,7 @@
 use super::masses::Masses;
 use crate::{
     distribution::family::{Declared, Family, HasCdf, Member},
-    formula::{
-        Call, Domain, Method, Operand, Placement, Real, Results, epsilon, precision, repeat, row, when,
-    },
+    formula::{Call, Domain, Method, Operand, Placement, Real, epsilon, precision, repeat, row, when},
     special::Tail,
 };
 use burn::{Tensor, tensor::DType};
@@ -63,7 +61,7 @@ where
     let wide = placement.widened();
     let inputs = parameters.chain([probability]).map(|x| wide.enter_operand(&x));
     let call = Call::of(Method(<P::Formulas as Family<N>>::NAME, "icdf")).inputs(inputs);
-    let counts = call.on_slice(Results::ENTRIES, family, |x, family| Member::first(*family, x).icdf(x[N]));
+    let counts = call.map_slice(family, |x, family| Member::first(*family, x).icdf(x[N]));
     finish_upwards(&placement, counts)
 }
 

@@ -4,9 +4,7 @@ use super::{Batch, Family, Member, Values, formulas::*, member::Point};
 use crate::{
     backend::MAX_RANK,
     distribution::classes::ending,
-    formula::{
-        Call, Domain, Method, Operand, Options, PartsOf, Placement, Real, Results, check, index_dtype,
-    },
+    formula::{Call, Domain, Method, Operand, Options, PartsOf, Placement, Real, check, index_dtype},
     random::{Draw, Key, Stream, Unrounded},
     special::Tail,
 };
@@ -17,8 +15,7 @@ use burn::{
 
 impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     /// What has a number for each event is for each row, in a family over classes.
-    pub(crate) const EVENTS: Results =
-        if matches!(F::VALUES, Values::Number) { Results::ENTRIES } else { Results::ROWS };
+    pub(crate) const IS_OVER_CLASSES: bool = !matches!(F::VALUES, Values::Number);
     const DRAWS_CLASSES: bool = matches!(F::VALUES, Values::Class { .. });
 
     /// With the parameters as its first inputs.
@@ -33,13 +30,14 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     fn of_members(
         &self,
         method: &'static str,
-        results: Results,
+        per_row: bool,
         formula: impl Fn(F, [Real; N]) -> Real,
     ) -> Tensor<D> {
-        let result = self.call(method).on_slice(results, self.family, move |inputs, family| {
-            Member::first(*family, inputs).statistic(&formula)
-        });
-        if results.per_row { expanded(result, self.events()) } else { self.table(result) }
+        let result = self
+            .call(method)
+            .per_row(per_row)
+            .map_slice(self.family, move |inputs, family| Member::first(*family, inputs).statistic(&formula));
+        if per_row { expanded(result, self.events()) } else { self.table(result) }
     }
 
     /// A result that keeps the size of its last axis.
@@ -51,7 +49,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     /// A function of the parameters alone, for each element or each class.
     #[track_caller]
     pub fn statistic(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
-        self.of_members(method, Results::ENTRIES, formula)
+        self.of_members(method, false, formula)
     }
 
     /// The parameter of this name if the constructor took it, and else what `formula` gives.
@@ -67,7 +65,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     /// A function of the parameters alone, in the shape of a draw.
     #[track_caller]
     pub fn moment(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
-        self.of_members(method, Results { per_row: Self::DRAWS_CLASSES, ..Results::ENTRIES }, formula)
+        self.of_members(method, Self::DRAWS_CLASSES, formula)
     }
 
     #[track_caller]
@@ -75,7 +73,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     where
         F: HasEntropy<N>,
     {
-        self.of_members("entropy", Self::EVENTS, F::entropy_formula)
+        self.of_members("entropy", Self::IS_OVER_CLASSES, F::entropy_formula)
     }
 
     #[track_caller]
@@ -88,7 +86,8 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         }
         let [class] = self
             .call("mode")
-            .wide(CLASSES, self.family, |x, family| [or_zero(Member::first(*family, x).mode())]);
+            .per_row(true)
+            .map_wide(0, self.family, |x, family| [or_zero(Member::first(*family, x).mode())]);
         self.indices(&class, self.dims())
     }
 
@@ -104,8 +103,6 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         Tensor::from_dispatch(classes.cast(index_dtype(&device, self.last_class())).into_dispatch())
     }
 }
-
-const CLASSES: Results = Results { per_row: true, stored: 0 };
 
 /// An `Int` has no NaN.
 fn or_zero(class: Real) -> Real {
@@ -154,16 +151,17 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
                 (Some(_), None) => swapped::<E, MAX_RANK, Int>(value.with_kind().into_tensor(&device)).into(),
                 _ => swapped::<E, MAX_RANK, Float>(value.into_tensor(&device)).into(),
             };
-            swapped(self.call(method).input(name, value).on_slice(
-                Self::EVENTS,
-                (options.0, false, options.2),
-                formula,
-            ))
+            swapped(
+                self.call(method)
+                    .input(name, value)
+                    .per_row(Self::IS_OVER_CLASSES)
+                    .map_slice((options.0, false, options.2), formula),
+            )
         } else {
             let has_counts = F::VALUES == Values::Vector && value.named(name).may_round(DType::F32);
             let call = if has_counts { self.call(method).for_integers() } else { self.call(method) };
             let call = if is_draw { call.draw(name, &value) } else { call.input(name, value) };
-            call.on_slice(Self::EVENTS, options, formula)
+            call.per_row(Self::IS_OVER_CLASSES).map_slice(options, formula)
         };
         if let Some(shape) = shape { expanded(result, shape) } else { result }
     }
@@ -240,18 +238,18 @@ impl<F: HasDraw<N>, const D: usize, const N: usize> Batch<F, D, N> {
     ) -> Tensor<E, K> {
         let draw = |inputs: &[Real], family: &F| Member::first(*family, inputs).draw(Stream::current());
         if !Self::DRAWS_CLASSES {
-            let draws = self.drawing(method, key, shape).on_slice(Results::ENTRIES, self.family, draw);
+            let draws = self.drawing(method, key, shape).map_slice(self.family, draw);
             return Tensor::from_dispatch(draws.into_dispatch());
         }
         let class = move |inputs: &[Real], family: &F| [or_zero(draw(inputs, family))];
         if shape[E - 1] == 1 {
-            let [classes] = self.drawing(method, key, shape).wide(CLASSES, self.family, class);
+            let [classes] = self.drawing(method, key, shape).per_row(true).map_wide(0, self.family, class);
             return self.indices(&classes, shape);
         }
         let mut apart = self.to_draw(method, shape).unsqueeze::<MAX_RANK>().dims();
         apart.swap(0, MAX_RANK - 1);
         let rows = Batch::new(method, self.family, self.unsqueeze::<MAX_RANK>().operands);
-        let [classes] = rows.drawing(method, key, apart).wide(CLASSES, self.family, class);
+        let [classes] = rows.drawing(method, key, apart).per_row(true).map_wide(0, self.family, class);
         swapped(self.indices::<MAX_RANK, K>(&classes, apart))
     }
 

@@ -90,11 +90,13 @@ where
         class_count(p, q);
         call = call.along([-1]);
     }
-    let kl =
-        call.on_slice(Batch::<P::Formulas, D, M>::EVENTS, (p.family, q.family), move |inputs, (p, q)| {
+    let kl = call.per_row(Batch::<P::Formulas, D, M>::IS_OVER_CLASSES).map_slice(
+        (p.family, q.family),
+        move |inputs, (p, q)| {
             let (p, q) = (Member::first(*p, inputs), Member::first(*q, &inputs[M..]));
             clamp_kl(formula(p, q), p.is_valid() & q.is_valid())
-        });
+        },
+    );
     if has_classes { widened(kl, p.events(), q.events()) } else { kl }
 }
 

@@ -8,7 +8,7 @@ use super::{
     rescale::Rescale,
 };
 use crate::{
-    formula::{Call, Domain, Operand, Options, Real, Results},
+    formula::{Call, Domain, Operand, Options, Real},
     special::WeightForm,
 };
 use burn::Tensor;
@@ -76,7 +76,7 @@ impl<const D: usize> Pair<D> {
         divergence: impl Fn(Entry, [Real; N], &O) -> Real,
     ) -> Tensor<D> {
         let call = self.call.inputs([rescale.bound, rescale.unit]).inputs(extra);
-        call.on_slice(Results::ROWS, (self.forms, rescale.root, options), move |x, (forms, root, options)| {
+        call.per_row(true).map_slice((self.forms, rescale.root, options), move |x, (forms, root, options)| {
             let entry = Entry::new(*forms, [x[0], x[1]], x[2]);
             let total = divergence(entry, std::array::from_fn(|i| x[5 + i]), options);
             Rescale::apply(total, [x[3], x[4]], *root).checked_result(entry.is_valid())

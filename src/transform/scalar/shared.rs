@@ -3,8 +3,8 @@
 use crate::{
     backend::{self, MAX_RANK, portable},
     formula::{
-        Call, Condition, Domain, NamedOperand, Operand, PARTS, Real, Results, check,
-        validation::InvalidParameter, working_dtype,
+        Call, Condition, Domain, NamedOperand, Operand, PARTS, Real, check, validation::InvalidParameter,
+        working_dtype,
     },
     random::Unrounded,
     transform::{
@@ -145,15 +145,14 @@ pub fn apply<S: ScalarBijection, const E: usize>(map: &S, x: Operand<E>, request
     };
     let (first, inverse) = (call(map).input("value", x), !request.forward);
     if !request.log_det {
-        let value =
-            first.on_slice(Results::ENTRIES, inverse, move |inputs, inverse| formula(inputs, inverse)[0]);
+        let value = first.map_slice(inverse, move |inputs, inverse| formula(inputs, inverse)[0]);
         return Applied { value: value.into(), log_det: None };
     }
-    let [value, mut log_det] = first.on_slice(Results::ENTRIES, inverse, formula);
+    let [value, mut log_det] = first.map_slice(inverse, formula);
     if S::STEEP && inverse && backend::is_tracked(&value.clone().into_dispatch()) {
         // A log density's gradient then meets ∂x/∂y once, and not as two infinities of opposite sign.
         let second = call(map).input("value", &value).input("value", Operand::from(log_det).detach());
-        log_det = second.on_slice(Results::ENTRIES, (), |inputs, ()| {
+        log_det = second.map_slice((), |inputs, ()| {
             let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
             let [_, forward] = S::forward(values[0], parameters);
             values[1].is_finite().select(-forward, 0.0).with_value(values[1])
@@ -192,8 +191,7 @@ pub fn mapped<S: ScalarBijection, const D: usize>(
         // Plain numbers give plain numbers, by way of the host.
         None => values.map(|end| end.cast(&portable::host(), DType::F64)),
     };
-    let ends = call(transform).input("value", &values[0]).input("value", &values[1]).on_slice(
-        Results::ENTRIES,
+    let ends = call(transform).input("value", &values[0]).input("value", &values[1]).map_slice(
         inverse,
         |inputs, inverse| {
             let (parameters, values) = inputs.split_at(S::PARAMETERS.len());

@@ -9,4 +9,5 @@ mod large;
 mod nesting;
 mod programs;
 mod reduce;
+mod rows;
 mod tensors;

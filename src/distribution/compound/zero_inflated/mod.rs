@@ -11,8 +11,8 @@ use crate::{
         chance::{Chance, Trial},
     },
     formula::{
-        self, Call, Domain, Method, Operand, Options, PartsOf, Real, Results, Value, check, check_rank,
-        detached, precision,
+        self, Call, Domain, Method, Operand, Options, PartsOf, Real, Value, check, check_rank, detached,
+        precision,
     },
     random::{Key, Stream, Unrounded},
 };
@@ -163,7 +163,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let (family, gate) = (self.gate.family, self.gate.operands[0].unsqueeze::<E>());
         let call = Call::of(Method(Gate::NAME, method)).input(family.parameters()[0].0, gate);
         let call = inputs.into_iter().fold(call, |call, input| call.input("value", input));
-        call.on_slice(Results::ENTRIES, (family, options), move |inputs, &(family, options)| {
+        call.map_slice((family, options), move |inputs, &(family, options)| {
             let ([gate], valid) = family.read(inputs);
             let valid = inputs[1..].iter().fold(valid, |valid, input| valid & !input.is_nan());
             formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options)
