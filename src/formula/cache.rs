@@ -13,7 +13,12 @@ use std::{
 /// Any value that can be compared and hashed, on which the structure of a formula may therefore depend.
 ///
 /// Each distinct value is traced and compiled once, and kept for good. So a number that changes belongs among the
-/// inputs. [`map_with`](super::map_with) has an example.
+/// inputs.
+///
+/// ```
+/// fn is_options(_: impl burn_prob::formula::Options) {}
+/// is_options((3, "mean", [true, false]));
+/// ```
 pub trait Options: Hash + Eq + Send + Sync + 'static {}
 impl<T: Hash + Eq + Send + Sync + 'static> Options for T {}
 

@@ -30,8 +30,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(bytes: usize) -> Self {
-        let alignment = if bytes >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        let length = bytes + alignment;
+        let length = bytes + CACHE_LINE;
         let reuse = || {
             let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
             let latest = kept.iter().rposition(|block| block.len() == length)?;
@@ -41,9 +40,10 @@ impl Memory {
         let is_fresh = reused.is_none();
         let mut block = reused.unwrap_or_else(|| Box::new_uninit_slice(length).into_vec());
         // Aligning by hand is quicker than asking the allocator to.
-        let skipped = block.as_ptr().addr().wrapping_neg() % alignment;
-        if is_fresh && alignment == HUGE_PAGE {
-            ask_for_huge_pages(&mut block[skipped..][..bytes - bytes % HUGE_PAGE]);
+        let [skipped, before_pages] =
+            [CACHE_LINE, HUGE_PAGE].map(|size| block.as_ptr().addr().wrapping_neg() % size);
+        if is_fresh && bytes >= 2 * HUGE_PAGE {
+            ask_for_huge_pages(block[before_pages..].as_chunks_mut::<HUGE_PAGE>().0.as_flattened_mut());
         }
         Self { block, usable: skipped..skipped + bytes }
     }

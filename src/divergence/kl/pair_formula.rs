@@ -1,4 +1,4 @@
-//! A closed form between two families of `family!`, from one formula. The expansion of [`kl_pair!`] names its functions.
+//! A closed form between two families of `family!`, from one formula. The expansion of `kl_pair!` names its functions.
 
 use super::{NAME, clamp_kl, joint, widened};
 use crate::{
