@@ -20,6 +20,8 @@ pub mod transform;
 #[cfg(feature = "autodiff")]
 pub mod vi;
 
+#[doc(hidden)]
+pub use backend::compiled_runs;
 pub use distribution::*;
 pub use divergence::{Kl, kl_divergence, kl_monte_carlo};
 pub use random::{Draw, Key};

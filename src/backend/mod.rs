@@ -28,6 +28,7 @@ mod scan;
 
 #[cfg(feature = "autodiff")]
 pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
+pub use cpu::compiled_runs;
 pub use kernels::{Kernel, Operation};
 pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, spanning};
 #[cfg(cube)]

@@ -95,7 +95,7 @@ fn parts_of(reals: &[Real]) -> Vec<Jet> {
 fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Real>) {
     open();
     let results = arm().into_reals();
-    (Block { steps: close(&parts_of(&results)), results: Vec::new() }, results)
+    (Block::new(close(&parts_of(&results)), Vec::new()), results)
 }
 
 /// Computes `yes` for the elements where `condition` holds, and `no` for the others.
@@ -197,7 +197,7 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
         let lost = cuts_of(&next);
         let (next, again) = (parts_of(&next), again.id());
         trace::with(|trace| trace.builder.check_reach(&[again]));
-        let mut body = Block { steps: close(&next), results: Vec::new() };
+        let mut body = Block::new(close(&next), Vec::new());
         if next.iter().zip(&paths).any(|(parts, known)| parts.keys().any(|path| !known.contains(path))) {
             paths.iter_mut().zip(next).for_each(|(known, parts)| known.extend(parts.into_keys()));
             continue;

@@ -12,10 +12,12 @@ use std::{
     sync::Arc,
 };
 
+/// Tracing, the passes and the interpreter all recurse. At this depth they fit a stack of 2 MiB, even unoptimized.
+const MAX_DEPTH: usize = 500;
+
 #[derive(Default)]
 struct Scope {
     steps: Vec<Step>,
-    known: HashMap<Expression, Id>,
     defined: Vec<Id>,
 }
 
@@ -25,6 +27,8 @@ pub struct Builder {
     constants: BTreeMap<Id, Constant>,
     interned: HashMap<Constant, Id>,
     scopes: Vec<Scope>,
+    /// The latest value of each expression, which may be out of reach.
+    known: HashMap<Expression, Id>,
     /// For each id, whether the block that defines it is still open.
     in_reach: Vec<bool>,
     /// Values that no program may read, by the message for one that does.
@@ -42,6 +46,7 @@ impl Builder {
             constants: BTreeMap::new(),
             interned: HashMap::new(),
             scopes: vec![Scope::default()],
+            known: HashMap::new(),
             in_reach: vec![true],
             unreadable: BTreeMap::new(),
         }
@@ -159,12 +164,12 @@ impl Builder {
     }
 
     fn share(&mut self, expression: Expression, step: impl FnOnce(Id) -> Step) -> Id {
-        if let Some(known) = self.scopes.iter().find_map(|scope| scope.known.get(&expression)) {
+        if let Some(known) = self.known.get(&expression).filter(|id| self.in_reach[**id]) {
             return *known;
         }
         let out = self.fresh();
         self.push(step(out));
-        self.scope().known.insert(expression, out);
+        self.known.insert(expression, out);
         out
     }
 
@@ -181,6 +186,11 @@ impl Builder {
     }
 
     pub fn open(&mut self) {
+        assert!(
+            self.scopes.len() <= MAX_DEPTH,
+            "`branch`, `when` and `repeat` are nested more than {MAX_DEPTH} deep, which is the limit: put them one \
+             after another, or halve the cases at each branch"
+        );
         self.scopes.push(Scope::default());
     }
 
@@ -202,19 +212,21 @@ impl Builder {
     pub fn program(&self, results: Vec<Id>) -> Arc<Program> {
         self.check_reach(&results);
         let unreadable = self.unreadable.values().map(|id| (*id, Constant::float(f64::NAN)));
-        let mut listing = prune(Listing {
+        let recorded = Listing {
             precision: self.precision,
+            value_count: self.value_count(),
             inputs: self.inputs.iter().copied().map(Some).collect(),
             constants: self.constants.clone().into_iter().chain(unreadable).collect(),
-            body: Block { steps: self.scopes[0].steps.clone(), results },
-        });
+            body: Block::default(),
+        };
+        let mut listing = prune(&recorded, &self.scopes[0].steps, &results);
         for (message, id) in &self.unreadable {
             assert!(!listing.constants.contains_key(id), "{message}");
         }
-        merge(&mut listing.body);
-        let mut listing = prune(listing);
-        sink(&mut listing.body);
+        merge(&mut listing);
+        let mut listing = prune(&listing, &listing.body.steps, &listing.body.results);
+        sink(&mut listing);
         fuse(&mut listing.body);
-        Program::new(listing)
+        Program::new(&listing, &listing.body.steps, &listing.body.results)
     }
 }

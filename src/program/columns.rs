@@ -1,7 +1,7 @@
 //! Lays a program out for the CPU: each value gets a column, which it shares with values that are
 //! not alive at the same time, so that a block of elements stays in the first-level cache.
 
-use super::{Block, Id, Listing, Op, Step};
+use super::{Block, Id, Listing, Op, Step, Variable};
 use std::{
     collections::{BTreeMap, HashMap},
     ops::Range,
@@ -191,62 +191,79 @@ impl Planner<'_> {
         ids.iter().map(|id| self.find(names, *id)).collect()
     }
 
-    /// The caller releases the frame's parameters and results.
+    /// The caller releases the frame's parameters and results. This recurses, so it leaves all it can to other
+    /// functions, which keeps its stack frame small.
     fn frame(&mut self, block: &Block, parameter_ids: &[Id]) -> Frame {
-        let parameters: Vec<Slot> = parameter_ids.iter().map(|_| self.movable()).collect();
-        let results: Vec<Slot> = block.results.iter().map(|_| self.movable()).collect();
-        let mut names: Names = parameter_ids.iter().copied().zip(parameters.iter().copied()).collect();
-        let reads: Vec<_> = block.steps.iter().map(Step::reads).collect();
-        let last_read: HashMap<Id, usize> =
-            reads.iter().enumerate().flat_map(|(time, ids)| ids.iter().map(move |id| (*id, time))).collect();
-
-        let (mut instructions, mut start) = (Vec::new(), 0);
+        let (mut frame, mut names, last_read) = self.open(block, parameter_ids);
+        let mut start = 0;
         while start < block.steps.len() {
             let compiled = (self.run_length)(&block.steps[start..]);
-            let end = start + compiled.max(1);
-            let steps = &block.steps[start..end];
-            let inputs = reads[start..end].iter().flatten().filter_map(|id| Some((*id, *names.get(id)?)));
-            let inputs = BTreeMap::from_iter(inputs);
-            let dying: Vec<Slot> = (inputs.iter())
-                .filter(|(id, slot)| {
-                    last_read[id] < end && !parameters.contains(slot) && !results.contains(slot)
-                })
-                .map(|(_, slot)| *slot)
-                .collect();
-            // An element-wise step may overwrite its argument; a run, a branch or a loop may not.
-            let overwrites = compiled == 0 && steps[0].blocks().is_empty();
-            let (before, after) = if overwrites { (dying, vec![]) } else { (vec![], dying) };
-            self.release(&before);
-            let mut outputs = Vec::new();
-            for out in steps.iter().flat_map(Step::outs) {
-                let result = block.results.iter().position(|id| *id == out);
-                if compiled == 0 || result.is_some() || last_read.get(&out).is_some_and(|time| *time >= end) {
-                    outputs
-                        .push((out, result.map_or_else(|| self.temporary(), |position| results[position])));
-                }
-            }
-            names.extend(outputs.iter().copied());
-            instructions.push(if compiled == 0 {
-                self.instruction(&steps[0], &names)
-            } else {
-                self.runs.push(Run { inputs: inputs.into_iter().collect(), steps: steps.to_vec(), outputs });
-                Instruction::Run(self.runs.len() - 1)
+            let range = start..start + compiled.max(1);
+            let dying = self.place(block, range.clone(), compiled > 0, &frame, &mut names, &last_read);
+            frame.instructions.push(match &block.steps[start] {
+                _ if compiled > 0 => Instruction::Run(self.runs.len() - 1),
+                Step::Branch { outs, condition, arms } => self.branch(outs, *condition, arms, &names),
+                Step::Loop { variables, body, limit } => self.repeat(variables, body, *limit, &names),
+                step => self.instruction(step, &names),
             });
-            self.release(&after);
-            start = end;
+            self.release(&dying);
+            start = range.end;
         }
-        for (id, out) in block.results.iter().zip(&results) {
+        for (id, out) in block.results.iter().zip(&frame.results) {
             let source = self.find(&names, *id);
             if source != *out {
-                instructions.push(Instruction::Apply { op: Op::Barrier, out: *out, args: [source; 4] });
+                frame.instructions.push(Instruction::Apply { op: Op::Barrier, out: *out, args: [source; 4] });
             }
         }
-        Frame { parameters, instructions, results }
+        frame
+    }
+
+    /// An empty frame, the names of its parameters, and the last step that reads each value.
+    fn open(&mut self, block: &Block, parameter_ids: &[Id]) -> (Frame, Names, HashMap<Id, usize>) {
+        let parameters: Vec<Slot> = parameter_ids.iter().map(|_| self.movable()).collect();
+        let results = block.results.iter().map(|_| self.movable()).collect();
+        let names = parameter_ids.iter().copied().zip(parameters.iter().copied()).collect();
+        let reads = block.steps.iter().map(Step::reads).enumerate();
+        let last_read = reads.flat_map(|(time, ids)| ids.into_iter().map(move |id| (id, time))).collect();
+        (Frame { parameters, instructions: Vec::new(), results }, names, last_read)
+    }
+
+    /// Gives slots to what a run or one step writes, and returns those to release after it.
+    fn place(
+        &mut self,
+        block: &Block,
+        Range { start, end }: Range<usize>,
+        is_run: bool,
+        Frame { parameters, results, .. }: &Frame,
+        names: &mut Names,
+        last_read: &HashMap<Id, usize>,
+    ) -> Vec<Slot> {
+        let steps = &block.steps[start..end];
+        let inputs = steps.iter().flat_map(Step::reads).filter_map(|id| Some((id, *names.get(&id)?)));
+        let inputs = BTreeMap::from_iter(inputs);
+        let mut dying: Vec<Slot> = (inputs.iter())
+            .filter(|(id, slot)| last_read[id] < end && !parameters.contains(slot) && !results.contains(slot))
+            .map(|(_, slot)| *slot)
+            .collect();
+        // An element-wise step may overwrite its argument; a run, a branch or a loop may not.
+        if !is_run && steps[0].blocks().is_empty() {
+            self.release(&std::mem::take(&mut dying));
+        }
+        let mut outputs = Vec::new();
+        for out in steps.iter().flat_map(Step::outs) {
+            let result = block.results.iter().position(|id| *id == out);
+            if !is_run || result.is_some() || last_read.get(&out).is_some_and(|time| *time >= end) {
+                outputs.push((out, result.map_or_else(|| self.temporary(), |position| results[position])));
+            }
+        }
+        names.extend(outputs.iter().copied());
+        if is_run {
+            self.runs.push(Run { inputs: inputs.into_iter().collect(), steps: steps.to_vec(), outputs });
+        }
+        dying
     }
 
     fn instruction(&mut self, step: &Step, names: &Names) -> Instruction {
-        let captured =
-            |block: &Block| Vec::from_iter(block.reads().into_iter().filter(|id| names.contains_key(id)));
         match step {
             Step::Apply { out, op, args } => {
                 let args = std::array::from_fn(|i| self.find(names, *args.get(i).unwrap_or(&args[0])));
@@ -264,39 +281,42 @@ impl Planner<'_> {
                 outs: outs.map(|out| out.map(|id| names[&id])),
                 args: Box::new(args.map(|id| self.find(names, id))),
             },
-            Step::Branch { outs, condition, arms } => {
-                let arms = arms.each_ref().map(|arm| {
-                    if arm.steps.is_empty() {
-                        return Arm::Ready(self.find_all(names, &arm.results));
-                    }
-                    let captures = captured(arm);
-                    let frame = self.frame(arm, &captures);
-                    self.release(&frame.parameters);
-                    let size = (arm.iterations() == 0).then(|| arm.size());
-                    Arm::Run { captures: self.find_all(names, &captures), frame, size }
-                });
-                for arm in &arms {
-                    if let Arm::Run { frame, .. } = arm {
-                        self.release(&frame.results);
-                    }
-                }
-                let (outs, condition) = (self.find_all(names, outs), self.find(names, *condition));
-                Instruction::Branch { outs, condition, arms: Box::new(arms) }
-            }
-            Step::Loop { variables, body, limit } => {
-                let (captures, origins) = (captured(body), self.temporary());
-                let parameters = Vec::from_iter(variables.iter().map(|v| v.current).chain(captures.clone()));
-                let frame = self.frame(body, &parameters);
-                self.release(frame.parameters.iter().chain(&frame.results).chain([&origins]));
-                Instruction::Loop(Box::new(Loop {
-                    first: self.find_all(names, &step.args()),
-                    last: variables.iter().map(|variable| variable.last.map(|id| names[&id])).collect(),
-                    captures: self.find_all(names, &captures),
-                    frame,
-                    origins,
-                    limit: *limit,
-                }))
+            Step::Branch { .. } | Step::Loop { .. } => unreachable!("these have frames"),
+        }
+    }
+
+    fn arm(&mut self, arm: &Block, names: &Names) -> Arm {
+        if arm.steps.is_empty() {
+            return Arm::Ready(self.find_all(names, &arm.results));
+        }
+        let frame = self.frame(arm, &arm.captures);
+        self.release(&frame.parameters);
+        let size = (arm.iterations == 0).then_some(arm.size);
+        Arm::Run { captures: self.find_all(names, &arm.captures), frame, size }
+    }
+
+    fn branch(&mut self, outs: &[Id], condition: Id, [yes, no]: &[Block; 2], names: &Names) -> Instruction {
+        let arms = Box::new([self.arm(yes, names), self.arm(no, names)]);
+        for arm in &*arms {
+            if let Arm::Run { frame, .. } = arm {
+                self.release(&frame.results);
             }
         }
+        Instruction::Branch { outs: self.find_all(names, outs), condition: self.find(names, condition), arms }
+    }
+
+    fn repeat(&mut self, variables: &[Variable], body: &Block, limit: u32, names: &Names) -> Instruction {
+        let captures = Vec::from_iter(body.captures.iter().copied().filter(|id| names.contains_key(id)));
+        let parameters = Vec::from_iter(variables.iter().map(|v| v.current).chain(captures.clone()));
+        let (origins, frame) = (self.temporary(), self.frame(body, &parameters));
+        self.release(frame.parameters.iter().chain(&frame.results).chain([&origins]));
+        Instruction::Loop(Box::new(Loop {
+            first: variables.iter().map(|variable| self.find(names, variable.first)).collect(),
+            last: variables.iter().map(|variable| variable.last.map(|id| names[&id])).collect(),
+            captures: self.find_all(names, &captures),
+            frame,
+            origins,
+            limit,
+        }))
     }
 }

@@ -6,17 +6,8 @@ use std::collections::HashMap;
 /// Leaves the steps that it absorbs for the pruning pass.
 pub fn fuse(body: &mut Block) {
     let mut uses = HashMap::new();
-    count_uses(body, &mut uses);
+    body.each_read(&mut |id| *uses.entry(*id).or_default() += 1);
     fuse_block(body, &uses);
-}
-
-fn count_uses(block: &Block, uses: &mut HashMap<Id, usize>) {
-    for id in block.steps.iter().flat_map(Step::args).chain(block.results.iter().copied()) {
-        *uses.entry(id).or_default() += 1;
-    }
-    for inner in block.steps.iter().flat_map(Step::blocks) {
-        count_uses(inner, uses);
-    }
 }
 
 fn fuse_block(block: &mut Block, uses: &HashMap<Id, usize>) {

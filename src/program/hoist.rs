@@ -1,6 +1,6 @@
 //! Splits off the work that depends only on some inputs, so that it can run at their smaller size.
 
-use super::{Block, Id, Kind, Listing, Op, Program, Step};
+use super::{Block, Id, Kind, Listing, Op, Program, Step, prune::prune};
 use std::{collections::BTreeSet, sync::Arc};
 
 #[derive(Clone, Debug)]
@@ -24,26 +24,29 @@ pub fn split(listing: &Listing, chosen: &[bool]) -> Option<Split> {
     let inputs = listing.inputs.iter().zip(chosen).filter_map(|(id, chosen)| id.filter(|_| *chosen));
     let known = inputs.chain(listing.constants.keys().copied()).collect();
     let mut hoister = Hoister { known, prelude: Vec::new(), moved: BTreeSet::new(), worthwhile: false };
-    let mut rest = listing.clone();
+    let mut rest = prune(listing, &listing.body.steps, &listing.body.results);
+    rest.body.summarize(&listing.constants);
     hoister.visit(&mut rest.body, false);
     if !hoister.worthwhile {
         return None;
     }
-    let passed: Vec<Id> = rest.body.reads().intersection(&hoister.moved).copied().collect();
+    let mut passed = BTreeSet::new();
+    rest.body.each_read(&mut |id| passed.extend(hoister.moved.get(id).copied()));
     rest.inputs.extend(passed.iter().copied().map(Some));
-    let prelude = Listing { body: Block { steps: hoister.prelude, results: passed }, ..listing.clone() };
-    Some(Split { prelude: Program::new(prelude), rest: Program::new(rest) })
+    let prelude = Program::new(listing, &hoister.prelude, &Vec::from_iter(passed));
+    Some(Split { prelude, rest: Program::new(&rest, &rest.body.steps, &rest.body.results) })
 }
 
 impl Hoister {
     fn visit(&mut self, block: &mut Block, nested: bool) {
-        block.steps.retain_mut(|step| {
-            if !step.reads().is_subset(&self.known) {
+        for mut step in std::mem::take(&mut block.steps) {
+            if !step.reads().iter().all(|id| self.known.contains(id)) {
                 step.blocks_mut().iter_mut().for_each(|inner| self.visit(inner, true));
-                return true;
+                block.steps.push(step);
+                continue;
             }
             self.known.extend(step.outs());
-            self.prelude.push(step.clone());
+
             let (is_float, costly) = match step {
                 Step::Apply { op, .. } => (
                     op.kind() == Kind::Float,
@@ -55,11 +58,12 @@ impl Hoister {
             self.worthwhile |= costly;
             // Only floats pass between programs. Inside a branch, repeating a cheap step costs
             // less than carrying its value there.
-            let moves = is_float && (costly || !nested);
-            if moves {
+            if is_float && (costly || !nested) {
                 self.moved.extend(step.outs());
+            } else {
+                block.steps.push(step.clone());
             }
-            !moves
-        });
+            self.prelude.push(step);
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! A derivative rule often branches as its function did. Recording cannot share work between the two,
 //! since the first branch is closed by then.
 
-use super::{Block, Id, Op, Step};
+use super::{Block, Id, Listing, Op, Step};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -12,16 +12,17 @@ pub enum Expression {
     Polynomial(Id, Vec<Id>),
 }
 
-#[derive(Default)]
 struct Merger {
     /// For each value that is no longer computed, an equal one that is.
     renames: HashMap<Id, Id>,
-    /// What each open block has computed.
-    scopes: Vec<HashMap<Expression, Id>>,
+    /// The latest value of each expression, and for each value whether its block is open.
+    known: HashMap<Expression, Id>,
+    in_reach: Vec<bool>,
 }
 
-pub fn merge(body: &mut Block) {
-    Merger::default().block(body);
+pub fn merge(listing: &mut Listing) {
+    let in_reach = vec![false; listing.value_count];
+    Merger { renames: HashMap::new(), known: HashMap::new(), in_reach }.block(&mut listing.body);
 }
 
 impl Merger {
@@ -31,73 +32,54 @@ impl Merger {
         }
     }
 
-    fn block(&mut self, block: &mut Block) {
-        self.scopes.push(HashMap::new());
-        for mut step in std::mem::take(&mut block.steps) {
+    fn block(&mut self, Block { steps, results, .. }: &mut Block) {
+        let mut conditions = BTreeSet::new();
+        for mut step in std::mem::take(steps) {
             step.each_arg(&mut |id| self.rename(id));
-            let (out, expression) = match &step {
-                Step::Apply { out, op, args } => {
-                    let mut args = args.clone();
-                    if op.commutes() {
-                        args.sort_unstable();
-                    }
-                    (*out, Expression::Apply(*op, args))
-                }
-                Step::Polynomial { out, x, coefficients } => {
-                    (*out, Expression::Polynomial(*x, coefficients.clone()))
-                }
-                _ => {
-                    step.blocks_mut().iter_mut().for_each(|inner| self.block(inner));
-                    self.join_or_push(&mut block.steps, step);
-                    continue;
-                }
-            };
-            if let Some(equal) = self.scopes.iter().find_map(|scope| scope.get(&expression)) {
-                self.renames.insert(out, *equal);
-            } else {
-                self.scopes.last_mut().expect("opened above").insert(expression, out);
-                block.steps.push(step);
+            if self.is_repeated(&step) {
+                continue;
+            }
+            step.blocks_mut().iter_mut().for_each(|inner| self.block(inner));
+            let has_twin = condition_of(&step).is_some_and(|condition| !conditions.insert(condition));
+            steps.push(step);
+            if has_twin && let Some((joined, settled)) = join_last(steps) {
+                // No arm can share a step that now comes after it, since none reads the earlier branch's outs.
+                joined.blocks_mut().iter_mut().for_each(|arm| self.block(arm));
+                self.drop_repeated_outs(joined, settled);
             }
         }
-        block.results.iter_mut().for_each(|id| self.rename(id));
-        self.scopes.pop();
+        results.iter_mut().for_each(|id| self.rename(id));
+        steps.iter().flat_map(Step::outs).for_each(|out| self.in_reach[out] = false);
     }
 
-    /// The joined branch stands after the steps that do not need the earlier one, and before those that do.
-    fn join_or_push(&mut self, steps: &mut Vec<Step>, later: Step) {
-        let condition_of = |step: &Step| match step {
-            Step::Branch { condition, .. } => Some(*condition),
-            _ => None,
+    /// Whether an equal value is in reach, which then takes the place of this step's.
+    fn is_repeated(&mut self, step: &Step) -> bool {
+        let (out, expression) = match step {
+            Step::Apply { out, op, args } => {
+                let mut args = args.clone();
+                if op.commutes() {
+                    args.sort_unstable();
+                }
+                (*out, Expression::Apply(*op, args))
+            }
+            Step::Polynomial { out, x, coefficients } => {
+                (*out, Expression::Polynomial(*x, coefficients.clone()))
+            }
+            _ => return false,
         };
-        let twin = |step: &Step| condition_of(step).is_some_and(|own| Some(own) == condition_of(&later));
-        let Some(position) = steps.iter().rposition(twin) else { return steps.push(later) };
-        let (earlier_outs, mut following) = (steps[position].outs(), BTreeSet::new());
-        let follows = Vec::from_iter(steps[position + 1..].iter().map(|step| {
-            let follows = step.reads().iter().any(|id| earlier_outs.contains(id) || following.contains(id));
-            following.extend(step.outs().into_iter().filter(|_| follows));
-            follows
-        }));
-        if !later.reads().is_disjoint(&following) {
-            return steps.push(later);
+        let known = self.known.entry(expression).or_insert(out);
+        if self.in_reach[*known] {
+            self.renames.insert(out, *known);
+            return true;
         }
-        let between = steps.split_off(position + 1).into_iter().zip(follows);
-        let mut joined = join(steps.pop().expect("found above"), later);
-        let (after, before): (Vec<_>, Vec<_>) = between.partition(|(_, follows)| *follows);
-
-        // What now comes after the branch is out of its reach.
-        let scope = self.scopes.last_mut().expect("a block is open");
-        let hidden = Vec::from_iter(scope.extract_if(|_, id| following.contains(id)));
-        joined.blocks_mut().iter_mut().for_each(|arm| self.block(arm));
-        self.scopes.last_mut().expect("a block is open").extend(hidden);
-        self.drop_repeated_outs(&mut joined, earlier_outs.len());
-        steps.extend(before.into_iter().map(|(step, _)| step).chain([joined]));
-        steps.extend(after.into_iter().map(|(step, _)| step));
+        (*known, self.in_reach[out]) = (out, true);
+        false
     }
 
-    /// The first `checked_result` outs may have been read already, and so stay.
-    fn drop_repeated_outs(&mut self, branch: &mut Step, checked_result: usize) {
+    /// The first `settled` outs may have been read already, and so stay.
+    fn drop_repeated_outs(&mut self, branch: &mut Step, settled: usize) {
         let Step::Branch { outs, arms: [yes, no], .. } = branch else { return };
-        for position in (checked_result..outs.len()).rev() {
+        for position in (settled..outs.len()).rev() {
             let results = |position: usize| (yes.results[position], no.results[position]);
             if let Some(first) = (0..position).find(|first| results(*first) == results(position)) {
                 self.renames.insert(outs.remove(position), outs[first]);
@@ -106,6 +88,33 @@ impl Merger {
             }
         }
     }
+}
+
+fn condition_of(step: &Step) -> Option<Id> {
+    if let Step::Branch { condition, .. } = step { Some(*condition) } else { None }
+}
+
+/// Joins the last step to the branch before it that has its condition, unless it needs a step that needs that one.
+/// Returns the joined branch, which stands before all such steps, and how many outs the earlier one had.
+fn join_last(steps: &mut Vec<Step>) -> Option<(&mut Step, usize)> {
+    let (later, others) = steps.split_last_mut()?;
+    let position = others.iter().rposition(|step| condition_of(step) == condition_of(later))?;
+    let (earlier_outs, mut following) = (Vec::from_iter(others[position].outs()), BTreeSet::new());
+    let follows = Vec::from_iter(others[position + 1..].iter_mut().map(|step| {
+        let mut follows = false;
+        step.each_read(&mut |id| follows |= earlier_outs.contains(id) || following.contains(id));
+        following.extend(step.outs().filter(|_| follows));
+        follows
+    }));
+    let mut is_free = true;
+    later.each_read(&mut |id| is_free &= !following.contains(id));
+    let later = steps.pop_if(|_| is_free)?;
+    let between = steps.split_off(position + 1).into_iter().zip(follows);
+    let joined = join(steps.pop()?, later);
+    let (after, before): (Vec<_>, Vec<_>) = between.partition(|(_, follows)| *follows);
+    let position = position + before.len();
+    steps.extend(before.into_iter().chain([(joined, false)]).chain(after).map(|(step, _)| step));
+    Some((&mut steps[position], earlier_outs.len()))
 }
 
 /// Inside each arm, the later branch reads the earlier one's results in place of its outs.

@@ -126,6 +126,12 @@ pub struct Variable {
 pub struct Block {
     pub steps: Vec<Step>,
     pub results: Vec<Id>,
+    /// What it reads and does not define, in order and without constants. [`Program`] fills in this and the next two.
+    captures: Vec<Id>,
+    /// The number of steps, nested ones included.
+    pub size: usize,
+    /// The most loop iterations that one element can cause.
+    iterations: u64,
 }
 
 impl Step {
@@ -145,13 +151,14 @@ impl Step {
         }
     }
 
-    pub fn outs(&self) -> Vec<Id> {
-        match self {
-            Self::Apply { out, .. } | Self::Polynomial { out, .. } => vec![*out],
-            Self::Philox { outs, .. } => outs.iter().flatten().copied().collect(),
-            Self::Branch { outs, .. } => outs.clone(),
-            Self::Loop { variables, .. } => variables.iter().filter_map(|variable| variable.last).collect(),
-        }
+    pub fn outs(&self) -> impl Iterator<Item = Id> {
+        let (all, some, variables): (&[Id], &[Option<Id>], &[Variable]) = match self {
+            Self::Apply { out, .. } | Self::Polynomial { out, .. } => (std::slice::from_ref(out), &[], &[]),
+            Self::Philox { outs, .. } => (&[], outs, &[]),
+            Self::Branch { outs, .. } => (outs, &[], &[]),
+            Self::Loop { variables, .. } => (&[], &[], variables),
+        };
+        all.iter().chain(some.iter().flatten()).chain(variables.iter().flat_map(|v| &v.last)).copied()
     }
 
     /// What the step itself reads, leaving out its blocks.
@@ -178,60 +185,59 @@ impl Step {
         }
     }
 
-    /// Everything that the step, with its blocks, reads from outside itself.
-    fn reads(&self) -> BTreeSet<Id> {
-        let mut reads: BTreeSet<Id> = self.blocks().iter().flat_map(Block::reads).collect();
-        if let Self::Loop { variables, .. } = self {
-            reads.retain(|id| variables.iter().all(|variable| variable.current != *id));
-        }
-        reads.extend(self.args());
-        reads
+    /// Visits each place where the step, or one inside it, reads a value.
+    fn each_read(&mut self, visit: &mut impl FnMut(&mut Id)) {
+        self.each_arg(visit);
+        self.blocks_mut().iter_mut().for_each(|inner| inner.each_read(visit));
+    }
+
+    /// Its arguments, and what its blocks capture from outside it.
+    fn reads(&self) -> Vec<Id> {
+        let captures = self.blocks().iter().flat_map(|inner| &inner.captures);
+        let is_own = |id: &Id| matches!(self, Self::Loop { variables, .. } if variables.iter().any(|v| v.current == *id));
+        captures.copied().filter(|id| !is_own(id)).chain(self.args()).collect()
     }
 }
 
 impl Block {
-    /// Everything that the block reads and does not define.
-    fn reads(&self) -> BTreeSet<Id> {
-        let mut reads: BTreeSet<Id> = self.results.iter().copied().collect();
-        for step in self.steps.iter().rev() {
-            for out in step.outs() {
-                reads.remove(&out);
-            }
-            reads.extend(step.reads());
-        }
-        reads
+    pub fn new(steps: Vec<Step>, results: Vec<Id>) -> Self {
+        Self { steps, results, ..Self::default() }
     }
 
-    /// Visits each place where the block, or one inside it, reads a value.
     fn each_read(&mut self, visit: &mut impl FnMut(&mut Id)) {
-        for step in &mut self.steps {
-            step.each_arg(visit);
-            step.blocks_mut().iter_mut().for_each(|inner| inner.each_read(visit));
-        }
+        self.steps.iter_mut().for_each(|step| step.each_read(visit));
         self.results.iter_mut().for_each(visit);
     }
 
-    fn size(&self) -> usize {
-        self.steps.iter().map(|step| 1 + step.blocks().iter().map(Self::size).sum::<usize>()).sum()
-    }
-
-    /// Both arms of a branch count, since a device may run both under a mask.
-    fn iterations(&self) -> u64 {
-        let of_step = |step: &Step| {
-            let inner = step.blocks().iter().map(Self::iterations).fold(0, u64::saturating_add);
-            match step {
-                Step::Loop { limit, .. } => inner.saturating_add(1).saturating_mul((*limit).into()),
-                _ => inner,
+    /// Works from the inside out, so that nothing has to look into a nested block again.
+    fn summarize(&mut self, constants: &BTreeMap<Id, Constant>) {
+        let mut reads = BTreeSet::from_iter(self.results.iter().copied());
+        (self.size, self.iterations) = (self.steps.len(), 0);
+        for step in self.steps.iter_mut().rev() {
+            // Both arms of a branch count, since a device may run both under a mask.
+            let mut iterations = 0u64;
+            for inner in step.blocks_mut() {
+                inner.summarize(constants);
+                self.size += inner.size;
+                iterations = iterations.saturating_add(inner.iterations);
             }
-        };
-        self.steps.iter().map(of_step).fold(0, u64::saturating_add)
+            if let Step::Loop { limit, .. } = step {
+                iterations = iterations.saturating_add(1).saturating_mul((*limit).into());
+            }
+            self.iterations = self.iterations.saturating_add(iterations);
+            step.outs().for_each(|out| _ = reads.remove(&out));
+            reads.extend(step.reads());
+        }
+        self.captures = reads.into_iter().filter(|id| !constants.contains_key(id)).collect();
     }
 }
 
 /// What a program computes.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Listing {
     pub precision: Precision,
+    /// Every id is less than this.
+    value_count: usize,
     /// Indices are words, and other inputs are floats. `None` is never read.
     pub inputs: Vec<Option<Id>>,
     pub constants: BTreeMap<Id, Constant>,
@@ -261,11 +267,12 @@ pub struct Program {
 }
 
 impl Program {
-    fn new(listing: Listing) -> Arc<Self> {
-        let listing = renumber::renumber(prune::prune(listing));
+    fn new(listing: &Listing, steps: &[Step], results: &[Id]) -> Arc<Self> {
+        let mut listing = renumber::renumber(prune::prune(listing, steps, results));
+        listing.body.summarize(&listing.constants);
         Arc::new(Self {
-            size: listing.body.size(),
-            iterations: listing.body.iterations(),
+            size: listing.body.size,
+            iterations: listing.body.iterations,
             fingerprint: BuildHasherDefault::<DefaultHasher>::default().hash_one(listing.essence()),
             listing,
             prepared: OnceLock::new(),
@@ -297,10 +304,9 @@ impl Program {
         if outputs.iter().copied().eq(0..self.output_count()) {
             return self.clone();
         }
+        let Block { steps, results, .. } = &self.listing.body;
         remember(&self.selections, outputs, || {
-            let mut listing = self.listing.clone();
-            listing.body.results = outputs.iter().map(|output| listing.body.results[*output]).collect();
-            Self::new(listing)
+            Self::new(&self.listing, steps, &Vec::from_iter(outputs.iter().map(|i| results[*i])))
         })
     }
 

@@ -1,79 +1,75 @@
 //! Dead code elimination.
 
-use super::{Block, Id, Listing, Step};
-use std::collections::BTreeSet;
+use super::{Block, Id, Listing, Step, Variable};
 
-/// Drops every step, variable, constant and input that no output needs.
-pub fn prune(mut listing: Listing) -> Listing {
-    let live = prune_block(&mut listing.body);
-    listing.constants.retain(|id, _| live.contains(id));
-    for input in &mut listing.inputs {
-        *input = input.filter(|id| live.contains(id));
+/// A copy of `steps` for these outputs, with the inputs and constants of `listing`, and without any step, variable,
+/// constant or input that the outputs do not need.
+pub fn prune(listing: &Listing, steps: &[Step], results: &[Id]) -> Listing {
+    let mut live = vec![false; listing.value_count];
+    results.iter().for_each(|id| live[*id] = true);
+    mark(steps, &mut live);
+    Listing {
+        inputs: listing.inputs.iter().map(|input| input.filter(|id| live[*id])).collect(),
+        constants: listing.constants.iter().filter(|(id, _)| live[**id]).map(|(id, c)| (*id, *c)).collect(),
+        body: Block::new(sweep(steps, &live), results.into()),
+        ..*listing
     }
-    listing
 }
 
-/// Returns what the remaining steps read from outside.
-fn prune_block(block: &mut Block) -> BTreeSet<Id> {
-    let mut live: BTreeSet<Id> = block.results.iter().copied().collect();
-    let mut kept = Vec::new();
-    while let Some(mut step) = block.steps.pop() {
-        if !step.outs().iter().any(|out| live.contains(out)) {
+/// Marks what the live steps read. A value has one definition, so one set serves all blocks.
+fn mark(steps: &[Step], live: &mut [bool]) {
+    for step in steps.iter().rev() {
+        if !step.outs().any(|out| live[out]) {
             continue;
         }
-        narrow(&mut step, &live);
-        for out in step.outs() {
-            live.remove(&out);
+        // A variable is needed if it is read afterwards, or feeds one that is needed.
+        let mut marked = Vec::new();
+        while let wanted = wanted(step, live)
+            && wanted != marked
+        {
+            for inner in step.blocks() {
+                kept(&inner.results, &wanted).for_each(|id| live[id] = true);
+                mark(&inner.steps, live);
+            }
+            marked = wanted;
         }
-        live.extend(step.reads());
-        kept.push(step);
+        let only = if matches!(step, Step::Loop { .. }) { &marked[..] } else { &[] };
+        kept(&step.args(), only).for_each(|id| live[id] = true);
     }
-    kept.reverse();
-    block.steps = kept;
-    live
 }
 
-/// Removes the results of a branch or loop that are not `live`.
-fn narrow(step: &mut Step, live: &BTreeSet<Id>) {
+/// Which outs of a branch, or which variables of a loop, are live.
+fn wanted(step: &Step, live: &[bool]) -> Vec<bool> {
+    let is_live = |variable: &Variable| live[variable.current] || variable.last.is_some_and(|id| live[id]);
     match step {
-        Step::Apply { .. } | Step::Polynomial { .. } => {}
-        Step::Philox { outs, .. } => *outs = outs.map(|out| out.filter(|id| live.contains(id))),
-        Step::Branch { outs, arms, .. } => {
-            let wanted: Vec<bool> = outs.iter().map(|out| live.contains(out)).collect();
-            keep(outs, &wanted);
-            for arm in arms {
-                keep(&mut arm.results, &wanted);
-                prune_block(arm);
-            }
-        }
-        Step::Loop { variables, body, .. } => {
-            for variable in variables.iter_mut() {
-                variable.last = variable.last.filter(|id| live.contains(id));
-            }
-            // A variable is needed if it is read afterwards, or feeds one that is needed.
-            let mut wanted: Vec<bool> = variables.iter().map(|variable| variable.last.is_some()).collect();
-            loop {
-                let mut trial = body.clone();
-                keep(&mut trial.results, &wanted);
-                let reads = prune_block(&mut trial);
-                let grown: Vec<bool> = variables
-                    .iter()
-                    .zip(&wanted)
-                    .map(|(v, known)| *known || reads.contains(&v.current))
-                    .collect();
-                if grown == wanted {
-                    keep(variables, &wanted);
-                    *body = trial;
-                    return;
-                }
-                wanted = grown;
-            }
-        }
+        Step::Branch { outs, .. } => outs.iter().map(|out| live[*out]).collect(),
+        Step::Loop { variables, .. } => variables.iter().map(is_live).collect(),
+        _ => Vec::new(),
     }
+}
+
+fn sweep(steps: &[Step], live: &[bool]) -> Vec<Step> {
+    let (if_live, mut swept) = (|out: Option<Id>| out.filter(|id| live[*id]), Vec::new());
+    for step in steps.iter().filter(|step| step.outs().any(|out| live[out])) {
+        let wanted = wanted(step, live);
+        let inner =
+            |block: &Block| Block::new(sweep(&block.steps, live), kept(&block.results, &wanted).collect());
+        swept.push(match step {
+            Step::Apply { .. } | Step::Polynomial { .. } => step.clone(),
+            Step::Philox { outs, args } => Step::Philox { outs: outs.map(if_live), args: *args },
+            &Step::Branch { ref outs, condition, arms: [ref yes, ref no] } => {
+                Step::Branch { outs: kept(outs, &wanted).collect(), condition, arms: [inner(yes), inner(no)] }
+            }
+            Step::Loop { variables, body, limit } => {
+                let variables = kept(variables, &wanted).map(|v| Variable { last: if_live(v.last), ..v });
+                Step::Loop { variables: variables.collect(), body: inner(body), limit: *limit }
+            }
+        });
+    }
+    swept
 }
 
 /// Items past the end of `wanted` stay.
-fn keep<T>(items: &mut Vec<T>, wanted: &[bool]) {
-    let mut wanted = wanted.iter();
-    items.retain(|_| *wanted.next().unwrap_or(&true));
+fn kept<T: Copy>(items: &[T], wanted: &[bool]) -> impl Iterator<Item = T> {
+    (0..items.len()).filter(|i| *wanted.get(*i).unwrap_or(&true)).map(|i| items[i])
 }

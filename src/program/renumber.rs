@@ -12,7 +12,7 @@ pub fn renumber(mut listing: Listing) -> Listing {
     listing.inputs.iter_mut().flatten().for_each(&mut rename);
     visit(&mut listing.body, &mut rename);
     listing.constants = listing.constants.iter().map(|(id, constant)| (names[id], *constant)).collect();
-    listing
+    Listing { value_count: names.len(), ..listing }
 }
 
 fn visit(block: &mut Block, rename: &mut impl FnMut(&mut Id)) {

@@ -1,46 +1,75 @@
-//! Moves a step into the one arm of a branch that reads it, so that other elements skip it.
+//! Moves a step into the innermost arm that holds all its readers, so that other elements skip it.
 
-use super::{Block, Id, Step};
-use std::collections::HashMap;
+use super::{Block, Id, Listing, Step};
+use std::mem::take;
 
-/// The step and the arm that are alone in reading a value, or `None` if anything else reads it.
-type Reader = Option<(usize, usize)>;
+/// A branch or a loop sinks no deeper, or else a long chain of branches would become as deep a nest.
+const DEEPEST_SUNK: usize = 32;
 
-pub fn sink(block: &mut Block) {
-    let mut readers: HashMap<Id, Reader> = block.results.iter().map(|id| (*id, None)).collect();
-    let mut kept: Vec<Step> = Vec::new();
-    while let Some(step) = block.steps.pop() {
-        let mut places = step.outs().into_iter().map(|out| readers[&out]);
-        let place = places.next().flatten().filter(|first| places.all(|other| other == Some(*first)));
-        let mut note = |ids: &mut dyn Iterator<Item = Id>, reader: Reader| {
-            for id in ids {
-                readers
-                    .entry(id)
-                    .and_modify(|known| *known = known.filter(|_| *known == reader))
-                    .or_insert(reader);
-            }
-        };
-        match (&step, place) {
-            (_, Some((branch, arm))) => {
-                note(&mut step.reads().into_iter(), place);
-                kept[branch].blocks_mut()[arm].steps.insert(0, step);
-                continue;
-            }
-            (Step::Branch { condition, arms, .. }, None) => {
-                note(&mut [*condition].into_iter(), None);
-                // An arm with no steps is the common case of a `when`, and is cheapest left empty.
-                for (position, arm) in arms.iter().enumerate() {
-                    note(
-                        &mut arm.reads().into_iter(),
-                        (!arm.steps.is_empty()).then_some((kept.len(), position)),
-                    );
-                }
-            }
-            (_, None) => note(&mut step.reads().into_iter(), None),
-        }
-        kept.push(step);
+/// A block that is being refilled, from its last step to its first. It comes after the places around it.
+#[derive(Default)]
+struct Place {
+    steps: Vec<Step>,
+    parent: usize,
+    /// The position of its step in the parent, and its own among that step's blocks.
+    position: (usize, usize),
+    depth: usize,
+    /// The innermost place that takes no step from outside, of this one and those around it.
+    closed: usize,
+}
+
+struct Sinker {
+    places: Vec<Place>,
+    /// For each value, the innermost place that holds all its readers so far.
+    readers: Vec<Option<usize>>,
+}
+
+pub fn sink(listing: &mut Listing) {
+    let mut sinker = Sinker { places: vec![Place::default()], readers: vec![None; listing.value_count] };
+    sinker.block(&mut listing.body, 0);
+    while let Some(Place { mut steps, parent, position: (step, arm), .. }) = sinker.places.pop() {
+        steps.reverse();
+        let parent = sinker.places.get_mut(parent);
+        parent.map_or(&mut listing.body, |parent| &mut parent.steps[step].blocks_mut()[arm]).steps = steps;
     }
-    kept.iter_mut().flat_map(Step::blocks_mut).for_each(sink);
-    kept.reverse();
-    block.steps = kept;
+}
+
+impl Sinker {
+    fn around_both(&self, mut a: usize, mut b: usize) -> usize {
+        while a != b {
+            (a, b) = (a.min(b), self.places[a.max(b)].parent);
+        }
+        a
+    }
+
+    fn note(&mut self, reads: &[Id], place: usize) {
+        for id in reads {
+            self.readers[*id] = Some(self.around_both(self.readers[*id].unwrap_or(place), place));
+        }
+    }
+
+    fn block(&mut self, block: &mut Block, home: usize) {
+        self.note(&block.results, home);
+        for mut step in take(&mut block.steps).into_iter().rev() {
+            let readers = step.outs().filter_map(|out| self.readers[out]);
+            let mut parent = readers.reduce(|a, b| self.around_both(a, b)).unwrap_or(home);
+            while self.places[parent].closed > home {
+                parent = self.places[self.places[parent].closed].parent;
+            }
+            if self.places[parent].depth > DEEPEST_SUNK && !step.blocks().is_empty() {
+                parent = home;
+            }
+            self.note(&step.args(), parent);
+            let Place { depth, closed, .. } = self.places[parent];
+            let is_loop = matches!(step, Step::Loop { .. });
+            for (arm, inner) in step.blocks_mut().iter_mut().enumerate() {
+                let (own, position) = (self.places.len(), (self.places[parent].steps.len(), arm));
+                // An arm with no steps is the common case of a `when`, and is cheapest left empty.
+                let closed = if is_loop || inner.steps.is_empty() { own } else { closed };
+                self.places.push(Place { steps: Vec::new(), parent, position, depth: depth + 1, closed });
+                self.block(inner, own);
+            }
+            self.places[parent].steps.push(step);
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! Combines a program's outputs along axes as they are computed, in `f64` and in blocks.
 
-use super::{Job, for_each, machine::BLOCK, machine::Machine, vector::Scalar};
+use super::{BLOCK, Job, for_each, machine::Machine, vector::Scalar};
 use crate::backend::Combine;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;

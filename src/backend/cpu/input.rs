@@ -1,6 +1,6 @@
 //! Reads a block of an input, whatever its type and strides.
 
-use super::{machine::BLOCK, vector::Scalar};
+use super::{BLOCK, vector::Scalar};
 use crate::backend::{
     Argument, MAX_RANK,
     geometry::{Access, Strided, Walk},

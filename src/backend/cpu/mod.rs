@@ -16,6 +16,7 @@ mod tensors;
 mod transpose;
 mod vector;
 
+pub use machine::compiled_runs;
 pub(super) use output::Output;
 pub(super) use tensors::Lend;
 pub(super) use vector::{Mask, Scalar, Vector};
@@ -28,13 +29,15 @@ use super::{
 use crate::program::Precision;
 use burn::tensor::TensorData;
 use input::View;
-use machine::{BLOCK, Machine};
+use machine::Machine;
 use smallvec::SmallVec;
 use std::{
     iter::repeat_with,
     sync::atomic::{AtomicUsize, Ordering},
 };
 
+/// The elements that go through the program together.
+const BLOCK: usize = 1024;
 /// With fewer elements, a second launch costs more than the work that it could save.
 const HOIST_FROM: usize = 1024;
 /// Shorter runs of kept elements are gathered into rows, where a fold is faster.

@@ -39,7 +39,8 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
     /// The vectors that go through Horner's rule together, since each step waits for the last.
     const TOGETHER: usize = if F::CHUNK / Self::LANES < 4 { 2 } else { 4 };
 
-    #[inline(always)]
+    // Unoptimized, it would swell the stack frame of each nested branch.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn apply(self, op: Op, out: Cursor<F>, [a, b, c, d]: [Cursor<F>; 4], count: usize) {
         macro_rules! map {
             ($($arg:ident),* => $value:expr) => {

@@ -1,6 +1,6 @@
 //! Carries totals through many blocks at once, so that each step is an ordinary vector launch.
 
-use super::{View, for_each, machine::BLOCK, output::Output, vector::Scalar};
+use super::{BLOCK, View, for_each, output::Output, vector::Scalar};
 use crate::backend::{Argument, Keep, Launch, Sweep};
 use burn::tensor::{Element, TensorData};
 use std::slice;

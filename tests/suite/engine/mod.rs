@@ -2,6 +2,7 @@
 
 mod autodiff;
 mod compiled;
+mod deep;
 mod elementary;
 mod errors;
 mod interpreter;

@@ -56,7 +56,7 @@ pub fn lower(listing: &Listing, run: &Run, constants: &mut Constants) -> Graph {
     let outputs = HashMap::<_, _>::from_iter(run.outputs.iter().copied());
     for step in &run.steps {
         recorder.step(step);
-        for (id, slot) in step.outs().into_iter().filter_map(|id| Some((id, *outputs.get(&id)?))) {
+        for (id, slot) in step.outs().filter_map(|id| Some((id, *outputs.get(&id)?))) {
             for (position, value) in recorder.get(id).into_iter().enumerate() {
                 recorder.push(Node::Store(value, Address::Column { slot, position }));
             }

@@ -95,6 +95,7 @@ fn cost(step: &Step) -> Option<usize> {
         Step::Apply { op: Op::Div | Op::Sqrt, .. } => Some(4),
         Step::Apply { .. } => Some(1),
         Step::Polynomial { coefficients, .. } => Some(coefficients.len()),
+        Step::Branch { arms: [yes, no], .. } if yes.size + no.size > LONGEST_BRANCH => None,
         Step::Branch { arms: [yes, no], outs, .. } => {
             Some(block_cost(yes)? + block_cost(no)? + outs.len()).filter(|cost| *cost <= LONGEST_BRANCH)
         }

@@ -120,17 +120,17 @@ impl<F: Scalar> Machine<'_, F> {
             self.run_whole(unit, common, outs, count);
             return self.run_few(unit, captures, frame, outs, &places[..few]);
         }
-        let [(yes, yes_packed), (no, no_packed)] = [(&arms[0], true, set), (&arms[1], false, count - set)]
-            .map(|(arm, sign, taking)| match arm {
-                Arm::Ready(results) => (results, false),
-                Arm::Run { captures, frame, .. } => {
-                    self.point(&frame.parameters, captures);
-                    self.pack(unit, &frame.parameters, flags, sign, count);
-                    self.send_home(&frame.results);
-                    self.run_frame(unit, frame, taking);
-                    (&frame.results, true)
-                }
-            });
+        let mut run_packed = |side: usize, taking: usize| match &arms[side] {
+            Arm::Ready(results) => (results, false),
+            Arm::Run { captures, frame, .. } => {
+                self.point(&frame.parameters, captures);
+                self.pack(unit, &frame.parameters, flags, side == 0, count);
+                self.send_home(&frame.results);
+                self.run_frame(unit, frame, taking);
+                (&frame.results, true)
+            }
+        };
+        let ((yes, yes_packed), (no, no_packed)) = (run_packed(0, set), run_packed(1, count - set));
         let merge = match (yes_packed, no_packed) {
             (true, true) => Unit::merge::<true, true>,
             (true, false) => Unit::merge::<true, false>,

@@ -3,7 +3,7 @@
 mod control;
 
 use super::{
-    Job,
+    BLOCK, Job,
     input::InputReader,
     output::Output,
     plan::CpuPlan,
@@ -18,10 +18,13 @@ use fearless_simd::{Level, Simd, dispatch};
 use smallvec::SmallVec;
 use std::{cell::Cell, slice};
 
-/// The elements that go through the program together.
-pub const BLOCK: usize = 1024;
-
 thread_local!(static SCRATCH: Cell<Vec<Chunk>> = const { Cell::new(Vec::new()) });
+thread_local!(static COMPILED_RUNS: Cell<u64> = const { Cell::new(0) });
+
+/// How often this thread has entered machine code. The results cannot show that to a test, being the same bits.
+pub fn compiled_runs() -> u64 {
+    COMPILED_RUNS.get()
+}
 
 /// Every cursor is valid as the `steps` module asks, for the count with which it is used: it points
 /// to a scratch column, to one uniform chunk, or to a whole number of chunks of a tensor.
@@ -188,6 +191,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
             Instruction::Loop(repeated) => self.run_loop(unit, repeated, count),
             #[cfg(target_arch = "x86_64")]
             Instruction::Run(run) if let Some(code) = &self.plan.code => unsafe {
+                COMPILED_RUNS.set(COMPILED_RUNS.get() + 1);
                 code.run(*run, &self.cursors, self.base.cast::<Chunk>().sub(code.spill_chunks), count)
             },
             Instruction::Run(_) => unreachable!("a layout has runs only if there is code for them"),
