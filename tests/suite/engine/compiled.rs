@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use burn::prelude::*;
-use burn_prob::{prelude::*, special};
+use burn_prob::{compiled_runs, prelude::*, special};
 use proptest::prelude::*;
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
@@ -29,8 +29,17 @@ const FUNCTIONS: [Function; 14] = [
     |x| Binomial::from_logits(x[0].clone().floor(), &x[1]).sample_with(Key::new(4), x[0].dims()),
 ];
 
-/// A line for each function and precision, with a hash of its values and gradients.
-fn fingerprints() -> Vec<String> {
+fn compiles_here() -> bool {
+    #[cfg(all(target_arch = "x86_64", target_pointer_width = "64", not(target_vendor = "apple")))]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        return std::env::var_os("BURN_PROB_JIT").is_none_or(|setting| setting != "0");
+    }
+    false
+}
+
+/// A line for each function and precision, with a hash of its values and gradients. So few elements stay on
+/// this thread, whose count shows whether each function ran as machine code.
+fn fingerprints(is_compiled: bool) -> Vec<String> {
     const LENGTH: usize = 2500;
     let number = prop_oneof![
         8 => 0.0..1.0,
@@ -45,9 +54,11 @@ fn fingerprints() -> Vec<String> {
     for dtype in precisions(&device) {
         let inputs = Vec::from_iter(numbers.chunks(LENGTH).map(|column| vector(column, &device, dtype)));
         for (position, function) in FUNCTIONS.into_iter().enumerate() {
+            let before = compiled_runs();
             let tracked =
                 (position + 1 < FUNCTIONS.len()).then(|| with_gradients(&inputs, function).concat());
             let results = read(function(&inputs)).into_iter().chain(tracked.into_iter().flatten());
+            assert_eq!(compiled_runs() > before, is_compiled, "whether function {position} is compiled");
             let bits = Vec::from_iter(results.map(|x| if x.is_nan() { NAN } else { x }.to_bits()));
             let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(bits);
             lines.push(format!("function {position} in {dtype:?}: {hash:x}"));
@@ -57,7 +68,7 @@ fn fingerprints() -> Vec<String> {
 }
 
 fn assert_as_compiled(interpreted: &str) {
-    static COMPILED: LazyLock<Vec<String>> = LazyLock::new(fingerprints);
+    static COMPILED: LazyLock<Vec<String>> = LazyLock::new(|| fingerprints(compiles_here()));
     for line in COMPILED.iter() {
         assert!(interpreted.contains(line), "{line}, but interpreted:\n{interpreted}");
     }
@@ -66,7 +77,7 @@ fn assert_as_compiled(interpreted: &str) {
 #[test]
 fn the_interpreter_gives_the_same_bits() {
     let Some(interpreted) = in_own_process(&[("BURN_PROB_JIT", "0")]) else {
-        return println!("{}", fingerprints().join("\n"));
+        return println!("{}", fingerprints(false).join("\n"));
     };
     assert_as_compiled(&interpreted);
 }
@@ -99,7 +110,7 @@ fn forbid_new_code() {
 fn a_system_that_forbids_new_code_gives_the_same_bits() {
     let Some(interpreted) = in_own_process(&[]) else {
         forbid_new_code();
-        return println!("{}", fingerprints().join("\n"));
+        return println!("{}", fingerprints(false).join("\n"));
     };
     assert_as_compiled(&interpreted);
 }

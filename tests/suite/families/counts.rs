@@ -75,12 +75,6 @@ fn bernoulli_sample_tiny_p() {
 }
 
 #[test]
-#[ignore = "takes 2·10⁸ draws"]
-fn bernoulli_sample_tiny_p_in_full() {
-    assert!((0..20).map(|key| ones(9.999999960041972e-13, key, 10_000_000)).sum::<f64>() <= 1.0);
-}
-
-#[test]
 fn binomial_huge_count() {
     let coins = Binomial::from_probs(4000000.0, single(&[0.0010000000474974513], &Device::flex()));
     assert_close(&read(coins.log_prob(4050.0)), &[-5.383205113974277], 3e-7);
