@@ -102,6 +102,11 @@ pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
+/// The greatest size of a finite value, or 0.
+pub fn greatest(values: &[f64]) -> f64 {
+    values.iter().filter(|x| x.is_finite()).fold(0.0, |size, x| x.abs().max(size))
+}
+
 pub fn variance(values: &[f64]) -> f64 {
     let centre = mean(values);
     mean(&Vec::from_iter(values.iter().map(|x| (x - centre).powi(2))))

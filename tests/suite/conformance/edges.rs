@@ -92,7 +92,7 @@ impl Subject {
                     [&spoiled, &clean].map(|given| read(self.call(method, given, values.clone(), 10)));
                 let (row, what) = (found.len() / 3, format!("{method} with a NaN at {start}"));
                 for kept in [0..row, 2 * row..3 * row] {
-                    self.assert_agree(&what, &found[kept.clone()], &expected[kept], 0.0);
+                    self.assert_agree(&what, &found[kept.clone()], &expected[kept], 0.0, 0.0);
                 }
                 // An integer cannot be NaN, and a wrapper's statistic may not read every parameter.
                 if method == "log_prob" {

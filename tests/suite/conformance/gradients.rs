@@ -107,7 +107,8 @@ impl Subject {
         });
         let [together, apart] = [together, apart].map(|parts| Self::by_row(&parts, count));
         for (set, (together, apart)) in sets.iter().zip(together.iter().zip(&apart)) {
-            let agrees = together.iter().zip(apart).all(|(a, b)| (a - b).abs() <= 1e-6 * b.abs().max(1.0));
+            // A log density and its slopes cross 0.
+            let agrees = together.iter().zip(apart).all(|(a, b)| (a - b).abs() <= 1e-11 * b.abs().max(1.0));
             assert!(
                 agrees,
                 "{} {set:?}: a draw is scored {together:?}, and by log_prob {apart:?}",

@@ -23,16 +23,14 @@ impl Subject {
                 .extend(std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).err().map(|_| *method));
         }
         assert!(failed.is_empty(), "{}: these tables fail: {failed:?}", self.name);
-        if *device != Device::flex() {
-            let is_covered =
-                |method: &str| !BRIEF.contains(&method) || (method == "sample" && self.has("rsample"));
-            for method in self.method_names().filter(|method| !brief || !is_covered(method)) {
-                self.check_against_the_cpu(
-                    device,
-                    method,
-                    self.is_differentiable(method) && (!brief || is_draw(method)),
-                );
-            }
+        let is_covered =
+            |method: &str| !BRIEF.contains(&method) || (method == "sample" && self.has("rsample"));
+        for method in self.method_names().filter(|method| !brief || !is_covered(method)) {
+            self.check_against_the_cpu(
+                device,
+                method,
+                self.is_differentiable(method) && (!brief || is_draw(method)),
+            );
         }
     }
 
@@ -54,11 +52,19 @@ impl Subject {
         });
     }
 
+    /// Every set in `f32`, beside the same on Flex. Flex itself is held to its `f64`.
     fn check_against_the_cpu(&self, device: &Device, method: &str, differentiate: bool) {
         let sets = Self::repeated(&self.sets, 6);
         let values = self.arguments(method, &self.parameters(&sets, &Device::flex(), DType::F32));
-        let [found, expected] = [device, &Device::flex()].map(|device| {
+        let values = Vec::from_iter(values.into_iter().map(|x| rounded(x, DType::F32)));
+        let wide = if *device == Device::flex() { DType::F64 } else { DType::F32 };
+        // An event that is rounded may leave the wider type's support.
+        if wide == DType::F64 && method == "log_prob" && self.width() > 1 {
+            return;
+        }
+        let [found, expected] = [(device, DType::F32), (&Device::flex(), wide)].map(|(device, dtype)| {
             let parameters = self.parameters(&sets, device, DType::F32);
+            let parameters = Vec::from_iter(parameters.into_iter().map(|parameter| parameter.cast(dtype)));
             let call = |parameters: &[Tensor<2>]| {
                 self.call(method, parameters, self.values(&values, parameters), 11)
             };
@@ -71,9 +77,30 @@ impl Subject {
         if only_compiles(device) {
             return;
         }
-        for (part, (found, expected)) in found.iter().zip(&expected).enumerate() {
-            let tolerance = if part == 0 { 2e-5 } else { 2e-4 };
-            self.assert_agree(&format!("part {part} of {method} beside the CPU"), found, expected, tolerance);
+        for (index, set) in self.sets.iter().enumerate() {
+            let rows =
+                |all: &[f64]| all.chunks(all.len() / self.sets.len()).nth(index).expect("its rows").to_vec();
+            let (results, floor) = (rows(&expected[0]), self.floor(method, set));
+            self.assert_agree(
+                &format!("{method} of {set:?} beside the CPU"),
+                &rows(&found[0]),
+                &results,
+                2e-5,
+                floor,
+            );
+            for (part, parameter) in (1..found.len()).zip(self.exact(&[set])) {
+                // A gradient may cross 0. Its terms are about as large as its neighbours, or as result / parameter.
+                let (slopes, ratio) =
+                    (rows(&expected[part]), greatest(&results).max(floor) / greatest(&read(parameter)));
+                let what = format!("gradient {part} of {method} of {set:?} beside the CPU");
+                self.assert_agree(
+                    &what,
+                    &rows(&found[part]),
+                    &slopes,
+                    2e-4,
+                    greatest(&slopes).max(ratio).min(1.0),
+                );
+            }
         }
     }
 }

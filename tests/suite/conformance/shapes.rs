@@ -1,18 +1,34 @@
 //! Broadcasting, sample axes, empty batches and each dtype.
 
 use super::{
-    Subject,
+    Space, Subject,
     subject::{RANK, is_draw, with_weighted_gradients},
 };
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
 
 impl Subject {
+    /// Each error is relative to the result, or to `floor` if that is greater.
     #[track_caller]
-    pub fn assert_agree(&self, what: &str, found: &[f64], expected: &[f64], tolerance: f64) {
-        let agrees = |(a, b): (&f64, &f64)| is_close(*a, *b, tolerance) || (a - b).abs() <= tolerance;
+    pub fn assert_agree(&self, what: &str, found: &[f64], expected: &[f64], tolerance: f64, floor: f64) {
+        let agrees = |(a, b): (&f64, &f64)| is_close(*a, *b, tolerance) || (a - b).abs() <= tolerance * floor;
         let all = found.len() == expected.len() && found.iter().zip(expected).all(agrees);
         assert!(all, "{}, {what}: found {found:?}, expected {expected:?}", self.name);
+    }
+
+    /// For a result that crosses 0, the size of its terms, up to 1. For any other, 0.
+    pub fn floor(&self, method: &str, set: &[f64]) -> f64 {
+        match method {
+            "log_prob" | "scored_draw" | "entropy" => {
+                f64::from(matches!(self.space, Space::Line | Space::Region(..)))
+            }
+            "sample" | "rsample" | "icdf" | "mean" | "mode" => {
+                let draws = read(self.draw("sample", &self.exact(&[set]), 200, 2));
+                let crosses = draws.iter().any(|x| *x < 0.0) && draws.iter().any(|x| *x > 0.0);
+                if crosses { mean(&Vec::from_iter(draws.iter().map(|x| x.abs()))).min(1.0) } else { 0.0 }
+            }
+            _ => 0.0,
+        }
     }
 
     pub fn keeps_shapes_and_types(&self) {
@@ -36,7 +52,7 @@ impl Subject {
         let together = log_prob(draws.clone());
         assert_eq!((together.dims()[0], together.shape().num_elements()), (3, 3 * self.sets.len()));
         let apart = Vec::from_iter(draws.chunk(3, 0).into_iter().map(log_prob).flat_map(read));
-        self.assert_agree("log_prob with a sample axis", &read(together), &apart, 1e-12);
+        self.assert_agree("log_prob with a sample axis", &read(together), &apart, 1e-12, 0.0);
     }
 
     /// A parameter with one row acts as that row repeated, and gets the sum of the gradients.
@@ -64,10 +80,17 @@ impl Subject {
             parameters[position] = self.exact(&self.sets[..1]).remove(position);
             let (found, what) =
                 (results(&parameters), format!("{method} with parameter {position} broadcast"));
-            self.assert_agree(&what, &found[0], &expected[0], 1e-12);
+            self.assert_agree(&what, &found[0], &expected[0], 1e-12, 0.0);
             if let Some(each) = expected.get(1 + position) {
                 let sums = Vec::from_iter((0..*width).map(|i| each[i..].iter().step_by(*width).sum()));
-                self.assert_agree(&format!("the gradient of {what}"), &found[1 + position], &sums, 1e-11);
+                let terms = greatest(each).min(1.0);
+                self.assert_agree(
+                    &format!("the gradient of {what}"),
+                    &found[1 + position],
+                    &sums,
+                    1e-11,
+                    terms,
+                );
             }
         }
     }
@@ -99,7 +122,9 @@ impl Subject {
             } else {
                 1.0
             };
-            self.assert_agree(&what, &found, &expected, steps * epsilon(dtype));
+            let floor =
+                self.floor(method, &self.sets[0]).max(dtype.finfo().expect("a float type").min_positive);
+            self.assert_agree(&what, &found, &expected, steps * epsilon(dtype), floor);
         }
     }
 }

@@ -1,11 +1,18 @@
 //! The CPU's machine code beside its interpreter.
 
 use crate::support::*;
-use burn::prelude::*;
-use burn_prob::{compiled_runs, prelude::*, special};
+use burn::{prelude::*, tensor::DType};
+use burn_prob::{
+    compiled_runs,
+    formula::{self, Real, when},
+    prelude::*,
+    special,
+};
 use proptest::prelude::*;
 use std::{
+    array::from_fn,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    ops::{Add, Mul},
     sync::LazyLock,
 };
 
@@ -80,6 +87,73 @@ fn the_interpreter_gives_the_same_bits() {
         return println!("{}", fingerprints(false).join("\n"));
     };
     assert_as_compiled(&interpreted);
+}
+
+/// Only an instruction's last operand can be in memory, so the compiler mirrors what it may. Ties, zeros and NaN show
+/// a mirror that is not exact.
+#[test]
+fn operands_keep_their_order_in_registers_and_in_memory() {
+    type Pair = (fn(Real, Real) -> Real, fn(f64, f64) -> f64);
+    const OPERATIONS: [Pair; 8] = [
+        (|a, b| a - b, |a, b| a - b),
+        (|a, b| a / b, |a, b| a / b),
+        (|a, b| a.less(b).select(1.0, 0.0), |a, b| f64::from(a < b)),
+        (|a, b| a.less_equal(b).select(1.0, 0.0), |a, b| f64::from(a <= b)),
+        (|a, b| a.equal(b).select(1.0, 0.0), |a, b| f64::from(a == b)),
+        (|a, b| a.less(b).select(a, b), |a, b| if a < b { a } else { b }),
+        (|a, b| a.less(b).select(b, a), |a, b| if a < b { b } else { a }),
+        (|a, b| a.less(1.0).select(0.0, b), |a, b| if a < 1.0 { 0.0 } else { b }),
+    ];
+    let numbers = [-INF, -2.0, -0.0, 0.0, 0.5, 2.0, INF, NAN];
+    let rows = combinations(&[&numbers, &numbers]);
+    for dtype in [DType::F32, DType::F64] {
+        let inputs = columns(&rows, 2, &Device::flex(), dtype);
+        // An input stays in memory, and its negative is in a register.
+        for case in
+            (0..OPERATIONS.len()).flat_map(|i| [[1, 1], [1, -1], [-1, 1], [-1, -1]].map(|signs| (i, signs)))
+        {
+            let operation =
+                |[a, b]: [Real; 2], (i, [s, t]): &(usize, [i32; 2])| OPERATIONS[*i].0(a * *s, b * *t);
+            let found = formula::map_with(operation, [(&inputs[0]).into(), (&inputs[1]).into()], case);
+            let (plain, [s, t]) = (OPERATIONS[case.0].1, case.1.map(f64::from));
+            assert_identical(
+                &read(found),
+                &Vec::from_iter(rows.iter().map(|row| plain(row[0] * s, row[1] * t))),
+            );
+        }
+    }
+}
+
+/// More values are alive than there are registers. Some die in an arm that may be skipped, and others outlive it.
+fn crowded<T>(x: T, count: usize, choose: impl Fn(T, &dyn Fn() -> [T; 6], [T; 6]) -> [T; 6]) -> T
+where
+    T: Copy + Add<Output = T> + Add<f64, Output = T> + Mul<f64, Output = T>,
+{
+    let total = |terms: &[T]| terms.iter().zip(2..).fold(x, |sum, (term, k)| sum + *term * f64::from(k));
+    let early: [T; 12] = from_fn(|k| x + (k + 1) as f64);
+    // These push the early values into memory, and leave their registers to the late ones.
+    let passing: [T; 12] = from_fn(|k| total(&early) + (k + 1) as f64);
+    let (before, mut late) = (total(&passing), vec![x]);
+    (0..count).for_each(|k| late.push(late[k] + before));
+    let arm = || {
+        let inner: [T; 6] = from_fn(|k| before + (k + 1) as f64);
+        from_fn(|k| inner[k] + inner[5 - k] + total(&early[2 * k..][..2]))
+    };
+    let chosen = choose(late[count], &arm, [before; 6]);
+    total(&[&chosen[..], &late, &[before]].concat())
+}
+
+#[test]
+fn spilled_values_survive_either_way_through_a_branch() {
+    // Whole registers agree at both ends, and disagree in the middle.
+    let xs = Vec::from_iter((-70..60).map(f64::from));
+    for count in [2, 4, 6, 9, 14] {
+        let traced =
+            |[x]: [Real; 1], count: &usize| crowded(x, *count, |y, arm, other| when(y.less(0.0), arm, other));
+        let plain = |x: &f64| crowded(*x, count, |y, arm, other| if y < 0.0 { arm() } else { other });
+        let found = formula::map_with(traced, [vector(&xs, &Device::flex(), DType::F64).into()], count);
+        assert_eq!(read(found), Vec::from_iter(xs.iter().map(plain)));
+    }
 }
 
 /// From here on, this thread and those that it starts cannot make memory executable, as under SELinux.

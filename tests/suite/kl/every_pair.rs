@@ -152,9 +152,27 @@ fn within_a_family_equal_is_zero_and_nearly_equal_keeps_its_digits() {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
+/// These pairs are +∞ in `f32` from a lesser value than they should be, where a mean or a square overflows.
+const EARLY_OVERFLOWS: [(&str, f64); 3] =
+    [("TruncatedNormal ‖ Normal", 2e38), ("Weibull ‖ Chi2", 3e38), ("Weibull ‖ Gamma", 8e35)];
+
+/// A negative result becomes 0 on its way out, and a NaN +∞, so only the value in `f64` can show either.
+fn keeps_its_digits(pair: &Pair, single: f64, double: f64) -> bool {
+    let bound = if pair.has("Beta") || pair.has("Binomial") { 300.0 } else { 100.0 };
+    let is_early = || EARLY_OVERFLOWS.iter().any(|(name, from)| *name == pair.name() && double > *from);
+    match single {
+        INF => rounded(double, DType::F32) == INF || is_early(),
+        _ => {
+            single >= 0.0
+                && (is_close(single, double, bound * epsilon(DType::F32))
+                    || (single - double).abs() < f32::MIN_POSITIVE.into())
+        }
+    }
+}
+
 /// Each entry is its usual value, or has its sign and any size from 10⁻⁶ to 10⁸, or is far beyond those.
 #[test]
-fn valid_parameters_give_no_nan_and_nothing_negative() {
+fn valid_parameters_keep_their_digits_and_give_no_nan() {
     const ROWS: usize = 1500;
     let (mut failures, flex) = (Vec::new(), Device::flex());
     let powers = seeded(prop_oneof![2 => Just(0.0), 4 => -6.0..8.0, 1 => -17.0..17.0], 24 * ROWS);
@@ -195,18 +213,18 @@ fn valid_parameters_give_no_nan_and_nothing_negative() {
             };
             let is_wrong = |i: &usize| match is_invalid.iter().any(|scores| scores[*i].is_nan()) {
                 true => !results[0][*i].is_nan(),
+                false if !keeps_its_digits(&pair, results[0][*i], wide[0][*i]) => true,
                 // Where a gradient is at the end of the range of `f32`, its terms may overflow both ways.
-                false if of_row(&wide, *i)[1..].iter().any(|x| x.abs() > f64::from(f32::MAX) / 16.0) => {
-                    results[0][*i].is_nan()
-                }
-                false => results[0][*i] < 0.0 || of_row(&results, *i).iter().any(|x| x.is_nan()),
+                false if of_row(&wide, *i)[1..].iter().any(|x| x.abs() > f64::from(f32::MAX) / 16.0) => false,
+                false => of_row(&results, *i).iter().any(|x| x.is_nan()),
             };
             if let Some(i) = (0..ROWS).find(is_wrong) {
                 let given = of_row(&Vec::from_iter(inputs.iter().cloned().map(read)), i);
                 failures.push(format!(
-                    "{} {constructors:?} at {given:?}: {:?}",
+                    "{} {constructors:?} at {given:?}: {:?}, and in f64 {:e}",
                     pair.name(),
-                    of_row(&results, i)
+                    of_row(&results, i),
+                    wide[0][i]
                 ));
             }
         }
