@@ -69,7 +69,6 @@ impl Real {
     ///
     /// # Panics
     /// Inside `branch`, `repeat` or `jvp`, and if the value is a row's result in [`reduce`](super::Call::reduce).
-    #[must_use]
     #[track_caller]
     pub fn with_pullback<const N: usize>(
         self,

@@ -46,7 +46,6 @@ impl Condition {
 
     /// `yes` where the condition holds, and `no` elsewhere. The other has no effect on the value or
     /// on any derivative, but is still computed: for a costly one, use [`branch`](super::branch).
-    #[must_use]
     pub fn select(self, yes: impl Into<Real>, no: impl Into<Real>) -> Real {
         let (yes, no) = (yes.into(), no.into());
         join(yes.parts(), no.parts(), |yes, no| trace::apply(Op::Select, &[self.id(), yes, no]))

@@ -42,7 +42,6 @@ fn directions(parts: &Jet, level: u32) -> BTreeSet<Direction> {
 
 impl Real {
     /// The same value, with no derivatives. [`with_partials`](Self::with_partials) gives it new ones.
-    #[must_use]
     pub fn detach(self) -> Self {
         let cuts = self.cuts().into_iter().chain(self.parts().into_keys().flatten());
         Self::plain(self.id()).with_cuts(cuts.collect())
@@ -91,7 +90,6 @@ impl Real {
     /// let y = burn_prob::formula::map(|[x]| x.round().with_partial(x, |_| 1.0.into()), [(&x).into()]);
     /// assert_eq!(x.grad(&y.backward()).unwrap().into_scalar::<f32>(), 1.0);
     /// ```
-    #[must_use]
     #[track_caller]
     pub fn with_partial(self, input: Real, partial: impl Fn(Real) -> Real) -> Self {
         self.with_partials(&[input], |_, _| partial(input))
@@ -112,7 +110,6 @@ impl Real {
     /// let slope = formula::map(|[x]| jvp(|[x]| exp(x), [x], [1.0.into()]).1, [(&x).into()]);
     /// assert_eq!(x.grad(&slope.backward()).unwrap().into_scalar::<f32>(), 1.0);
     /// ```
-    #[must_use]
     #[track_caller]
     pub fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
         self.with_rule(inputs, |wanted, result| {

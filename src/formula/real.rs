@@ -58,25 +58,21 @@ impl ops::Neg for Real {
 
 impl Real {
     /// |x|. Its derivative at 0 is 0.
-    #[must_use]
     pub fn abs(self) -> Self {
         primitive(Op::Abs, &[self], |_, _| self.less(0.0).select(-1.0, self.greater(0.0).select(1.0, 0.0)))
     }
 
     /// 1/x.
-    #[must_use]
     pub fn recip(self) -> Self {
         1.0 / self
     }
 
     /// √x, for x ≥ 0.
-    #[must_use]
     pub fn sqrt(self) -> Self {
         primitive(Op::Sqrt, &[self], |_, root| 0.5 / root)
     }
 
     /// xⁿ, by repeated squaring.
-    #[must_use]
     pub fn powi(self, n: i32) -> Self {
         // Inverting last would overflow the derivative, which holds the power's square.
         let base = if n < 0 { self.recip() } else { self };
@@ -91,19 +87,16 @@ impl Real {
     }
 
     /// The greatest whole number that is at most x. Its derivative is 0.
-    #[must_use]
     pub fn floor(self) -> Self {
         flat(Op::Floor, &[self])
     }
 
     /// The nearest whole number, with ties going to the even one. Its derivative is 0.
-    #[must_use]
     pub fn round(self) -> Self {
         flat(Op::Round, &[self])
     }
 
     /// The natural logarithm, for x ≥ 0. Beside 1, prefer [`ln_1p`](Self::ln_1p).
-    #[must_use]
     pub fn ln(self) -> Self {
         primitive(Op::Ln, &[self], |_, _| self.recip())
     }
@@ -120,34 +113,29 @@ impl Real {
     /// assert_eq!(careful.map(|y| y.into_scalar::<f32>()), [1e-10; 2]);
     /// assert_eq!(naive.map(|y| y.into_scalar::<f32>()), [0.0; 2]);
     /// ```
-    #[must_use]
     #[doc(alias = "log1p")]
     pub fn ln_1p(self) -> Self {
         primitive(Op::Ln1p, &[self], |_, _| (1.0 + self).recip())
     }
 
     /// eˣ. To undo [`ln_1p`](Self::ln_1p), prefer [`exp_m1`](Self::exp_m1).
-    #[must_use]
     pub fn exp(self) -> Self {
         primitive(Op::Exp, &[self], |_, power| power)
     }
 
     /// eˣ − 1, accurate for small x: the inverse of [`ln_1p`](Self::ln_1p).
-    #[must_use]
     #[doc(alias = "expm1")]
     pub fn exp_m1(self) -> Self {
         primitive(Op::ExpM1, &[self], |_, _| self.exp())
     }
 
     /// The greater of the two, or NaN if either is. A tie shares the derivative equally.
-    #[must_use]
     pub fn max(self, other: impl Into<Real>) -> Self {
         let other = other.into();
         self.unless(self.less(other), other)
     }
 
     /// The lesser of the two, or NaN if either is. A tie shares the derivative equally.
-    #[must_use]
     pub fn min(self, other: impl Into<Real>) -> Self {
         let other = other.into();
         self.unless(self.greater(other), other)
@@ -163,7 +151,6 @@ impl Real {
 
     /// c₀ + c₁x + c₂x² + …, in one step. Its derivative is the polynomial's own, which is poor if
     /// the polynomial is a fit: then [`detach`](Self::detach) it and state the true one.
-    #[must_use]
     pub fn polynomial(self, coefficients: &[f64]) -> Self {
         let x = self.id();
         Self::plain(trace::with(|trace| trace.builder.polynomial(x, coefficients))).with_partial(self, |x| {
@@ -181,7 +168,6 @@ impl Real {
     /// let error = burn_prob::formula::map(|[x]| x.mul_sub_exact(x, (x * x).rounded()), [x.into()]);
     /// assert_eq!(error.into_scalar::<f32>(), 1.0);
     /// ```
-    #[must_use]
     pub fn mul_sub_exact(self, factor: impl Into<Real>, subtrahend: impl Into<Real>) -> Self {
         let factor = factor.into();
         primitive(Op::ExactMulSub, &[self, factor, subtrahend.into()], |arg, _| {
@@ -191,7 +177,6 @@ impl Real {
 
     /// The same value, rounded here: no compiler may fuse or fold it into the steps that read it.
     /// See [`mul_sub_exact`](Self::mul_sub_exact).
-    #[must_use]
     pub fn rounded(self) -> Self {
         primitive(Op::Barrier, &[self], |_, _| 1.0.into())
     }
@@ -209,7 +194,6 @@ impl Real {
     /// let terms = burn_prob::formula::map(|[p]| p.mul_or_zero(p.ln()).abs(), [p.into()]);
     /// assert_eq!(terms.into_data(), [0.0f32, 0.0].into());
     /// ```
-    #[must_use]
     pub fn mul_or_zero(self, other: Real) -> Self {
         primitive(Op::Chain, &[self, other], |arg, _| [other, self][arg])
     }

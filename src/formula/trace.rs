@@ -39,6 +39,7 @@ use std::{
 /// assert_eq!(map(|[x]| x.recip().powi(2), [x.into()]).into_data(), [16.0f32, 0.0625].into());
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Real {
     recording: u32,
     index: u32,

@@ -66,7 +66,6 @@ impl Real {
     /// let [huge, tiny, high] = draws.map(Tensor::into_scalar::<f32>);
     /// assert!(huge == f32::MAX && tiny > 0.0 && high < 1.0);
     /// ```
-    #[must_use]
     pub fn clamp_finite(self) -> Self {
         let greatest = storage().greatest;
         self.greater(greatest).select(greatest, self.less(-greatest).select(-greatest, self))
@@ -82,7 +81,6 @@ impl Real {
     ///
     /// A draw near underflow has no derivatives. They would meet the c/x in the gradient of a log
     /// density, which overflows there.
-    #[must_use]
     pub fn clamp_positive(self) -> Self {
         let limits = storage();
         // Some GPUs flush subnormals to 0. This finds out as it runs.
@@ -96,7 +94,6 @@ impl Real {
 
     /// [`clamp_positive`](Self::clamp_positive), and a draw that would round to 1 becomes the float below it. See
     /// [`clamp_finite`](Self::clamp_finite).
-    #[must_use]
     pub fn clamp_within_unit(self) -> Self {
         let greatest = 1.0 - 0.5 * storage().epsilon();
         self.greater(greatest).select(greatest, self.clamp_positive())

@@ -170,7 +170,6 @@ impl Real {
     }
 
     /// See [`i0`].
-    #[must_use]
     pub fn i0(self) -> Self {
         let size = self.detach().abs();
         let far = || unscaled(size, scaled_i_far(size, 0));
@@ -178,7 +177,6 @@ impl Real {
     }
 
     /// See [`i1`].
-    #[must_use]
     pub fn i1(self) -> Self {
         let size = self.abs();
         let far = || {
@@ -189,7 +187,6 @@ impl Real {
     }
 
     /// See [`i0e`].
-    #[must_use]
     pub fn i0e(self) -> Self {
         let size = self.abs();
         detached(|| {
@@ -199,7 +196,6 @@ impl Real {
     }
 
     /// See [`i1e`].
-    #[must_use]
     pub fn i1e(self) -> Self {
         let size = self.abs();
         let near = || self * even_series(size, &table::I1_NEAR) * (-size).exp();
@@ -208,7 +204,6 @@ impl Real {
     }
 
     /// See [`log_i0`].
-    #[must_use]
     pub fn log_i0(self) -> Self {
         let size = self.abs();
         let near =
@@ -222,25 +217,21 @@ impl Real {
     }
 
     /// See [`k0`].
-    #[must_use]
     pub fn k0(self) -> Self {
         k(self, 0, false).with_partial(self, |x| -x.k1())
     }
 
     /// See [`k1`].
-    #[must_use]
     pub fn k1(self) -> Self {
         k(self, 1, false).with_partials(&[self], |_, value| -self.k0() - value / self.abs())
     }
 
     /// See [`k0e`].
-    #[must_use]
     pub fn k0e(self) -> Self {
         k(self, 0, true).with_partial(self, |x| -k_gap(x))
     }
 
     /// See [`k1e`].
-    #[must_use]
     pub fn k1e(self) -> Self {
         k(self, 1, true).with_partials(&[self], |_, value| {
             // Both terms overflow beside 0.

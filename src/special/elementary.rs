@@ -11,7 +11,6 @@ impl Real {
     /// let x = Tensor::<1>::from_floats([1e-20, -20.0], &Device::flex());
     /// assert_eq!(burn_prob::formula::map(|[x]| x.tanh(), [x.into()]).into_data(), [1e-20f32, -1.0].into());
     /// ```
-    #[must_use]
     pub fn tanh(self) -> Self {
         let x = self;
         let value = detached(|| {
@@ -34,7 +33,6 @@ impl Real {
     /// let y: Vec<f32> = burn_prob::formula::map(|[x]| x.powf(1.5), [x.into()]).into_data().iter().collect();
     /// assert!((y[0] - 8.0).abs() < 1e-6 && y[1] == 0.0 && y[2].is_nan());
     /// ```
-    #[must_use]
     #[doc(alias = "pow")]
     pub fn powf(self, exponent: impl Into<Real>) -> Self {
         let (x, y) = (self, exponent.into());
@@ -66,7 +64,6 @@ impl Real {
     /// let x = Tensor::<1>::from_floats([-1.0, 0.5, 2.0], &Device::flex());
     /// assert_eq!(burn_prob::formula::map(|[x]| x.clamp(0.0, 1.0), [x.into()]).into_data(), [0.0f32, 0.5, 1.0].into());
     /// ```
-    #[must_use]
     #[doc(alias = "clip")]
     pub fn clamp(self, low: impl Into<Real>, high: impl Into<Real>) -> Self {
         let (low, high) = (low.into(), high.into());

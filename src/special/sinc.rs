@@ -63,7 +63,6 @@ impl Real {
     }
 
     /// See [`sinc`].
-    #[must_use]
     pub fn sinc(self) -> Self {
         // Taylor's series, so that every derivative keeps its digits beside 0.
         let mut coefficients = vec![1.0];

@@ -22,13 +22,11 @@ impl Real {
     ///     assert!((found.into_scalar::<f32>() - expected).abs() < 3e-7);
     /// }
     /// ```
-    #[must_use]
     pub fn sin(self) -> Self {
         self.sin_cos().0
     }
 
     /// The cosine, on the same terms as [`sin`](Self::sin).
-    #[must_use]
     pub fn cos(self) -> Self {
         self.sin_cos().1
     }
@@ -50,7 +48,6 @@ impl Real {
     /// let angle = burn_prob::formula::map(|[y]| y.atan2(-1.0), [y.into()]);
     /// assert_eq!(angle.into_data(), [std::f32::consts::PI, -std::f32::consts::PI].into());
     /// ```
-    #[must_use]
     #[doc(alias = "arctan2")]
     pub fn atan2(self, x: impl Into<Real>) -> Self {
         let x = x.into();

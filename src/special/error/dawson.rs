@@ -25,7 +25,6 @@ fn far_slope(x: Real) -> Real {
 
 impl Real {
     /// See [`dawsn`].
-    #[must_use]
     pub fn dawsn(self) -> Self {
         let is_near = self.abs().less(FAR);
         let near = || self * (self * self).rational(&table::DAWSON_NEAR);

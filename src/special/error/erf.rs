@@ -38,7 +38,6 @@ functions! {
 
 impl Real {
     /// See [`erf`].
-    #[must_use]
     pub fn erf(self) -> Self {
         let far = || self.less(0.0).select(-1.0, 1.0) * (1.0 - self.abs().erfc_positive());
         detached(|| branch(self.abs().less(1.0), || self.erf_near(), far))
@@ -46,7 +45,6 @@ impl Real {
     }
 
     /// See [`erfc`].
-    #[must_use]
     pub fn erfc(self) -> Self {
         let value = detached(|| {
             let beyond = self.abs().erfc_positive();
@@ -56,7 +54,6 @@ impl Real {
     }
 
     /// See [`erfcx`].
-    #[must_use]
     pub fn erfcx(self) -> Self {
         let left = self.less(0.0);
         let right = left.select(-self, self).erfcx_positive();

@@ -75,7 +75,6 @@ fn spread(z: Real, left: Condition, mass: Real) -> Real {
 
 impl Real {
     /// See [`erf_inv`].
-    #[must_use]
     pub fn erf_inv(self) -> Self {
         let left = self.less(0.0);
         let (size, sign) = (left.select(-self, self), left.select(-FRAC_1_SQRT_2, FRAC_1_SQRT_2));
@@ -86,7 +85,6 @@ impl Real {
     }
 
     /// See [`erfc_inv`].
-    #[must_use]
     pub fn erfc_inv(self) -> Self {
         let left = self.greater(1.0);
         let mass = left.select(2.0 - self, self);
@@ -97,7 +95,6 @@ impl Real {
     }
 
     /// See [`ndtri`].
-    #[must_use]
     pub fn ndtri(self) -> Self {
         let left = self.less(0.5);
         let mass = left.select(self, 1.0 - self);
@@ -106,7 +103,6 @@ impl Real {
     }
 
     /// See [`ndtri_exp`].
-    #[must_use]
     pub fn ndtri_exp(self) -> Self {
         let (offset, upper) = (0.5 * self.plus_ln_2(1.0).exp_m1(), -self.exp_m1());
         let left = offset.less(0.0);

@@ -30,7 +30,6 @@ functions! {
 
 impl Real {
     /// See [`ndtr`].
-    #[must_use]
     pub fn ndtr(self) -> Self {
         let value = detached(|| {
             let (x, beyond) = (self * FRAC_1_SQRT_2, self.abs().normal_above());
@@ -40,7 +39,6 @@ impl Real {
     }
 
     /// See [`log_ndtr`].
-    #[must_use]
     pub fn log_ndtr(self) -> Self {
         let left = self.less(0.0);
         let size = left.select(-self, self);

@@ -29,7 +29,6 @@ fn integral(h: Real, a: Real) -> Real {
 
 impl Real {
     /// T(`self`, `a`). See [`owens_t`].
-    #[must_use]
     pub fn owens_t(self, a: impl Into<Real>) -> Self {
         let (h, a) = (self, a.into());
         let value = detached(|| {

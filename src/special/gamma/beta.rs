@@ -75,7 +75,6 @@ fn beta_limit(a: Real, b: Real) -> Real {
 
 impl Real {
     /// ln |B(`self`, `b`)|. See [`lbeta`].
-    #[must_use]
     pub fn lbeta(self, b: impl Into<Real>) -> Self {
         let (a, b) = (self, b.into());
         let (least, greatest) = (a.detach().min(b.detach()), a.detach().max(b.detach()));
@@ -90,7 +89,6 @@ impl Real {
     }
 
     /// B(`self`, `b`). See [`beta`].
-    #[must_use]
     pub fn beta(self, b: impl Into<Real>) -> Self {
         let (a, b) = (self, b.into());
         let product = beta_product(a, b);
@@ -109,7 +107,6 @@ impl Real {
     }
 
     /// The logarithm of "`self` choose `k`". See [`lchoose`].
-    #[must_use]
     pub fn lchoose(self, k: impl Into<Real>) -> Self {
         let (n, k) = (self, k.into());
         let rest = n.exactly().minus(k).normalized();

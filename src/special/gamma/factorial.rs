@@ -42,7 +42,6 @@ functions! {
 
 impl Real {
     /// See [`gamma`].
-    #[must_use]
     pub fn gamma(self) -> Self {
         let product = Product::new(&[ReducedArgument::new(self)], &[], self);
         let value = detached(|| {
@@ -59,7 +58,6 @@ impl Real {
     }
 
     /// See [`gammasgn`].
-    #[must_use]
     pub fn gammasgn(self) -> Self {
         detached(|| {
             let left = self.greater(self.floor()).select(self.floor().minus_one_to_it(), f64::NAN);
@@ -68,7 +66,6 @@ impl Real {
     }
 
     /// Γ(`self` + `m`)/Γ(`self`). See [`poch`].
-    #[must_use]
     pub fn poch(self, m: impl Into<Real>) -> Self {
         let m = m.into();
         let x = self.exactly().wide();

@@ -35,7 +35,6 @@ functions! {
 
 impl Real {
     /// See [`lgamma`].
-    #[must_use]
     pub fn lgamma(self) -> Self {
         // Γ(x) Γ(1 − x) = π / sin(πx).
         let reflected = || {
@@ -48,7 +47,6 @@ impl Real {
     }
 
     /// See [`digamma`].
-    #[must_use]
     pub fn digamma(self) -> Self {
         self.digamma_or(f64::NAN)
     }

@@ -40,7 +40,6 @@ pub fn multigammaln<const D: usize>(a: impl Into<Operand<D>>, d: impl Into<Opera
 
 impl Real {
     /// ln Γ_d(`self`). See [`multigammaln`].
-    #[must_use]
     pub fn multigammaln(self, d: impl Into<Real>) -> Self {
         let d = d.into().steady();
         let in_range = Domain::Count.holds(d - 1.0) & d.equal(d.floor()) & d.less_equal(MAX_DIMENSION);

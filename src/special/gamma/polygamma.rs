@@ -27,7 +27,6 @@ pub fn polygamma<const D: usize>(n: impl Into<Operand<D>>, x: impl Into<Operand<
 
 impl Real {
     /// ψ⁽ⁿ⁾ of `self`. See [`polygamma`].
-    #[must_use]
     pub fn polygamma(self, n: impl Into<Real>) -> Self {
         let n = n.into().detach();
         let low = || branch(n.equal(0.0), || self.digamma(), || self.trigamma());

@@ -21,7 +21,6 @@ functions! {
 
 impl Real {
     /// ζ(`self`, `q`). See [`zeta`].
-    #[must_use]
     pub fn zeta(self, q: impl Into<Real>) -> Self {
         let (s, q) = (self, q.into());
         let is_pole = s.equal(1.0) | (q.less_equal(0.0) & q.equal(q.floor()));

@@ -116,7 +116,6 @@ fn slopes([a, b, p]: [Real; 3], place: UnitPoint, x: Real, wanted: [bool; 3]) ->
 
 impl Real {
     /// The inverse of I(`self`, `b`) at `p`. See [`betainc_inv`].
-    #[must_use]
     pub fn betainc_inv(self, b: impl Into<Real>, p: impl Into<Real>) -> Self {
         let (a, b, p) = (self, b.into(), p.into());
         let (place, (_, [near_shape, far_shape, tail])) =

@@ -59,25 +59,21 @@ functions! {
 
 impl Real {
     /// Iₓ(`self`, `b`). See [`betainc`].
-    #[must_use]
     pub fn betainc(self, b: impl Into<Real>, x: impl Into<Real>) -> Self {
         beta_tail(self, b.into(), x.into(), Tail::LOWER)
     }
 
     /// 1 − Iₓ(`self`, `b`). See [`betaincc`].
-    #[must_use]
     pub fn betaincc(self, b: impl Into<Real>, x: impl Into<Real>) -> Self {
         beta_tail(self, b.into(), x.into(), Tail::UPPER)
     }
 
     /// ln Iₓ(`self`, `b`). See [`log_betainc`].
-    #[must_use]
     pub fn log_betainc(self, b: impl Into<Real>, x: impl Into<Real>) -> Self {
         beta_tail(self, b.into(), x.into(), Tail::LN_LOWER)
     }
 
     /// ln(1 − Iₓ(`self`, `b`)). See [`log_betaincc`].
-    #[must_use]
     pub fn log_betaincc(self, b: impl Into<Real>, x: impl Into<Real>) -> Self {
         beta_tail(self, b.into(), x.into(), Tail::LN_UPPER)
     }

@@ -30,13 +30,11 @@ functions! {
 
 impl Real {
     /// The inverse of P(`self`, ·) at `p`. See [`igamma_inv`].
-    #[must_use]
     pub fn igamma_inv(self, p: impl Into<Real>) -> Self {
         inverse(self, p.into(), false)
     }
 
     /// The inverse of Q(`self`, ·) at `q`. See [`igammac_inv`].
-    #[must_use]
     pub fn igammac_inv(self, q: impl Into<Real>) -> Self {
         inverse(self, q.into(), true)
     }

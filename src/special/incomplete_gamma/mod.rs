@@ -92,31 +92,26 @@ impl Real {
     }
 
     /// P(`self`, `x`). See [`igamma`].
-    #[must_use]
     pub fn igamma(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| point.tail(Tail::LOWER))
     }
 
     /// Q(`self`, `x`). See [`igammac`].
-    #[must_use]
     pub fn igammac(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| point.tail(Tail::UPPER))
     }
 
     /// ln P(`self`, `x`). See [`log_igamma`].
-    #[must_use]
     pub fn log_igamma(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| point.tail(Tail::LN_LOWER))
     }
 
     /// ln Q(`self`, `x`). See [`log_igammac`].
-    #[must_use]
     pub fn log_igammac(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| point.tail(Tail::LN_UPPER))
     }
 
     /// ∂P/∂a at a = `self`. See [`igamma_grad_a`].
-    #[must_use]
     pub fn igamma_grad_a(self, x: impl Into<Real>) -> Self {
         self.at(x, |point| {
             let in_shape = |[a, excess]: [Real; 2]| GammaArgs { a, excess, ..point }.shape_slope();
@@ -127,7 +122,6 @@ impl Real {
     }
 
     /// ∂x/∂a at a = `self`. See [`random_gamma_grad`].
-    #[must_use]
     pub fn random_gamma_grad(self, x: impl Into<Real>) -> Self {
         self.at(x, GammaArgs::draw_slope)
     }

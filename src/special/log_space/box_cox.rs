@@ -58,13 +58,11 @@ pub fn box_cox(x: Wide, lambda: Real) -> Real {
 
 impl Real {
     /// (`self`^λ − 1)/λ. See [`boxcox`].
-    #[must_use]
     pub fn boxcox(self, lambda: impl Into<Real>) -> Self {
         box_cox(self.into(), lambda.into())
     }
 
     /// ((1 + `self`)^λ − 1)/λ. See [`boxcox1p`].
-    #[must_use]
     pub fn boxcox1p(self, lambda: impl Into<Real>) -> Self {
         box_cox(Wide::from(self) + 1.0, lambda.into())
     }

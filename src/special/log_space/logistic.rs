@@ -47,7 +47,6 @@ functions! {
 
 impl Real {
     /// See [`expit`].
-    #[must_use]
     #[doc(alias = "sigmoid")]
     pub fn expit(self) -> Self {
         let value = detached(|| {
@@ -58,13 +57,11 @@ impl Real {
     }
 
     /// See [`log_expit`].
-    #[must_use]
     pub fn log_expit(self) -> Self {
         -(-self).softplus()
     }
 
     /// See [`logit`].
-    #[must_use]
     pub fn logit(self) -> Self {
         let value = detached(|| {
             let left = self.less(0.5);
@@ -83,14 +80,12 @@ impl Real {
     }
 
     /// See [`softplus`].
-    #[must_use]
     pub fn softplus(self) -> Self {
         detached(|| self.less(0.0).select(0.0, self) + (-self.abs()).exp().ln_1p())
             .with_partial(self, Self::expit)
     }
 
     /// See [`softplus_inv`].
-    #[must_use]
     pub fn softplus_inv(self) -> Self {
         // The root is at ln 2. Beyond 40, the result rounds to y.
         let above_root = || self.less(40.0).select((2.0 * self.plus_ln_2(-1.0).exp_m1()).ln_1p(), self);

@@ -76,28 +76,24 @@ fn on_quadrant(x: Real, y: Real, inside: Real, at_zero: Real) -> Real {
 
 impl Real {
     /// `self` ln `y`. See [`xlogy`].
-    #[must_use]
     pub fn xlogy(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         times_ln(self, y, y.ln())
     }
 
     /// `self` ln(1 + `y`). See [`xlog1py`].
-    #[must_use]
     pub fn xlog1py(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         times_ln(self, 1.0 + y, y.ln_1p())
     }
 
     /// See [`entr`].
-    #[must_use]
     pub fn entr(self) -> Self {
         let inside = detached(|| -self * self.ln()).with_partial(self, |x| -1.0 - x.ln());
         self.less_equal(0.0).select(self.less(0.0).select(f64::NEG_INFINITY, 0.0), inside)
     }
 
     /// `self` ln(`self`/`y`). See [`rel_entr`].
-    #[must_use]
     pub fn rel_entr(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         let inside = detached(|| self * Ratio::of(self, y).ln)
@@ -106,7 +102,6 @@ impl Real {
     }
 
     /// `self` ln(`self`/`y`) − `self` + `y`. See [`kl_div`].
-    #[must_use]
     pub fn kl_div(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         let is_infinite = (self - y).abs().equal(f64::INFINITY);

@@ -94,19 +94,16 @@ fn odds(x: Wide) -> Real {
 
 impl Real {
     /// ln(exp `self` + exp `y`). See [`logaddexp`].
-    #[must_use]
     pub fn logaddexp(self, y: impl Into<Real>) -> Self {
         add_logs(self, y.into(), false)
     }
 
     /// The same in base 2. See [`logaddexp2`].
-    #[must_use]
     pub fn logaddexp2(self, y: impl Into<Real>) -> Self {
         add_logs(self, y.into(), true)
     }
 
     /// ln(exp `self` − exp `y`). See [`logsubexp`].
-    #[must_use]
     pub fn logsubexp(self, y: impl Into<Real>) -> Self {
         let y = y.into();
         let gap = y.exactly().minus(self);
@@ -120,14 +117,12 @@ impl Real {
     }
 
     /// See [`log1mexp`].
-    #[must_use]
     pub fn log1mexp(self) -> Self {
         let ln = self.greater(0.0).select(-self, self);
         ln_complement(ln.into()).with_partial(ln, |ln| ln.equal(0.0).select(0.0, -odds(ln.into())))
     }
 
     /// See [`log1pmx`].
-    #[must_use]
     pub fn log1pmx(self) -> Self {
         detached(|| -Ratio::new(WithLog::exact(1.0 + self), 1.0.into(), self).deviance)
             .with_partial(self, |x| x.equal(f64::INFINITY).select(-1.0, -x / (1.0 + x)))
@@ -135,7 +130,6 @@ impl Real {
     }
 
     /// [`exp_m1`](Self::exp_m1), under the name of [`expm1`].
-    #[must_use]
     pub fn expm1(self) -> Self {
         self.exp_m1()
     }
