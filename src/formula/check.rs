@@ -112,6 +112,15 @@ pub fn broadcast(function: &dyn Display, inputs: &[NamedOperand]) -> Vec<usize> 
     shape
 }
 
+/// [`broadcast`], for named shapes alone.
+#[track_caller]
+pub fn joint_shape<const D: usize>(function: &dyn Display, shapes: &[(&str, [usize; D])]) -> [usize; D] {
+    let source = &Source::Number(0.0, None);
+    let inputs = shapes.iter().map(|(name, dims)| NamedOperand { name, source, lost: 0.0, dims });
+    let shape = broadcast(function, &Vec::from_iter(inputs));
+    std::array::from_fn(|axis| shape[axis])
+}
+
 /// The device and the float type that the inputs share.
 #[track_caller]
 pub fn placement(function: &dyn Display, inputs: &[NamedOperand]) -> (Device, DType) {

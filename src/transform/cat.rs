@@ -124,15 +124,13 @@ impl<T: Transform> Cat<T> {
             let own = along(dims, axis, length);
             if forward { part.forward_dims(own) } else { part.inverse_dims(own) }
         }));
-        along(self.common(&each), axis, each.iter().map(|dims| dims[axis]).sum())
+        along(self.common(each.iter().copied()), axis, each.iter().map(|dims| dims[axis]).sum())
     }
 
     /// What the shapes broadcast to, with size 1 along the axis.
-    fn common<const E: usize>(&self, shapes: &[[usize; E]]) -> [usize; E] {
-        let shaped = |dims: &[usize; E]| Operand::<E>::from(0).expand(along(*dims, self.axis::<E>(), 1));
-        let operands = Vec::from_iter(shapes.iter().map(shaped));
-        let shape = check::broadcast(&self.name, &Vec::from_iter(operands.iter().map(|x| x.named(""))));
-        std::array::from_fn(|axis| shape[axis])
+    fn common<const E: usize>(&self, shapes: impl Iterator<Item = [usize; E]>) -> [usize; E] {
+        let shapes = shapes.map(|dims| ("", along(dims, self.axis::<E>(), 1)));
+        check::joint_shape(&self.name, &Vec::from_iter(shapes))
     }
 
     /// Each piece is broadcast to its length, and against the others.
@@ -144,7 +142,7 @@ impl<T: Transform> Cat<T> {
         let tensors = placement(pieces.iter().map(|(piece, _)| piece)).or_else(|| self.placement());
         let tensors = tensors.unwrap_or_else(|| check::placement(&self.name, &[first.named("")]));
         let (axis, (device, dtype)) = (self.axis::<E>(), &tensors);
-        let common = self.common(&Vec::from_iter(pieces.iter().map(|(piece, _)| piece.dims())));
+        let common = self.common(pieces.iter().map(|(piece, _)| piece.dims()));
         let full = |(piece, length): &(Operand<E>, usize)| {
             placed(piece, &tensors)
                 .cast(device, *dtype)
@@ -205,7 +203,7 @@ impl<T: Transform> Transform for Cat<T> {
             let pieces = log_dets.into_iter().map(|(log_det, length)| (log_det.into(), length));
             Some(self.joined(pieces.collect()).into_tensor(&device))
         };
-        let common = self.common(&Vec::from_iter(values.iter().map(Operand::dims)));
+        let common = self.common(values.iter().map(Operand::dims));
         let values =
             Vec::from_iter(values.iter().map(|value| value.expand(along(common, axis, value.dims()[axis]))));
         Applied { value: Operand::rearranged(&values, |pieces| Tensor::cat(pieces, axis)), log_det }

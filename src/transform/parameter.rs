@@ -1,9 +1,8 @@
 //! A transform's parameter, whose rank is known only as it runs.
 
-use crate::formula::check;
 use crate::{
     backend::MAX_RANK,
-    formula::{Array, Operand, Real},
+    formula::{Array, Operand, Real, check},
 };
 use burn::{prelude::*, tensor::DType};
 use std::fmt;

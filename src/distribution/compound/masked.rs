@@ -54,14 +54,13 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
             "Masked::new: `mask` has shape {:?}, but needs size 1 on the last {axes} axes, which hold an event",
             mask.dims(),
         );
-        let draw = Operand::<D>::from(0).expand(base.dims());
-        let shape = check::broadcast(&"Masked::new", &[draw.named("base"), mask.named("mask")]);
+        let dims = check::joint_shape(&"Masked::new", &[("base", base.dims()), ("mask", mask.dims())]);
         // A base of plain numbers would draw on the default device.
         let base = match mask.device() {
             Some(device) if device != base.device() => base.to_device(&device),
             _ => base,
         };
-        Self { base, mask, dims: std::array::from_fn(|axis| shape[axis]) }
+        Self { base, mask, dims }
     }
 
     /// The distribution before the mask.
@@ -80,7 +79,7 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
         self.own_mask().unsqueeze().keep(method, terms)
     }
 
-    pub(crate) fn own_mask(&self) -> Mask<D> {
+    fn own_mask(&self) -> Mask<D> {
         let mask = Operand::from(&self.mask);
         Mask(if mask.number().is_some() { mask.to_device(&self.base.device()) } else { mask })
     }
@@ -108,10 +107,9 @@ impl<P: Distribution<D>, const D: usize> Masked<P, D> {
         if !super::is_int::<P::Kind>() {
             return value;
         }
-        let inputs = [value.named("value"), mask.0.named("mask")];
-        check::tensors(&method, &inputs);
-        let (shape, device) = (check::broadcast(&method, &inputs), self.base.device());
-        let shape: [usize; E] = std::array::from_fn(|axis| shape[axis]);
+        check::tensors(&method, &[value.named("value"), mask.0.named("mask")]);
+        let shape = check::joint_shape(&method, &[("value", value.dims()), ("mask", mask.0.dims())]);
+        let device = self.base.device();
         let left_out = Mask(mask.0.expand(shape)).into_tensor(&device).bool_not();
         let classes = value.with_kind::<Int>().expand(shape).into_tensor(&device);
         Operand::<E>::from(classes.mask_fill(left_out, 0)).with_kind()

@@ -3,7 +3,6 @@
 mod unrounded;
 
 use super::{Cdf, Distribution, InvalidParameter, Support, compound::chosen_placement};
-
 use crate::{
     formula::{self, Domain, Operand, Real, check},
     transform::{
@@ -76,10 +75,7 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Transform for Cu
     #[track_caller]
     fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
         let own = Operand::<D>::from(0).expand(self.0.dims()).unsqueeze::<E>();
-        let value = Operand::<E>::from(0).expand(dims);
-        let shape =
-            check::broadcast(&"CumulativeDistribution", &[own.named("distribution"), value.named("value")]);
-        std::array::from_fn(|axis| shape[axis])
+        check::joint_shape(&"CumulativeDistribution", &[("distribution", own.dims()), ("value", dims)])
     }
 
     #[track_caller]

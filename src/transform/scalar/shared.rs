@@ -3,8 +3,7 @@
 use crate::{
     backend::{self, MAX_RANK, portable},
     formula::{
-        Call, Condition, Domain, NamedOperand, Operand, PARTS, Real, check, validation::InvalidParameter,
-        working_dtype,
+        Call, Condition, Domain, Operand, PARTS, Real, check, validation::InvalidParameter, working_dtype,
     },
     random::Unrounded,
     transform::{
@@ -86,38 +85,32 @@ pub fn checked<S: ScalarBijection, const D: usize, const N: usize>(
     function: &str,
     operands: [Operand<D>; N],
 ) -> [Parameter; N] {
+    let mut inputs = Vec::new();
     for ((name, domain), operand) in S::PARAMETERS.iter().zip(&operands) {
         domain.check(function, name, operand.number());
+        inputs.push(operand.named(name));
     }
-    let inputs = named::<S, D>(&operands, &[]);
     check::tensors(&function, &inputs);
     check::broadcast(&function, &inputs);
     operands.each_ref().map(Parameter::new)
 }
 
+/// The parameters at this rank, with their names.
 #[track_caller]
-fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<Operand<E>> {
+fn operands<S: ScalarBijection, const E: usize>(transform: &S) -> Vec<(&'static str, Operand<E>)> {
     let mut operands = Vec::new();
     for (parameter, (name, _)) in transform.parameters().iter().zip(S::PARAMETERS) {
-        operands.push(parameter.at_rank(S::NAME, name));
+        operands.push((*name, parameter.at_rank(S::NAME, name)));
     }
     operands
-}
-
-/// The parameters, and then the values.
-fn named<'a, S: ScalarBijection, const E: usize>(
-    parameters: &'a [Operand<E>],
-    values: &'a [Operand<E>],
-) -> Vec<NamedOperand<'a>> {
-    let parameters = parameters.iter().zip(S::PARAMETERS).map(|(operand, (name, _))| operand.named(name));
-    parameters.chain(values.iter().map(|value| value.named("value"))).collect()
 }
 
 /// A call that has the parameters as its first inputs.
 #[track_caller]
 pub(super) fn call<S: ScalarBijection, const E: usize>(transform: &S) -> Call<E> {
-    let named = operands(transform).into_iter().zip(S::PARAMETERS);
-    named.fold(Call::new(S::NAME), |call, (operand, (name, _))| call.input(name, operand))
+    operands(transform)
+        .into_iter()
+        .fold(Call::new(S::NAME), |call, (name, operand)| call.input(name, operand))
 }
 
 pub(super) fn ends<S: ScalarBijection>(parameters: &[Real], inverse: bool) -> [Real; 2] {
@@ -163,9 +156,8 @@ pub fn apply<S: ScalarBijection, const E: usize>(map: &S, x: Operand<E>, request
 
 #[track_caller]
 pub fn dims<S: ScalarBijection, const E: usize>(transform: &S, dims: [usize; E]) -> [usize; E] {
-    let (parameters, values) = (operands(transform), [Operand::<1>::from(0).with_rank::<E>().expand(dims)]);
-    let shape = check::broadcast(&S::NAME, &named::<S, E>(&parameters, &values));
-    std::array::from_fn(|axis| shape[axis])
+    let shapes = operands(transform).into_iter().map(|(name, operand)| (name, operand.dims()));
+    check::joint_shape(&S::NAME, &Vec::from_iter(shapes.chain([("value", dims)])))
 }
 
 /// The image of `source`, or its preimage.
@@ -185,7 +177,7 @@ pub fn mapped<S: ScalarBijection, const D: usize>(
             transform.whole_image()
         };
     }
-    let tensors = placement(operands(transform).iter().chain(&values));
+    let tensors = placement(operands(transform).iter().map(|(_, operand)| operand).chain(&values));
     values = match &tensors {
         Some(tensors) => values.map(|end| placed(&end, tensors)),
         // Plain numbers give plain numbers, by way of the host.

@@ -88,9 +88,7 @@ impl<P> MixtureSameFamily<P> {
         let components = components.meeting(&logits.device(), logits.dtype());
         let weight_dims = [&given[..], &vec![1; events]].concat();
         let mixture = Self { weights: Arc::new(weights), weight_dims, components };
-        let [weights, draw] =
-            [mixture.weight_shape::<D>(), dims].map(|dims| Operand::<D>::from(0).expand(dims));
-        check::broadcast(&METHOD, &[weights.named("weights"), draw.named("components")]);
+        check::joint_shape(&METHOD, &[("weights", mixture.weight_shape()), ("components", dims)]);
         mixture
     }
 

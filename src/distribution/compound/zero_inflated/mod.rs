@@ -71,14 +71,14 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let method = format_args!("ZeroInflated::{constructor}");
         let axes = base.event_rank();
         assert!(axes == 0, "{method}: `base` must be univariate, but its event has rank {axes}");
-        let draw = Operand::<D>::from(0).expand(base.dims());
-        let shape = check::broadcast(&method, &[draw.named("base"), gate.named(family.parameters()[0].0)]);
+        let shape =
+            check::joint_shape(&method, &[("base", base.dims()), (family.parameters()[0].0, gate.dims())]);
         let (base, gate) = match check::tensors(&method, &[gate.named("gate")]) {
             (Some(device), Some(dtype)) => (base.meeting(&device, dtype), gate),
             (Some(_), None) => (base, gate),
             (None, _) => (base.clone(), gate.to_device(&base.device())),
         };
-        let shape = std::array::from_fn(|axis| shape[axis]);
+
         Self { base, gate: Batch::new(constructor, family, [gate]).expand(constructor, shape) }
     }
 
