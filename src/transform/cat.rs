@@ -5,7 +5,7 @@ use super::{
     layout::stretch,
     log_det::{Event, add},
     parameter::{placed, placement},
-    parts::gathered,
+    parts::from_parts,
     traits::unknown_image,
 };
 use crate::formula::{Operand, check};
@@ -80,6 +80,10 @@ impl<T: Transform> Cat<T> {
     /// The transforms, in order.
     pub fn parts(&self) -> &[T] {
         &self.parts
+    }
+
+    fn with_each(&self, change: impl Fn(&T) -> T) -> Self {
+        Self { parts: self.parts.iter().map(change).collect(), lengths: self.lengths.clone(), ..*self }
     }
 
     #[track_caller]
@@ -180,7 +184,11 @@ fn along<const E: usize>(mut dims: [usize; E], axis: usize, length: usize) -> [u
 }
 
 impl<T: Transform> Transform for Cat<T> {
-    gathered!();
+    from_parts!();
+
+    fn event_rank(&self) -> usize {
+        self.parts.iter().map(T::event_rank).max().unwrap_or(0)
+    }
 
     #[track_caller]
     fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {

@@ -2,7 +2,7 @@ use super::{
     Applied, Monotone, Parts, Request, Support, Transform,
     log_det::{Event, add},
     parameter::{placed, placement},
-    parts::gathered,
+    parts::from_parts,
     rounding::{Towards, carry_draw},
 };
 use crate::formula::{self, Operand, Real};
@@ -34,10 +34,18 @@ impl<T: Transform> Compose<T> {
     pub fn parts(&self) -> &[T] {
         &self.parts
     }
+
+    fn with_each(&self, change: impl Fn(&T) -> T) -> Self {
+        Self { parts: self.parts.iter().map(change).collect() }
+    }
 }
 
 impl<T: Transform> Transform for Compose<T> {
-    gathered!();
+    from_parts!();
+
+    fn event_rank(&self) -> usize {
+        self.parts.iter().map(T::event_rank).max().unwrap_or(0)
+    }
 
     #[track_caller]
     fn apply_to<const E: usize>(&self, mut value: Operand<E>, request: Request) -> Applied<E> {

@@ -1,6 +1,6 @@
-use super::{Applied, Request, Support, Transform, directions, log_det::Event};
-use crate::formula::{Operand, validation::InvalidParameter};
-use burn::{prelude::*, tensor::DType};
+use super::{Applied, Request, Support, Transform, log_det::Event, parts::from_parts};
+use crate::formula::Operand;
+use burn::prelude::*;
 
 /// A transform whose log-determinant is summed over the last axes, which it keeps with size 1.
 ///
@@ -32,6 +32,14 @@ impl<T: Transform> Independent<T> {
         &self.base
     }
 
+    fn parts(&self) -> &[T] {
+        std::slice::from_ref(&self.base)
+    }
+
+    fn with_each(&self, change: impl Fn(&T) -> T) -> Self {
+        Self { base: change(&self.base), ..*self }
+    }
+
     #[track_caller]
     fn fitting<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
         assert!(self.axes <= E, "Independent: `axes` is {}, but the value's rank is {E}", self.axes);
@@ -40,7 +48,7 @@ impl<T: Transform> Independent<T> {
 }
 
 impl<T: Transform> Transform for Independent<T> {
-    directions!();
+    from_parts!();
 
     #[track_caller]
     fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
@@ -52,10 +60,6 @@ impl<T: Transform> Transform for Independent<T> {
 
     fn event_rank(&self) -> usize {
         self.axes
-    }
-
-    fn is_elementwise(&self) -> bool {
-        self.base.is_elementwise()
     }
 
     #[track_caller]
@@ -74,29 +78,5 @@ impl<T: Transform> Transform for Independent<T> {
 
     fn preimage<const D: usize>(&self, image: Support<D>) -> Support<D> {
         self.base.preimage(image)
-    }
-
-    fn placement(&self) -> Option<(Device, DType)> {
-        self.base.placement()
-    }
-
-    fn detach(&self) -> Self {
-        Self { base: self.base.detach(), ..*self }
-    }
-
-    fn to_device(&self, device: &Device) -> Self {
-        Self { base: self.base.to_device(device), ..*self }
-    }
-
-    fn validate(&self) -> Result<(), InvalidParameter> {
-        self.base.validate()
-    }
-
-    fn is_built_in(&self) -> bool {
-        self.base.is_built_in()
-    }
-
-    fn has_exact_image(&self) -> bool {
-        self.base.has_exact_image()
     }
 }

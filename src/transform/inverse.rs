@@ -1,6 +1,6 @@
-use super::{Applied, Monotone, Request, Support, Transform, directions};
-use crate::formula::{Operand, validation::InvalidParameter};
-use burn::{prelude::*, tensor::DType};
+use super::{Applied, Monotone, Request, Support, Transform, parts::from_parts};
+use crate::formula::Operand;
+use burn::prelude::*;
 
 /// A bijection in the other direction. Make one with [`Transform::inv`].
 ///
@@ -13,21 +13,25 @@ use burn::{prelude::*, tensor::DType};
 /// assert_eq!(ln.base(), &Exp);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct Inverse<T>(T);
+pub struct Inverse<T>(pub(super) T);
 
 impl<T: Transform> Inverse<T> {
-    pub(super) fn new(base: T) -> Self {
-        Self(base)
-    }
-
     /// The bijection that it undoes.
     pub fn base(&self) -> &T {
         &self.0
     }
+
+    fn parts(&self) -> &[T] {
+        std::slice::from_ref(&self.0)
+    }
+
+    fn with_each(&self, change: impl Fn(&T) -> T) -> Self {
+        Self(change(&self.0))
+    }
 }
 
 impl<T: Transform> Transform for Inverse<T> {
-    directions!();
+    from_parts!();
 
     #[track_caller]
     fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
@@ -36,10 +40,6 @@ impl<T: Transform> Transform for Inverse<T> {
 
     fn event_rank(&self) -> usize {
         self.0.event_rank()
-    }
-
-    fn is_elementwise(&self) -> bool {
-        self.0.is_elementwise()
     }
 
     #[track_caller]
@@ -58,30 +58,6 @@ impl<T: Transform> Transform for Inverse<T> {
 
     fn preimage<const D: usize>(&self, image: Support<D>) -> Support<D> {
         self.0.image(image)
-    }
-
-    fn placement(&self) -> Option<(Device, DType)> {
-        self.0.placement()
-    }
-
-    fn detach(&self) -> Self {
-        Self(self.0.detach())
-    }
-
-    fn to_device(&self, device: &Device) -> Self {
-        Self(self.0.to_device(device))
-    }
-
-    fn validate(&self) -> Result<(), InvalidParameter> {
-        self.0.validate()
-    }
-
-    fn is_built_in(&self) -> bool {
-        self.0.is_built_in()
-    }
-
-    fn has_exact_image(&self) -> bool {
-        self.0.has_exact_image()
     }
 }
 

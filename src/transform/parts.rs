@@ -84,47 +84,39 @@ macro_rules! tuples {
 }
 tuples!(A a, B b, C c, D d, E e, F f, G g, H h);
 
-/// The methods of [`Transform`] that only gather what the `parts` say.
-macro_rules! gathered {
+/// The methods of [`Transform`] that only gather what the `parts()` say, or change each by `with_each`.
+macro_rules! from_parts {
     () => {
         $crate::transform::directions!();
 
-        fn event_rank(&self) -> usize {
-            self.parts.iter().map(T::event_rank).max().unwrap_or(0)
-        }
-
         fn is_elementwise(&self) -> bool {
-            self.parts.iter().all(T::is_elementwise)
+            self.parts().iter().all(T::is_elementwise)
         }
 
         fn placement(&self) -> Option<(Device, burn::tensor::DType)> {
-            self.parts.iter().find_map(T::placement)
+            self.parts().iter().find_map(T::placement)
         }
 
         fn detach(&self) -> Self {
-            let mut changed = self.clone();
-            changed.parts = self.parts.iter().map(T::detach).collect();
-            changed
+            self.with_each(T::detach)
         }
 
         fn to_device(&self, device: &Device) -> Self {
-            let mut changed = self.clone();
-            changed.parts = self.parts.iter().map(|part| part.to_device(device)).collect();
-            changed
+            self.with_each(|part| part.to_device(device))
         }
 
         fn validate(&self) -> Result<(), $crate::formula::validation::InvalidParameter> {
-            self.parts.iter().try_for_each(T::validate)
+            self.parts().iter().try_for_each(T::validate)
         }
 
         fn is_built_in(&self) -> bool {
-            self.parts.iter().all(T::is_built_in)
+            self.parts().iter().all(T::is_built_in)
         }
 
         fn has_exact_image(&self) -> bool {
-            self.parts.iter().all(T::has_exact_image)
+            self.parts().iter().all(T::has_exact_image)
         }
     };
 }
 
-pub(super) use gathered;
+pub(super) use from_parts;

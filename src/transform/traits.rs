@@ -179,7 +179,7 @@ pub trait Transform: Clone + Debug + Send + Sync {
 
     /// The same bijection, in the other direction.
     fn inv(&self) -> Inverse<Self> {
-        Inverse::new(self.clone())
+        Inverse(self.clone())
     }
 
     /// This bijection, and then `next`.

@@ -58,8 +58,6 @@ impl Affine {
     }
 }
 
-scalar!(Affine);
-
 impl Monotone for Affine {
     fn direction<const E: usize>(&self) -> Operand<E> {
         self.scale()

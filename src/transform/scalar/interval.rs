@@ -20,8 +20,6 @@ impl Interval {
     }
 }
 
-scalar!(Interval);
-
 impl ScalarBijection for Interval {
     const NAME: &str = "biject_to";
     const PARAMETERS: &[(&str, Domain)] = &[("low", Domain::BelowInfinity), ("high", Domain::Anything)];

@@ -30,7 +30,6 @@ pub struct Exp;
 #[doc(alias = "SoftplusTransform")]
 pub struct Softplus;
 
-scalar!(Exp, Softplus);
 impl Monotone for Exp {}
 impl Monotone for Softplus {}
 

@@ -41,8 +41,6 @@ impl Power {
     }
 }
 
-scalar!(Power);
-
 impl Monotone for Power {
     fn direction<const E: usize>(&self) -> Operand<E> {
         self.exponent()

@@ -188,10 +188,8 @@ pub fn mapped<S: ScalarBijection, const D: usize>(
         |inputs, inverse| {
             let (parameters, values) = inputs.split_at(S::PARAMETERS.len());
             let [low, high] = ends::<S>(parameters, *inverse);
-            let [first, second] = [values[0], values[1]].map(|end| {
-                let within = end.less(low).select(low, end.greater(high).select(high, end));
-                evaluate::<S>(within, parameters, *inverse)[0]
-            });
+            let [first, second] = [values[0], values[1]]
+                .map(|end| evaluate::<S>(end.clamp(low, high), parameters, *inverse)[0]);
             [first.min(second), first.max(second)]
         },
     );
@@ -218,73 +216,4 @@ pub fn validate<S: ScalarBijection>(transform: &S) -> Result<(), InvalidParamete
         InvalidParameter::check(S::NAME, name, domain.rule(), &shape, &values, holds)?;
     }
     Ok(())
-}
-
-/// Implements `Transform` for a [`ScalarBijection`].
-macro_rules! scalar {
-    ($($type:ty),*) => {$(
-        const _: () = {
-            use burn::{prelude::*, tensor::DType};
-            use $crate::{
-                formula::{Operand, validation::InvalidParameter},
-                transform::{
-                    Applied, Request, Support, Transform, directions, parameter::Parameter, scalar::{shared, unrounded},
-                },
-            };
-
-            impl Transform for $type {
-                directions!();
-
-                #[track_caller]
-                fn apply_to<const E: usize>(&self, input: Operand<E>, request: Request) -> Applied<E> {
-                    match request.unrounded {
-                        true => unrounded::apply(self, input, request),
-                        false => shared::apply(self, input, request),
-                    }
-                }
-
-                #[track_caller]
-                fn forward_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
-                    shared::dims(self, dims)
-                }
-
-                #[track_caller]
-                fn inverse_dims<const E: usize>(&self, dims: [usize; E]) -> [usize; E] {
-                    shared::dims(self, dims)
-                }
-
-                fn image<const D: usize>(&self, domain: Support<D>) -> Support<D> {
-                    shared::ScalarBijection::image_of(self, domain)
-                }
-
-                fn preimage<const D: usize>(&self, image: Support<D>) -> Support<D> {
-                    shared::mapped(self, image, true)
-                }
-
-                fn placement(&self) -> Option<(Device, DType)> {
-                    shared::own_placement(self)
-                }
-
-                fn detach(&self) -> Self {
-                    shared::with_each(self, Parameter::detach)
-                }
-
-                fn to_device(&self, device: &Device) -> Self {
-                    shared::with_each(self, |parameter| parameter.to_device(device))
-                }
-
-                fn validate(&self) -> Result<(), InvalidParameter> {
-                    shared::validate(self)
-                }
-
-                fn is_built_in(&self) -> bool {
-                    true
-                }
-
-                fn has_exact_image(&self) -> bool {
-                    true
-                }
-            }
-        };
-    )*};
 }

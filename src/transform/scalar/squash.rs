@@ -38,7 +38,6 @@ pub struct Sigmoid;
 #[doc(alias = "TanhTransform")]
 pub struct Tanh;
 
-scalar!(Sigmoid, Tanh);
 impl Monotone for Sigmoid {}
 impl Monotone for Tanh {}
 
