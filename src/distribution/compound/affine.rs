@@ -76,24 +76,13 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
     type Kind = Float;
 
     forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
-    forward!(0: nearest_atom, validate);
+    forward!(0: nearest_atom, validate, sample_with, sample_unrounded);
     log_prob_from_masked!();
 
     #[track_caller]
     fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         self.0.prob(value)
-    }
-
-    #[track_caller]
-    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.0.sample_with(key, shape)
-    }
-
-    #[track_caller]
-    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.0.sample_unrounded(key, shape)
     }
 
     fn detach(&self) -> Self {
@@ -116,17 +105,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
 }
 
 impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Affine<P> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.0.rsample_with(key, shape)
-    }
-
-    #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
-        check_rank!(E >= D);
-        self.0.rsample_and_log_prob_with(key, shape)
-    }
+    forward!(0: rsample_with, rsample_and_log_prob_with);
 }
 
 impl<P: Entropy<D> + Distribution<D, Kind = Float>, const D: usize> Entropy<D> for Affine<P> {

@@ -57,6 +57,11 @@ impl<const E: usize> Atom<E> {
         })
     }
 
+    /// 1 − `hit`.
+    pub(crate) fn missed(&self) -> Tensor<E> {
+        self.hit.clone().neg().add_scalar(1.0)
+    }
+
     /// The atom where it is hit, and `otherwise` elsewhere.
     pub(crate) fn or(&self, otherwise: Tensor<E>) -> Tensor<E> {
         let inputs = [(&self.hit).into(), (&self.point).into(), otherwise.into()];

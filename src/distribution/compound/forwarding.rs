@@ -1,6 +1,6 @@
 //! The methods that a wrapper leaves to something else.
 
-/// Methods of `Distribution` that give what this field gives.
+/// Methods of `Distribution` and `Reparameterized` that give what this field gives.
 macro_rules! forward {
     ($field:tt: $($method:ident),*) => {
         $(forward!($field $method);)*
@@ -22,6 +22,19 @@ macro_rules! forward {
     ($field:tt nearest_atom) => {
         fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
             self.$field.nearest_atom(value)
+        }
+    };
+    ($field:tt sample_with) => { forward!($field draw sample_with -> Tensor<E, Self::Kind>); };
+    ($field:tt sample_unrounded) => { forward!($field draw sample_unrounded -> Operand<E, Self::Kind>); };
+    ($field:tt rsample_with) => { forward!($field draw rsample_with -> Tensor<E>); };
+    ($field:tt rsample_and_log_prob_with) => {
+        forward!($field draw rsample_and_log_prob_with -> (Draw<E>, Tensor<E>));
+    };
+    ($field:tt draw $method:ident -> $result:ty) => {
+        #[track_caller]
+        fn $method<const E: usize>(&self, key: Key, shape: [usize; E]) -> $result {
+            check_rank!(E >= D);
+            self.$field.$method(key, shape)
         }
     };
 }

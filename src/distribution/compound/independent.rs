@@ -61,24 +61,8 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
     type Kind = P::Kind;
 
     forward!(base: dims, device, support, density_support, entry_mask, reads_unrounded, has_atoms);
-    forward!(base: nearest_atom, validate);
-
-    #[track_caller]
-    fn log_prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.sum_event(self.base.log_prob(value))
-    }
-
-    #[track_caller]
-    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E, P::Kind> {
-        check_rank!(E >= D);
-        self.base.sample_with(key, shape)
-    }
-
-    #[track_caller]
-    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
-        self.base.sample_unrounded(key, shape)
-    }
+    forward!(base: nearest_atom, validate, sample_with, sample_unrounded);
+    log_prob_from_masked!();
 
     fn detach(&self) -> Self {
         Self { base: self.base.detach(), ..*self }
@@ -112,11 +96,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
 }
 
 impl<P: Reparameterized<D>, const D: usize> Reparameterized<D> for Independent<P> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.base.rsample_with(key, shape)
-    }
+    forward!(base: rsample_with);
 
     #[track_caller]
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {

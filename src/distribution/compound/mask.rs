@@ -67,20 +67,10 @@ impl<const D: usize> Mask<D> {
     pub(crate) fn spoil(&self, terms: Tensor<D>) -> Tensor<D> {
         formula::map(|[term, marked]| term.nan_unless(marked.equal(0.0)), [terms.into(), self.0.clone()])
     }
-
-    /// [`keep`](Self::keep), for terms that each cover the last `axes` axes and cannot be split. One whose
-    /// entries are kept only in part is NaN.
-    #[track_caller]
-    pub(crate) fn keep_whole(&self, method: &'static str, terms: Tensor<D>, axes: usize) -> Tensor<D> {
-        let terms = match self.partial(D - axes..D) {
-            Some(partial) => partial.spoil(terms),
-            None => terms,
-        };
-        self.any(D - axes..D).keep(method, terms.into())
-    }
 }
 
-/// [`Mask::keep_whole`], if there is a mask.
+/// [`Mask::keep`], if there is a mask, for terms that each cover the last `axes` axes and cannot be split. One whose
+/// entries are kept only in part is NaN.
 #[track_caller]
 pub fn kept<const D: usize>(
     mask: Option<&Mask<D>>,
@@ -88,8 +78,10 @@ pub fn kept<const D: usize>(
     terms: Tensor<D>,
     axes: usize,
 ) -> Tensor<D> {
-    match mask {
-        Some(mask) => mask.keep_whole(method, terms, axes),
+    let Some(mask) = mask else { return terms };
+    let terms = match mask.partial(D - axes..D) {
+        Some(partial) => partial.spoil(terms),
         None => terms,
-    }
+    };
+    mask.any(D - axes..D).keep(method, terms.into())
 }

@@ -26,7 +26,7 @@ impl<P> MixtureSameFamily<P> {
         let each = self.components.nearest_atom(value);
         let call = Call::new(METHOD).input("weights", self.lined_up(true).detach());
         let call = call.input("components", each.point).input("components", each.hit);
-        let call = call.input("value", Operand::from(value).detach()).along([self.axis::<D, E>()]);
+        let call = call.input("value", Operand::from(value).detach()).along([self.axis::<E>()]);
         let [point, hit] = call.reduce(|[ln_weight, point, hit, x]| {
             let nearness = if_live(ln_weight, x.equal(point).select(0.0, -(x - point).abs())).detach();
             let nearest = nearness.less(row::max(nearness)).select(f64::NEG_INFINITY, point);
@@ -49,8 +49,7 @@ impl<P> MixtureSameFamily<P> {
         let float = value.cast(&device, log_probs.dtype()).into_tensor(&device);
         let hits = kept(mask, METHOD, self.components.nearest_atom(&float).of_draw(&value).hit, 0);
         let hits = sum_last(hits.into(), self.components.event_rank());
-        let call =
-            Call::new(METHOD).input("weights", self.lined_up(true).detach()).along([self.axis::<D, E>()]);
+        let call = Call::new(METHOD).input("weights", self.lined_up(true).detach()).along([self.axis::<E>()]);
         call.input("components", hits).input("components", log_probs).map(|[ln_weight, hits, log_prob]| {
             // Of weight 0, a component with more atoms has no finite slope to give.
             let has_most = hits.equal(row::max(if_live(ln_weight, hits)));

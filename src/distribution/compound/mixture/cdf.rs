@@ -79,7 +79,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
             (true, false) => "MixtureSameFamily::sf",
             (true, true) => "MixtureSameFamily::log_sf",
         };
-        self.check_axis::<D, E>(method, "`value` has shape", x.dims());
+        self.check_axis(method, "`value` has shape", x.dims());
         // The plain side that is summed: for a logarithm, the other one, which holds its digits near 0.
         let side = self.components.side(x.clone(), Tail { upper: upper != log, log: false }, strictly);
         let with_side =
@@ -101,7 +101,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for MixtureSameFamily<P> {
         check_rank!(E >= D);
         let p = probability.into_operand();
         Domain::Probability.check("MixtureSameFamily::icdf", "probability", p.number());
-        self.check_axis::<D, E>("MixtureSameFamily::icdf", "`probability` has shape", p.dims());
+        self.check_axis("MixtureSameFamily::icdf", "`probability` has shape", p.dims());
         let x = self.detach().search(&p.detach());
         if !self.components.has_atoms() {
             return self.moving(x, p);

@@ -1,7 +1,6 @@
 //! Keeps one component's draw: the one whose log weight is greatest once Gumbel noise is added.
 
 use super::MixtureSameFamily;
-
 use crate::{
     distribution::{Distribution, compound::is_float},
     formula::{Call, Operand, check, row, working_dtype},
@@ -26,52 +25,38 @@ impl<P> MixtureSameFamily<P> {
         P: Distribution<D>,
     {
         Operand::<D>::from(0).expand(self.dims()).expand_in(METHOD, "a draw", shape);
-        self.check_axis::<D, E>(METHOD, "the shape is", shape);
-        let ([choice_key, draw_key], axis) = (key.split(), self.axis::<D, E>());
+        self.check_axis(METHOD, "the shape is", shape);
+        let ([choice_key, draw_key], axis) = (key.split(), self.axis::<E>());
         shape[axis] = self.weight_shape::<E>()[axis];
         (choice_key, draw_key, shape)
     }
 
-    pub(super) fn chosen<const D: usize, const E: usize>(
-        &self,
-        key: Key,
-        draws: Operand<E, P::Kind>,
-    ) -> Operand<E, P::Kind>
-    where
-        P: Distribution<D>,
-    {
-        choose(key, self.lined_up::<E>(true).detach(), draws, self.axis::<D, E>())
+    /// One of the components' `draws` for each event. Invalid weights give NaN, in a float.
+    pub(super) fn choose<const E: usize, K: Basic>(&self, key: Key, draws: Operand<E, K>) -> Operand<E, K> {
+        let (ln_weights, axis) = (self.lined_up::<E>(true).detach(), self.axis::<E>());
+        let tensor = draws.clone().into_tensor(&draws.device().unwrap_or_default());
+        let [mut shape, mut choices] = [draws.dims(); 2];
+        shape[axis] = 1;
+        choices[axis + 1..].fill(1);
+        if shape.contains(&0) {
+            return Operand::from(Tensor::<E, K>::empty(shape, (&tensor.device(), tensor.dtype())))
+                .with_kind();
+        }
+        // Scores in half precision would often tie.
+        let (device, dtype) = check::placement(&METHOD, &[ln_weights.named("weights")]);
+        let each = ln_weights.cast(&device, working_dtype(dtype)).expand(choices);
+        let chosen = Call::new(METHOD).input("weights", each).along([axis]).key(key).reduce(|[ln_weight]| {
+            let score = ln_weight - Stream::current().uniform().exponential().ln();
+            let score = row::stored(score.is_nan().select(0.0, score));
+            row::max(score.equal(row::max(score)).select(row::position(), 0.0))
+        });
+        let choices = chosen.cast(IntDType::I32).expand(shape);
+        if !is_float::<K>() {
+            return Operand::from(tensor.gather(axis, choices)).with_kind();
+        }
+        let draw = draws.with_kind::<Float>().with_each_tensor(|each| each.gather(axis, choices.clone()));
+        let call = Call::new(METHOD).input("components", &draw).input("weights", ln_weights).along([axis]);
+        draw.stored_as(call.reduce(|[draw, ln_weight]| draw.nan_unless(row::max(ln_weight).is_finite())))
+            .with_kind()
     }
-}
-
-/// The components lie along `axis`, and an event on the axes after it. Invalid weights give NaN, in a float.
-fn choose<const E: usize, K: Basic>(
-    key: Key,
-    ln_weights: Operand<E>,
-    draws: Operand<E, K>,
-    axis: usize,
-) -> Operand<E, K> {
-    let tensor = draws.clone().into_tensor(&draws.device().unwrap_or_default());
-    let [mut shape, mut choices] = [draws.dims(); 2];
-    shape[axis] = 1;
-    choices[axis + 1..].fill(1);
-    if shape.contains(&0) {
-        return Operand::from(Tensor::<E, K>::empty(shape, (&tensor.device(), tensor.dtype()))).with_kind();
-    }
-    // Scores in half precision would often tie.
-    let (device, dtype) = check::placement(&METHOD, &[ln_weights.named("weights")]);
-    let each = ln_weights.cast(&device, working_dtype(dtype)).expand(choices);
-    let chosen = Call::new(METHOD).input("weights", each).along([axis]).key(key).reduce(|[ln_weight]| {
-        let score = ln_weight - Stream::current().uniform().exponential().ln();
-        let score = row::stored(score.is_nan().select(0.0, score));
-        row::max(score.equal(row::max(score)).select(row::position(), 0.0))
-    });
-    let choices = chosen.cast(IntDType::I32).expand(shape);
-    if !is_float::<K>() {
-        return Operand::from(tensor.gather(axis, choices)).with_kind();
-    }
-    let draw = draws.with_kind::<Float>().with_each_tensor(|each| each.gather(axis, choices.clone()));
-    let call = Call::new(METHOD).input("components", &draw).input("weights", ln_weights).along([axis]);
-    draw.stored_as(call.reduce(|[draw, ln_weight]| draw.nan_unless(row::max(ln_weight).is_finite())))
-        .with_kind()
 }

@@ -59,6 +59,7 @@ pub struct MixtureSameFamily<P> {
     weights: Arc<dyn AnyCategorical>,
     /// The shape of the weights, followed by a 1 for each axis of an event.
     weight_dims: Vec<usize>,
+    event_rank: usize,
     components: P,
 }
 
@@ -87,7 +88,7 @@ impl<P> MixtureSameFamily<P> {
         );
         let components = components.meeting(&logits.device(), logits.dtype());
         let weight_dims = [&given[..], &vec![1; events]].concat();
-        let mixture = Self { weights: Arc::new(weights), weight_dims, components };
+        let mixture = Self { weights: Arc::new(weights), weight_dims, event_rank: events, components };
         check::joint_shape(&METHOD, &[("weights", mixture.weight_shape()), ("components", dims)]);
         mixture
     }
@@ -123,23 +124,17 @@ impl<P> MixtureSameFamily<P> {
     }
 
     /// The component axis, at rank `E`.
-    fn axis<const D: usize, const E: usize>(&self) -> usize
-    where
-        P: Distribution<D>,
-    {
-        E - 1 - self.components.event_rank()
+    fn axis<const E: usize>(&self) -> usize {
+        E - 1 - self.event_rank
     }
 
     /// The least support of its kind that holds those of all the components.
-    fn spanning<const D: usize>(&self, support: Support<D>) -> Support<D>
-    where
-        P: Distribution<D>,
-    {
+    fn spanning<const D: usize>(&self, support: Support<D>) -> Support<D> {
         support.widened(|end, side| {
             if let Some(number) = end.number() {
                 return number.into();
             }
-            let call = Call::new("MixtureSameFamily").inputs([end, side.into()]).along([self.axis::<D, D>()]);
+            let call = Call::new("MixtureSameFamily").inputs([end, side.into()]).along([self.axis::<D>()]);
             // A component of weight 0 may be NaN.
             call.reduce(|[end, side]| row::max(end.is_nan().select(f64::NEG_INFINITY, end * side)) * side)
                 .into()
@@ -171,8 +166,8 @@ impl<P> MixtureSameFamily<P> {
     where
         P: Distribution<D>,
     {
-        self.check_axis::<D, E>(method, "`value` has shape", value.dims());
-        let (axis, own) = (self.axis::<D, E>(), self.components.entry_mask().map(|own| own.unsqueeze()));
+        self.check_axis(method, "`value` has shape", value.dims());
+        let (axis, own) = (self.axis::<E>(), self.components.entry_mask().map(|own| own.unsqueeze()));
         let (mut lns, mask) =
             (self.components.masked_log_prob(value.clone(), mask), Mask::both(own, mask.cloned()));
         let plain = (mask.is_none() && has_slope_at_zero(&self.components, &lns))
@@ -192,11 +187,8 @@ impl<P> MixtureSameFamily<P> {
     }
 
     #[track_caller]
-    fn check_axis<const D: usize, const E: usize>(&self, method: &str, name: &str, dims: [usize; E])
-    where
-        P: Distribution<D>,
-    {
-        let axis = self.axis::<D, E>();
+    fn check_axis<const E: usize>(&self, method: &str, name: &str, dims: [usize; E]) {
+        let axis = self.axis::<E>();
         assert!(
             dims[axis] == 1,
             "{method}: {name} {dims:?}, but needs size 1 on axis {axis}, where the components lie"
@@ -228,8 +220,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
     log_prob_from_masked!();
 
     fn dims(&self) -> [usize; D] {
-        let (weights, components, own) =
-            (self.weight_shape::<D>(), self.components.dims(), self.axis::<D, D>());
+        let (weights, components, own) = (self.weight_shape::<D>(), self.components.dims(), self.axis::<D>());
         std::array::from_fn(|axis| match components[axis] {
             _ if axis == own => 1,
             1 => weights[axis],
@@ -252,13 +243,13 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
         check_rank!(E >= D);
         let (choice_key, draw_key, all) = self.to_draw(key, shape);
         let draws = Value::<D, E, _>::into_operand(self.components.sample_with(draw_key, all));
-        self.chosen(choice_key, draws).into_tensor(&self.device())
+        self.choose(choice_key, draws).into_tensor(&self.device())
     }
 
     #[track_caller]
     fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E, P::Kind> {
         let (choice_key, draw_key, all) = self.to_draw(key, shape);
-        self.chosen(choice_key, self.components.sample_unrounded(draw_key, all))
+        self.choose(choice_key, self.components.sample_unrounded(draw_key, all))
     }
 
     fn detach(&self) -> Self {
@@ -279,7 +270,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for MixtureSameFamily<P
     }
 
     fn entry_mask(&self) -> Option<Mask<D>> {
-        let axis = self.axis::<D, D>();
+        let axis = self.axis::<D>();
         self.components.entry_mask().map(|mask| mask.any(axis..axis + 1))
     }
 

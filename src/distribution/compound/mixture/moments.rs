@@ -2,7 +2,7 @@
 
 use super::{MixtureSameFamily, term};
 use crate::{
-    distribution::Moments,
+    distribution::{Moments, family::deviation},
     formula::{Call, Real, row},
 };
 use burn::Tensor;
@@ -25,7 +25,7 @@ impl<P> MixtureSameFamily<P> {
         P: Moments<D>,
     {
         let call = Call::new(method).input("weights", self.lined_up(false));
-        call.input("components", self.components.mean()).along([self.axis::<D, D>()])
+        call.input("components", self.components.mean()).along([self.axis::<D>()])
     }
 
     fn spread<const D: usize>(&self, method: &'static str, root: bool) -> Tensor<D>
@@ -38,8 +38,7 @@ impl<P> MixtureSameFamily<P> {
             let [estimate, rest] = mean_in_parts(weight.detach(), mean.detach());
             let square = variance + (gap(mean, estimate) - rest).powi(2);
             let variance = row::sum(term(weight, square).checked_result(true.into()));
-            if *root { variance.equal(0.0).select(0.0, variance.sqrt()) } else { variance }
-                .checked_result(true.into())
+            if *root { deviation(variance) } else { variance }.checked_result(true.into())
         })
     }
 }

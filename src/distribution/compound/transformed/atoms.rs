@@ -4,28 +4,22 @@ use super::Transformed;
 use crate::{
     distribution::{
         Distribution, Support,
-        compound::{Atom, Mask, atom::detached},
+        compound::{Atom, atom::detached},
     },
     formula::{self, Operand, Real, storage},
     transform::{Request, Transform, log_det::sum_last},
 };
 use burn::prelude::*;
 
-/// An atom of the base, and where the transform takes it.
-pub struct Carried<const E: usize> {
-    /// It has no gradient, and is hit where the value counts as `image`.
-    pub source: Atom<E>,
-    pub image: Tensor<E>,
-}
-
 impl<P, T: Transform> Transformed<P, T> {
-    /// The atom that is nearest to `x`, the inverse of `y`.
+    /// The base's atom that is nearest to `x`, the inverse of `y`, and where the transform takes it. The atom has no
+    /// gradient, and is hit where `y` counts as that image.
     pub(super) fn carried<const D: usize, const E: usize>(
         &self,
         x: &Tensor<E>,
         y: &Operand<E>,
         domain: &Support<E>,
-    ) -> Carried<E>
+    ) -> (Atom<E>, Tensor<E>)
     where
         P: Distribution<D, Kind = Float>,
     {
@@ -46,7 +40,7 @@ impl<P, T: Transform> Transformed<P, T> {
         let hit =
             formula::map(|[hit, misses]| misses.equal(0.0).select(1.0, hit), [hit.into(), misses.into()]);
         let source = Atom::new(point, hit);
-        Carried { source: if rank == 0 && !domain.is_discrete() { source.of_draw(y) } else { source }, image }
+        (if rank == 0 && !domain.is_discrete() { source.of_draw(y) } else { source }, image)
     }
 
     pub(super) fn atom_near<const D: usize, const E: usize>(&self, y: &Tensor<E>) -> Atom<E>
@@ -55,19 +49,12 @@ impl<P, T: Transform> Transformed<P, T> {
     {
         let domain = self.base.density_support().unsqueeze();
         let y = &y.into();
-        let Carried { source, image } = self.carried(&self.pull_back(y, &domain).0.tensor(), y, &domain);
+        let (source, image) = self.carried(&self.pull_back(y, &domain).0.tensor(), y, &domain);
         if self.transform.is_elementwise() {
             return Atom::new(image, source.hit);
         }
-        let misses = sum_last(Operand::from(source.hit.neg().add_scalar(1.0)), self.transform.event_rank());
+        let misses = sum_last(source.missed().into(), self.transform.event_rank());
         Atom::new(image, formula::map(|[misses]| misses.equal(0.0).select(1.0, 0.0), [misses.into()]))
-    }
-}
-
-impl<const E: usize> Carried<E> {
-    /// Keeps the entries that have a density, and so a Jacobian.
-    pub fn stretched(&self) -> Mask<E> {
-        Mask::of(self.source.hit.clone().neg().add_scalar(1.0))
     }
 }
 

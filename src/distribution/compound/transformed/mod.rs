@@ -251,8 +251,9 @@ impl<P, T: Transform> Transformed<P, T> {
         let domain = self.base.density_support().unsqueeze();
         let (mut x, log_det) = self.pull_back(&y, &domain);
         if self.base.has_atoms() {
-            let carried = self.carried(&x.tensor(), &y, &domain);
-            (x, stretched) = (carried.source.or_draw(x), Mask::both(stretched, Some(carried.stretched())));
+            let (atom, _) = self.carried(&x.tensor(), &y, &domain);
+            // Only the entries that have a density have a Jacobian.
+            (x, stretched) = (atom.or_draw(x), Mask::both(stretched, Some(Mask::of(atom.missed()))));
         }
         let x = x.stored_as(self.scorable(x.tensor(), &log_det));
         let log_det = kept(stretched.as_ref(), "log_prob", log_det, rank);
@@ -287,7 +288,7 @@ impl<P, T: Transform> Transformed<P, T> {
     }
 
     /// The base's log density and a log-determinant, each over the whole event.
-    pub(crate) fn over_event<const D: usize, const E: usize>(
+    fn over_event<const D: usize, const E: usize>(
         &self,
         log_prob: Tensor<E>,
         log_det: Tensor<E>,

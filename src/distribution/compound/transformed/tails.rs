@@ -21,7 +21,7 @@ impl<P, T: Monotone> Transformed<P, T> {
         let domain = self.base.density_support().unsqueeze();
         let (mut x, log_det) = self.pull_back(y, &domain);
         if self.base.has_atoms() {
-            x = self.carried(&x.tensor(), y, &domain).source.or_draw(x);
+            x = self.carried(&x.tensor(), y, &domain).0.or_draw(x);
         }
         let (y, whole) = (&y.tensor(), self.transform.image(Support::<E>::Real));
         let [low, high] =

@@ -9,6 +9,7 @@ use crate::{
     distribution::{
         Batch, Distribution, Family, InvalidParameter, Moments, Support,
         chance::{Chance, Trial},
+        family::deviation,
     },
     formula::{
         self, Call, Domain, Method, Operand, Options, PartsOf, Real, Value, check, check_rank, detached,
@@ -337,7 +338,7 @@ impl<P: Moments<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let moments = [self.base.mean(), self.base.variance()].map(|moment| self.beside(moment.into()));
         self.apply(method, moments, root, |gate, [mean, variance], root| {
             let variance = gate.q.mul_or_zero(variance + gate.p.mul_or_zero(mean).mul_or_zero(mean));
-            if root { variance.equal(0.0).select(0.0, variance.sqrt()) } else { variance }
+            if root { deviation(variance) } else { variance }
         })
     }
 }
