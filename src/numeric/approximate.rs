@@ -50,11 +50,11 @@ pub fn approx_exp<const D: usize>(x: impl Into<Operand<D>>, method: ApproxExp) -
     let call = Call::new("approx_exp").input("x", x);
     match method {
         ApproxExp::Exact => call.map(|[x]| x.exp()),
-        ApproxExp::Clipped { low } => call.input("low", low).map(|[x, low]| clip(x, low, 0.0).exp()),
-        ApproxExp::Shifted { low } => call.input("low", low).map(|[x, low]| shifted(clip(x, low, 0.0), low)),
+        ApproxExp::Clipped { low } => call.input("low", low).map(|[x, low]| x.clamp(low, 0.0).exp()),
+        ApproxExp::Shifted { low } => call.input("low", low).map(|[x, low]| shifted(x.clamp(low, 0.0), low)),
         ApproxExp::Linear { a } => {
             Domain::Positive.check("approx_exp", "a", Some(a));
-            call.input("a", a).map(|[x, a]| clip(x.mul_sub_exact(a, -1.0), 0.0.into(), 1.0))
+            call.input("a", a).map(|[x, a]| x.mul_sub_exact(a, -1.0).clamp(0.0, 1.0))
         }
     }
 }
@@ -80,11 +80,7 @@ pub fn approx_reciprocal<const D: usize>(x: impl Into<Operand<D>>, a: Option<f64
     assert!(low <= 1.0, "approx_reciprocal: `low` must be at most 1, found {low}");
     let call = Call::new("approx_reciprocal").input("x", x);
     let Some(a) = a else { return call.map(|[x]| x.recip()) };
-    call.inputs([a, low]).map(|[x, a, low]| clip((1.0 - x).mul_sub_exact(a, -1.0), low, 1.0))
-}
-
-fn clip(x: Real, low: Real, high: f64) -> Real {
-    x.less(low).select(low, x.greater(high).select(high, x))
+    call.inputs([a, low]).map(|[x, a, low]| (1.0 - x).mul_sub_exact(a, -1.0).clamp(low, 1.0))
 }
 
 /// eˣ − exp(low), which does not cancel for x near `low`.

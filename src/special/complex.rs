@@ -65,24 +65,20 @@ pub fn logsumexp_complex<const D: usize>(
     let parts = call.reduce(|[re, im]| {
         let peak = row::max(re.detach());
         let origin = row::max(re.equal(peak).select(im.detach(), f64::NEG_INFINITY));
-        let [ties, across, up] = term([re, im, peak, origin]).map(row::sum);
-        logarithm_of_sums([peak, origin, ties, across, up])
+        let [ties, across, up] = term(re, im, peak, origin).map(row::sum);
+        let (u, sum) = (across + (ties - 1.0), [ties + across, up]);
+        let ln = ln_size(sum, u * (2.0 + u) + up * up).with_partials(&sum, |i, _| over_squared_norm(sum)[i]);
+        unless_empty(peak, [peak + ln, Phase::of(origin).turned(up.atan2(sum[0]))])
     });
     parts.into()
 }
 
 /// The terms that equal the greatest are counted apart, and leave their derivatives in the others' sum.
-fn term([re, im, peak, origin]: [Real; 4]) -> [Real; 3] {
+fn term(re: Real, im: Real, peak: Real, origin: Real) -> [Real; 3] {
     let (sin, cos) = Phase::of(im).sin_cos_from(Phase::of(origin), 1.0);
     let (size, tie) = (relative_size(re, peak), re.equal(peak) & im.equal(origin));
     let across = (size * cos).with_value(tie.select(0.0, size * cos));
     [tie.select(1.0, 0.0), across, size * sin].map(|part| re.equal(f64::NEG_INFINITY).select(0.0, part))
-}
-
-fn logarithm_of_sums([peak, origin, ties, across, up]: [Real; 5]) -> [Real; 2] {
-    let (u, sum) = (across + (ties - 1.0), [ties + across, up]);
-    let ln = ln_size(sum, u * (2.0 + u) + up * up).with_partials(&sum, |i, _| over_squared_norm(sum)[i]);
-    unless_empty(peak, [peak + ln, Phase::of(origin).turned(up.atan2(sum[0]))])
 }
 
 fn relative_size(re: Real, peak: Real) -> Real {

@@ -60,18 +60,11 @@ mod wide_exp;
 
 pub use bessel::{i0, i0e, i1, i1e, k0, k0e, k1, k1e, log_i0};
 pub use complex::{logaddexp_complex, logsumexp_complex};
-pub use error::{dawsn, erf, erf_inv, erfc, erfc_inv, erfcx, log_ndtr, ndtr, ndtri, ndtri_exp, owens_t};
-pub use gamma::{
-    beta, digamma, gamma, gammasgn, lbeta, lchoose, lgamma, multigammaln, poch, polygamma, zeta,
-};
-pub use incomplete_beta::{betainc, betainc_inv, betaincc, log_betainc, log_betaincc};
-pub use incomplete_gamma::{
-    igamma, igamma_grad_a, igamma_inv, igammac, igammac_inv, log_igamma, log_igammac, random_gamma_grad,
-};
-pub use log_space::{
-    boxcox, boxcox1p, entr, expit, expm1, kl_div, log_expit, log1mexp, log1pmx, logaddexp, logaddexp2, logit,
-    logsubexp, rel_entr, softplus, softplus_inv, xlog1py, xlogy,
-};
+pub use error::*;
+pub use gamma::*;
+pub use incomplete_beta::*;
+pub use incomplete_gamma::*;
+pub use log_space::*;
 pub use reduction::*;
 pub use sinc::sinc;
 pub use tail::Tail;
@@ -80,10 +73,6 @@ pub(crate) use {
     coefficients::{GAUSS, LONG_GAUSS},
     exact::Exact,
     extended::WithLog,
-    gamma::{digamma_minus_ln_step, digamma_step, lgamma_step, student_constant, student_constant_slope},
-    incomplete_beta::{BetaDensity, UnitPoint, beta_log_density, beta_tail_at, for_rounded_shapes},
-    incomplete_gamma::{GammaArgs, GammaPrefactor, GammaQuantile, gamma_log_density},
-    log_space::box_cox,
     ratio::Ratio,
     sinc::sin_pi_over_pi,
     tally::{BetaPeak, Tally, ln_binomial_peak},
@@ -94,8 +83,6 @@ pub(crate) use {
 
 use crate::formula::{Call, Domain, Operand, Real};
 use burn::Tensor;
-
-pub(crate) use reduction::{WeightForm, Weights};
 
 /// ln √(2π).
 pub(crate) const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;

@@ -93,7 +93,7 @@ fn slopes([a, b, p]: [Real; 3], place: UnitPoint, x: Real, wanted: [bool; 3]) ->
     let place = UnitPoint::from_reals(place.into_reals().map(Real::steady));
     let distance = (place.direction * x).with_value(place.distance.high);
     let point = UnitPoint { distance: Wide::new(distance, place.distance.low()), ..place }.point(a, b);
-    let (side, slopes) = BetaTail::with_slopes(point, wanted[0], wanted[1]);
+    let (side, slopes) = BetaTail::with_slopes(point, [wanted[0], wanted[1]]);
     let swapped = side.oriented.swapped;
     // How far x moves for a unit of the side's logarithm.
     let (reach, far) = (distance * (1.0 - distance) / side.rate, place.beyond.exp());

@@ -11,9 +11,10 @@ mod point;
 mod side;
 mod sum;
 
-pub use density::{BetaDensity, beta_log_density};
 pub use inverse::betainc_inv;
-pub use place::UnitPoint;
+
+pub(crate) use density::{BetaDensity, beta_log_density};
+pub(crate) use place::UnitPoint;
 
 use super::{Tail, Wide};
 use crate::formula::{Real, detached, precision};
@@ -89,7 +90,7 @@ fn beta_tail(a: Real, b: Real, x: Real, tail: Tail) -> Real {
 
 /// The x and y at which the high parts of the shapes have the tails that the whole shapes have at these. Moving
 /// x keeps the ratio of its odds to the shapes' own.
-pub fn for_rounded_shapes([a, b]: [Wide; 2], [x, y]: [Wide; 2]) -> [Wide; 2] {
+pub(crate) fn for_rounded_shapes([a, b]: [Wide; 2], [x, y]: [Wide; 2]) -> [Wide; 2] {
     let shift = detached(|| x.high * y.high * (b.low() / b.high - a.low() / a.high));
     let shift = shift.is_finite().select(shift, 0.0);
     [x + shift, y - shift].map(Wide::normalized)
@@ -99,7 +100,7 @@ pub fn for_rounded_shapes([a, b]: [Wide; 2], [x, y]: [Wide; 2]) -> [Wide; 2] {
 ///
 /// y is 1 − x, and both are normalized. Only the lesser is read, for its value and its derivatives. If it
 /// may underflow, use a [`UnitPoint`].
-pub fn beta_tail_at(a: Real, b: Real, x: Wide, y: Wide, tail: Tail) -> Real {
+pub(crate) fn beta_tail_at(a: Real, b: Real, x: Wide, y: Wide, tail: Tail) -> Real {
     let [x, y] = UnitPoint::at(x, y).pair();
     tail_of_pair(a, b, x, y, tail)
 }
@@ -119,7 +120,7 @@ fn tail_of_pair(a: Real, b: Real, wide_x: Wide, wide_y: Wide, tail: Tail) -> Rea
     let limit = all_below.select(tail.certain(true), tail.certain(false));
     let is_limit = zero_a | zero_b | x.equal(0.0) | y.equal(0.0);
     let finite = is_limit.select(limit, regular).with_gradient([a, b, x], |[in_a, in_b, _], _| {
-        let (side, slopes) = BetaTail::with_slopes(point([a, b], wide_x, wide_y), in_a, in_b);
+        let (side, slopes) = BetaTail::with_slopes(point([a, b], wide_x, wide_y), [in_a, in_b]);
         side.tail_slopes(&slopes, tail)
     });
     let is_infinite = infinite_a | infinite_b;

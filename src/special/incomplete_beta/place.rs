@@ -48,12 +48,14 @@ impl UnitPoint {
     /// Where x/y = `top`/`bottom`. The logarithm of that ratio serves where they underflow or overflow.
     pub fn from_odds(top: Wide, bottom: Wide, logit: impl FnOnce() -> Real) -> Self {
         let (lesser, total) = (Self::at(top.detach(), bottom.detach()), top.detach() + bottom.detach());
-        let share = lesser.distance.over(total.high);
-        let distance =
-            Wide::new(share.high, share.low() - share.high * (total.low() / total.high)).normalized();
+        let share = lesser.distance.divided_by(total);
         let is_regular = share.high.greater(Self::floor()) & lesser.distance.high.greater(Self::floor());
         let by_logit = || Self::from_logit(detached(logit)).into_reals();
-        Self::from_reals(when(!is_regular, by_logit, Self { distance, ..lesser }.into_reals()))
+        Self::from_reals(when(
+            !is_regular,
+            by_logit,
+            Self { distance: share.normalized(), ..lesser }.into_reals(),
+        ))
     }
 
     /// From x and y.
@@ -108,13 +110,13 @@ impl UnitPoint {
 
     /// The derivatives of [`Self::tail`] in a, b and the logit. Those in the shapes must be `wanted`.
     pub fn tail_slopes(self, a: Real, b: Real, tail: Tail, wanted: [bool; 2]) -> [Real; 3] {
-        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
+        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted);
         side.tail_logit_slopes(&slopes, tail)
     }
 
     /// How the logit moves with a and with b, where `wanted`, when Iₓ(a, b) is held fixed.
     pub fn drift(self, a: Real, b: Real, wanted: [bool; 2]) -> [Real; 2] {
-        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted[0], wanted[1]);
+        let (side, slopes) = BetaTail::with_slopes(self.whole_point(a, b), wanted);
         let swapped = side.oriented.swapped;
         let [in_a, in_b] = side.ln_slopes(&slopes, swapped.select(1.0, -1.0) / side.rate);
         [swapped.select(in_b, in_a), swapped.select(in_a, in_b)]

@@ -50,14 +50,14 @@ impl BetaTail {
         Self { oriented, front: BetaPrefactor::new(point), weight, sum, expansion, rate }
     }
 
-    /// `in_a` and `in_b` name the shapes of the point as it is given.
-    pub fn with_slopes(point: BetaArgs, in_a: bool, in_b: bool) -> (Self, BetaSlopes) {
+    /// `wanted` is for the shapes of the point as it is given.
+    pub fn with_slopes(point: BetaArgs, wanted: [bool; 2]) -> (Self, BetaSlopes) {
         let oriented @ Oriented { swapped, takes_series, .. } = point.oriented();
         let of_shapes = |[a, b]: [Real; 2]| {
             let moved = BetaArgs::new(a, b, point.x, point.y).oriented().point;
             expansion(Oriented { point: moved, ..oriented })
         };
-        let (value, [by_a, by_b]) = partials(of_shapes, [point.a, point.b], [in_a, in_b]);
+        let (value, [by_a, by_b]) = partials(of_shapes, [point.a, point.b], wanted);
         let side = Self::new(oriented, value);
         let BetaArgs { a, b, x, .. } = oriented.point;
         let (c, [ln_left, ln_right]) = (a + b, side.front.ln_ratios.map(|ln| ln.high));

@@ -128,8 +128,7 @@ fn newton(a: Real, upper: Condition, target: Real, lower_bound: Real) -> [Real; 
         let step = step.is_finite().select(step, 0.0);
         let nudged = (Wide::new(x, rest) + x * step.exp_m1()).normalized();
         let next = Wide::select(step.less(-0.5), x * step.exp(), nudged);
-        let checked_result =
-            step.abs().less((epsilon() / (4.0 * (1.0 + a))).sqrt().max(epsilon() * epsilon()));
-        ([next.high, next.low()], !checked_result)
+        let converged = step.abs().less((epsilon() / (4.0 * (1.0 + a))).sqrt().max(epsilon() * epsilon()));
+        ([next.high, next.low()], !converged)
     })
 }

@@ -10,9 +10,13 @@ mod inverse;
 mod point;
 mod sum;
 
-pub use front::{GammaPrefactor, gamma_log_density};
-pub use inverse::{GammaQuantile, igamma_inv, igammac_inv};
-pub use point::GammaArgs;
+pub use inverse::{igamma_inv, igammac_inv};
+
+pub(crate) use {
+    front::{GammaPrefactor, gamma_log_density},
+    inverse::GammaQuantile,
+    point::GammaArgs,
+};
 
 use super::{Tail, WithLog};
 use crate::formula::{Condition, Real, detached, jvp};
