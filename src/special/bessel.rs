@@ -164,11 +164,6 @@ fn k_gap(x: Real) -> Real {
 }
 
 impl Real {
-    /// ±1, and 1 at 0.
-    fn side_of_zero(self) -> Self {
-        self.less(0.0).select(-1.0, 1.0)
-    }
-
     /// See [`i0`].
     pub fn i0(self) -> Self {
         let size = self.detach().abs();

@@ -69,4 +69,9 @@ impl Real {
         let (low, high) = (low.into(), high.into());
         self.less(low).select(low, self.greater(high).select(high, self)).nan_unless(low.less_equal(high))
     }
+
+    /// ±1, and 1 at 0.
+    pub(crate) fn side_of_zero(self) -> Self {
+        self.less(0.0).select(-1.0, 1.0)
+    }
 }

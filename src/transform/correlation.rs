@@ -99,7 +99,7 @@ fn inverse_from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> [Tensor<E>; 2
     let (call, ln_left) = (TRIANGLE.calls(&y), log_sums_onwards(logs.clone() * 2));
     let ln_after = neighbours(ln_left.clone(), false);
     let x = call().inputs([&y, &logs, &ln_left, &ln_after]).map(|[i, j, y, ln, ln_left, ln_after]| {
-        let by_logs = y.less(0.0).select(-1.0, 1.0) * (ln - 0.5 * ln_left).exp();
+        let by_logs = y.side_of_zero() * (ln - 0.5 * ln_left).exp();
         let tanh = (ln.is_extreme_ln() | (0.5 * ln_left).is_extreme_ln())
             .select(by_logs, y * (-0.5 * ln_left).exp());
         j.less(i).select(free(tanh, ln_left, ln_after), 0.0)

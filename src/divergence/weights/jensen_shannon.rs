@@ -51,12 +51,8 @@ pub fn js_divergence_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    js_of_rows(
-        "js_divergence_from_logits",
-        WeightRows::Logits(p.into()),
-        WeightRows::Logits(q.into()),
-        dim.as_index(),
-    )
+    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
+    js_of_rows("js_divergence_from_logits", p, q, dim.as_index())
 }
 
 /// w KL(p ‖ m) + (1 − w) KL(q ‖ m) with m = w p + (1 − w) q, from probabilities or logits, in any base.

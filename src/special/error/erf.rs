@@ -39,7 +39,7 @@ functions! {
 impl Real {
     /// See [`erf`].
     pub fn erf(self) -> Self {
-        let far = || self.less(0.0).select(-1.0, 1.0) * (1.0 - self.abs().erfc_positive());
+        let far = || self.side_of_zero() * (1.0 - self.abs().erfc_positive());
         detached(|| branch(self.abs().less(1.0), || self.erf_near(), far))
             .with_partial(self, |x| FRAC_2_SQRT_PI * gaussian(x, -1.0))
     }

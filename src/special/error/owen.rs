@@ -37,7 +37,7 @@ impl Real {
             let part = integral(steep.select(k, h), steep.select(slope.recip(), slope));
             // Owen (1956): T(h, a) + T(ah, 1/a) = (Q(h) + Q(ah))/2 − Q(h) Q(ah).
             let turned = || 0.5 * h.normal_above() + (k.normal_above() * (0.5 - h.normal_above()) - part);
-            a.less(0.0).select(-1.0, 1.0) * when(steep, turned, part)
+            a.side_of_zero() * when(steep, turned, part)
         });
         let in_a = |a: Real| {
             let k = Wide::from(h).mul_or_zero(a);

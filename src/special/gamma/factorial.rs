@@ -61,7 +61,7 @@ impl Real {
     pub fn gammasgn(self) -> Self {
         detached(|| {
             let left = self.greater(self.floor()).select(self.floor().minus_one_to_it(), f64::NAN);
-            self.greater_equal(0.0).select(self.recip().less(0.0).select(-1.0, 1.0), left)
+            self.greater_equal(0.0).select(self.recip().side_of_zero(), left)
         })
     }
 

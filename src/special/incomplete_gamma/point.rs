@@ -27,12 +27,8 @@ struct Factors {
     upper: Condition,
     front: GammaPrefactor,
     weight: Real,
-    sum: Real,
-}
-
-/// The derivatives in a of a side's `weight` and `sum`.
-struct GammaSlopes {
-    weight: Real,
+    /// The derivative of `weight` in a.
+    weight_slope: Real,
     sum: Real,
 }
 
@@ -49,9 +45,9 @@ impl Factors {
         if upper { self.upper } else { !self.upper }
     }
 
-    /// ∂P/∂a, over the front factor.
-    fn scaled_slope(&self, slopes: &GammaSlopes) -> Real {
-        let slope = self.weight * (self.sum * self.front.ln_slope + slopes.sum) + slopes.weight * self.sum;
+    /// ∂P/∂a over the front factor, from the derivative of `sum` in a.
+    fn scaled_slope(&self, sum_slope: Real) -> Real {
+        let slope = self.weight * (self.sum * self.front.ln_slope + sum_slope) + self.weight_slope * self.sum;
         self.upper.select(-slope, slope)
     }
 }
@@ -67,6 +63,7 @@ impl GammaArgs {
             upper: method.upper,
             front: GammaPrefactor::new(self.a, self.x, ratio),
             weight: method.lacks_shape().select(self.a, 1.0),
+            weight_slope: method.lacks_shape().select(1.0, 0.0),
             sum: sum(method, ratio),
         }
     }
@@ -75,15 +72,16 @@ impl GammaArgs {
         self.factors_with(|method, ratio| method.sum(self, ratio))
     }
 
-    fn factors_and_slopes(self) -> (Factors, GammaSlopes) {
-        let mut slopes = GammaSlopes { weight: 0.0.into(), sum: 0.0.into() };
+    /// With the derivative of their `sum` in a.
+    fn factors_and_slope(self) -> (Factors, Real) {
+        let mut slope = Real::from(0.0);
         let factors = self.factors_with(|method, ratio| {
             let of_shape = |[a, excess]: [Real; 2]| method.sum(Self { a, excess, ..self }, ratio);
-            let (sum, slope) = jvp(of_shape, [self.a, self.excess], [1.0, -1.0].map(Real::from));
-            slopes = GammaSlopes { weight: method.lacks_shape().select(1.0, 0.0), sum: slope };
+            let (sum, derivative) = jvp(of_shape, [self.a, self.excess], [1.0, -1.0].map(Real::from));
+            slope = derivative;
             sum
         });
-        (factors, slopes)
+        (factors, slope)
     }
 
     /// `finite`, or else the limit as x or a grows.
@@ -108,8 +106,8 @@ impl GammaArgs {
 
     /// ∂P/∂a.
     pub fn shape_slope(self) -> Real {
-        let (factors, slopes) = self.factors_and_slopes();
-        self.or_limit(factors.front.times(factors.scaled_slope(&slopes)), 0.0, 0.0)
+        let (factors, slope) = self.factors_and_slope();
+        self.or_limit(factors.front.times(factors.scaled_slope(slope)), 0.0, 0.0)
     }
 
     /// ∂²P/∂a∂x.
@@ -126,8 +124,8 @@ impl GammaArgs {
 
     /// a ∂(ln x)/∂a at fixed P, in which the front factor cancels: the density is `front · a/x`.
     pub(super) fn draw_elasticity(self) -> Real {
-        let (factors, slopes) = self.factors_and_slopes();
-        -factors.scaled_slope(&slopes)
+        let (factors, slope) = self.factors_and_slope();
+        -factors.scaled_slope(slope)
     }
 
     pub fn side(self, upper: Condition) -> GammaTail {
@@ -162,10 +160,9 @@ impl GammaArgs {
         if !tail.log {
             return tail.sign() * self.shape_slope();
         }
-        let (factors, slopes) = self.factors_and_slopes();
-        let direct = factors.front.ln_slope + slopes.sum / factors.sum + slopes.weight / self.a;
-        let other =
-            tail.sign() * factors.front.times(factors.scaled_slope(&slopes)) / (1.0 - factors.value());
+        let (factors, slope) = self.factors_and_slope();
+        let direct = factors.front.ln_slope + slope / factors.sum + factors.weight_slope / self.a;
+        let other = tail.sign() * factors.front.times(factors.scaled_slope(slope)) / (1.0 - factors.value());
         self.or_limit(factors.is_side(tail.upper).select(direct, other), 0.0, 0.0)
     }
 

@@ -83,7 +83,7 @@ impl ScalarBijection for Power {
     }
 
     fn sign(parameters: &[Real]) -> Real {
-        parameters[0].less(0.0).select(-1.0, 1.0)
+        parameters[0].side_of_zero()
     }
 
     fn parameters(&self) -> &[Parameter] {
