@@ -41,7 +41,6 @@ mod complex;
 mod elementary;
 mod error;
 mod exact;
-mod extended;
 mod gamma;
 mod incomplete_beta;
 mod incomplete_gamma;
@@ -57,6 +56,7 @@ mod trigonometry;
 mod von_mises;
 mod wide;
 mod wide_exp;
+mod with_log;
 
 pub use bessel::{i0, i0e, i1, i1e, k0, k0e, k1, k1e, log_i0};
 pub use complex::{logaddexp_complex, logsumexp_complex};
@@ -72,13 +72,13 @@ pub use tail::Tail;
 pub(crate) use {
     coefficients::{GAUSS, LONG_GAUSS},
     exact::Exact,
-    extended::WithLog,
     ratio::Ratio,
     sinc::sin_pi_over_pi,
     tally::{BetaPeak, Tally, ln_binomial_peak},
     trigonometry::Phase,
     von_mises::Stretch,
     wide::Wide,
+    with_log::WithLog,
 };
 
 use crate::formula::{Call, Domain, Operand, Real};

@@ -31,7 +31,7 @@ impl<const E: usize> Atom<E> {
     }
 
     pub(crate) fn new(point: Tensor<E>, hit: Tensor<E>) -> Self {
-        Self { point, hit: detached(&hit) }
+        Self { point, hit: untracked(&hit) }
     }
 
     /// A draw that knows it is not its float is not the atom there.
@@ -70,7 +70,7 @@ impl<const E: usize> Atom<E> {
 }
 
 /// Burn's own `detach` makes a new leaf of a tensor that requires gradients.
-pub fn detached<const E: usize>(tensor: &Tensor<E>) -> Tensor<E> {
+pub fn untracked<const E: usize>(tensor: &Tensor<E>) -> Tensor<E> {
     Operand::from(tensor).detach().into_tensor(&tensor.device())
 }
 

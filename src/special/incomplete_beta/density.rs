@@ -3,7 +3,7 @@
 //! With c = a + b, it is made of ln(cx/a) and ln(cy/b), as in Loader (2000). They are summed in two parts,
 //! since the result passes through 0 while its terms do not.
 
-use super::{UnitPoint, front::BetaPrefactor, point::BetaArgs};
+use super::{UnitPoint, args::BetaArgs, prefactor::BetaPrefactor};
 use crate::{
     formula::Real,
     special::{Wide, digamma_minus_ln_step},
@@ -12,7 +12,7 @@ use crate::{
 /// The pieces of the density at one place, for positive, finite shapes. They have no derivatives.
 pub struct BetaDensity {
     point: BetaArgs,
-    front: BetaPrefactor,
+    prefactor: BetaPrefactor,
 }
 
 impl BetaDensity {
@@ -21,7 +21,7 @@ impl BetaDensity {
     }
 
     fn at(point: BetaArgs) -> Self {
-        Self { point, front: BetaPrefactor::new(point) }
+        Self { point, prefactor: BetaPrefactor::new(point) }
     }
 
     /// The log density of x.
@@ -32,7 +32,7 @@ impl BetaDensity {
     /// ln(xᵃ yᵇ/B(a, b) · (cx/a)ⁱ (cy/b)ʲ · `factor` · c/(ab)), where the `powers` are i and j.
     pub fn ln_with(&self, powers: [f64; 2], factor: Real) -> Real {
         let (BetaArgs { a, b, .. }, BetaPrefactor { ln_ratios: [left, right], remainder, scale, .. }) =
-            (self.point, self.front);
+            (self.point, self.prefactor);
         let varying =
             left.mul_or_zero(Wide::from(a) + powers[0]) + right.mul_or_zero(Wide::from(b) + powers[1]);
         (varying + (Wide::from(factor * scale).ln() + remainder)).value()
@@ -40,7 +40,7 @@ impl BetaDensity {
 
     /// ln(cx/a) and ln(cy/b).
     pub fn ln_ratios(&self) -> [Real; 2] {
-        self.front.ln_ratios.map(Wide::value)
+        self.prefactor.ln_ratios.map(Wide::value)
     }
 
     /// a − cx, which is the derivative of ln(xᵃ yᵇ) in the logit.

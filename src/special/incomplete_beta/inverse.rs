@@ -5,8 +5,8 @@
 
 use super::{
     UnitPoint,
-    point::{Oriented, effective_shape},
-    side::BetaTail,
+    args::{Oriented, effective_shape},
+    tail::BetaTail,
 };
 use crate::{
     formula::{Condition, Domain, Real, branch, epsilon, jvp, repeat, when},

@@ -1,25 +1,25 @@
 //! The regularized incomplete beta function Iₓ(a, b), and its complement I₁₋ₓ(b, a).
 //!
-//! One of the two is computed as a front factor times a moderate sum. The other, both logarithms and
+//! One of the two is computed as a prefactor times a moderate sum. The other, both logarithms and
 //! all the derivatives come from those, and so stay accurate after the value itself underflows.
 
+mod args;
 mod density;
-mod front;
 mod inverse;
-mod place;
-mod point;
-mod side;
+mod prefactor;
 mod sum;
+mod tail;
+mod unit_point;
 
 pub use inverse::betainc_inv;
 
 pub(crate) use density::{BetaDensity, beta_log_density};
-pub(crate) use place::UnitPoint;
+pub(crate) use unit_point::UnitPoint;
 
 use super::{Tail, Wide};
 use crate::formula::{Real, detached, precision};
-use point::BetaArgs;
-use side::BetaTail;
+use args::BetaArgs;
+use tail::BetaTail;
 
 functions! {
     /// Iₓ(a, b) = ∫₀ˣ tᵃ⁻¹ (1 − t)ᵇ⁻¹ dt / B(a, b), for `a` ≥ 0, `b` ≥ 0 and `x` in [0, 1].

@@ -2,7 +2,7 @@
 //!
 //! All of them are plain arithmetic, so their derivatives in the shapes follow from `partials`.
 
-use super::point::{BetaArgs, Oriented, effective_shape};
+use super::args::{BetaArgs, Oriented, effective_shape};
 use crate::{
     formula::{Real, branch, precision, repeat},
     special::{coefficients::BETA_TEMME, temme},

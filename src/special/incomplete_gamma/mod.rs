@@ -4,18 +4,18 @@
 //! times a moderate sum. The other, both logarithms and all the derivatives come from those two factors,
 //! and so stay accurate after the value itself underflows.
 
+mod args;
 mod draw_slope;
-mod front;
 mod inverse;
-mod point;
+mod prefactor;
 mod sum;
 
 pub use inverse::{igamma_inv, igammac_inv};
 
 pub(crate) use {
-    front::{GammaPrefactor, gamma_log_density},
+    args::GammaArgs,
     inverse::GammaQuantile,
-    point::GammaArgs,
+    prefactor::{GammaPrefactor, gamma_log_density},
 };
 
 use super::{Tail, WithLog};

@@ -1,4 +1,4 @@
-//! The sum that multiplies the front factor: four methods, and where each is used.
+//! The sum that multiplies the prefactor: four methods, and where each is used.
 //!
 //! All of them are plain arithmetic, so their derivatives in `a` follow from `jvp`.
 

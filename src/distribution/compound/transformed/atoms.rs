@@ -4,7 +4,7 @@ use super::Transformed;
 use crate::{
     distribution::{
         Distribution, Support,
-        compound::{Atom, atom::detached},
+        compound::{Atom, atom::untracked},
     },
     formula::{self, Operand, Real, storage},
     transform::{Request, Transform, log_det::sum_last},
@@ -26,7 +26,7 @@ impl<P, T: Transform> Transformed<P, T> {
         let Atom { point, hit } = self.base.nearest_atom(x);
         let (image, log_slope) = self.apply((&point).into(), Request::FORWARD.with_log_det()).tensors();
         let (image, rank) = (self.round_into_support(&point, image, domain), self.transform.event_rank());
-        let point = detached(&point);
+        let point = untracked(&point);
         // A log-determinant over an event does not give the slope of each entry.
         let [at, log_slope] = match rank {
             0 => [(&point).into(), Operand::from(log_slope).detach()],

@@ -3,7 +3,7 @@
 
 use super::Transformed;
 use crate::{
-    distribution::compound::atom::detached,
+    distribution::compound::atom::untracked,
     formula::{self, Array, Operand, Real},
     transform::{Applied, Request, Transform},
 };
@@ -20,7 +20,7 @@ impl<P, T: Transform> Transformed<P, T> {
         let (x, request) = (x.rounded(), Request { unrounded: false, ..request });
         let fixed = self.transform.apply_to(x.detach(), request);
         if !Array::from(&x).is_tracked() {
-            return Applied { value: fixed.value.detach(), log_det: fixed.log_det.as_ref().map(detached) };
+            return Applied { value: fixed.value.detach(), log_det: fixed.log_det.as_ref().map(untracked) };
         }
         let Applied { value, log_det } = self.transform.apply_to(x, request);
         Applied {

@@ -8,7 +8,7 @@ mod tails;
 
 use super::{
     Atom, Mask,
-    atom::detached,
+    atom::untracked,
     mask::kept,
     zero_mass::{exponential, has_slope_at_zero},
 };
@@ -225,7 +225,7 @@ impl<P, T: Transform> Transformed<P, T> {
     fn filled<const E: usize>(&self, y: Tensor<E>, mask: Option<&Mask<E>>) -> Tensor<E> {
         let Some(mask) = mask.filter(|_| !self.transform.is_built_in()) else { return y };
         let x = Tensor::full(self.transform.inverse_dims(y.dims()), 0.5, (&y.device(), y.dtype()));
-        mask.filled("log_prob", y.into(), detached(&self.transform.forward(x)).into())
+        mask.filled("log_prob", y.into(), untracked(&self.transform.forward(x)).into())
     }
 
     /// `masked_log_prob`, or its exponential.

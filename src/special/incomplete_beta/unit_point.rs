@@ -1,6 +1,6 @@
 //! A point of [0, 1] that keeps its digits beside both ends, even after its distance from one underflows.
 
-use super::{point::BetaArgs, side::BetaTail};
+use super::{args::BetaArgs, tail::BetaTail};
 use crate::{
     formula::{Real, detached, precision, when},
     special::{Tail, Wide, WithLog},

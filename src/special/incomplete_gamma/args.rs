@@ -1,4 +1,4 @@
-//! P and Q, their logarithms and their derivatives, from the front factor and the sum.
+//! P and Q, their logarithms and their derivatives, from the prefactor and the sum.
 
 use super::{GammaPrefactor, gamma_log_density, sum::GammaMethod};
 use crate::{
@@ -22,10 +22,10 @@ pub struct GammaTail {
     pub rate: Real,
 }
 
-/// The side that is computed directly is `front · weight · sum`.
+/// The side that is computed directly is `prefactor · weight · sum`.
 struct Factors {
     upper: Condition,
-    front: GammaPrefactor,
+    prefactor: GammaPrefactor,
     weight: Real,
     /// The derivative of `weight` in a.
     weight_slope: Real,
@@ -34,20 +34,21 @@ struct Factors {
 
 impl Factors {
     fn value(&self) -> Real {
-        self.front.times(self.weight * self.sum)
+        self.prefactor.times(self.weight * self.sum)
     }
 
     fn ln(&self) -> Real {
-        self.front.ln_times(self.sum, self.weight)
+        self.prefactor.ln_times(self.sum, self.weight)
     }
 
     fn is_side(&self, upper: bool) -> Condition {
         if upper { self.upper } else { !self.upper }
     }
 
-    /// ∂P/∂a over the front factor, from the derivative of `sum` in a.
+    /// ∂P/∂a over the prefactor, from the derivative of `sum` in a.
     fn scaled_slope(&self, sum_slope: Real) -> Real {
-        let slope = self.weight * (self.sum * self.front.ln_slope + sum_slope) + self.weight_slope * self.sum;
+        let slope =
+            self.weight * (self.sum * self.prefactor.ln_slope + sum_slope) + self.weight_slope * self.sum;
         self.upper.select(-slope, slope)
     }
 }
@@ -61,7 +62,7 @@ impl GammaArgs {
         let (method, ratio) = (GammaMethod::choose(self), Ratio::new(self.x, self.a, self.excess));
         Factors {
             upper: method.upper,
-            front: GammaPrefactor::new(self.a, self.x, ratio),
+            prefactor: GammaPrefactor::new(self.a, self.x, ratio),
             weight: method.lacks_shape().select(self.a, 1.0),
             weight_slope: method.lacks_shape().select(1.0, 0.0),
             sum: sum(method, ratio),
@@ -107,7 +108,7 @@ impl GammaArgs {
     /// ∂P/∂a.
     pub fn shape_slope(self) -> Real {
         let (factors, slope) = self.factors_and_slope();
-        self.or_limit(factors.front.times(factors.scaled_slope(slope)), 0.0, 0.0)
+        self.or_limit(factors.prefactor.times(factors.scaled_slope(slope)), 0.0, 0.0)
     }
 
     /// ∂²P/∂a∂x.
@@ -115,14 +116,14 @@ impl GammaArgs {
         let in_shape = || self.density().mul_or_zero(gamma_log_density(self.a, self.x, self.excess)[1]);
         // The density vanishes with a, and its logarithm's slope has a pole there.
         let for_small_shapes = || {
-            let front = GammaPrefactor::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess));
-            front.times(1.0 + self.a.mul_or_zero(front.ln_slope)) / self.x.value
+            let prefactor = GammaPrefactor::new(self.a, self.x, Ratio::new(self.x, self.a, self.excess));
+            prefactor.times(1.0 + self.a.mul_or_zero(prefactor.ln_slope)) / self.x.value
         };
         let inside = branch(self.a.less(0.5), for_small_shapes, in_shape);
         self.x.value.equal(0.0).select(-density_at_zero(self.a, f64::INFINITY.into()), inside)
     }
 
-    /// a ∂(ln x)/∂a at fixed P, in which the front factor cancels: the density is `front · a/x`.
+    /// a ∂(ln x)/∂a at fixed P, in which the prefactor cancels: the density is `prefactor · a/x`.
     pub(super) fn draw_elasticity(self) -> Real {
         let (factors, slope) = self.factors_and_slope();
         -factors.scaled_slope(slope)
@@ -131,8 +132,10 @@ impl GammaArgs {
     pub fn side(self, upper: Condition) -> GammaTail {
         let factors = self.factors();
         let (direct, computed) = ((upper & factors.upper) | (!upper & !factors.upper), factors.value());
-        let rate = direct
-            .select(self.a / factors.weight / factors.sum, factors.front.times(self.a) / (1.0 - computed));
+        let rate = direct.select(
+            self.a / factors.weight / factors.sum,
+            factors.prefactor.times(self.a) / (1.0 - computed),
+        );
         let ln = direct.select(factors.ln(), (-computed).ln_1p());
         GammaTail {
             probability: WithLog::with_ln(direct.select(computed, 1.0 - computed), ln),
@@ -161,8 +164,9 @@ impl GammaArgs {
             return tail.sign() * self.shape_slope();
         }
         let (factors, slope) = self.factors_and_slope();
-        let direct = factors.front.ln_slope + slope / factors.sum + factors.weight_slope / self.a;
-        let other = tail.sign() * factors.front.times(factors.scaled_slope(slope)) / (1.0 - factors.value());
+        let direct = factors.prefactor.ln_slope + slope / factors.sum + factors.weight_slope / self.a;
+        let other =
+            tail.sign() * factors.prefactor.times(factors.scaled_slope(slope)) / (1.0 - factors.value());
         self.or_limit(factors.is_side(tail.upper).select(direct, other), 0.0, 0.0)
     }
 
@@ -170,7 +174,7 @@ impl GammaArgs {
     pub fn tail_ln_x_slope(self, tail: Tail) -> Real {
         let slope = match tail.log {
             true => self.side(tail.upper.into()).rate,
-            false => tail.sign() * self.factors().front.times(self.a),
+            false => tail.sign() * self.factors().prefactor.times(self.a),
         };
         self.or_limit(slope, 0.0, 0.0)
     }

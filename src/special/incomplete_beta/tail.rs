@@ -1,8 +1,8 @@
-//! Both sides, their logarithms and their derivatives, from the front factor and one expansion.
+//! Both sides, their logarithms and their derivatives, from the prefactor and one expansion.
 
 use super::{
-    front::BetaPrefactor,
-    point::{BetaArgs, Oriented, effective_shape},
+    args::{BetaArgs, Oriented, effective_shape},
+    prefactor::BetaPrefactor,
     sum::expansion,
 };
 use crate::{
@@ -13,10 +13,10 @@ use crate::{
     },
 };
 
-/// The side that is computed directly: `front · weight · sum`. Its a, b and x are the oriented ones.
+/// The side that is computed directly: `prefactor · weight · sum`. Its a, b and x are the oriented ones.
 pub struct BetaTail {
     pub oriented: Oriented,
-    front: BetaPrefactor,
+    prefactor: BetaPrefactor,
     /// It holds any tiny factor, which could make the sum underflow.
     weight: Real,
     sum: Real,
@@ -47,7 +47,7 @@ impl BetaTail {
         };
         let [weight, sum, rate] =
             when(takes_series, from_series, [effective_shape(a, b), expansion.recip(), expansion]);
-        Self { oriented, front: BetaPrefactor::new(point), weight, sum, expansion, rate }
+        Self { oriented, prefactor: BetaPrefactor::new(point), weight, sum, expansion, rate }
     }
 
     /// `wanted` is for the shapes of the point as it is given.
@@ -60,9 +60,9 @@ impl BetaTail {
         let (value, [by_a, by_b]) = partials(of_shapes, [point.a, point.b], wanted);
         let side = Self::new(oriented, value);
         let BetaArgs { a, b, x, .. } = oriented.point;
-        let (c, [ln_left, ln_right]) = (a + b, side.front.ln_ratios.map(|ln| ln.high));
+        let (c, [ln_left, ln_right]) = (a + b, side.prefactor.ln_ratios.map(|ln| ln.high));
         let (by_a, by_b) = (swapped.select(by_b, by_a), swapped.select(by_a, by_b));
-        // The front factor's yᵇ would cancel against the series', to leave a slope in b as small as a.
+        // The prefactor's yᵇ would cancel against the series', to leave a slope in b as small as a.
         let from_series = || {
             let (scaled_x, sum) = (WithLog::product(c + 1.0, x.high), 1.0 + a * value);
             let in_a = point.plus_beyond(scaled_x.ln())
@@ -72,23 +72,24 @@ impl BetaTail {
             let in_b = when(a.less(epsilon() * (b + 1.0)), || (b + 1.0).trigamma_positive(), quotient);
             [in_a + (value + a * by_a) / sum, in_b + by_b / sum]
         };
-        let from_front = || {
+        let from_prefactor = || {
             let slope =
                 |ln_ratio: Real, shape: Real| ln_ratio + (c.digamma_reduced() - shape.digamma_reduced());
             [slope(ln_left, a) + b / c / a - by_a / value, slope(ln_right, b) - by_b / value]
         };
-        let [in_a, in_b] = branch(takes_series, from_series, from_front);
+        let [in_a, in_b] = branch(takes_series, from_series, from_prefactor);
         (side, BetaSlopes { in_a, in_b, unit: takes_series.select(a, 1.0) })
     }
 
-    fn front_times(&self, factor: Real) -> Real {
-        self.front.exponent.exp_times(self.front.scale * self.sum * factor)
+    fn prefactor_times(&self, factor: Real) -> Real {
+        self.prefactor.exponent.exp_times(self.prefactor.scale * self.sum * factor)
     }
 
     /// From the two factors, which is accurate unless the side is near 1.
     pub fn probability(&self) -> WithLog {
-        let ln = self.front.exponent + WithLog::product(self.front.scale * self.sum, self.weight).ln();
-        WithLog::with_ln(self.front_times(self.weight), ln.value())
+        let ln =
+            self.prefactor.exponent + WithLog::product(self.prefactor.scale * self.sum, self.weight).ln();
+        WithLog::with_ln(self.prefactor_times(self.weight), ln.value())
     }
 
     /// Where the point takes the series, the logarithm of the side over b/(a + b). All of its terms
@@ -131,8 +132,8 @@ impl BetaTail {
 
     fn density(&self) -> Real {
         let BetaArgs { a, b, x, y, .. } = self.oriented.point;
-        let ([near, far], spread) = (self.front.exponent.exp_in_parts(), x.high * y.high);
-        let size = effective_shape(a, b) * self.front.scale;
+        let ([near, far], spread) = (self.prefactor.exponent.exp_in_parts(), x.high * y.high);
+        let size = effective_shape(a, b) * self.prefactor.scale;
         let inside =
             (near / spread).is_finite().select(near / spread * size, near * size / spread).mul_or_zero(far);
         x.high.equal(0.0).select(density_at_zero(a, b), inside)
@@ -147,7 +148,7 @@ impl BetaTail {
     /// The same, with ln(x/y) in place of x.
     pub fn tail_logit_slopes(&self, slopes: &BetaSlopes, tail: Tail) -> [Real; 3] {
         let BetaArgs { a, b, .. } = self.oriented.point;
-        let density = self.front.exponent.exp_times(effective_shape(a, b) * self.front.scale);
+        let density = self.prefactor.exponent.exp_times(effective_shape(a, b) * self.prefactor.scale);
         self.slopes_along(slopes, tail, [density, self.rate])
     }
 
@@ -155,8 +156,9 @@ impl BetaTail {
     fn slopes_along(&self, slopes: &BetaSlopes, tail: Tail, [density, rate]: [Real; 2]) -> [Real; 3] {
         let Oriented { point: BetaArgs { a, b, .. }, swapped, takes_series } = self.oriented;
         let share = a / (a + b);
-        let pole = self.front_times(takes_series.select(share / (a + b), share * share));
-        let [own_a, own_b] = [slopes.in_a, slopes.in_b].map(|slope| self.front_times(self.weight * slope));
+        let pole = self.prefactor_times(takes_series.select(share / (a + b), share * share));
+        let [own_a, own_b] =
+            [slopes.in_a, slopes.in_b].map(|slope| self.prefactor_times(self.weight * slope));
         let [in_a, in_b, in_x] = if tail.log {
             let ([ln_in_a, ln_in_b], other) = (self.ln_slopes(slopes, 1.0.into()), self.both()[1]);
             let ln_own = [ln_in_a, ln_in_b, rate];

@@ -1,4 +1,4 @@
-//! xᵏ e⁻ˣ/Γ(k + 1): the Poisson probability, the gamma density, and the front factor of P and Q.
+//! xᵏ e⁻ˣ/Γ(k + 1): the Poisson probability, the gamma density, and the prefactor of P and Q.
 
 use crate::{
     formula::{Real, branch},
