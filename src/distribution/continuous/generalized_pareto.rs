@@ -189,7 +189,11 @@ impl GeneralizedParetoFormulas {
         let bounded = || {
             // The margin covers the rounding of the end, here and in `log_prob`.
             let margin = detached(|| 8.0 * epsilon() * (epsilon() * (scale / shape)));
-            x.clamp_below((upper_end(parameters).detach() + margin).normalized())
+            let (end, growth) = (upper_end(parameters).detach(), shape * u.exponential());
+            // The end may be far nearer to 0 than `loc` is, so a draw beside it is measured from there.
+            let from_end = detached(|| (end + scale / shape * growth.exp()).value());
+            let x = x.with_value((growth.less(-2.0) & from_end.is_finite()).select(from_end, x));
+            x.clamp_below((end + margin).normalized())
         };
         let x = when(shape.less(0.0), bounded, x).clamp_at_least(loc).clamp_finite_about(loc);
         unrounded(u, parameters).beside(x, -scale.ln() - (1.0 + shape) * u.exponential())

@@ -66,7 +66,7 @@ impl Woodbury {
         self.factor.named("cov_factor")
     }
 
-    /// W and D, ready for a stage.
+    /// W and D, ready for a call.
     pub fn entered(&self) -> [Array; 2] {
         entered(&self.placement, &self.factor, &self.diagonal)
     }

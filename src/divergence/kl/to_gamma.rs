@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     distribution::continuous::{beta::entropy_remainder, continuous_bernoulli::decay, gamma::GammaFormulas},
-    formula::{Real, branch, detached},
+    formula::{Real, branch, detached, when},
     special::{Ratio, WithLog},
 };
 use std::f64::consts::EULER_GAMMA;
@@ -73,7 +73,14 @@ pub fn from_weibull([scale, k]: [Real; 2], q @ [c, rate]: [Real; 2]) -> Real {
     let elsewhere = || {
         let gap = lgamma_gap(1.0 + power, power);
         let entropy = ln_ratio(scale, k) + EULER_GAMMA * (1.0 - power) + 1.0;
-        by_mean(entropy, scale * (gap - EULER_GAMMA * power).exp(), gap, q)
+        let ln_unit_mean = gap - EULER_GAMMA * power;
+        let mean = scale * ln_unit_mean.exp();
+        // A mean that overflows may be in range in units of 1/rate.
+        let in_units = || {
+            let root = (0.5 * ln_unit_mean).exp();
+            by_mean(entropy + rate.ln(), (scale * root) * (rate * root), gap, [c, 1.0.into()])
+        };
+        when(!mean.is_finite(), in_units, by_mean(entropy, mean, gap, q))
     };
     branch((c - 1.0).abs().less(0.5), near_exponential, elsewhere)
 }

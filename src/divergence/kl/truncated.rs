@@ -25,7 +25,7 @@ pub fn truncated(p: [Real; 4], q: [Real; 4]) -> Real {
     let narrowing = (q_scale - p_scale) / q_scale * (1.0 + p_scale / q_scale);
     let is_alike = narrowing.abs().less(0.5);
     let alpha = is_alike.select(slope * narrowing + q_root * ((q_loc - p_loc) / q_scale), slope - q_slope);
-    let beta = 0.5 * is_alike.select(root * root * narrowing, (root - q_root) * (root + q_root));
+    let beta = is_alike.select(0.5 * root * root * narrowing, 0.5 * (root - q_root) * (root + q_root));
     let [first, second] = own.moments();
     let mean = alpha * first + beta * second;
     let far = fall(other.anchor, own.anchor, q_loc, q_scale).value() + ln_ratio(other.length(), own.length())

@@ -45,7 +45,7 @@ impl Subject {
                 let set = Vec::from_iter(parameters.iter().cloned().flat_map(read));
                 let is_first_choice = !is_extreme && dtype == DType::F32 && self.width() == 1;
                 let is_wanted = is_first_choice || std::env::var_os("EVERY_DRAW").is_some();
-                let count = if is_wanted && !self.has_coarse_end(&set, dtype) { 1_000_000 } else { 20_000 };
+                let count = if is_wanted { 1_000_000 } else { 20_000 };
                 let draws = read(self.draw("sample", &parameters, count, 100 + seed as u64));
                 let what = format!("{} {given:?} in {dtype:?}", self.name);
                 match self.space {
@@ -58,12 +58,6 @@ impl Subject {
                 }
             }
         }
-    }
-
-    /// Here the upper end is 0, as a sum of −1 and 1. A draw keeps only the absolute error of those terms, and a share
-    /// of 0.004 lies within that of the end.
-    fn has_coarse_end(&self, set: &[f64], dtype: DType) -> bool {
-        (self.name, set, dtype) == ("GeneralizedPareto", &[-1.0, 3.0, -3.0], DType::F32)
     }
 
     /// A draw stands for everything that rounds to it, and one at a boundary for all the mass beyond.
@@ -95,7 +89,7 @@ impl Subject {
         points.sort_unstable_by(f64::total_cmp);
         points.dedup();
         let (found, n) = (self.at("cdf", set, &points), count as f64);
-        let ends = if self.has_coarse_end(set, dtype) { 0 } else { ends.count() };
+        let ends = ends.count();
         for (i, rank) in ranks.into_iter().enumerate() {
             let [below, above] = [below[i], above[i]].map(|x| found[points.partition_point(|y| *y < x)]);
             let (before, through) = (rank as f64 / n, (rank + 1) as f64 / n);

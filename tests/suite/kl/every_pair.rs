@@ -152,16 +152,11 @@ fn within_a_family_equal_is_zero_and_nearly_equal_keeps_its_digits() {
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 
-/// These pairs are +∞ in `f32` from a lesser value than they should be, where a mean or a square overflows.
-const EARLY_OVERFLOWS: [(&str, f64); 3] =
-    [("TruncatedNormal ‖ Normal", 2e38), ("Weibull ‖ Chi2", 3e38), ("Weibull ‖ Gamma", 8e35)];
-
 /// A negative result becomes 0 on its way out, and a NaN +∞, so only the value in `f64` can show either.
 fn keeps_its_digits(pair: &Pair, single: f64, double: f64) -> bool {
     let bound = if pair.has("Beta") || pair.has("Binomial") { 300.0 } else { 100.0 };
-    let is_early = || EARLY_OVERFLOWS.iter().any(|(name, from)| *name == pair.name() && double > *from);
     match single {
-        INF => rounded(double, DType::F32) == INF || is_early(),
+        INF => rounded(double, DType::F32) == INF,
         _ => {
             single >= 0.0
                 && (is_close(single, double, bound * epsilon(DType::F32))

@@ -24,7 +24,7 @@ pub struct Window {
 pub fn fall(from: Real, to: Real, loc: Real, scale: Real) -> Wide {
     let sum = (Wide::from(to) - loc) + (Wide::from(from) - loc);
     let [step, sum] = [Wide::from(to) - from, sum].map(|length| length.detach().over(scale.detach()));
-    let value = (step * sum).scaled(0.5);
+    let value = step * sum.scaled(0.5);
     let high = value.high.with_gradient([from, to, loc, scale], |_, value| {
         [(loc - from) / scale, (to - loc) / scale, -step.high, -2.0 * value].map(|slope| slope / scale)
     });
