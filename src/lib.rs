@@ -29,12 +29,12 @@ pub use random::{Draw, Key};
 /// The traits, the distributions, [`Draw`], [`Key`] and [`kl_divergence`].
 pub mod prelude {
     // Keeps the methods in scope when `use burn::tensor::Distribution` takes the name.
-    pub use crate::Distribution as _;
     #[doc(hidden)]
     pub use crate::distribution::missing::Missing as _;
-    pub use crate::distribution::{compound::*, continuous::*, discrete::*, multivariate::*};
     pub use crate::{
-        Cdf, Distribution, Draw, Entropy, Key, Kl, Mode, Moments, Reparameterized, kl_divergence,
+        Cdf, Distribution as _, Distribution, Draw, Entropy, Key, Kl, Mode, Moments, Reparameterized,
+        distribution::{compound::*, continuous::*, discrete::*, multivariate::*},
+        kl_divergence,
     };
 }
 

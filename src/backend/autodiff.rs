@@ -1,18 +1,20 @@
 //! Joins a result to Burn's autodiff graph.
 
 use super::{AnyTensor, Pullback, unwrap};
-use burn::backend::{
-    Autodiff, AutodiffBackend, Backend, BackendTensor, Dispatch, DispatchAutodiffContext,
-    DispatchKindConversion, DispatchTensorKind, TensorMetadata,
-    autodiff::{
-        NodeId,
-        checkpoint::{base::Checkpointer, strategy::NoCheckpointing},
-        grads::Gradients,
-        ops::{Backward, NodeGuard, Ops},
+use burn::{
+    backend::{
+        Autodiff, AutodiffBackend, Backend, BackendTensor, Dispatch, DispatchAutodiffContext,
+        DispatchKindConversion, DispatchTensorKind, TensorMetadata,
+        autodiff::{
+            NodeId,
+            checkpoint::{base::Checkpointer, strategy::NoCheckpointing},
+            grads::Gradients,
+            ops::{Backward, NodeGuard, Ops},
+        },
+        tensor::FloatTensor,
     },
-    tensor::FloatTensor,
+    tensor::Device,
 };
-use burn::tensor::Device;
 use std::fmt;
 
 /// Burn fixes the number of a node's parents at compile time. A node with fewer is padded with

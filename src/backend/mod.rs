@@ -35,12 +35,15 @@ pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RA
 pub use replay::fresh_on_replay;
 pub use scan::Scan;
 
-use burn::backend::{
-    Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor, TensorMetadata,
-    ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
-    tensor::FloatTensor,
+use burn::{
+    backend::{
+        Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor,
+        TensorMetadata,
+        ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+        tensor::FloatTensor,
+    },
+    tensor::{DType, Device, Tensor},
 };
-use burn::tensor::{DType, Device, Tensor};
 use launch::{Keep, Sweep};
 
 /// A tensor of any rank and kind, on any backend.

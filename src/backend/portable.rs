@@ -2,11 +2,13 @@
 //! device. Burn's `to_device` carries the gradients both ways.
 
 use super::{AnyTensor, device_of, reshape};
-use burn::backend::{
-    Dispatch, DispatchDevice, TensorMetadata,
-    ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+use burn::{
+    backend::{
+        Dispatch, DispatchDevice, TensorMetadata,
+        ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
+    },
+    tensor::{Bool, BoolStore, DType, Device, Int, Tensor, TensorData},
 };
-use burn::tensor::{Bool, BoolStore, DType, Device, Int, Tensor, TensorData};
 
 /// The device for work in host memory.
 pub fn host() -> Device {

@@ -36,8 +36,7 @@ pub(crate) mod missing;
 pub(crate) mod multivariate;
 mod traits;
 
-pub use crate::formula::validation::InvalidParameter;
-pub use crate::transform::Support;
+pub use crate::{formula::validation::InvalidParameter, transform::Support};
 pub use compound::*;
 pub use continuous::*;
 pub use cumulative::CumulativeDistribution;

@@ -4,7 +4,6 @@ use super::{
     setting::{RANK, Setting},
     weights::{WeightRows, js_of_rows},
 };
-use crate::formula::check;
 use crate::{
     distribution::{
         classes::{ending, weight_form},
@@ -12,7 +11,7 @@ use crate::{
         family::Declared,
         *,
     },
-    formula::{Operand, working_dtype},
+    formula::{Operand, check, working_dtype},
     special::WeightForm,
 };
 use burn::{prelude::*, tensor::DType};

@@ -76,16 +76,14 @@ pub use parameters::Parameters;
 
 pub use trace::{Real, element_index, epsilon};
 
-pub(crate) use {
-    advice::check_rank,
-    array::Array,
-    check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE},
-    derivative::{detached, partials},
-    integers::index_dtype,
-    parameters::{rank, ranked},
-    placement::{Placement, working_dtype},
-    scan::scan,
-    trace::{precision, storage},
-    unrounded::{PARTS, PartsOf},
-    word::{KEY_PIECES, Word},
-};
+pub(crate) use advice::check_rank;
+pub(crate) use array::Array;
+pub(crate) use check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE};
+pub(crate) use derivative::{detached, partials};
+pub(crate) use integers::index_dtype;
+pub(crate) use parameters::{rank, ranked};
+pub(crate) use placement::{Placement, working_dtype};
+pub(crate) use scan::scan;
+pub(crate) use trace::{precision, storage};
+pub(crate) use unrounded::{PARTS, PartsOf};
+pub(crate) use word::{KEY_PIECES, Word};

@@ -128,7 +128,8 @@ impl Op {
 
     /// The result on constants, unless it has to wait until the program runs.
     pub(super) fn fold(self, args: &[Constant], precision: Precision) -> Option<Constant> {
-        use {Constant::*, Op::*};
+        use Constant::*;
+        use Op::*;
         let float = |value: f64| Some(Constant::float(precision.round(value)));
         match (self, args) {
             (Not, [Flag(a)]) => return Some(Flag(!a)),

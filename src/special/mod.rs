@@ -69,17 +69,15 @@ pub use reduction::*;
 pub use sinc::sinc;
 pub use tail::Tail;
 
-pub(crate) use {
-    coefficients::{GAUSS, LONG_GAUSS},
-    exact::Exact,
-    ratio::Ratio,
-    sinc::sin_pi_over_pi,
-    tally::{BetaPeak, Tally, ln_binomial_peak},
-    trigonometry::Phase,
-    von_mises::Stretch,
-    wide::Wide,
-    with_log::WithLog,
-};
+pub(crate) use coefficients::{GAUSS, LONG_GAUSS};
+pub(crate) use exact::Exact;
+pub(crate) use ratio::Ratio;
+pub(crate) use sinc::sin_pi_over_pi;
+pub(crate) use tally::{BetaPeak, Tally, ln_binomial_peak};
+pub(crate) use trigonometry::Phase;
+pub(crate) use von_mises::Stretch;
+pub(crate) use wide::Wide;
+pub(crate) use with_log::WithLog;
 
 use crate::formula::{Call, Domain, Operand, Real};
 use burn::Tensor;

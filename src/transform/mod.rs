@@ -57,9 +57,7 @@ pub use stick_breaking::StickBreaking;
 pub use support::Support;
 pub use traits::{Monotone, Transform};
 
-pub(crate) use {
-    layout::positions,
-    parameter::{beside, placed},
-    positive_definite::clamp_definite,
-    request::{Applied, Request, directions},
-};
+pub(crate) use layout::positions;
+pub(crate) use parameter::{beside, placed};
+pub(crate) use positive_definite::clamp_definite;
+pub(crate) use request::{Applied, Request, directions};

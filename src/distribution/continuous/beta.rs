@@ -1,8 +1,7 @@
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached},
-    random::Distance,
-    random::{Drawn, Stream, Unrounded},
+    random::{Distance, Drawn, Stream, Unrounded},
     special::{BetaDensity, LN_SQRT_TAU, Tail, UnitPoint, Wide, beta_log_density, beta_tail_at},
 };
 

@@ -1,6 +1,8 @@
 use super::gamma::GammaFormulas as OfGamma;
 use crate::{
-    distribution::Query, distribution::family::family, formula::Real, random::Drawn, random::Stream,
+    distribution::{Query, family::family},
+    formula::Real,
+    random::{Drawn, Stream},
     special::Tail,
 };
 

@@ -2,8 +2,7 @@ use super::beta::{digamma_remainder, entropy_remainder, tail_of_logit};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, detached, when},
-    random::{Drawn, Unrounded},
-    random::{Stream, rounding::without_overflow},
+    random::{Drawn, Stream, Unrounded, rounding::without_overflow},
     special::{BetaDensity, LN_SQRT_TAU, Tail, UnitPoint, Wide, WithLog, digamma_minus_ln_step},
 };
 

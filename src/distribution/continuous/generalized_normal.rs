@@ -2,8 +2,7 @@ use super::symmetric::{self, Symmetric};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, repeat, storage},
-    random::Drawn,
-    random::Stream,
+    random::{Drawn, Stream},
     special::{self, GammaQuantile, Tail, Wide, WithLog},
 };
 use std::f64::consts::LN_2;

@@ -1,11 +1,8 @@
 use super::sides::{Hazard, folded};
 use crate::{
-    distribution::Query,
-    distribution::{Support, family::family},
+    distribution::{Query, Support, family::family},
     formula::{self, Condition, Operand, Real, branch, detached, epsilon, when},
-    random::Distance,
-    random::{self, Stream, rounding::without_overflow},
-    random::{Drawn, Unrounded},
+    random::{self, Distance, Drawn, Stream, Unrounded, rounding::without_overflow},
     special::{Tail, Wide, box_cox},
 };
 

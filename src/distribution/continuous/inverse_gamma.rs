@@ -5,8 +5,7 @@ use super::{
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, when},
-    random::{Drawn, Unrounded},
-    random::{Stream, rounding::without_overflow},
+    random::{Drawn, Stream, Unrounded, rounding::without_overflow},
     special::{GammaArgs, GammaQuantile, LN_SQRT_TAU, Tail, Wide, WithLog, gamma_log_density},
 };
 

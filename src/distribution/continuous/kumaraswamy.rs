@@ -5,8 +5,7 @@ use super::{
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, epsilon},
-    random::Distance,
-    random::{Drawn, Stream, Unrounded},
+    random::{Distance, Drawn, Stream, Unrounded},
     special::{Tail, Wide, digamma_step},
 };
 use std::f64::consts::EULER_GAMMA;

@@ -2,8 +2,7 @@ use super::sides::{Hazard, ln_over};
 use crate::{
     distribution::{Query, family::family},
     formula::Real,
-    random::{Drawn, Unrounded},
-    random::{Stream, rounding::without_overflow},
+    random::{Drawn, Stream, Unrounded, rounding::without_overflow},
     special::{Tail, Wide},
 };
 

@@ -1,6 +1,6 @@
 use crate::{
-    distribution::Query,
     distribution::{
+        Query,
         chance::{Chance, Trial, chance_getters},
         family::family,
     },

@@ -2,8 +2,7 @@ use super::symmetric::{self, Symmetric};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, precision, when},
-    random::Drawn,
-    random::Stream,
+    random::{Drawn, Stream},
     special::{
         LN_SQRT_TAU, Tail, UnitPoint, Wide, WithLog, digamma_minus_ln_step, student_constant,
         student_constant_slope,

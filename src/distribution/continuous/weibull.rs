@@ -5,8 +5,7 @@ use super::{
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch},
-    random::{Drawn, Unrounded},
-    random::{Stream, rounding::without_overflow},
+    random::{Drawn, Stream, Unrounded, rounding::without_overflow},
     special::{Tail, Wide},
 };
 use std::f64::consts::EULER_GAMMA;

@@ -13,12 +13,11 @@ mod formulas;
 mod member;
 mod query;
 
-pub(crate) use {
-    batch::{Batch, Declared},
-    declaration::family,
-    formulas::*,
-};
-pub use {member::Member, query::Query};
+pub(crate) use batch::{Batch, Declared};
+pub(crate) use declaration::family;
+pub(crate) use formulas::*;
+pub use member::Member;
+pub use query::Query;
 
 use crate::formula::{Condition, Domain, Real};
 use std::hash::Hash;

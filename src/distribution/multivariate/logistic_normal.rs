@@ -1,7 +1,6 @@
-use crate::formula::check;
 use crate::{
     distribution::{Distribution, InvalidParameter, Normal, Reparameterized, Support, Transformed},
-    formula::{Domain, Operand, Parameters, Value, check_rank},
+    formula::{Domain, Operand, Parameters, Value, check, check_rank},
     random::{Draw, Key},
     transform::{StickBreaking, Transform},
 };

@@ -27,10 +27,9 @@ mod von_mises;
 
 pub(super) use trials::from_fair_coin;
 
-use crate::formula::check;
 use crate::{
     distribution::{Distribution, Entropy, compound::Mask},
-    formula::{self, Array, Condition, Operand, Real},
+    formula::{self, Array, Condition, Operand, Real, check},
 };
 use burn::Tensor;
 

@@ -12,11 +12,9 @@ mod sum;
 
 pub use inverse::{igamma_inv, igammac_inv};
 
-pub(crate) use {
-    args::GammaArgs,
-    inverse::GammaQuantile,
-    prefactor::{GammaPrefactor, gamma_log_density},
-};
+pub(crate) use args::GammaArgs;
+pub(crate) use inverse::GammaQuantile;
+pub(crate) use prefactor::{GammaPrefactor, gamma_log_density};
 
 use super::{Tail, WithLog};
 use crate::formula::{Condition, Real, detached, jvp};
