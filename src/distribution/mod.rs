@@ -23,6 +23,9 @@
 //! would stall a GPU. [`Distribution::validate`] does check. A plain number outside its domain panics
 //! in the constructor, as do shapes, dtypes or devices that do not match.
 
+#[macro_use]
+mod forwarding;
+
 pub(crate) mod chance;
 pub(crate) mod classes;
 pub(crate) mod compound;

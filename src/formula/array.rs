@@ -2,7 +2,7 @@
 //! of vectors, and a type cannot say `D + 1`.
 
 use super::{
-    Call, Fold, NamedOperand, Operand, Real,
+    Call, NamedOperand, Operand, Real,
     operand::{Source, padded},
     row,
 };
@@ -138,16 +138,28 @@ impl Array {
         Self::call(&inputs).map(formula).into()
     }
 
-    /// Along the last `axes` axes, which keep size 1.
+    /// A result for each row of the last `axes` axes, which keep size 1.
     #[track_caller]
     pub fn reduce<const N: usize>(
-        fold: Fold,
         axes: usize,
         inputs: [&Self; N],
         formula: impl Fn([Real; N]) -> Real,
     ) -> Self {
-        let call = Self::call(&inputs).along(-(axes as isize)..0);
-        call.reduce_with(fold, move |inputs, fold| fold.of(formula(inputs))).into()
+        Self::call(&inputs).along(-(axes as isize)..0).reduce(formula).into()
+    }
+
+    /// [`Self::reduce`], for the sum of a `term`.
+    #[track_caller]
+    pub fn sum<const N: usize>(axes: usize, inputs: [&Self; N], term: impl Fn([Real; N]) -> Real) -> Self {
+        Self::reduce(axes, inputs, move |inputs| row::sum(term(inputs)))
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
+        Self::map([self, other], |[a, b]| a + b)
+    }
+
+    pub fn minus(&self, other: &Self) -> Self {
+        Self::map([self, other], |[a, b]| a - b)
     }
 
     /// Adds up the axes along which `dims` was broadcast to its shape.

@@ -61,7 +61,7 @@ pub enum Fold {
 }
 
 impl Fold {
-    pub(super) fn of<R: Reals>(self, terms: R) -> R {
+    fn of<R: Reals>(self, terms: R) -> R {
         let fold = match self {
             Self::Sum => row::sum,
             Self::Max => row::max,

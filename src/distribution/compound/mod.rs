@@ -1,8 +1,5 @@
 //! Distributions built from others.
 
-#[macro_use]
-mod forwarding;
-
 mod affine;
 pub(super) mod atom;
 mod delta;

@@ -1,6 +1,6 @@
 //! What the densities need of a scale Σ = L Lᵀ.
 
-use crate::formula::{Array, Domain, Fold, when};
+use crate::formula::{Array, Domain, when};
 
 /// L or L⁻¹, whichever is at hand. What lies above its diagonal means nothing.
 pub struct Factor {
@@ -38,15 +38,10 @@ impl Factor {
     /// ln det L, as `[.., 1, 1]`. It is NaN exactly where the matrix is invalid.
     pub fn log_det(&self) -> Array {
         let ([row, column], sign) = (self.triangle.places(), if self.is_inverse { -1.0 } else { 1.0 });
-        Array::reduce(
-            Fold::Sum,
-            2,
-            [&self.triangle, &row, &column, &sign.into()],
-            |[x, row, column, sign]| {
-                let elsewhere = (column.greater(row) | x.is_finite()).select(0.0, f64::NAN);
-                when(column.equal(row), || (sign * x.ln()).nan_unless(Domain::Positive.holds(x)), elsewhere)
-            },
-        )
+        Array::sum(2, [&self.triangle, &row, &column, &sign.into()], |[x, row, column, sign]| {
+            let elsewhere = (column.greater(row) | x.is_finite()).select(0.0, f64::NAN);
+            when(column.equal(row), || (sign * x.ln()).nan_unless(Domain::Positive.holds(x)), elsewhere)
+        })
     }
 
     /// ln Lᵢᵢ on the diagonal, and 0 elsewhere.

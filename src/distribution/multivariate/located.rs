@@ -56,20 +56,7 @@ macro_rules! located {
                     self.location.density(&self.log_density("prob", value.into_operand()))
                 }
 
-                #[track_caller]
-                fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-                    $crate::formula::check_rank!(E >= D);
-                    self.detach().draw("sample", key, shape).0.rounded()
-                }
-
-                #[track_caller]
-                fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-                    self.detach().draw("sample", key, shape).0.unrounded()
-                }
-
-                fn reads_unrounded(&self) -> bool {
-                    true
-                }
+                from_draw!(Distribution);
 
                 fn detach(&self) -> Self {
                     Self { location: self.location.detach(), $($field: self.$field.detach()),* }
@@ -82,8 +69,7 @@ macro_rules! located {
 
                 #[track_caller]
                 fn meeting(&self, device: &Device, dtype: burn::tensor::DType) -> Self {
-                    let own = self.location.placement.finish::<D>(&self.location.enter(&self.location.loc));
-                    $crate::formula::Operand::<D>::from(own).named("").check_meets(stringify!($name), device, dtype);
+                    Operand::from(self.loc()).named("").check_meets(stringify!($name), device, dtype);
                     self.clone()
                 }
 
@@ -94,27 +80,7 @@ macro_rules! located {
             }
 
             impl<const D: usize> Reparameterized<D> for $name<D> {
-                #[track_caller]
-                fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-                    $crate::formula::check_rank!(E >= D);
-                    self.draw("rsample", key, shape).0.rounded()
-                }
-
-                #[track_caller]
-                fn rsample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-                    self.draw("rsample", key, shape).0.unrounded()
-                }
-
-                #[track_caller]
-                fn rsample_and_log_prob_with<const E: usize>(
-                    &self,
-                    key: Key,
-                    shape: [usize; E],
-                ) -> (Draw<E>, Tensor<E>) {
-                    $crate::formula::check_rank!(E >= D);
-                    let (draws, score) = self.draw("rsample_and_log_prob", key, shape);
-                    (Draw::of(draws.unrounded()), score())
-                }
+                from_draw!(Reparameterized);
             }
 
             impl<const D: usize> Moments<D> for $name<D> {

@@ -3,8 +3,8 @@
 use crate::{
     distribution::InvalidParameter,
     formula::{
-        Array, Call, Domain, Fold, LINE_UP, NamedOperand, Operand, PARTS, PartsOf, Placement, Real,
-        WHOLE_SHAPE,
+        Array, Call, Domain, LINE_UP, NamedOperand, Operand, PARTS, PartsOf, Placement, Real, WHOLE_SHAPE,
+        row,
     },
     random::{Key, Stream, Unrounded},
     special::LN_SQRT_TAU,
@@ -117,10 +117,9 @@ impl<const D: usize> Location<D> {
 
     /// A `log_det` for the whole batch, from one that knows nothing of `loc`.
     pub fn checked(&self, log_det: &Array) -> Array {
-        let spoiler = Array::reduce(Fold::Sum, 1, [&self.enter(&self.loc)], |[loc]| {
-            loc.is_finite().select(0.0, f64::NAN)
-        });
-        Array::map([log_det, &spoiler], |[log_det, spoiler]| log_det + spoiler)
+        Array::reduce(1, [log_det, &self.enter(&self.loc)], |[log_det, loc]| {
+            log_det + row::sum(loc.is_finite().select(0.0, f64::NAN))
+        })
     }
 
     /// A result with a number for each coordinate.
@@ -150,9 +149,38 @@ impl<const D: usize> Location<D> {
         Array::call(&[&shape]).key(key).map(|[_]| Stream::current().uniform().normal()).into()
     }
 
-    /// The draw at this offset from `loc`. Here `log_det` knows nothing of `loc`.
-    pub fn draw(&self, offset: Array, log_det: &Array) -> Placed<D> {
-        Placed { location: self.clone(), offset, log_det: log_det.detach(), far: None }
+    /// The draws at this offset from `loc`. Here `log_det` knows nothing of `loc`. An entry that would overflow becomes the
+    /// greatest float of its sign, unless its `loc` is infinite. If the offset may have overflowed, `far` has one factor
+    /// of it, and the logarithm of the other.
+    pub fn draw(
+        &self,
+        offset: Array,
+        far: Option<[&Array; 2]>,
+        log_det: &Array,
+        is_unrounded: bool,
+    ) -> Operand<D> {
+        let (loc, greatest) =
+            (self.enter(&self.loc), self.placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max));
+        let inputs = [&loc, &offset, &log_det.detach(), &greatest.into()];
+        let stored = self.placement.finish(Array::map(inputs, |[loc, offset, log_det, greatest]| {
+            let x = loc + offset;
+            let kept = x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x));
+            loc.is_finite().select(kept, loc.detach()).nan_unless(log_det.is_finite())
+        }));
+        if !is_unrounded {
+            return stored.into();
+        }
+        let call = Call::new(self.family).inputs([&loc, &offset].map(Array::operand));
+        let Some(far) = far else {
+            return call.map_parts(stored, PartsOf::Entries, |[loc, offset]| Unrounded::sum(loc, offset));
+        };
+        call.inputs(far.map(Array::operand)).map_parts(
+            stored,
+            PartsOf::Entries,
+            |[loc, offset, factor, ln]| {
+                Unrounded::located(loc, offset, factor.less(0.0), factor.abs().ln() + ln)
+            },
+        )
     }
 
     /// A normal's log density, at this squared Mahalanobis distance.
@@ -191,45 +219,6 @@ impl<const D: usize> Location<D> {
     }
 }
 
-/// A draw that has yet to be rounded.
-pub struct Placed<const D: usize> {
-    location: Location<D>,
-    offset: Array,
-    log_det: Array,
-    /// For an offset that may have overflowed: one factor of it, and the logarithm of the other.
-    pub far: Option<[Array; 2]>,
-}
-
-impl<const D: usize> Placed<D> {
-    /// An entry that would overflow becomes the greatest float of its sign, unless its `loc` is infinite.
-    pub fn rounded(&self) -> Tensor<D> {
-        let Location { loc, placement, .. } = &self.location;
-        let greatest = placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max).into();
-        let inputs = [&self.location.enter(loc), &self.offset, &self.log_det, &greatest];
-        placement.finish(Array::map(inputs, |[loc, offset, log_det, greatest]| {
-            let x = loc + offset;
-            let kept = x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x));
-            loc.is_finite().select(kept, loc.detach()).nan_unless(log_det.is_finite())
-        }))
-    }
-
-    pub fn unrounded(&self) -> Operand<D> {
-        let loc = self.location.enter(&self.location.loc);
-        let call = Call::new(self.location.family).inputs([&loc, &self.offset].map(Array::operand));
-        let Some(far) = &self.far else {
-            return call
-                .map_parts(self.rounded(), PartsOf::Entries, |[loc, offset]| Unrounded::sum(loc, offset));
-        };
-        call.inputs(far.each_ref().map(Array::operand)).map_parts(
-            self.rounded(),
-            PartsOf::Entries,
-            |[loc, offset, factor, ln]| {
-                Unrounded::located(loc, offset, factor.less(0.0), factor.abs().ln() + ln)
-            },
-        )
-    }
-}
-
 /// The shape that an argument gives with `dims`, whose last axis may not grow.
 #[track_caller]
 fn joined(
@@ -254,5 +243,5 @@ pub fn square_or_infinity(z: Real, x: Real) -> Real {
 }
 
 pub fn squared_length(vectors: &Array) -> Array {
-    Array::reduce(Fold::Sum, 1, [vectors], |[x]| x * x)
+    Array::sum(1, [vectors], |[x]| x * x)
 }

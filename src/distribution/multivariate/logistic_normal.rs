@@ -67,13 +67,7 @@ impl<const D: usize> LogisticNormal<D> {
 impl<const D: usize> Distribution<D> for LogisticNormal<D> {
     type Kind = Float;
 
-    fn dims(&self) -> [usize; D] {
-        self.0.dims()
-    }
-
-    fn device(&self) -> Device {
-        self.0.device()
-    }
+    forward!(0: dims, device, sample_with, sample_unrounded, reads_unrounded);
 
     fn support(&self) -> Support<D> {
         Support::Simplex
@@ -89,21 +83,6 @@ impl<const D: usize> Distribution<D> for LogisticNormal<D> {
             value.dims(),
         );
         self.0.log_prob(value)
-    }
-
-    #[track_caller]
-    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.0.sample_with(key, shape)
-    }
-
-    #[track_caller]
-    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.0.sample_unrounded(key, shape)
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        true
     }
 
     fn detach(&self) -> Self {
@@ -129,15 +108,5 @@ impl<const D: usize> Distribution<D> for LogisticNormal<D> {
 }
 
 impl<const D: usize> Reparameterized<D> for LogisticNormal<D> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.0.rsample_with(key, shape)
-    }
-
-    #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
-        check_rank!(E >= D);
-        self.0.rsample_and_log_prob_with(key, shape)
-    }
+    forward!(0: rsample_with, rsample_and_log_prob_with);
 }

@@ -1,12 +1,12 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, Placed, squared_length},
+    location::{Location, squared_length},
     woodbury::Woodbury,
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
-    formula::{Array, Domain, Fold, Operand, Placement},
+    formula::{Array, Domain, Operand, Placement},
     random::Key,
 };
 use burn::prelude::*;
@@ -103,10 +103,9 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
         let (plain, log_det) = (dense.detach(), self.scale.detach().log_det().to_column());
         let lower = plain.cholesky();
         // Σ's own factor takes the fewest roundings, unless it finds a variance by cancellation.
-        let cancelled =
-            Array::reduce(Fold::Sum, 2, [&lower, &plain, &plain.identity()], |[l, x, identity]| {
-                (identity.equal(0.0) | (8.0 * l * l).greater(x)).select(0.0, 1.0)
-            });
+        let cancelled = Array::sum(2, [&lower, &plain, &plain.identity()], |[l, x, identity]| {
+            (identity.equal(0.0) | (8.0 * l * l).greater(x)).select(0.0, 1.0)
+        });
         let inputs = [&Factor::new(lower).precision(), &self.scale.precision(), &cancelled, &log_det];
         let mut inverse = Array::map(inputs, |[direct, by_basis, cancelled, log_det]| {
             cancelled.equal(0.0).select(direct, by_basis).nan_unless(log_det.is_finite())
@@ -114,7 +113,7 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
         if dense.is_tracked() {
             // dΣ⁻¹ = −Σ⁻¹ dΣ Σ⁻¹.
             let change = inverse.times(&Array::map([&dense], |[x]| x.with_value(0.0.into()))).times(&inverse);
-            inverse = Array::map([&inverse, &change], |[inverse, change]| inverse - change);
+            inverse = inverse.minus(&change);
         }
         self.location.matrices("precision", &inverse)
     }
@@ -141,7 +140,7 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
 
     fn variances(&self) -> Array {
         let [w, d] = self.scale.entered();
-        Array::map([&squared_length(&w).to_vector(), &d], |[explained, d]| explained + d)
+        squared_length(&w).to_vector().plus(&d)
     }
 
     fn validate_the_rest(&self) -> Result<(), InvalidParameter> {
@@ -165,14 +164,14 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
+        is_unrounded: bool,
+    ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [latent_key, own_key], [w, d]) =
             (self.location.expand(method, shape), key.split(), self.scale.entered());
         let latent = location.noise(latent_key, w.length());
         let own = Array::map([&location.noise(own_key, location.size()), &d], |[noise, d]| noise * d.sqrt());
-        let offset =
-            Array::map([&w.times(&latent.to_column()).to_vector(), &own], |[shared, own]| shared + own);
-        (location.draw(offset, &self.scale.detach().log_det()), move || {
+        let offset = w.times(&latent.to_column()).to_vector().plus(&own);
+        (location.draw(offset, None, &self.scale.detach().log_det(), is_unrounded), move || {
             let distance = self.scale.distance(&own, &latent, &location.placement.enter(0.0).expand(&[1]));
             location.placement.finish(location.normal_log_density(&distance, &self.log_det()))
         })

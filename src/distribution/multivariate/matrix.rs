@@ -1,9 +1,9 @@
 //! A matrix parameter: its own rank, its checks, and the three forms in which a scale is given.
 
-use super::factor::Factor;
+use super::{factor::Factor, location::squared_length};
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, Domain, Fold, NamedOperand, Operand, Placement},
+    formula::{Array, Domain, NamedOperand, Operand, Placement},
     linalg::square_size,
 };
 use burn::prelude::*;
@@ -115,9 +115,9 @@ impl Matrix {
     pub fn variances(&self) -> Array {
         let column = if self.form == MatrixForm::Covariance {
             let covariance = self.in_form(MatrixForm::Covariance);
-            Array::reduce(Fold::Sum, 1, [&covariance, &covariance.identity()], |[x, identity]| x * identity)
+            Array::sum(1, [&covariance, &covariance.identity()], |[x, identity]| x * identity)
         } else {
-            Array::reduce(Fold::Sum, 1, [&self.factor().dense(false)], |[x]| x * x)
+            squared_length(&self.factor().dense(false))
         };
         column.to_vector()
     }

@@ -1,12 +1,12 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, Placed, square_or_infinity, squared_length},
+    location::{Location, square_or_infinity, squared_length},
     matrix::{Matrix, MatrixForm},
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
-    formula::{Array, Fold, Operand},
+    formula::{Array, Operand},
     random::Key,
 };
 use burn::prelude::*;
@@ -135,22 +135,23 @@ impl<const D: usize> MultivariateNormal<D> {
         let (factor, log_det) = self.factor_and_log_det();
 
         let z = factor.whiten(&offset.to_column()).to_vector();
-        let distance = Array::reduce(Fold::Sum, 1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
+        let distance = Array::sum(1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
         self.location.normal_log_density(&distance, &log_det)
     }
 
-    /// The draws, and what finds their log density.
     #[track_caller]
     fn draw<const E: usize>(
         &self,
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
+        is_unrounded: bool,
+    ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
         let location = self.location.expand(method, shape);
         let (factor, noise) = (self.matrix.factor(), location.noise(key, location.size()));
         let log_det = factor.log_det().to_vector();
-        let draws = location.draw(factor.colour(&noise.to_column()).to_vector(), &log_det);
+        let draws =
+            location.draw(factor.colour(&noise.to_column()).to_vector(), None, &log_det, is_unrounded);
         (draws, move || {
             let log_det = self.location.checked(&log_det);
             location.placement.finish(location.normal_log_density(&squared_length(&noise), &log_det))

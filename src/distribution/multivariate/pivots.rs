@@ -7,7 +7,7 @@
 use super::location::squared_length;
 use crate::{
     backend::{self, portable},
-    formula::{Array, Fold, Placement},
+    formula::{Array, Placement, row},
 };
 
 /// An entry up to this size is left as it is. It costs its square, in ε, in the gradient in its variance.
@@ -28,19 +28,17 @@ pub struct Pivots {
 
 /// 1 at the last of the greatest of these `sizes`, unless it is moderate. They lie along the last axis.
 fn at_greatest(sizes: &Array) -> Array {
-    let (peak, [_, position]) = (Array::reduce(Fold::Max, 1, [sizes], |[size]| size), sizes.places());
-    let last = Array::reduce(Fold::Max, 1, [sizes, &peak, &position], |[size, peak, position]| {
-        (size.equal(peak) & size.greater(MODERATE)).select(position, -1.0)
-    });
-    Array::map([&last, &position], |[last, position]| position.equal(last).select(1.0, 0.0))
+    let call = Array::call(&[sizes]).along([-1]);
+    Array::from(call.map(|[size]| {
+        let is_greatest = size.equal(row::max(size)) & size.greater(MODERATE);
+        row::position().equal(row::max(is_greatest.select(row::position(), -1.0))).select(1.0, 0.0)
+    }))
 }
 
 /// Whether any element may be above the moderate size. A device that would stall is not asked.
 fn may_be_huge(sizes: &Array) -> bool {
-    portable::is_asynchronous(&backend::device_of(&sizes.tensor()))
-        || Array::reduce(Fold::Max, sizes.dims().len(), [sizes], |[x]| x.is_nan().select(0.0, x.abs())).read()
-            [0]
-            > MODERATE
+    let peak = || Array::reduce(sizes.dims().len(), [sizes], |[x]| row::max(x.is_nan().select(0.0, x.abs())));
+    portable::is_asynchronous(&backend::device_of(&sizes.tensor())) || peak().read()[0] > MODERATE
 }
 
 impl Pivots {
@@ -67,7 +65,7 @@ impl Pivots {
     }
 
     fn with_one_more(self, free: &Array) -> Self {
-        let size = |x: &Array| Array::reduce(Fold::Max, 1, [x], |[x]| x.abs()).to_vector();
+        let size = |x: &Array| Array::reduce(1, [x], |[x]| row::max(x.abs())).to_vector();
         let in_column = at_greatest(&size(free)).to_column();
         let chosen = self.columns.each_ref().map(|part| in_column.transposed().times(part));
         let in_row = at_greatest(&Array::map([&in_column.transposed().times(free)], |[x]| x.abs()));
@@ -110,11 +108,7 @@ impl Pivots {
     /// Right-hand sides with the same residuals, and zeros in the pivots' rows. These are not transposed.
     pub fn eliminate(&self, sides: [Array; 2]) -> [Array; 2] {
         let at_pivots = self.places.times(&sides[0]);
-        [0, 1].map(|part| {
-            Array::map([&sides[part], &self.columns[part].transposed().times(&at_pivots)], |[side, fit]| {
-                side - fit
-            })
-        })
+        [0, 1].map(|part| sides[part].minus(&self.columns[part].transposed().times(&at_pivots)))
     }
 
     /// 1 less each row's leverage, which is `plain` except where that cancels.
@@ -126,12 +120,9 @@ impl Pivots {
         let none = 0.0.into();
         let [top, bottom] = [(0, &self.places), (1, &none)].map(|(part, own)| {
             let inputs = [&at_pivots.times(&basis[part]), &self.columns[part], own];
-            Array::reduce(Fold::Sum, 1, inputs, |[projection, z, own]| {
-                own.equal(0.0).select(projection * z, 0.0)
-            })
+            Array::sum(1, inputs, |[projection, z, own]| own.equal(0.0).select(projection * z, 0.0))
         });
-        let shares =
-            self.places.transposed().times(&Array::map([&top, &bottom], |[top, bottom]| top + bottom));
+        let shares = self.places.transposed().times(&top.plus(&bottom));
         Array::map([&self.rows(), &shares.to_vector(), plain], |[is_pivot, share, plain]| {
             is_pivot.equal(0.0).select(plain, share)
         })

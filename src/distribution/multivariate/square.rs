@@ -2,7 +2,7 @@
 
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, Fold, LINE_UP, Operand, Placement, Real},
+    formula::{Array, LINE_UP, Operand, Placement, Real},
     random::{Key, Stream},
 };
 use std::fmt::Display;
@@ -67,7 +67,7 @@ pub fn stored_epsilon(placement: &Placement) -> f64 {
 /// The diagonal, as `[.., n, 1]`.
 pub fn diagonal(matrix: &Array) -> Array {
     let [row, column] = matrix.places();
-    Array::reduce(Fold::Sum, 1, [matrix, &row, &column], |[x, row, column]| column.equal(row).select(x, 0.0))
+    Array::sum(1, [matrix, &row, &column], |[x, row, column]| column.equal(row).select(x, 0.0))
 }
 
 /// A formula with random numbers.

@@ -1,14 +1,14 @@
 use super::{
     factor::Factor,
     located::located,
-    location::{Location, Placed, square_or_infinity, squared_length},
+    location::{Location, square_or_infinity, squared_length},
     matrix::{Matrix, MatrixForm},
     square::random,
     student_formulas as formulas,
 };
 use crate::{
     distribution::{Entropy, InvalidParameter},
-    formula::{Array, Domain, Fold, Operand},
+    formula::{Array, Domain, Operand, row},
     random::Key,
 };
 use burn::prelude::*;
@@ -144,17 +144,18 @@ impl<const D: usize> MultivariateStudentT<D> {
         let log_det = self.location.checked(&log_det);
         let [offset, stretch, ln_stretch] = match &parts {
             None => {
-                let reach = Array::reduce(Fold::Max, 1, [&x.detach(), &loc.detach()], |[x, loc]| {
-                    (0.5 * x - 0.5 * loc).abs()
+                let inputs = [&x, &loc, &log_det, &self.size()].map(Array::detach);
+                let stretch = Array::reduce(1, inputs.each_ref(), |[x, loc, log_det, size]| {
+                    formulas::stretch_for([row::max((0.5 * x - 0.5 * loc).abs()), log_det, size])
                 });
-                let stretch = Array::map([&reach, &log_det.detach(), &self.size()], formulas::stretch_for);
                 let offset =
                     Array::map([&x, &loc, &stretch], |[x, loc, stretch]| x / stretch - loc / stretch);
                 [offset, stretch, 0.0.into()]
             }
             Some([anchor, low, gap, ln]) => {
                 let inputs = [&loc, &log_det, &self.size(), anchor, low, gap, ln].map(Array::detach);
-                let ln_stretch = Array::reduce(Fold::Max, 1, inputs.each_ref(), formulas::ln_stretch_for);
+                let ln_stretch =
+                    Array::reduce(1, inputs.each_ref(), |x| row::max(formulas::ln_stretch_for(x)));
                 [
                     Array::map([&loc, &ln_stretch, anchor, low, gap, ln], formulas::shrunk),
                     1.0.into(),
@@ -163,7 +164,7 @@ impl<const D: usize> MultivariateStudentT<D> {
             }
         };
         let z = factor.whiten(&offset.to_column()).to_vector();
-        let square = Array::reduce(Fold::Sum, 1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
+        let square = Array::sum(1, [&z, &x.detach()], |[z, x]| square_or_infinity(z, x));
         Array::map(
             [&self.entered_df(), &square, &stretch, &ln_stretch, &log_det, &self.size()],
             |[df, square, stretch, ln, log_det, size]| {
@@ -179,7 +180,8 @@ impl<const D: usize> MultivariateStudentT<D> {
         method: &str,
         key: Key,
         shape: [usize; E],
-    ) -> (Placed<E>, impl FnOnce() -> Tensor<E>) {
+        is_unrounded: bool,
+    ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [normal_key, gamma_key]) = (self.location.expand(method, shape), key.split());
         let ((factor, log_det), df, size) = (self.factor_and_log_det(), self.entered_df(), self.size());
         let [stretch, ln_stretch] = random(gamma_key, [&df.expand(&location.batch())], |stream, [df]| {
@@ -187,9 +189,8 @@ impl<const D: usize> MultivariateStudentT<D> {
         });
         let noise = location.noise(normal_key, location.size());
         let (stretch, normal) = (stretch.detach(), factor.colour(&noise.to_column()).to_vector());
-        let mut draws =
-            location.draw(Array::map([&normal, &stretch, &ln_stretch], formulas::stretched), &log_det);
-        draws.far = Some([normal, ln_stretch.clone()]);
+        let offset = Array::map([&normal, &stretch, &ln_stretch], formulas::stretched);
+        let draws = location.draw(offset, Some([&normal, &ln_stretch]), &log_det, is_unrounded);
         (draws, move || {
             let log_det = self.location.checked(&log_det);
             let inputs = [&df, &squared_length(&noise), &stretch, &ln_stretch, &log_det, &size];

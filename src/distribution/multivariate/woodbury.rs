@@ -11,7 +11,7 @@ use super::{
     location::{square_or_infinity, squared_length},
     pivots::Pivots,
 };
-use crate::formula::{Array, Domain, Fold, NamedOperand, Placement, Real, detached, epsilon};
+use crate::formula::{Array, Domain, NamedOperand, Placement, Real, detached, epsilon};
 use burn::prelude::*;
 
 /// How much each pass raises its Gram matrix's diagonal, in units of r ε, so that rounding cannot make it
@@ -33,10 +33,6 @@ pub struct Woodbury {
     log_det: Array,
 }
 
-fn sum(first: &Array, second: &Array) -> Array {
-    Array::map([first, second], |[first, second]| first + second)
-}
-
 impl Woodbury {
     pub fn new(factor: Array, diagonal: Array, placement: Placement) -> Self {
         let [w, d] = entered(&placement, &factor.detach(), &diagonal.detach());
@@ -44,10 +40,9 @@ impl Woodbury {
         let (identity, rank) = (v.identity(), v.length() as f64);
         let columns = [v.transposed(), identity.clone()];
         let (pivots, mut basis) = (Pivots::of(&columns), columns);
-        let mut log_det =
-            Array::reduce(Fold::Sum, 1, [&d], |[d]| (0.5 * d.ln()).nan_unless(Domain::Positive.holds(d)));
+        let mut log_det = Array::sum(1, [&d], |[d]| (0.5 * d.ln()).nan_unless(Domain::Positive.holds(d)));
         if let Some(pivots) = &pivots {
-            (basis, log_det) = (pivots.columns.clone(), sum(&log_det, &pivots.log_det));
+            (basis, log_det) = (pivots.columns.clone(), log_det.plus(&pivots.log_det));
         }
         for shift in SHIFTS {
             let [top, bottom] = basis.each_ref().map(|part| part.times(&part.transposed()));
@@ -57,7 +52,7 @@ impl Woodbury {
             );
             let lower = gram.cholesky();
             basis = basis.map(|part| lower.solve(&part));
-            log_det = sum(&log_det, &Factor::new(lower).log_det().to_vector());
+            log_det = log_det.plus(&Factor::new(lower).log_det().to_vector());
         }
         Self { factor, diagonal, placement, basis, pivots, log_det }
     }
@@ -112,10 +107,9 @@ impl Woodbury {
         }
         let ([w, d], top) = (self.entered(), self.basis[0].transposed());
         let inputs = [&w, &d.to_column().detach(), &top.times(&self.basis[1])];
-        let in_factor = Array::reduce(Fold::Sum, 2, inputs, |[w, d, slope]| {
-            Real::from(0.0).with_partial(w, |_| slope / d.sqrt())
-        });
-        let in_diagonal = Array::reduce(Fold::Sum, 1, [&d, &self.unexplained()], |[d, share]| {
+        let in_factor =
+            Array::sum(2, inputs, |[w, d, slope]| Real::from(0.0).with_partial(w, |_| slope / d.sqrt()));
+        let in_diagonal = Array::sum(1, [&d, &self.unexplained()], |[d, share]| {
             Real::from(0.0).with_partial(d, |d| 0.5 * share / d)
         });
         Array::map([&self.log_det, &in_factor.to_vector(), &in_diagonal], |[value, first, second]| {
@@ -140,32 +134,21 @@ impl Woodbury {
         }
         // The second projection removes what rounding left of the first.
         for _ in 0..2 {
-            let along = sum(&self.basis[0].times(&residual[0]), &self.basis[1].times(&residual[1]));
-            residual = [0, 1].map(|i| {
-                Array::map([&residual[i], &self.basis[i].transposed().times(&along)], |[whole, part]| {
-                    whole - part
-                })
-            });
+            let along = self.basis[0].times(&residual[0]).plus(&self.basis[1].times(&residual[1]));
+            residual = [0, 1].map(|i| residual[i].minus(&self.basis[i].transposed().times(&along)));
         }
         // The residual is least at these coefficients, so they may be held still when it is differentiated.
         let fitted = match w.is_tracked() {
-            true => w.times(&Array::map([&start, &residual[1]], |[start, rest]| start - rest)),
+            true => w.times(&start.minus(&residual[1])),
             false => 0.0.into(),
         };
         let [top, bottom] = residual;
-        let top = Array::reduce(
-            Fold::Sum,
-            2,
-            [&top, &x.detach(), offset, &fitted, &d],
-            |[z, x, offset, fitted, d]| {
-                let slope = detached(|| z / d.sqrt());
-                square_or_infinity(z, x).with_partials(&[offset, fitted, d], |i, _| {
-                    [2.0 * slope, -2.0 * slope, -slope * slope][i]
-                })
-            },
-        );
-        sum(&top, &Array::reduce(Fold::Sum, 2, [&bottom], |[z]| square_or_infinity(z, 0.0.into())))
-            .to_vector()
+        let top = Array::sum(2, [&top, &x.detach(), offset, &fitted, &d], |[z, x, offset, fitted, d]| {
+            let slope = detached(|| z / d.sqrt());
+            square_or_infinity(z, x)
+                .with_partials(&[offset, fitted, d], |i, _| [2.0 * slope, -2.0 * slope, -slope * slope][i])
+        });
+        top.plus(&Array::sum(2, [&bottom], |[z]| square_or_infinity(z, 0.0.into()))).to_vector()
     }
 }
 

@@ -6,14 +6,14 @@
 use super::{
     clamp_kl,
     convex::mismatch,
-    matrices::{difference, distance, of_scales, offset, refined, squared_norm},
+    matrices::{distance, of_scales, offset, refined, squared_norm},
 };
 use crate::{
     distribution::{
         LowRankMultivariateNormal as LowRank, MultivariateNormal,
         multivariate::{location::squared_length, woodbury::Woodbury},
     },
-    formula::{Array, Fold, Placement, Real},
+    formula::{Array, Placement, Real},
 };
 use burn::Tensor;
 
@@ -54,7 +54,7 @@ pub fn to_dense<const D: usize, const E: usize>(p: &LowRank<D>, q: &Multivariate
     let (placement, offset) = offset(&p.location, &q.location, [&p.scale.factor, &q.matrix.given]);
     let (factor, [w, d]) = (q.matrix.factor(), p.scale.entered());
     let precisions = squared_length(&factor.dense(true).transposed()).to_vector();
-    let own = Array::reduce(Fold::Sum, 1, [&d, &precisions], |[d, precision]| d * precision);
+    let own = Array::sum(1, [&d, &precisions], |[d, precision]| d * precision);
     let log_dets = [p.scale.log_det(), factor.log_det().to_vector()];
     let scales =
         by_traces([&squared_norm(&factor.whiten(&w)).to_vector(), &own], &log_dets, p.location.size());
@@ -86,7 +86,7 @@ fn factor_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
     };
     let [own_columns, columns] = [own, &other].map(|factor| factor.detach().transposed());
     let inputs = [&own_columns, &columns, &pivots.log_det.to_column()];
-    let gain = Array::reduce(Fold::Sum, 1, inputs, |[own, other, ln_pivots]| {
+    let gain = Array::sum(1, inputs, |[own, other, ln_pivots]| {
         ln_pivots.equal(0.0).select(0.0, own.abs() - 2.0 * (own - other).abs())
     });
     let gain = gain.transposed();
@@ -103,7 +103,7 @@ fn diagonal_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
     let columns =
         Array::map([&pivots.places.transposed(), &own.to_column()], |[place, own]| place * own.sqrt());
     let others = Array::map([own, &pivots.rows()], |[own, is_pivot]| is_pivot.equal(0.0).select(own, 0.0));
-    Array::map([&total_distance(q, placement, &columns), &by_leverages(&others, q)], |[a, b]| a + b)
+    total_distance(q, placement, &columns).plus(&by_leverages(&others, q))
 }
 
 /// tr(Σ_q⁻¹ D_p) = Σ ρᵢ (1 − |Qᵢ|²), with ρ = D_p/D_q. The basis has no gradients, so they are stated.
@@ -112,23 +112,19 @@ fn by_leverages(own: &Array, q: &Woodbury) -> Array {
     let (own, d) = (own.to_column(), d.to_column());
     let scaled = Array::map([&basis, &own.detach(), &d.detach()], |[basis, own, d]| basis * (own / d));
     let projected = basis.times(&q.basis[0].times(&scaled));
-    let overlap = Array::reduce(Fold::Sum, 1, [&projected, &basis], |[projected, basis]| projected * basis);
-    let trace = Array::reduce(
-        Fold::Sum,
-        2,
-        [&own, &d, &squared_length(&basis), &overlap],
-        |[own, d, leverage, overlap]| {
+    let overlap = Array::sum(1, [&projected, &basis], |[projected, basis]| projected * basis);
+    let trace =
+        Array::sum(2, [&own, &d, &squared_length(&basis), &overlap], |[own, d, leverage, overlap]| {
             let ratio = (own / d).detach();
             (ratio * (1.0 - leverage)).with_partials(&[own, d], |i, _| {
                 [1.0 - leverage, -(ratio * (1.0 - 2.0 * leverage) + overlap)][i] / d
             })
-        },
-    );
-    let slope = difference(&projected, &scaled).times(&q.basis[1]);
-    let in_factor = Array::reduce(Fold::Sum, 2, [&w, &d.detach(), &slope], |[w, d, slope]| {
+        });
+    let slope = projected.minus(&scaled).times(&q.basis[1]);
+    let in_factor = Array::sum(2, [&w, &d.detach(), &slope], |[w, d, slope]| {
         Real::from(0.0).with_partial(w, |_| 2.0 * slope / d.sqrt())
     });
-    Array::map([&trace, &in_factor], |[trace, in_factor]| trace + in_factor).to_vector()
+    trace.plus(&in_factor).to_vector()
 }
 
 /// The scales' divergence as a sum of terms of second order, and the size of the change, which must be small.
@@ -138,24 +134,24 @@ fn by_leverages(own: &Array, q: &Woodbury) -> Array {
 /// whose terms of first order cancel the trace's.
 fn by_differences(p: &Woodbury, q: &Woodbury, placement: &Placement) -> [Array; 2] {
     let [[p_factor, own], [q_factor, other]] = [p, q].map(|scale| scale.entered());
-    let (step, own, other) = (difference(&p_factor, &q_factor), own.to_column(), other.to_column());
+    let (step, own, other) = (p_factor.minus(&q_factor), own.to_column(), other.to_column());
     let basis = q.basis[0].transposed();
     let y = Array::map([&step, &other], |[step, d]| step / d.sqrt()).times(&q.basis[1].transposed());
     let inputs = [&basis, &y, &own, &other];
-    let cross = Array::reduce(Fold::Sum, 2, inputs, |[basis, y, own, other]| {
+    let cross = Array::sum(2, inputs, |[basis, y, own, other]| {
         (own - other) / own * (y * (2.0 * basis + y) - (own - other) / other * basis * basis) - y * y
     });
-    let change = Array::reduce(Fold::Sum, 2, inputs, |[basis, y, own, other]| {
+    let change = Array::sum(2, inputs, |[basis, y, own, other]| {
         y * y + (own - other).abs() / own.min(other) * (basis.abs() + y.abs()).powi(2)
     });
-    let moved = Array::map([&basis, &y], |[basis, y]| basis + y);
+    let moved = basis.plus(&y);
     let pull = Array::map(inputs, |[basis, y, own, other]| y - (own - other) / own * (basis + y));
-    let wanted = [moved.transposed().times(&pull), y.transposed().times(&basis)];
-    let (wanted, identity) = (Array::map(wanted.each_ref(), |[a, b]| a + b), y.identity());
-    let factor = Array::map([&wanted, &identity], |[wanted, identity]| wanted + identity).cholesky();
-    let rough = difference(&factor, &identity);
+    let (wanted, identity) =
+        (moved.transposed().times(&pull).plus(&y.transposed().times(&basis)), y.identity());
+    let factor = wanted.plus(&identity).cholesky();
+    let rough = factor.minus(&identity);
     let excess = refined(&rough, &wanted, &rough.times(&rough.transposed()));
-    let diagonal = Array::reduce(Fold::Sum, 2, [&own, &other], |[own, other]| mismatch(own, other));
+    let diagonal = Array::sum(2, [&own, &other], |[own, other]| mismatch(own, other));
     let terms = [
         total_distance(q, placement, &step).to_column(),
         cross,

@@ -12,18 +12,14 @@ use crate::{
             matrix::{Matrix, MatrixForm},
         },
     },
-    formula::{Array, Fold, NamedOperand, Operand, Placement, Real, branch},
+    formula::{Array, NamedOperand, Operand, Placement, Real, branch},
     special::{Ratio, WithLog},
 };
 use burn::Tensor;
 
-pub fn difference(first: &Array, second: &Array) -> Array {
-    Array::map([first, second], |[first, second]| first - second)
-}
-
 /// The sum of the squares of each matrix.
 pub fn squared_norm(matrices: &Array) -> Array {
-    Array::reduce(Fold::Sum, 2, [matrices], |[x]| square_or_infinity(x, 0.0.into()))
+    Array::sum(2, [matrices], |[x]| square_or_infinity(x, 0.0.into()))
 }
 
 /// Where the result belongs, and the shape that draws of the two have together. `event_rank` of their last axes
@@ -61,7 +57,7 @@ pub fn offset<const D: usize, const E: usize>(
 /// The squared Mahalanobis length of an [`offset`], as `[.., 1]`.
 pub fn distance(factor: &Factor, offset: &Array) -> Array {
     let z = factor.whiten(&offset.to_column()).to_vector();
-    Array::reduce(Fold::Sum, 1, [&z, &offset.detach()], |[z, offset]| square_or_infinity(z, offset))
+    Array::sum(1, [&z, &offset.detach()], |[z, offset]| square_or_infinity(z, offset))
 }
 
 /// E, with the digits that it has in `wanted` = E + Eᵀ + E Eᵀ, where `square` is that last term. A difference of
@@ -78,16 +74,16 @@ pub fn refined(rough: &Array, wanted: &Array, square: &Array) -> Array {
 /// L_p, L_q and E.
 fn relative(p: &Matrix, q: &Matrix, [own, other]: [&Factor; 2]) -> [Array; 3] {
     let [top, bottom] = [own, other].map(|factor| factor.dense(false));
-    let mut excess = other.whiten(&difference(&top, &bottom));
+    let mut excess = other.whiten(&top.minus(&bottom));
     if p.form == q.form && p.form != MatrixForm::ScaleTril {
         let (form, [p, q]) = (p.form, [p, q].map(|matrix| matrix.detach().in_form(matrix.form)));
         let (rough, turned) = (excess.detach(), excess.detach().transposed());
         let (wanted, square) = if form == MatrixForm::Precision {
             let top = top.detach();
-            (top.transposed().times(&difference(&q, &p)).times(&top), turned.times(&rough))
+            (top.transposed().times(&q.minus(&p)).times(&top), turned.times(&rough))
         } else {
             let bottom = bottom.detach();
-            (bottom.solve(&bottom.solve(&difference(&p, &q)).transposed()), rough.times(&turned))
+            (bottom.solve(&bottom.solve(&p.minus(&q)).transposed()), rough.times(&turned))
         };
         excess = refined(&excess, &wanted, &square);
     }
@@ -108,7 +104,7 @@ fn of_stretch((s, excess): (Real, Real)) -> Real {
 /// KL(Normal(0, L_p L_pᵀ) ‖ Normal(0, L_q L_qᵀ)), as `[.., 1, 1]`.
 pub fn of_scales([top, bottom, excess]: &[Array; 3]) -> Array {
     let [row, column] = excess.places();
-    Array::reduce(Fold::Sum, 2, [top, bottom, excess, &row, &column], |[top, bottom, excess, row, column]| {
+    Array::sum(2, [top, bottom, excess, &row, &column], |[top, bottom, excess, row, column]| {
         branch(row.equal(column), || of_stretch(stretch(top, bottom, excess)), || 0.5 * excess * excess)
     })
 }
@@ -137,7 +133,7 @@ pub fn wishart<const D: usize, const E: usize>(p: &Wishart<D>, q: &Wishart<E>) -
     let [top, bottom, excess] = relative(&p.matrix, &q.matrix, factors.each_ref());
     let ([row, column], m, n) = (excess.places(), placement.enter(&p.df), placement.enter(&q.df));
     let inputs = [&top, &bottom, &excess.expand(&shape), &row, &column, &m, &n];
-    let sum = Array::reduce(Fold::Sum, 2, inputs, |[top, bottom, excess, row, column, m, n]| {
+    let sum = Array::sum(2, inputs, |[top, bottom, excess, row, column, m, n]| {
         let diagonal = || {
             let (shapes, (s, excess)) = ([m, n].map(|df| 0.5 * (df - row)), stretch(top, bottom, excess));
             let (a, plain) = (shapes[0].detach(), s.detach());

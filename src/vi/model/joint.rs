@@ -1,6 +1,6 @@
 //! The terms of a log joint, and their sum for each particle.
 
-use crate::formula::{Array, Fold, Placement};
+use crate::formula::{Array, Placement};
 use burn::prelude::*;
 use std::{fmt, panic::Location, sync::Arc};
 
@@ -82,7 +82,7 @@ impl Joint {
         let rows =
             entered.iter().zip(terms).map(|(value, term)| weighted(as_rows(&value.plain()), term.weight));
         let inputs = [&Array::from(Tensor::cat(rows.collect(), 1)), &Array::from(share)];
-        let total = Array::reduce(Fold::Sum, axes, inputs, |[x, share]| x * share).reshape(&shape);
+        let total = Array::sum(axes, inputs, |[x, share]| x * share).reshape(&shape);
 
         let targets = Vec::from_iter(terms.iter().map(|term| (term.value.dims().to_vec(), term.weight)));
         placement.finish(total.with_pullback(&Vec::from_iter(&entered), move |upstream, wanted| {

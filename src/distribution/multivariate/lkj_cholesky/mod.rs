@@ -6,7 +6,7 @@ use super::square::{
 };
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Array, Domain, Fold, Operand, PartsOf, Placement, Real, Value, check_rank, when},
+    formula::{Array, Domain, Operand, PartsOf, Placement, Real, Value, check_rank, when},
     random::{Draw, Key},
 };
 use burn::{prelude::*, tensor::DType};
@@ -86,22 +86,22 @@ impl<const D: usize> LKJCholesky<D> {
         (placement, [concentration, row, column, (self.dim() as f64).into()])
     }
 
-    /// The draw, which may keep where it was before it was `rounded`, and each row's log density.
     #[track_caller]
     fn draw<const E: usize>(
         &self,
         method: &str,
         key: Key,
         shape: [usize; E],
-        rounded: bool,
-    ) -> (Placement, Operand<E>, Array) {
+        is_unrounded: bool,
+    ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
+        let method = format!("LKJCholesky::{method}");
         check_expands(&method, self.dims, shape);
-        let (placement, [concentration, row, column, size]) = self.expand(shape).enter(method, None);
+        let (placement, [concentration, row, column, size]) = self.expand(shape).enter(&method, None);
         let ([normal_key, gamma_key], one) = (key.split(), placement.enter(1.0).expand(&shape));
         let [normals] = random(normal_key, [&one, &row, &column], |stream, [_, row, column]| {
             [when(column.less(row), || stream.uniform().normal(), 0.0.into())]
         });
-        let squares = Array::reduce(Fold::Sum, 1, [&normals], |[z]| z * z);
+        let squares = Array::sum(1, [&normals], |[z]| z * z);
         let [factor, diagonal, ln_diagonal, log_density] = random(
             gamma_key,
             [&concentration, &row, &size, &squares],
@@ -124,17 +124,14 @@ impl<const D: usize> LKJCholesky<D> {
             column.equal(row).select(x.clamp_positive(), x)
         });
         let stored = Tensor::from_dispatch(kept.tensor());
-        if rounded {
-            return (placement, stored.into(), log_density);
+        let log_density = move || placement.finish(Array::sum(2, [&log_density], |[term]| term));
+        if !is_unrounded {
+            return (stored.into(), log_density);
         }
         let logs =
             Array::map([&ln_diagonal, &row, &column], |[ln, row, column]| column.equal(row).select(ln, 0.0));
-        let draw = Operand::from_signed_logs(
-            stored,
-            PartsOf::Entries,
-            [&draw.operand(), &1.into(), &logs.operand()],
-        );
-        (placement, draw, log_density)
+        let entries = [&draw.operand(), &1.into(), &logs.operand()];
+        (Operand::from_signed_logs(stored, PartsOf::Entries, entries), log_density)
     }
 
     /// A function of each entry's row, given as its diagonal entry and as one before that.
@@ -179,7 +176,7 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
             None => (placement.enter(value), None),
         };
         // An entry above the diagonal makes its row too long.
-        let squares = Array::reduce(Fold::Sum, 1, [&value.detach(), &row, &column], |[x, row, column]| {
+        let squares = Array::sum(1, [&value.detach(), &row, &column], |[x, row, column]| {
             let stray = (column.greater(row) & x.abs().greater(0.0)).select(2.0, 0.0);
             column.equal(row).select(0.0, x * x) + stray
         });
@@ -187,7 +184,7 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
         let d = diagonal(&value);
         let ln_d = logs.map_or_else(|| Array::map([&d], |[d]| d.ln()), |logs| diagonal(&logs));
         let inputs = [&concentration, &row, &size, &squares, &d.detach(), &ln_d, &slack.into()];
-        let sum = Array::reduce(Fold::Sum, 2, inputs, |[eta, row, size, squares, d, ln_d, slack]| {
+        let sum = Array::sum(2, inputs, |[eta, row, size, squares, d, ln_d, slack]| {
             let ln = (2.0 * ln_d).with_value(squares.less(0.5).select((-squares).ln_1p(), 2.0 * ln_d));
             let inside = d.greater(0.0) & (squares + d * d - 1.0).abs().less_equal(slack) & squares.less(2.0);
             let valid = Domain::Positive.holds(eta) & !squares.is_nan() & !d.is_nan();
@@ -198,20 +195,7 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
         placement.finish(Array::map([&sum], |[sum]| sum.checked_result(true.into())))
     }
 
-    #[track_caller]
-    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.detach().draw("LKJCholesky::sample", key, shape, true).1.tensor()
-    }
-
-    #[track_caller]
-    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.detach().draw("LKJCholesky::sample", key, shape, false).1
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        true
-    }
+    from_draw!(Distribution);
 
     fn detach(&self) -> Self {
         Self { concentration: self.concentration.detach(), ..*self }
@@ -237,24 +221,13 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
 }
 
 impl<const D: usize> Reparameterized<D> for LKJCholesky<D> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.draw("LKJCholesky::rsample", key, shape, true).1.tensor()
-    }
-
-    #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
-        check_rank!(E >= D);
-        let (placement, draw, rows) = self.draw("LKJCholesky::rsample_and_log_prob", key, shape, false);
-        (Draw::of(draw), placement.finish(Array::reduce(Fold::Sum, 2, [&rows], |[term]| term)))
-    }
+    from_draw!(Reparameterized);
 }
 
 impl<const D: usize> Entropy<D> for LKJCholesky<D> {
     fn entropy(&self) -> Tensor<D> {
         let (placement, [concentration, row, _, size]) = self.enter("LKJCholesky::entropy", None);
-        placement.finish(Array::reduce(Fold::Sum, 2, [&concentration, &row, &size], |[eta, row, size]| {
+        placement.finish(Array::sum(2, [&concentration, &row, &size], |[eta, row, size]| {
             FactorRow::new(eta, row, size).entropy().checked_result(Domain::Positive.holds(eta))
         }))
     }

@@ -13,7 +13,7 @@ use crate::{
             square::{check_expands, check_value, diagonal, random, stored_epsilon, validate_above},
         },
     },
-    formula::{Array, Fold, Operand, PartsOf, Real, Value, check_rank},
+    formula::{Array, Operand, PartsOf, Real, Value, check_rank},
     random::{Draw, Key},
     transform::clamp_definite,
 };
@@ -29,17 +29,18 @@ impl<const D: usize> Wishart<D> {
         })
     }
 
-    /// The draw. If it is `scored`, it keeps its factor from before rounding, and comes with its log density.
+    /// What a draw keeps from before rounding is its factor.
     #[track_caller]
     fn draw<const E: usize>(
         &self,
         method: &str,
         key: Key,
         shape: [usize; E],
-        scored: bool,
-    ) -> (Operand<E>, Option<Tensor<E>>) {
+        is_unrounded: bool,
+    ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
+        let method = format!("Wishart::{method}");
         check_expands(&method, self.dims, shape);
-        let ((placement, inputs), factor) = (self.expand(shape).enter(method, None), self.matrix.factor());
+        let ((placement, inputs), factor) = (self.expand(shape).enter(&method, None), self.matrix.factor());
         let [triangle, ln_triangle, terms] =
             random(key, inputs.each_ref(), |stream, inputs| BartlettEntry::new(inputs).draw(stream));
         let (root, [df, row, column, size]) = (factor.colour(&triangle), inputs);
@@ -48,18 +49,18 @@ impl<const D: usize> Wishart<D> {
             x.nan_unless(is_valid(df, size) & log_det.is_finite())
         });
         let stored = clamp_definite(&placement, &draw);
-        if !scored {
-            return (stored.into(), None);
-        }
-        let logs = Array::map(
-            [&ln_triangle, &factor.ln_diagonal(), &row, &column],
-            |[ln, ln_scale, row, column]| column.equal(row).select(ln + ln_scale, 0.0),
-        );
-        let draw =
-            Operand::from_signed_logs(stored, PartsOf::Factor, [&root.operand(), &1.into(), &logs.operand()]);
-        let log_density =
-            self.log_density(&df, &factor, &Array::reduce(Fold::Sum, 2, [&terms], |[term]| term));
-        (draw, Some(placement.finish(&log_density)))
+        let draw = if is_unrounded {
+            let logs = Array::map(
+                [&ln_triangle, &factor.ln_diagonal(), &row, &column],
+                |[ln, ln_scale, row, column]| column.equal(row).select(ln + ln_scale, 0.0),
+            );
+            Operand::from_signed_logs(stored, PartsOf::Factor, [&root.operand(), &1.into(), &logs.operand()])
+        } else {
+            stored.into()
+        };
+        (draw, move || {
+            placement.finish(self.log_density(&df, &factor, &Array::sum(2, [&terms], |[term]| term)))
+        })
     }
 
     /// A function of ν, n, and the entries Σᵢⱼ, Σᵢᵢ and Σⱼⱼ.
@@ -106,14 +107,13 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
         let (diagonal, slack) = (diagonal(&plain), stored_epsilon(&placement).sqrt());
         let inputs =
             [&plain, &plain.transposed(), &diagonal, &diagonal.transposed(), &lower.detach(), &slack.into()];
-        let outside = Array::reduce(Fold::Sum, 2, inputs, |[x, mirrored, first, second, lower, slack]| {
+        let outside = Array::sum(2, inputs, |[x, mirrored, first, second, lower, slack]| {
             let inside =
                 (x - mirrored).abs().less_equal(slack * first.sqrt() * second.sqrt()) & !lower.is_nan();
             inside.select(0.0, f64::NEG_INFINITY).nan_unless(!x.is_nan())
         });
         let sum = match given.logs(PartsOf::Factor).map(|known| known.map(|x| placement.enter(x))) {
-            None => Array::reduce(
-                Fold::Sum,
+            None => Array::sum(
                 2,
                 [&factor.whiten(&lower), &outside, &df, &row, &column, &size],
                 |[x, outside, entry @ ..]| {
@@ -131,7 +131,7 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
                     &column,
                     &size,
                 ];
-                Array::reduce(Fold::Sum, 2, inputs, |[x, ln, ln_scale, outside, entry @ ..]| {
+                Array::sum(2, inputs, |[x, ln, ln_scale, outside, entry @ ..]| {
                     // Whatever has a factor is in the support, even if its floats are not.
                     BartlettEntry::new(entry)
                         .log_density(x, Some(ln - ln_scale))
@@ -142,20 +142,7 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
         placement.finish(self.log_density(&df, &factor, &sum))
     }
 
-    #[track_caller]
-    fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.detach().draw("Wishart::sample", key, shape, false).0.tensor()
-    }
-
-    #[track_caller]
-    fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.detach().draw("Wishart::sample", key, shape, true).0
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        true
-    }
+    from_draw!(Distribution);
 
     fn detach(&self) -> Self {
         Self { df: self.df.detach(), matrix: self.matrix.detach(), ..*self }
@@ -183,24 +170,13 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
 }
 
 impl<const D: usize> Reparameterized<D> for Wishart<D> {
-    #[track_caller]
-    fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.draw("Wishart::rsample", key, shape, false).0.tensor()
-    }
-
-    #[track_caller]
-    fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
-        check_rank!(E >= D);
-        let (draw, log_prob) = self.draw("Wishart::rsample_and_log_prob", key, shape, true);
-        (Draw::of(draw), log_prob.expect("it was asked for"))
-    }
+    from_draw!(Reparameterized);
 }
 
 impl<const D: usize> Entropy<D> for Wishart<D> {
     fn entropy(&self) -> Tensor<D> {
         let (placement, [df, row, _, size]) = self.enter("Wishart::entropy", None);
-        let mean_terms = Array::reduce(Fold::Sum, 2, [&df, &row, &size], |[df, row, size]| {
+        let mean_terms = Array::sum(2, [&df, &row, &size], |[df, row, size]| {
             -BartlettEntry::new([df, row, row, size]).row_entropy()
         });
         placement

@@ -1,4 +1,4 @@
-//! The methods that a wrapper leaves to something else.
+//! The methods that a distribution written by hand leaves to something else.
 
 /// Methods of `Distribution` and `Reparameterized` that give what this field gives.
 macro_rules! forward {
@@ -60,6 +60,34 @@ macro_rules! log_prob_from_masked {
         fn log_prob<const E: usize>(&self, value: impl Value<D, E, Self::Kind>) -> Tensor<E> {
             check_rank!(E >= D);
             self.masked_log_prob(value.into_operand(), None)
+        }
+    };
+}
+
+/// The draws of `Distribution` or of `Reparameterized`, from a private method `draw(method, key, shape, is_unrounded)`. That
+/// gives the draws, which keep where they were before rounding if that is asked, and what finds their log density.
+macro_rules! from_draw {
+    (Distribution) => {
+        from_draw!(sample_with -> Tensor<E>, |self, key, shape| self.detach().draw("sample", key, shape, false).0.tensor());
+        from_draw!(sample_unrounded -> Operand<E>, |self, key, shape| self.detach().draw("sample", key, shape, true).0);
+
+        fn reads_unrounded(&self) -> bool {
+            true
+        }
+    };
+    (Reparameterized) => {
+        from_draw!(rsample_with -> Tensor<E>, |self, key, shape| self.draw("rsample", key, shape, false).0.tensor());
+        from_draw!(rsample_unrounded -> Operand<E>, |self, key, shape| self.draw("rsample", key, shape, true).0);
+        from_draw!(rsample_and_log_prob_with -> (Draw<E>, Tensor<E>), |self, key, shape| {
+            let (draws, log_density) = self.draw("rsample_and_log_prob", key, shape, true);
+            (Draw::of(draws), log_density())
+        });
+    };
+    ($method:ident -> $result:ty, |$self:ident, $key:ident, $shape:ident| $body:expr) => {
+        #[track_caller]
+        fn $method<const E: usize>(&$self, $key: Key, $shape: [usize; E]) -> $result {
+            $crate::formula::check_rank!(E >= D);
+            $body
         }
     };
 }
