@@ -132,11 +132,8 @@ impl Builder {
             return self.float(coefficients.first().copied().unwrap_or(0.0));
         }
         let coefficients: Vec<_> = coefficients.iter().map(|c| self.float(*c)).collect();
-        self.share(Expression::Polynomial(x, coefficients.clone()), |out| Step::Polynomial {
-            out,
-            x,
-            coefficients,
-        })
+        let expression = Expression::Polynomial(x, coefficients.clone());
+        self.share(expression, |out| Step::Polynomial { out, x, coefficients })
     }
 
     /// Only rules that hold for every float, the infinities and NaN included.

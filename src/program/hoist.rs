@@ -1,6 +1,6 @@
 //! Splits off the work that depends only on some inputs, so that it can run at their smaller size.
 
-use super::{Block, Id, Kind, Listing, Op, Program, Step, prune::prune};
+use super::{Block, Id, Listing, Op, Program, Step, prune::prune};
 use std::{collections::BTreeSet, sync::Arc};
 
 #[derive(Clone, Debug)]
@@ -48,10 +48,9 @@ impl Hoister {
             self.known.extend(step.outs());
 
             let (is_float, costly) = match step {
-                Step::Apply { op, .. } => (
-                    op.kind() == Kind::Float,
-                    matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt),
-                ),
+                Step::Apply { op, .. } => {
+                    (op.gives_float(), matches!(op, Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1 | Op::Sqrt))
+                }
                 Step::Philox { .. } => (false, false),
                 _ => (true, true),
             };

@@ -18,7 +18,7 @@ mod sink;
 
 pub use builder::Builder;
 pub use hoist::Split;
-pub use op::{Constant, Kind, Op};
+pub use op::{Constant, Op};
 
 use std::{
     any::Any,
@@ -176,7 +176,7 @@ impl Step {
     fn each_arg(&mut self, visit: &mut impl FnMut(&mut Id)) {
         match self {
             Self::Apply { args, .. } => args.iter_mut().for_each(visit),
-            Self::Polynomial { x, .. } => visit(x),
+            Self::Polynomial { x, coefficients, .. } => [x].into_iter().chain(coefficients).for_each(visit),
             Self::Philox { args, .. } => args.iter_mut().for_each(visit),
             Self::Branch { condition, .. } => visit(condition),
             Self::Loop { variables, .. } => {

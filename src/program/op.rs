@@ -2,19 +2,12 @@
 
 use super::Precision;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Float,
-    Flag,
-    /// An unsigned 32-bit integer whose arithmetic wraps.
-    Word,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     /// The bits of an `f64` that the program's precision holds exactly.
     Float(u64),
     Flag(bool),
+    /// An unsigned 32-bit integer whose arithmetic wraps.
     Word(u32),
 }
 
@@ -100,30 +93,18 @@ pub enum Op {
 }
 
 impl Op {
-    pub fn kind(self) -> Kind {
+    /// Whether the result is neither a flag nor a word.
+    pub(super) fn gives_float(self) -> bool {
         use Op::*;
-        match self {
-            Less | LessEqual | Equal | IsNan | And | AndLess | AndLessEqual | AndEqual | Or | Not => {
-                Kind::Flag
-            }
-            WordAdd | WordMul | WordAnd | WordShiftRight | ToWord => Kind::Word,
-            _ => Kind::Float,
-        }
+        let is_flag = matches!(
+            self,
+            Less | LessEqual | Equal | IsNan | And | AndLess | AndLessEqual | AndEqual | Or | Not
+        );
+        !is_flag && !matches!(self, WordAdd | WordMul | WordAnd | WordShiftRight | ToWord)
     }
 
     pub(super) fn commutes(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::Chain | Self::Equal | Self::And | Self::Or)
-    }
-
-    /// The result on two words, for the operations that take them.
-    fn on_words(self, a: u32, b: u32) -> Option<u32> {
-        Some(match self {
-            Self::WordAdd => a.wrapping_add(b),
-            Self::WordMul => a.wrapping_mul(b),
-            Self::WordAnd => a & b,
-            Self::WordShiftRight => a.wrapping_shr(b),
-            _ => return None,
-        })
     }
 
     /// The result on constants, unless it has to wait until the program runs.
@@ -134,7 +115,10 @@ impl Op {
         match (self, args) {
             (Not, [Flag(a)]) => return Some(Flag(!a)),
             (ToFloat, [Word(a)]) => return float((*a).into()),
-            (_, [Word(a), Word(b)]) => return self.on_words(*a, *b).map(Word),
+            (WordAdd, [Word(a), Word(b)]) => return Some(Word(a.wrapping_add(*b))),
+            (WordMul, [Word(a), Word(b)]) => return Some(Word(a.wrapping_mul(*b))),
+            (WordAnd, [Word(a), Word(b)]) => return Some(Word(a & b)),
+            (WordShiftRight, [Word(a), Word(b)]) => return Some(Word(a.wrapping_shr(*b))),
             _ => {}
         }
         let (a, b) = (args[0].as_float()?, args[args.len() - 1].as_float()?);

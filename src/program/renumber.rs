@@ -19,10 +19,7 @@ fn visit(block: &mut Block, rename: &mut impl FnMut(&mut Id)) {
     for step in &mut block.steps {
         step.each_arg(rename);
         match step {
-            Step::Apply { out, .. } => rename(out),
-            Step::Polynomial { out, coefficients, .. } => {
-                coefficients.iter_mut().chain([out]).for_each(&mut *rename)
-            }
+            Step::Apply { out, .. } | Step::Polynomial { out, .. } => rename(out),
             Step::Philox { outs, .. } => outs.iter_mut().flatten().for_each(&mut *rename),
             Step::Branch { outs, .. } => outs.iter_mut().for_each(&mut *rename),
             Step::Loop { variables, .. } => (variables.iter_mut())

@@ -227,7 +227,7 @@ impl Encoder {
             MachineInstruction::Store { from, to } => {
                 self.vector(Opcode::plain(0x11), from, 0, MachineOperand::Memory(to))
             }
-            MachineInstruction::Jump { label } => self.jump(&[0xe9], label),
+            MachineInstruction::Jump(label) => self.jump(&[0xe9], label),
             MachineInstruction::Label(label) => (self.labels[label], self.pointed) = (self.code.len(), None),
         }
     }

@@ -157,9 +157,7 @@ pub enum MachineInstruction {
         mask: Register,
         label: usize,
     },
-    Jump {
-        label: usize,
-    },
+    Jump(usize),
     Label(usize),
 }
 

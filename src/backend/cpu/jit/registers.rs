@@ -124,6 +124,13 @@ impl Allocator {
         register as Register
     }
 
+    /// Emits an instruction that writes a vacated register, and returns that.
+    fn emit_into(&mut self, kept: &[Value], make: impl FnOnce(Register) -> MachineInstruction) -> Register {
+        let out = self.vacate(kept);
+        self.emit(make(out));
+        out
+    }
+
     fn operand(&mut self, value: Value) -> MachineOperand {
         self.holder(value).map_or_else(|| MachineOperand::Memory(self.home(value)), MachineOperand::Register)
     }
@@ -178,7 +185,7 @@ impl Allocator {
         self.nodes(other);
         self.now = end;
         self.rearrange(after);
-        self.emit(MachineInstruction::Jump { label: back });
+        self.emit(MachineInstruction::Jump(back));
         let detour = std::mem::replace(&mut self.routine.body, body);
         self.routine.detours.extend(detour);
     }
@@ -203,34 +210,23 @@ impl Allocator {
     /// Returns the register with the result. That may have held an operand, which is read first.
     fn compute(&mut self, expression: Computation) -> Register {
         let kept = expression.operands();
-        let instruction = match expression {
-            Computation::Unary(Unary::Copy, a) if let Some(register) = self.freed_by(a) => return register,
-            Computation::Fused(op, operands) => return self.fused(op, operands),
+        match expression {
+            Computation::Unary(Unary::Copy, a) if let Some(register) = self.freed_by(a) => register,
+            Computation::Fused(op, operands) => self.fused(op, operands),
             Computation::Unary(op, a) => {
                 let a = self.operand(a);
-                MachineInstruction::Unary(op, self.vacate(&[]), a)
+                self.emit_into(&[], |out| MachineInstruction::Unary(op, out, a))
             }
             Computation::Binary(op, [a, b]) => {
-                let (op, a, b) = match op.mirrored() {
-                    Some(mirrored) if self.holder(a).is_none() && self.holder(b).is_some() => {
-                        (mirrored, b, a)
-                    }
-                    _ => (op, a, b),
-                };
+                let swapped = op.mirrored().filter(|_| self.holder(a).is_none() && self.holder(b).is_some());
+                let (op, a, b) = swapped.map_or((op, a, b), |mirrored| (mirrored, b, a));
                 let (a, b) = (self.load(a, kept), self.operand(b));
-                MachineInstruction::Binary(op, self.vacate(&[]), a, b)
+                self.emit_into(&[], |out| MachineInstruction::Binary(op, out, a, b))
             }
             Computation::Blend([mask, yes, no]) => {
                 let (mask, no, yes) = (self.load(mask, kept), self.load(no, kept), self.operand(yes));
-                MachineInstruction::Blend { out: self.vacate(&[]), mask, yes, no }
+                self.emit_into(&[], |out| MachineInstruction::Blend { out, mask, yes, no })
             }
-        };
-        self.emit(instruction);
-        match instruction {
-            MachineInstruction::Unary(_, out, _)
-            | MachineInstruction::Binary(_, out, ..)
-            | MachineInstruction::Blend { out, .. } => out,
-            _ => unreachable!("only these are made above"),
         }
     }
 
@@ -246,9 +242,8 @@ impl Allocator {
         let second = self.load(operands[rest[0]], &operands);
         let third = self.operand(operands[rest[1]]);
         let out = self.freed_by(operands[first]).unwrap_or_else(|| {
-            let (from, out) = (self.operand(operands[first]), self.vacate(&operands));
-            self.emit(MachineInstruction::Unary(Unary::Copy, out, from));
-            out
+            let from = self.operand(operands[first]);
+            self.emit_into(&operands, |out| MachineInstruction::Unary(Unary::Copy, out, from))
         });
         let addend = match (first, rest) {
             (2, _) => Addend::First,
