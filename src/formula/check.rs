@@ -1,15 +1,12 @@
 //! Checks that a call's operands fit together and within the limits, and says what to do if they do not.
 
-use super::operand::Source;
+use super::operand::{NamedOperand, Source};
 use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
 use burn::{
     backend::TensorMetadata,
     tensor::{AsIndex, DType, Device},
 };
 use std::fmt::{self, Display};
-
-/// What to do about a shape that is too small for a draw.
-pub const WHOLE_SHAPE: &str = "give the whole result's shape, with any new axes first";
 
 /// What to do about two shapes that do not broadcast.
 pub const LINE_UP: &str = "axes line up from the right, and each pair must be equal or have a 1; one entry for each \
@@ -24,16 +21,6 @@ impl Display for Method {
         let Self(name, method) = self;
         write!(formatter, "{name}{}{method}", if method.is_empty() { "" } else { "::" })
     }
-}
-
-/// An operand of any rank. If it has no name, messages give its position.
-#[derive(Clone, Copy)]
-pub struct NamedOperand<'a> {
-    pub name: &'a str,
-    pub(super) source: &'a Source,
-    /// What the `f64` of a plain integer leaves out.
-    pub(super) lost: f64,
-    pub(super) dims: &'a [usize],
 }
 
 impl NamedOperand<'_> {

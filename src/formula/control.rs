@@ -180,13 +180,8 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
         paths.iter().map(|paths| paths.iter().map(|path| (path.clone(), fresh())).collect()).collect()
     };
     let as_state = |state: &[Jet], cuts: &[Cuts]| {
-        R::from_reals(
-            state
-                .iter()
-                .zip(cuts)
-                .map(|(parts, cuts)| Real::new(parts.clone(), cuts.clone(), None))
-                .collect(),
-        )
+        let real = |(parts, cuts): (&Jet, &Cuts)| Real::new(parts.clone(), cuts.clone(), None);
+        R::from_reals(state.iter().zip(cuts).map(real).collect())
     };
     // Which derivatives the state carries shows only in the body, so it is recorded until no more appear.
     loop {
@@ -203,16 +198,13 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
             continue;
         }
         let (last, mut variables) = (name(&paths), Vec::new());
-        for (i, path) in
-            paths.iter().enumerate().flat_map(|(i, paths)| paths.iter().map(move |path| (i, path)))
-        {
-            let part = |state: &[Jet]| *state[i].get(path).unwrap_or(&zero);
-            variables.push(Variable {
-                first: part(&first),
-                current: part(&current),
-                last: Some(part(&last)),
-            });
-            body.results.push(part(&next));
+        for (i, paths) in paths.iter().enumerate() {
+            for path in paths {
+                let [first, current, next, last] =
+                    [&first, &current, &next, &last].map(|state| *state[i].get(path).unwrap_or(&zero));
+                variables.push(Variable { first, current, last: Some(last) });
+                body.results.push(next);
+            }
         }
         body.results.push(again);
         trace::with(|trace| trace.builder.push(Step::Loop { variables, body, limit }));

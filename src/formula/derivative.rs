@@ -33,11 +33,7 @@ fn set_slope(parts: &mut Jet, direction: Direction, slope: Real) {
 }
 
 fn directions(parts: &Jet, level: u32) -> BTreeSet<Direction> {
-    parts
-        .keys()
-        .filter_map(|path| path.first().copied())
-        .filter(|direction| direction.level == level)
-        .collect()
+    parts.keys().filter_map(|path| path.first().copied().filter(|first| first.level == level)).collect()
 }
 
 impl Real {

@@ -73,14 +73,15 @@ pub use domain::Domain;
 pub use map::{Fold, map, map_with, reduce, reduce_with};
 pub use operand::{Number, Operand, Value};
 pub use parameters::Parameters;
-
-pub use trace::{Real, element_index, epsilon};
+pub use trace::{Real, epsilon};
+pub use word::element_index;
 
 pub(crate) use advice::check_rank;
 pub(crate) use array::Array;
-pub(crate) use check::{LINE_UP, Method, NamedOperand, WHOLE_SHAPE};
+pub(crate) use check::{LINE_UP, Method};
 pub(crate) use derivative::{detached, partials};
 pub(crate) use integers::index_dtype;
+pub(crate) use operand::{NamedOperand, WHOLE_SHAPE};
 pub(crate) use parameters::{rank, ranked};
 pub(crate) use placement::{Placement, working_dtype};
 pub(crate) use scan::scan;

@@ -1,6 +1,6 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
-use super::{NamedOperand, WHOLE_SHAPE, advice::TakesNumber, check_rank, unrounded::DrawParts};
+use super::{advice::TakesNumber, check_rank, unrounded::DrawParts};
 use crate::backend::{self, AnyTensor, portable};
 use burn::{
     backend::TensorMetadata,
@@ -9,6 +9,9 @@ use burn::{
     tensor::{DType, kind::Basic},
 };
 use std::{fmt, marker::PhantomData, sync::Arc};
+
+/// What to do about a shape that is too small for a draw.
+pub const WHOLE_SHAPE: &str = "give the whole result's shape, with any new axes first";
 
 /// A plain number of any common type.
 ///
@@ -74,6 +77,16 @@ impl Source {
             Self::Tensor(tensor) => Self::Tensor(portable::to_device(tensor.clone(), device)),
         }
     }
+}
+
+/// An operand of any rank. If it has no name, messages give its position.
+#[derive(Clone, Copy)]
+pub struct NamedOperand<'a> {
+    pub name: &'a str,
+    pub(super) source: &'a Source,
+    /// What the `f64` of a plain integer leaves out.
+    pub(super) lost: f64,
+    pub(super) dims: &'a [usize],
 }
 
 /// With leading axes of size 1, up to `rank`.

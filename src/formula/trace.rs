@@ -1,7 +1,6 @@
 //! The recording in progress on this thread, and [`Real`], a handle into it.
 
 use super::{
-    Word,
     backward::PullbackRule,
     cache::Signature,
     cuts::{Cuts, Statement},
@@ -106,12 +105,9 @@ pub fn record<T>(signature: &Signature, body: impl FnOnce(&[Real]) -> T) -> T {
         }
     }
     static RECORDINGS: AtomicU32 = AtomicU32::new(0);
+    let precision = if signature.working == DType::F64 { Precision::Double } else { Precision::Single };
     let _outer = Restore(TRACE.replace(Some(Recording {
-        builder: Builder::new(if signature.working == DType::F64 {
-            Precision::Double
-        } else {
-            Precision::Single
-        }),
+        builder: Builder::new(precision),
         levels: vec![0],
         levels_opened: 1,
         signature: signature.clone(),
@@ -196,19 +192,6 @@ pub fn storage() -> Storage {
 /// ```
 pub fn epsilon() -> f64 {
     precision().epsilon()
-}
-
-/// The element's position in row-major order, after broadcasting. In `f32` it is exact up to 2²⁴.
-///
-/// ```
-/// # use burn::prelude::*;
-/// # use burn_prob::formula;
-/// let x = Tensor::<2>::ones([2, 2], &Device::flex());
-/// let y = formula::map(|[x]| x + formula::element_index(), [x.into()]);
-/// assert_eq!(y.into_data(), [[1.0f32, 2.0], [3.0, 4.0]].into());
-/// ```
-pub fn element_index() -> Real {
-    Word::index().to_real()
 }
 
 /// Panics unless a handle belongs to the recording in progress.

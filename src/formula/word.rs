@@ -55,10 +55,19 @@ impl Word {
             outs.map(Self)
         })
     }
+}
 
-    fn apply(self, op: Op, other: impl Into<Self>) -> Self {
-        Self(trace::apply(op, &[self.0, other.into().0]))
-    }
+/// The element's position in row-major order, after broadcasting. In `f32` it is exact up to 2²⁴.
+///
+/// ```
+/// # use burn::prelude::*;
+/// # use burn_prob::formula;
+/// let x = Tensor::<2>::ones([2, 2], &Device::flex());
+/// let y = formula::map(|[x]| x + formula::element_index(), [x.into()]);
+/// assert_eq!(y.into_data(), [[1.0f32, 2.0], [3.0, 4.0]].into());
+/// ```
+pub fn element_index() -> Real {
+    Word::index().to_real()
 }
 
 macro_rules! operators {
@@ -66,7 +75,7 @@ macro_rules! operators {
         impl<T: Into<Word>> ops::$name<T> for Word {
             type Output = Word;
             fn $method(self, other: T) -> Word {
-                self.apply(Op::$op, other)
+                Word(trace::apply(Op::$op, &[self.0, other.into().0]))
             }
         }
     )*};
