@@ -27,7 +27,7 @@ use super::{
     hoist,
 };
 use crate::program::Precision;
-use burn::tensor::TensorData;
+use burn::tensor::{Element, TensorData};
 use input::View;
 use machine::Machine;
 use smallvec::SmallVec;
@@ -44,11 +44,15 @@ const HOIST_FROM: usize = 1024;
 const LEAST_INNER: usize = 32;
 
 fn run(launch: &Launch, views: &[View]) -> Vec<TensorData> {
+    match launch.program.listing.precision {
+        Precision::Single => run_as::<f32>(launch, views),
+        Precision::Double => run_as::<f64>(launch, views),
+    }
+}
+
+fn run_as<F: Scalar + Element>(launch: &Launch, views: &[View]) -> Vec<TensorData> {
     if let Some(sweep) = launch.sweep {
-        return match launch.program.listing.precision {
-            Precision::Single => sweep::run::<f32>(launch, sweep, views),
-            Precision::Double => sweep::run::<f64>(launch, sweep, views),
-        };
+        return sweep::run::<F>(launch, sweep, views);
     }
     let strided: SmallVec<[_; 4]> = views.iter().map(|view| view.strided).collect();
     if launch.elements() >= HOIST_FROM
@@ -58,14 +62,14 @@ fn run(launch: &Launch, views: &[View]) -> Vec<TensorData> {
         return run(&rest, &Vec::from_iter(views.iter().copied().chain(hoisted.iter().map(View::of_data))));
     }
     let mut geometry = Geometry::new(launch, &strided, LEAST_INNER);
-    let copies = straighten_inputs(launch, &mut geometry, views);
+    let copies = straighten_inputs::<F>(launch, &mut geometry, views);
     let views: SmallVec<[_; 4]> = views.iter().copied().chain(copies.iter().map(View::of_data)).collect();
     let shape = launch.output_shape();
     let outputs: SmallVec<[_; 4]> = launch.outputs.iter().map(|dtype| Output::new(*dtype, &shape)).collect();
     let job = Job { launch, geometry: &geometry, views: &views, outputs: &outputs };
-    match launch.program.listing.precision {
-        Precision::Single => job.run::<f32>(),
-        Precision::Double => job.run::<f64>(),
+    match launch.fold {
+        Some((combine, _)) => fold::run::<F>(job, combine),
+        None => job.map::<F>(),
     }
     // SAFETY: the job has written every element of every output.
     outputs.into_iter().map(|output| unsafe { output.into_data(&shape) }).collect()
@@ -73,15 +77,11 @@ fn run(launch: &Launch, views: &[View]) -> Vec<TensorData> {
 
 /// Copies of the transposed inputs, which the walks then read as further tensors. A fold makes none, since
 /// it promises to store nothing of its inputs' size.
-fn straighten_inputs(launch: &Launch, geometry: &mut Geometry, views: &[View]) -> Vec<TensorData> {
+fn straighten_inputs<F: Scalar>(launch: &Launch, geometry: &mut Geometry, views: &[View]) -> Vec<TensorData> {
     let mut copies = Vec::new();
     let Geometry { sizes, walks, .. } = geometry;
     for walk in walks.iter_mut().filter(|walk| walk.access == Access::Strided && launch.fold.is_none()) {
-        let copy = match launch.program.listing.precision {
-            Precision::Single => transpose::straighten::<f32>(sizes, walk, views),
-            Precision::Double => transpose::straighten::<f64>(sizes, walk, views),
-        };
-        if let Some(copy) = copy {
+        if let Some(copy) = transpose::straighten::<F>(sizes, walk, views) {
             (walk.argument, walk.access) = (Argument::Tensor(views.len() + copies.len()), Access::Dense);
             copies.push(copy);
         }
@@ -98,13 +98,6 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn run<F: Scalar>(self) {
-        match self.launch.fold {
-            Some((combine, _)) => fold::run::<F>(self, combine),
-            None => self.map::<F>(),
-        }
-    }
-
     fn map<F: Scalar>(self) {
         let (elements, task) = (self.launch.elements(), self.task_size());
         for_each(elements.div_ceil(task), |index| {
