@@ -4,6 +4,7 @@ use super::{
     Error, Estimate, Progress, Significance, Ties,
     locals::LocalFormula,
     plan::SearchPlan,
+    problem::Surrogates,
     statistics::mean,
     table::{self, TableSummary},
 };
@@ -156,9 +157,12 @@ fn reordered(table: &Table, orders: &[Vec<u32>]) -> Table {
 
 impl SearchJob<'_> {
     fn orders(&self, surrogate: usize) -> Vec<Vec<u32>> {
-        match &self.summary.null {
-            Some(null) => null.orders(surrogate),
-            None => self.plan.given_reordering(surrogate).into_iter().collect(),
+        match (&self.summary.null, &self.plan.problem.surrogates) {
+            (Some(null), _) => null.orders(surrogate),
+            (None, Surrogates::Given(given)) => {
+                vec![given[surrogate].iter().map(|row| *row as u32).collect()]
+            }
+            (None, Surrogates::Random(..)) => unreachable!("random surrogates have a null"),
         }
     }
 

@@ -1,8 +1,7 @@
 //! One column of the data: its ties, its ranks and its shape.
 
-use super::statistics::{mean_and_sd, scale_for};
-use crate::{backend::portable, special};
-use burn::{Tensor, tensor::DType};
+use super::statistics::{mean_and_sd, scale_for, tabulate};
+use crate::special;
 use std::f64::consts::{E, TAU};
 
 /// With fewer other copies than this for the average row, ties are an accident of the float type.
@@ -81,14 +80,9 @@ impl Column {
             && ((TAU * E).sqrt() * mean_and_sd(&sorted).1).ln() - entropy > IRREGULAR_NEGENTROPY
     }
 
-    /// The rows, from the least value up.
-    pub fn order(&self) -> Vec<u32> {
-        order(&self.values)
-    }
-
     /// For each row, how many rows are below it, and how many are not above it.
     pub fn ranks(&self) -> Vec<[u32; 2]> {
-        let (order, mut ranks, mut below) = (self.order(), vec![[0; 2]; self.values.len()], 0);
+        let (order, mut ranks, mut below) = (order(&self.values), vec![[0; 2]; self.values.len()], 0);
         for run in self.runs() {
             let bounds = [below, below + run.len()];
             order[below..bounds[1]].iter().for_each(|row| ranks[*row as usize] = bounds.map(|n| n as u32));
@@ -130,9 +124,7 @@ pub struct NormalScores(Vec<f64>);
 
 impl NormalScores {
     pub fn new(rows: usize) -> Self {
-        let shares = Vec::from_iter((0..=2 * rows).map(|half| half as f64 / (2 * rows) as f64));
-        let shares = Tensor::<1>::from_data(&shares[..], (&portable::host(), DType::F64));
-        Self(special::ndtri(shares).into_data().iter().collect())
+        Self(tabulate((0..=2 * rows).map(|half| half as f64 / (2 * rows) as f64), special::ndtri))
     }
 
     /// The score at the middle of these [ranks](Column::ranks).

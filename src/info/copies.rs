@@ -9,13 +9,18 @@ use std::collections::HashMap;
 type Classes = Vec<u32>;
 
 /// The classes of the rows that agree in both.
-pub fn refine(classes: &[u32], by: impl IntoIterator<Item = u32>) -> Classes {
+fn refine(classes: &[u32], by: impl IntoIterator<Item = u32>) -> Classes {
     let mut numbers = HashMap::new();
     let number = |pair| {
         let next = numbers.len() as u32;
         *numbers.entry(pair).or_insert(next)
     };
     classes.iter().copied().zip(by).map(number).collect()
+}
+
+/// The classes of the rows that agree in `classes` and in all of the columns.
+pub fn refine_by(classes: Classes, columns: &[Column]) -> Classes {
+    columns.iter().fold(classes, |classes, column| refine(&classes, column.classes()))
 }
 
 /// For each row, the others of its class that lie outside its window.
@@ -65,9 +70,8 @@ impl Copies {
         columns.iter().all(|column| column.has_copies(search.k)).then(|| {
             let (sources, rest) = columns.split_at(search.widths[0]);
             let (conditions, targets) = rest.split_at(search.widths[1]);
-            let add = |classes: Classes, column: &Column| refine(&classes, column.classes());
-            let condition = conditions.iter().fold(vec![0; search.rows], add);
-            let condition_and_target = targets.iter().fold(condition.clone(), add);
+            let condition = refine_by(vec![0; search.rows], conditions);
+            let condition_and_target = refine_by(condition.clone(), targets);
             let sources = sources.iter().map(Column::classes).collect();
             Self { search, sources, condition, condition_and_target }
         })

@@ -1,13 +1,10 @@
 //! From each row's neighbourhood to its local value.
 
+use super::statistics::tabulate;
 use crate::{
-    backend::{
-        neighbours::{Neighbourhood, Search},
-        portable,
-    },
+    backend::neighbours::{Neighbourhood, Search},
     special,
 };
-use burn::{prelude::*, tensor::DType};
 use std::f64::consts::{LN_2, TAU};
 
 pub struct LocalFormula {
@@ -19,9 +16,7 @@ pub struct LocalFormula {
 
 impl LocalFormula {
     pub fn new(search: Search) -> Self {
-        let counts = Vec::from_iter((0..=search.rows).map(|count| count as f64));
-        let counts = Tensor::<1>::from_data(&counts[..], (&portable::host(), DType::F64));
-        let digamma = special::digamma(counts).into_data().iter().collect();
+        let digamma = tabulate((0..=search.rows).map(|count| count as f64), special::digamma);
         let width = search.width();
         let ln_unit_ball = if search.squared {
             // The volume in d dimensions is 2π / d times that in d − 2.

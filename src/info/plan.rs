@@ -69,17 +69,6 @@ impl<'a> SearchPlan<'a> {
     pub fn is_entropy(&self) -> bool {
         self.search.widths[ColumnRole::Target as usize] == 0
     }
-
-    /// If random surrogates are wanted.
-    pub fn surrogate_key(&self) -> Option<&Key> {
-        let Surrogates::Random(1.., key) = &self.problem.surrogates else { return None };
-        Some(key)
-    }
-
-    pub fn given_reordering(&self, surrogate: usize) -> Option<Vec<u32>> {
-        let Surrogates::Given(given) = &self.problem.surrogates else { return None };
-        Some(given[surrogate].iter().map(|row| *row as u32).collect())
-    }
 }
 
 fn check_options(ksg: &Ksg, problem: &Problem) -> Result<(), Error> {

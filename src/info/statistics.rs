@@ -1,6 +1,7 @@
-//! Sums and random numbers on the host.
+//! Sums, special functions and random numbers on the host.
 
 use crate::{Distribution, Key, Normal, Uniform, backend::portable};
+use burn::{Tensor, tensor::DType};
 
 /// In blocks, so that a long sum keeps its digits.
 pub fn mean(values: &[f64]) -> f64 {
@@ -59,4 +60,10 @@ pub fn add_noise(values: &mut [f64], size: f64, key: Key) {
     for (value, draw) in values.iter_mut().zip(draws.into_data().iter::<f64>()) {
         *value = (*value + size * draw).clamp(f64::MIN, f64::MAX);
     }
+}
+
+/// A special function at each of these arguments.
+pub fn tabulate(arguments: impl Iterator<Item = f64>, function: fn(Tensor<1>) -> Tensor<1>) -> Vec<f64> {
+    let arguments = Tensor::from_data(&Vec::from_iter(arguments)[..], (&portable::host(), DType::F64));
+    function(arguments).into_data().iter().collect()
 }

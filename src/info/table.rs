@@ -7,7 +7,7 @@ use super::{
     copies::Copies,
     entropy::{self, Volume},
     plan::SearchPlan,
-    problem::ColumnRole,
+    problem::{ColumnRole, Surrogates},
     statistics::{add_noise, scale_for},
     surrogates::Null,
 };
@@ -33,24 +33,23 @@ pub struct TableSummary {
 
 pub fn prepare(plan: &SearchPlan) -> Result<(Table, TableSummary), Error> {
     let (search, columns) = (plan.search, embed(plan)?);
-    let null = plan.surrogate_key().map(|key| Null::new(&columns, search.widths, key));
-    let mut summary = TableSummary {
-        double: search.double,
-        repeated: repeated(&columns),
-        copies: None,
-        volume: None,
-        null,
-    };
-
     if plan.is_entropy() {
         let columns = with_noise_in_own_units(columns, plan);
-        summary.repeated = repeated(&columns);
+        let repeated = repeated(&columns);
         let (mut table, ln_units) = entropy::coordinates(columns, plan)?;
         let ln_scale = rescale(&mut table).ln();
-        summary.volume = Some(Volume::new(&table, ln_units, ln_scale, plan)?);
-        return Ok((table, summary));
+        let volume = Some(Volume::new(&table, ln_units, ln_scale, plan)?);
+        return Ok((
+            table,
+            TableSummary { double: search.double, repeated, copies: None, volume, null: None },
+        ));
     }
 
+    let null = match &plan.problem.surrogates {
+        Surrogates::Random(1.., key) => Some(Null::new(&columns, search.widths, key)),
+        _ => None,
+    };
+    let (mut double, mut repeats, mut copies) = (search.double, repeated(&columns), None);
     let mut table = match (plan.normalize, plan.problem.is_continuous) {
         (true, false) => coordinates::normalize(&columns, &search),
         (true, true) => columns.par_iter().map(|column| column.standardized().0).collect(),
@@ -61,16 +60,16 @@ pub fn prepare(plan: &SearchPlan) -> Result<(Table, TableSummary), Error> {
             let size = if plan.normalize { size } else { size * column.standardized().1.exp() };
             add_noise(values, size, key.fold_in(index as u64));
         }
-        summary.repeated = repeated(&Vec::from_iter(table.iter().cloned().map(Column::new)));
+        repeats = repeated(&Vec::from_iter(table.iter().cloned().map(Column::new)));
     } else if !plan.problem.is_continuous {
         for index in (0..columns.len()).filter(|index| columns[*index].is_tied(search.k)) {
             coordinates::break_ties(&mut table[index], index);
-            summary.double = true;
+            double = true;
         }
-        summary.copies = Copies::new(&columns, search);
+        copies = Copies::new(&columns, search);
     }
     rescale(&mut table);
-    Ok((table, summary))
+    Ok((table, TableSummary { double, repeated: repeats, copies, volume: None, null }))
 }
 
 fn embed(plan: &SearchPlan) -> Result<Vec<Column>, Error> {

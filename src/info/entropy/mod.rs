@@ -6,7 +6,7 @@ mod rounding;
 
 use super::{
     Error,
-    column::{Column, NormalScores},
+    column::{Column, NormalScores, order},
     plan::SearchPlan,
     statistics::{fixed_key, mean},
 };
@@ -65,7 +65,7 @@ fn add_slopes(ln_units: &mut [f64], column: &Column, scores: &NormalScores) {
     let harmonic = (1..=2 * reach).scan(0.0, |sum, n| Some(std::mem::replace(sum, *sum + 1.0 / n as f64)));
     let shortfalls = Vec::from_iter(harmonic.zip(1..).map(|(sum, n)| f64::from(n).ln() - sum + EULER_GAMMA));
     let last = ln_units.len() - 1;
-    for (rank, row) in column.order().into_iter().enumerate() {
+    for (rank, row) in order(&column.values).into_iter().enumerate() {
         let [low, high] = [rank.saturating_sub(reach), last.min(rank + reach)];
         let rise = (column.sorted[high] - column.sorted[low]).min(f64::MAX);
         let [from, to] = [low, high].map(|rank| scores.between([rank as u32, rank as u32 + 1]));

@@ -24,7 +24,7 @@ pub fn autocorrelations(values: &[f64]) -> Vec<f64> {
 }
 
 /// How many rows are worth one independent row, in a sum of products with a like series (Bartlett, 1935).
-pub fn redundancy(values: &[f64]) -> f64 {
+pub fn variance_inflation(values: &[f64]) -> f64 {
     1.0 + 2.0 * autocorrelations(values).iter().map(|correlation| correlation * correlation).sum::<f64>()
 }
 

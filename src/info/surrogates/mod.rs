@@ -14,7 +14,7 @@ mod regression;
 
 use super::{
     column::{Column, NormalScores, order},
-    copies::{full_classes, others, refine},
+    copies::{full_classes, others, refine_by},
 };
 use crate::Key;
 use cells::{Cells, Cuts};
@@ -57,12 +57,13 @@ impl Null {
         let scored = Vec::from_iter(columns.iter().map(|column| scores.of(column)));
         let scored = Vec::from_iter(scored.iter().map(Vec::as_slice));
         let first_target = sources + conditions;
-        let (source, condition) = (&columns[..sources], &scored[sources..first_target]);
+        let (source, condition) = (&columns[..sources], &columns[sources..first_target]);
+        let given = &scored[sources..first_target];
 
-        let basis = Basis::new(condition, rows);
-        let mut fits = Vec::from_iter(scored[..sources].iter().map(|values| basis.fit(values)));
+        let basis = Basis::new(given, rows);
+        let mut fits = basis.fit_each(&scored[..sources]);
         if conditions > 0 {
-            improve_in_own_units(&mut fits, source, &columns[sources..first_target]);
+            improve_in_own_units(&mut fits, source, condition);
         }
 
         let compared = |given: &[&[f64]]| {
@@ -75,16 +76,12 @@ impl Null {
         // has no memory of its own. Shuffles are then exact, while many a shift would keep the link.
         let has_own_memory = |side: Range<usize>, other: Range<usize>| {
             let designed = other.filter(|index| columns[*index].may_be_designed()).map(|index| scored[index]);
-            let given = Vec::from_iter(designed.chain(condition.iter().copied()));
-            let basis = Basis::new(&given, rows);
-            has_memory(
-                &Vec::from_iter(scored[side].iter().map(|values| basis.fit(values))),
-                &compared(&given),
-            )
+            let given = Vec::from_iter(designed.chain(given.iter().copied()));
+            has_memory(&Basis::new(&given, rows).fit_each(&scored[side]), &compared(&given))
         };
         // Given a condition, a target without memory is not enough: the estimate feels how the source and the
         // condition cluster in time.
-        let (around, targets) = (compared(condition), first_target..columns.len());
+        let (around, targets) = (compared(given), first_target..columns.len());
         let is_serial = has_memory(&fits, &around)
             && has_own_memory(0..sources, targets.clone())
             && (conditions > 0 || has_own_memory(targets, 0..sources));
@@ -93,24 +90,19 @@ impl Null {
         if is_serial {
             shifts.extend(key.permutation(rows as u32 - 1).into_iter().map(|shift| shift + 1).chain([0]));
             if conditions == 0 || !scored[..sources].iter().any(|values| memory::is_linked(values, &around)) {
-                return Self {
-                    key: key.clone(),
-                    rows,
-                    cells: Cells::single(rows),
-                    shifts,
-                    sources: Vec::new(),
-                };
+                let cells = Cells::single(rows);
+                return Self { key: key.clone(), rows, cells, shifts, sources: Vec::new() };
             }
         }
 
-        let is_discrete = is_discrete(&columns[sources..first_target], rows);
+        let is_discrete = is_discrete(condition, rows);
         for (index, column) in source.iter().enumerate().filter(|(_, column)| column.is_coarse()) {
             fits[index] = match is_discrete && !is_serial {
                 true => Regression::around(scored[index], vec![0.0; rows]),
                 false => latent::fit(column, &basis, &scores, index),
             };
         }
-        let apart = with_classes_apart(&columns[sources..first_target], condition);
+        let apart = with_classes_apart(condition, given);
         let apart = Vec::from_iter(apart.iter().map(Vec::as_slice));
         let cuts = Cuts {
             columns: &apart,
@@ -122,7 +114,7 @@ impl Null {
             fits.clear();
         }
         let sources = fits.into_iter().zip(source).map(|(fit, column)| SurrogateSource {
-            by_value: column.order(),
+            by_value: order(&column.values),
             by_residual: order(&cells.standardize(&fit.residuals)),
             fit,
         });
@@ -167,8 +159,7 @@ impl SurrogateSource {
 /// small, which makes shuffles exact.
 fn is_discrete(condition: &[Column], rows: usize) -> bool {
     condition.iter().all(|column| column.mean_copies() > 0.5) && {
-        let classes =
-            condition.iter().fold(vec![0; rows], |classes, column| refine(&classes, column.classes()));
+        let classes = refine_by(vec![0; rows], condition);
         others(&classes, 0).into_iter().filter(|count| *count == 0).count() <= rows / 4
     }
 }
@@ -203,7 +194,8 @@ fn improve_in_own_units(fits: &mut [Regression], source: &[Column], condition: &
 fn cells_of_a_series(cuts: &Cuts, fits: &[Regression], rows: usize) -> Cells {
     let residuals =
         Vec::from_iter(fits.iter().map(|fit| Column::new(fit.residuals.clone()).standardized().0));
-    let price = PRICE_OF_A_CUT * residuals.iter().map(|values| memory::redundancy(values)).sum::<f64>();
+    let price =
+        PRICE_OF_A_CUT * residuals.iter().map(|values| memory::variance_inflation(values)).sum::<f64>();
     let cost = |cell: &[u32]| {
         let ln_variances =
             residuals.iter().map(|values| (cells::moments(values, cell).1 + LEAST_VARIANCE).ln());

@@ -1,6 +1,6 @@
 //! A column as a smooth function of others, plus a residual whose size is another such function.
 
-use super::memory::redundancy;
+use super::memory::variance_inflation;
 use crate::info::{
     column::Column,
     statistics::{dot, mean, project_out},
@@ -68,7 +68,7 @@ impl Basis {
         let mut residuals = values.to_vec();
         let parts = project_out(&mut residuals, &self.terms);
         let variance = dot(&residuals, &residuals) / (values.len() - parts.len()) as f64;
-        let price = price * redundancy(&residuals) * variance;
+        let price = price * variance_inflation(&residuals) * variance;
         let (mut gain, mut best, mut kept) = (0.0, 0.0, 1);
         for (term, part) in parts.iter().enumerate().skip(1) {
             gain += part * part - price;
@@ -108,15 +108,16 @@ impl Basis {
 
     pub fn fit(&self, values: &[f64]) -> Regression {
         let locations = self.locate(values);
-        let sizes = Vec::from_iter(values.iter().zip(&locations).map(|(value, at)| (value - at).abs()));
+        let sizes = Vec::from_iter(minus(values, &locations).into_iter().map(f64::abs));
         // The floor keeps a residual near 0 from having a great say.
         let floor = 0.2 * mean(&sizes) + 1e-12;
         let ln_sizes = Vec::from_iter(sizes.iter().map(|size| (size + floor).ln()));
-        Regression::new(
-            values,
-            locations,
-            self.smooth(&ln_sizes, PRICES[1]).into_iter().map(f64::exp).collect(),
-        )
+        let scales = self.smooth(&ln_sizes, PRICES[1]).into_iter().map(f64::exp).collect();
+        Regression::new(values, locations, scales)
+    }
+
+    pub fn fit_each(&self, columns: &[&[f64]]) -> Vec<Regression> {
+        columns.iter().map(|values| self.fit(values)).collect()
     }
 }
 
