@@ -33,6 +33,8 @@ mod algebra;
 
 mod model;
 
+mod verdict;
+
 mod start;
 
 mod gaussian;

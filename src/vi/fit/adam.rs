@@ -1,6 +1,6 @@
 //! Adam's steps, for any guide and any objective.
 
-use super::{Bar, FitConfig, FitError, FitState, frame::GuideFrame, schedule::Schedule, verdict::Shortfall};
+use super::{Bar, FitConfig, FitError, FitState, frame::GuideFrame, schedule::Schedule};
 use crate::{
     Key,
     backend::portable,
@@ -9,6 +9,7 @@ use crate::{
         Guide, Trace, algebra,
         estimate::StepEstimate,
         model::{Fault, Model},
+        verdict::Shortfall,
     },
 };
 use burn::{optim::GradientsParams, prelude::*};

@@ -1,9 +1,6 @@
 //! The stages of a built-in guide's fit.
 
-use super::{
-    Bar, FitConfig, FitError, FitState, adam, natural, opening::Opening, own, round::Round,
-    verdict::Shortfall,
-};
+use super::{Bar, FitConfig, FitError, FitState, adam, natural, opening::Opening, own, round::Round};
 use crate::{
     Key,
     formula::Placement,
@@ -12,6 +9,7 @@ use crate::{
         algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
         model::{Density, Fault, Model},
+        verdict::Shortfall,
     },
 };
 use burn::prelude::*;

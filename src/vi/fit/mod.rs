@@ -3,7 +3,6 @@
 // Each uses only those before it.
 mod config;
 mod failure;
-mod verdict;
 
 #[cfg_attr(target_arch = "wasm32", path = "no_bar.rs")]
 mod bar;
@@ -23,11 +22,10 @@ mod own;
 
 pub use {config::FitConfig, failure::FitError};
 
-use super::{Guide, Trace, model::Model};
+use super::{Guide, Trace, model::Model, verdict::Shortfall};
 use bar::Bar;
 use burn::tensor::DType;
 use parameters::{GuideParameters, Unchanged};
-use verdict::Shortfall;
 
 /// What [`fit`] gives. [`FitConfig`] has an example.
 #[derive(Clone, Debug)]

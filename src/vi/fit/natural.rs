@@ -5,7 +5,6 @@ use super::{
     pace::{Momentum, Pace},
     round::Round,
     settling::Settling,
-    verdict::Shortfall,
 };
 use crate::{
     Key,
@@ -14,6 +13,7 @@ use crate::{
         gaussian::{Gaussian, GuideStep, Spread},
         model::{Density, Fault},
         start::Metric,
+        verdict::Shortfall,
     },
 };
 use std::collections::VecDeque;

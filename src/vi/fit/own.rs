@@ -4,7 +4,7 @@
 //! A level objective does not show that Adam has arrived: it also crawls along a ridge, or in units that do not
 //! suit its rate. So the guide's draws are shifted and stretched as the curvature suggests, to see if that gains.
 
-use super::{Bar, FitConfig, FitError, FitState, adam, parameters::read_gradients, verdict::Shortfall};
+use super::{Bar, FitConfig, FitError, FitState, adam, parameters::read_gradients};
 use crate::{
     Key,
     vi::{
@@ -13,6 +13,7 @@ use crate::{
         guide::placement,
         model::{Density, Model},
         start::newton_step,
+        verdict::Shortfall,
     },
 };
 

@@ -4,10 +4,10 @@
 //! Juditsky, 1992). They are cut into windows of growing length. Time is the sum of the rates, so that a low
 //! rate cannot pass for rest.
 
-use super::verdict::Shortfall;
 use crate::vi::{
     algebra::Vector,
     gaussian::{Gaussian, GuideStep},
+    verdict::Shortfall,
 };
 
 /// The least time of a window. Later ones last half as long as all before them.

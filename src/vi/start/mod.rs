@@ -15,7 +15,7 @@ mod search;
 
 pub(super) use {
     metric::Metric,
-    polish::{Peak, Trouble, newton_step},
+    polish::{Peak, newton_step},
     search::StartSearch,
     surface::{FIRST_SCALE, Spot, rounding},
 };

@@ -11,6 +11,7 @@ use crate::{
     vi::{
         algebra::{Matrix, Vector},
         model::{Density, Fault},
+        verdict::Shortfall,
     },
 };
 
@@ -24,20 +25,12 @@ const MOST_RESCALES: usize = 3;
 /// The coordinates that are each tried far out.
 const MOST_ENDS: usize = 4;
 
-/// Why a spot is no peak. Each has the place of the coordinate most at fault.
-#[derive(Clone, Copy, Debug)]
-pub enum Trouble {
-    Unbounded(usize),
-    Level(usize),
-    /// The tries ran out.
-    Unfinished(usize),
-}
-
 pub struct Peak {
     pub spot: Spot,
     /// Over the locations.
     pub metric: Metric,
-    pub trouble: Option<Trouble>,
+    /// Any reason that the spot is no peak.
+    pub shortfall: Option<Shortfall>,
 }
 
 /// Climbs and surveys in turn, on as much of the data as a start reads, until the survey finds no way up.
@@ -50,9 +43,9 @@ pub fn polish(
     steps: usize,
 ) -> Result<Peak, Fault> {
     let (mut spot, size) = (from.spot.clone(), from.spot.size());
-    let (mut metric, mut trouble) = (Metric::of_scales(&spot.scale()), None);
+    let (mut metric, mut shortfall) = (Metric::of_scales(&spot.scale()), None);
     if let Some(place) = from.spot.runaway {
-        return Ok(Peak { spot, metric, trouble: Some(Trouble::Unbounded(place)) });
+        return Ok(Peak { spot, metric, shortfall: Some(Shortfall::Unbounded(place)) });
     }
     density.read_widely();
     let mut tries = allowance(density, steps);
@@ -69,34 +62,31 @@ pub fn polish(
             rescaled_at = spot.height;
         }
         let (mut climb, unfinished) =
-            (Climb::knowing(spot, Moving::Locations, FINE, metric.secants()), trouble);
+            (Climb::knowing(spot, Moving::Locations, FINE, metric.secants()), shortfall);
         race(density, surface, std::slice::from_mut(&mut climb), &mut tries);
-        (trouble, spot) = (climb.spot.runaway.map(Trouble::Unbounded), climb.spot);
-        if trouble.is_some() {
+        (shortfall, spot) = (climb.spot.runaway.map(Shortfall::Unbounded), climb.spot);
+        if shortfall.is_some() {
             break;
         } else if probes.is_empty() && round > 0 {
-            trouble = unfinished;
+            shortfall = unfinished;
             break;
         }
         let step = match survey(density, surface, &spot, &mut metric, &survey_key, &mut probes) {
             Ok(step) => step,
             Err(Obstacle::Saddle(higher)) => {
-                trouble = Some(Trouble::Unfinished(
-                    (higher.loc() - spot.loc()).component_div(&spot.scale()).iamax(),
-                ));
+                shortfall = Some(still_moving(&spot, higher.loc() - spot.loc()));
                 spot = higher;
                 continue;
             }
             Err(Obstacle::Level(place)) => {
-                return Ok(Peak { spot, metric, trouble: Some(Trouble::Level(place)) });
+                return Ok(Peak { spot, metric, shortfall: Some(Shortfall::Level(place)) });
             }
         };
         let gain = step.dot(&spot.slope.rows(0, size)) / 2.0;
         if gain > ENOUGH {
             let moved = surface.spot(density, &spot.at + Spot::join(&step, &Vector::zeros(size)));
             let (rise, noise) = (moved.height - spot.height, rounding(spot.height, density.epsilon()));
-            trouble = (gain.min(rise) > HIDDEN * size as f64 + noise)
-                .then(|| Trouble::Unfinished(step.component_div(&spot.scale()).iamax()));
+            shortfall = (gain.min(rise) > HIDDEN * size as f64 + noise).then(|| still_moving(&spot, step));
             spot = if rise > -noise { moved } else { spot };
             if rise > noise.max(0.1) {
                 continue;
@@ -106,8 +96,13 @@ pub fn polish(
             break;
         }
     }
-    let trouble = open_end(density, surface, &spot).map(Trouble::Unbounded).or(trouble);
-    Ok(Peak { spot, metric, trouble })
+    let shortfall = open_end(density, surface, &spot).map(Shortfall::Unbounded).or(shortfall);
+    Ok(Peak { spot, metric, shortfall })
+}
+
+/// It blames the location that `step` moves by the most scales.
+fn still_moving(spot: &Spot, step: Vector) -> Shortfall {
+    Shortfall::Moving(Some(step.component_div(&spot.scale()).iamax()))
 }
 
 /// The same locations, with scales from many more draws. Those of a few draws can be ten times off, which

@@ -3,7 +3,7 @@
 use super::{
     climb::{Climb, Moving, allowance, race},
     mixture::split,
-    polish::{FINE, Peak, Trouble, polish},
+    polish::{FINE, Peak, polish},
     seeding::{first_spots, from_priors},
     surface::{PAIRS, Spot, Surface},
 };
@@ -12,6 +12,7 @@ use crate::{
     vi::{
         algebra::{self, Vector},
         model::{Density, Fault, Named},
+        verdict::Shortfall,
     },
 };
 
@@ -173,9 +174,9 @@ impl StartSearch {
     /// without Jacobians, so that the mode does not depend on the bijections.
     #[track_caller]
     pub fn mode(mut self, density: &mut Density, own: Vector) -> Result<Peak, Fault> {
-        let Peak { spot: blurred, trouble, .. } = self.peak(density)?;
+        let Peak { spot: blurred, shortfall, .. } = self.peak(density)?;
         let (surface, size) = (Surface::sharp(), blurred.size());
-        let has_mean = !matches!(trouble, Some(Trouble::Unbounded(_)));
+        let has_mean = !matches!(shortfall, Some(Shortfall::Unbounded(_)));
         let first = if has_mean { blurred.at.clone() } else { Spot::join(&own, &Vector::zeros(size)) };
         let others =
             self.climbs.iter().skip(1).filter(|climb| climb.has_peaked() && climb.spot.runaway.is_none());
@@ -196,11 +197,12 @@ impl StartSearch {
         let is_neck = has_mean
             && (peak.spot.height > spike || (blurred.log_scale() - peak.spot.log_scale()).max() > NECK.ln());
         let moved = (peak.spot.loc() - blurred.loc()).component_div(&blurred.scale()).iamax();
-        Ok(match peak.trouble {
-            Some(Trouble::Unbounded(_)) if has_mean => Peak { spot: blurred, ..peak },
-            _ if is_neck => Peak { spot: blurred, trouble: Some(Trouble::Unbounded(moved)), ..peak },
-            _ => peak,
-        })
+        let (spot, place) = match peak.shortfall {
+            Some(Shortfall::Unbounded(place)) => (if has_mean { blurred } else { peak.spot }, place),
+            _ if is_neck => (blurred, moved),
+            _ => return Ok(peak),
+        };
+        Ok(Peak { spot, shortfall: Some(Shortfall::NoMode(place)), ..peak })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why a fit has not converged, and what to do about it.
 
-use crate::vi::{Layout, start::Trouble};
+use super::Layout;
 
 /// A number is the place of the coordinate most at fault.
 #[derive(Clone, Copy, Debug)]
@@ -21,16 +21,6 @@ pub enum Shortfall {
     AtEdge,
     /// Adam has stalled, this many nats or more below the optimum.
     Stalled(usize, f64),
-}
-
-impl From<Trouble> for Shortfall {
-    fn from(trouble: Trouble) -> Self {
-        match trouble {
-            Trouble::Unbounded(place) => Self::Unbounded(place),
-            Trouble::Level(place) => Self::Level(place),
-            Trouble::Unfinished(place) => Self::Moving(Some(place)),
-        }
-    }
 }
 
 impl Shortfall {
