@@ -5,7 +5,7 @@ use crate::{
     vi::{
         Guide, Trace,
         algebra::{self, Matrix, Vector},
-        gaussian::{CovarianceFactor, Gaussian, Spread, Triangular},
+        gaussian::{CovarianceFactor, Gaussian, Spread},
         guide::product,
         model::{Model, TermRole},
     },
@@ -30,10 +30,10 @@ impl GuideFrame {
         let outer = guide.gaussian().expect("only a built-in guide is framed");
         let (size, scale) = (outer.size(), outer.scales().expect("a point is never framed"));
         let (spread, upper) = match &outer.spread {
-            Spread::Triangular(Triangular(lower)) => {
+            Spread::Triangular(lower) => {
                 let upper =
                     algebra::to_rows(&algebra::scale_rows(lower.clone(), &scale.map(f64::recip)), placement);
-                (Spread::Triangular(Triangular(Matrix::identity(size, size))), Some(upper))
+                (Spread::Triangular(Matrix::identity(size, size)), Some(upper))
             }
             Spread::Factor(factor) => (
                 Spread::Factor(CovarianceFactor {
@@ -63,8 +63,8 @@ impl GuideFrame {
     pub fn unfold<G: Guide>(&self, guide: G) -> G {
         let inner = guide.gaussian().expect("only a built-in guide is framed");
         let (shift, spread) = match (&self.outer.spread, inner.spread) {
-            (Spread::Triangular(Triangular(outer)), Spread::Triangular(Triangular(own))) => {
-                (outer * inner.loc, Spread::Triangular(Triangular(outer * own)))
+            (Spread::Triangular(outer), Spread::Triangular(own)) => {
+                (outer * inner.loc, Spread::Triangular(outer * own))
             }
             (Spread::Factor(outer), Spread::Factor(CovarianceFactor { log_scale, factor })) => {
                 let scale = outer.log_scale.map(f64::exp);

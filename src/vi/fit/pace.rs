@@ -32,7 +32,7 @@ impl Pace {
     }
 
     pub fn step(&self, from: &Gaussian, slopes: &GradientMoments, metric: &mut Metric) -> GuideStep {
-        let rate = self.rate * from.steady_rate(slopes.pairs());
+        let rate = self.rate * from.steady_rate(slopes.pairs);
         let reach =
             (2.0 + (from.size() as f64).sqrt() / 2.0).max(3.0 * self.distance) * self.rate / self.highest;
         let step = from.stepped(slopes, metric, rate, reach);

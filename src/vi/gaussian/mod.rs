@@ -7,10 +7,10 @@
 mod factor;
 mod triangular;
 
-pub use {factor::CovarianceFactor, triangular::Triangular};
+pub use factor::CovarianceFactor;
 
 use super::{
-    algebra::{Matrix, Vector},
+    algebra::{self, Matrix, Vector},
     start::{FIRST_SCALE, Metric, Spot},
 };
 use crate::Key;
@@ -19,7 +19,8 @@ use crate::Key;
 pub enum Spread {
     Point,
     Factor(CovarianceFactor),
-    Triangular(Triangular),
+    /// The Cholesky factor.
+    Triangular(Matrix),
 }
 
 #[derive(Clone, Debug)]
@@ -40,7 +41,7 @@ pub struct MirroredDraws {
 
 /// What the model's gradients at some draws say.
 pub struct GradientMoments {
-    pairs: usize,
+    pub pairs: usize,
     /// The sum of the pairs' mean gradients.
     of_loc: Vector,
     /// What a step of the spread needs, which depends on its kind.
@@ -50,10 +51,6 @@ pub struct GradientMoments {
 impl GradientMoments {
     pub fn new(size: usize) -> Self {
         Self { pairs: 0, of_loc: Vector::zeros(size), of_spread: Matrix::zeros(size, 0) }
-    }
-
-    pub fn pairs(&self) -> usize {
-        self.pairs
     }
 
     /// Takes the sum of the pairs' mean gradients, and half of each pair's difference.
@@ -76,12 +73,9 @@ impl GradientMoments {
         match &guide.spread {
             Spread::Point => (),
             Spread::Factor(factor) => factor.tally(&mut self.of_spread, draws, residuals(odd), &metric.steep),
-            Spread::Triangular(Triangular(lower)) => {
-                Triangular::tally(
-                    &mut self.of_spread,
-                    draws,
-                    &residuals((odd.transpose() * lower).transpose()),
-                );
+            Spread::Triangular(lower) => {
+                let whitened = (odd.transpose() * lower).transpose();
+                triangular::tally(&mut self.of_spread, draws, &residuals(whitened));
             }
         }
     }
@@ -116,7 +110,7 @@ impl Gaussian {
         match &self.spread {
             Spread::Point => None,
             Spread::Factor(factor) => Some(factor.sds()),
-            Spread::Triangular(triangular) => Some(triangular.sds()),
+            Spread::Triangular(lower) => Some(algebra::row_dots(lower, lower).map(f64::sqrt)),
         }
     }
 
@@ -125,7 +119,7 @@ impl Gaussian {
         match &self.spread {
             Spread::Point => None,
             Spread::Factor(factor) => Some(factor.log_scale.map(f64::exp)),
-            Spread::Triangular(triangular) => Some(triangular.0.diagonal()),
+            Spread::Triangular(lower) => Some(lower.diagonal()),
         }
     }
 
@@ -139,7 +133,7 @@ impl Gaussian {
         let spread = match &self.spread {
             Spread::Point => Spread::Point,
             Spread::Factor(factor) => Spread::Factor(CovarianceFactor::nearest(metric, factor.rank(), key)),
-            Spread::Triangular(_) => Spread::Triangular(Triangular::nearest(metric)),
+            Spread::Triangular(_) => Spread::Triangular(triangular::nearest(metric)),
         };
         Self { loc, spread }
     }
@@ -151,7 +145,7 @@ impl Gaussian {
                 MirroredDraws { offsets, log_densities: vec![0.0; pairs], scores: none.clone(), shared: none }
             }
             Spread::Factor(factor) => factor.draw(key, pairs),
-            Spread::Triangular(triangular) => triangular.draw(key, pairs),
+            Spread::Triangular(lower) => triangular::draw(lower, key, pairs),
         }
     }
 
@@ -164,27 +158,21 @@ impl Gaussian {
     /// A share `rate` of a natural-gradient step, in which the location moves at most `reach` standard
     /// deviations. A spread that cannot follow every correlation leaves the location's step to `metric`.
     pub fn stepped(&self, slopes: &GradientMoments, metric: &mut Metric, rate: f64, reach: f64) -> GuideStep {
-        let (spread, size) = match &self.spread {
-            Spread::Point => (Spread::Point, 0.0),
+        let slope = &slopes.of_loc / slopes.pairs as f64;
+        let (spread, size, shift) = match &self.spread {
+            Spread::Point => (Spread::Point, 0.0, metric.times(&slope)),
             Spread::Factor(factor) => {
                 let (factor, size) = factor.stepped(slopes, metric, rate);
-                (Spread::Factor(factor), size)
-            }
-            Spread::Triangular(triangular) => {
-                let (triangular, size) = triangular.stepped(slopes, rate);
-                (Spread::Triangular(triangular), size)
-            }
-        };
-        let slope = &slopes.of_loc / slopes.pairs as f64;
-        let shift = match &self.spread {
-            Spread::Triangular(Triangular(lower)) => lower * lower.tr_mul(&slope),
-            Spread::Point => metric.times(&slope),
-            Spread::Factor(_) => {
                 // No direction is over n times as curved as the coordinates are. A metric that says so is stale,
                 // and its short steps would pass for rest.
                 let (shift, least) =
                     (metric.times(&slope), metric.diagonal.component_mul(&slope) / (2 * self.size()) as f64);
-                if shift.dot(&slope) < least.dot(&slope) { shift + least } else { shift }
+                let is_stale = shift.dot(&slope) < least.dot(&slope);
+                (Spread::Factor(factor), size, if is_stale { shift + least } else { shift })
+            }
+            Spread::Triangular(lower) => {
+                let (stepped, size) = triangular::stepped(lower, slopes, rate);
+                (Spread::Triangular(stepped), size, lower * lower.tr_mul(&slope))
             }
         };
         let length = shift.dot(&slope).max(0.0).sqrt();
@@ -221,7 +209,7 @@ impl Gaussian {
                 blend(own.factor.as_mut_slice(), other.factor.as_slice());
             }
             (Spread::Triangular(own), Spread::Triangular(other)) => {
-                blend(own.0.as_mut_slice(), other.0.as_slice())
+                blend(own.as_mut_slice(), other.as_slice())
             }
             _ => (),
         }

@@ -7,7 +7,7 @@ use crate::{
     vi::{
         Layout, Trace,
         algebra::{self, Matrix, Vector},
-        gaussian::{Gaussian, Spread, Triangular},
+        gaussian::{Gaussian, Spread},
         model::read_now,
         start::FIRST_SCALE,
     },
@@ -113,13 +113,11 @@ pub fn read_affine((loc, log_scale, mixing): &Affine) -> Gaussian {
     let mut lower: Matrix = algebra::to_columns(mixing.val()).lower_triangle();
     lower.fill_diagonal(1.0);
     let lower = algebra::scale_rows(lower, &to_vector(log_scale).map(f64::exp));
-    Gaussian { loc: to_vector(loc), spread: Spread::Triangular(Triangular(lower)) }
+    Gaussian { loc: to_vector(loc), spread: Spread::Triangular(lower) }
 }
 
 pub fn set_affine((loc, log_scale, mixing): Affine, gaussian: &Gaussian) -> Affine {
-    let Spread::Triangular(Triangular(lower)) = &gaussian.spread else {
-        unreachable!("a fit keeps the family")
-    };
+    let Spread::Triangular(lower) = &gaussian.spread else { unreachable!("a fit keeps the family") };
     let mut entries = algebra::scale_rows(lower.clone(), &lower.diagonal().map(f64::recip));
     entries.fill_diagonal(0.0);
     let log_scale = set(log_scale, lower.diagonal().map(f64::ln).as_slice());

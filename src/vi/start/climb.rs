@@ -69,6 +69,10 @@ impl Climb {
         Self::knowing(spot, moving, tolerance, [].into_iter())
     }
 
+    pub fn at_each(spots: Vec<Spot>, moving: Moving, tolerance: f64) -> Vec<Self> {
+        spots.into_iter().map(|spot| Self::new(spot, moving, tolerance)).collect()
+    }
+
     /// With these curvatures of the locations.
     pub fn knowing<'a>(
         spot: Spot,
@@ -114,10 +118,6 @@ impl Climb {
     /// Whether it has ended by itself.
     pub fn has_peaked(&self) -> bool {
         !self.is_active() && !self.was_stopped
-    }
-
-    pub fn stop(&mut self) {
-        (self.line, self.was_stopped) = (None, true);
     }
 
     /// A quasi-Newton step, whether its scales move apart from its locations, and whether any pair is known.
@@ -274,7 +274,7 @@ pub fn race(density: &mut Density, surface: &Surface, climbs: &mut [Climb], trie
                 climbs.iter_mut().enumerate().filter(|(i, climb)| *i != leader && climb.is_active())
             {
                 if tries >= deadline || (&climb.spot.at - &lead.at).component_div(&units).amax() < 2.0 {
-                    climb.stop();
+                    (climb.line, climb.was_stopped) = (None, true);
                 }
             }
         }

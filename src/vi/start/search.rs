@@ -68,13 +68,10 @@ impl StartSearch {
         let mut spots = surface.spots(density, spots.into_iter().map(|spot| spot.at).collect());
         if count > 1 {
             let origin = surface.spot(density, Spot::origin(density.layout.size()));
-            spots.extend(in_stages(
-                density,
-                &surface,
-                if origin.height.is_finite() { &origin } else { &spots[0] },
-            ));
+            let from = if origin.height.is_finite() { &origin } else { &spots[0] };
+            spots.extend(in_stages(density, &surface, from));
         }
-        let mut climbs = Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::All, ROUGH)));
+        let mut climbs = Climb::at_each(spots, Moving::All, ROUGH);
         let mut tries = allowance(density, steps);
         race(density, &surface, &mut climbs, &mut tries);
         let mut search = Self { own: has_own.then(|| climbs[0].clone()), surface, key, climbs, steps };
@@ -141,8 +138,7 @@ impl StartSearch {
         let (sharp, places) =
             (Surface::sharp(), self.climbs.iter().take(count).map(|climb| climb.spot.at.clone()));
         let spots = sharp.spots(density, places.collect());
-        let mut climbs =
-            Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
+        let mut climbs = Climb::at_each(spots, Moving::Locations, ROUGH);
         race(density, &sharp, &mut climbs, &mut { SHORT });
         let narrow =
             |Climb { spot, .. }: Climb| Spot::join(&spot.loc(), &spot.log_scale().add_scalar(-NECK.ln()));
@@ -184,8 +180,7 @@ impl StartSearch {
         density.has_jacobians = false;
         let spots = surface.spots(density, places);
         let spike = if has_mean { spots[0].height + SPIKE * (size + 4) as f64 } else { f64::INFINITY };
-        let mut climbs =
-            Vec::from_iter(spots.into_iter().map(|spot| Climb::new(spot, Moving::Locations, ROUGH)));
+        let mut climbs = Climb::at_each(spots, Moving::Locations, ROUGH);
         race(density, &surface, &mut climbs, &mut allowance(density, self.steps));
         let order = |Climb { spot, .. }: &Climb| {
             (spot.runaway.is_none() && spot.height.is_finite() && spot.height < spike, spot.height)

@@ -69,12 +69,9 @@ pub fn from_priors(
         let flat = flat_draws(density, flat_key, attempt > 0);
         // The priors may all be far from where the likelihood is finite, so some tries ignore them.
         let draws = density.seeded(&flat, named, (attempt % 3 != 2).then_some(prior_key));
-        let (median, spread) = middle_and_spread(&draws);
-        let draws = {
-            let mut all = draws.insert_column(0, 0.0);
-            all.set_column(0, &median);
-            all
-        };
+        let (median, spread) = median_and_spread(&draws);
+        let mut draws = draws.insert_column(0, 0.0);
+        draws.set_column(0, &median);
         let found = density.at(&draws);
         let mut order = Vec::from_iter((0..draws.ncols()).filter(|draw| found.is_finite(*draw)));
         order.sort_by(|a, b| (*a > 0).cmp(&(*b > 0)).then(found.values[*b].total_cmp(&found.values[*a])));
@@ -149,13 +146,13 @@ fn flat_draws(density: &Density, key: Key, is_wild: bool) -> Matrix {
 }
 
 /// Each row's median, and half the distance between its quartiles. That is 1 for a row that does not vary.
-fn middle_and_spread(draws: &Matrix) -> (Vector, Vector) {
-    let (mut middles, mut spreads) = (Vector::zeros(draws.nrows()), Vector::zeros(draws.nrows()));
+fn median_and_spread(draws: &Matrix) -> (Vector, Vector) {
+    let (mut medians, mut spreads) = (Vector::zeros(draws.nrows()), Vector::zeros(draws.nrows()));
     for (i, row) in draws.row_iter().enumerate() {
         let mut sorted: [f64; DRAWS] = std::array::from_fn(|draw| row[draw]);
         sorted.sort_unstable_by(f64::total_cmp);
         let spread = (sorted[DRAWS - 1 - DRAWS / 4] - sorted[DRAWS / 4]) / 2.0;
-        (middles[i], spreads[i]) = (sorted[DRAWS / 2], if spread > 0.0 { spread } else { 1.0 });
+        (medians[i], spreads[i]) = (sorted[DRAWS / 2], if spread > 0.0 { spread } else { 1.0 });
     }
-    (middles, spreads)
+    (medians, spreads)
 }
