@@ -14,6 +14,10 @@ use burn::{prelude::*, tensor::DType};
 pub type Vector = nalgebra::DVector<f64>;
 pub type Matrix = nalgebra::DMatrix<f64>;
 
+pub fn placement<const D: usize>(tensor: &Tensor<D>) -> Placement {
+    Placement { device: tensor.device(), dtype: tensor.dtype() }
+}
+
 pub fn to_tensor<const D: usize>(values: &[f64], shape: [usize; D], placement: &Placement) -> Tensor<D> {
     let data = match placement.dtype {
         DType::F32 => TensorData::new(Vec::from_iter(values.iter().map(|x| *x as f32)), shape),

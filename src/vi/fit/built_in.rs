@@ -8,7 +8,7 @@ use crate::{
         Guide, Objective, Trace,
         algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
-        model::{Density, Fault, Model},
+        model::{Density, Fault, Model, refuse_mixing},
         verdict::Shortfall,
     },
 };
@@ -98,7 +98,8 @@ fn fit_gaussian(
 ) -> Result<FitState<Gaussian>, Fault> {
     let [start_key, key] = Key::new(config.seed).split();
     let Opening { guide: start, metric, shortfall } = Opening::new(density, given, config, start_key)?;
-    density.refuse_mixing(&start.loc, &metric.diagonal.map(|variance| 3.0 * variance.sqrt()));
+    let scales = metric.diagonal.map(|variance| 3.0 * variance.sqrt());
+    refuse_mixing(density.model, &density.layout, &density.placement, &start.loc, &scales);
     if shortfall.is_some_and(Shortfall::is_final) {
         let history = Vec::from_iter((steps > 0).then(|| Round::elbo_at_rest(density, &start, &key)));
         return Ok(FitState { guide: start, history, shortfall });

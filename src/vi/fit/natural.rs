@@ -52,15 +52,12 @@ impl Failures {
     }
 
     fn fault(&self, density: &mut Density) -> Fault {
-        let Fault { cause, latents } = density.fault(&Matrix::from_columns(&self.latest));
-        if self.shares.iter().all(|[nan, zero]| nan + zero == 1.0) {
-            return Fault { cause, latents };
+        let mut fault = density.fault(&Matrix::from_columns(&self.latest));
+        if !self.shares.iter().all(|[nan, zero]| nan + zero == 1.0) {
+            fault.cause += ". That is so at some of the draws, right beside the posterior. If a latent has a bound \
+                            there, declare it: give it a prior with that support, or use `flat` with a `Support`";
         }
-        let cause = format!(
-            "{cause}. That is so at some of the draws, right beside the posterior. If a latent has a bound \
-             there, declare it: give it a prior with that support, or use `flat` with a `Support`"
-        );
-        Fault { cause, latents }
+        fault
     }
 }
 

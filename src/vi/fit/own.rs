@@ -10,7 +10,6 @@ use crate::{
     vi::{
         Guide,
         algebra::{self, Matrix, Vector},
-        guide::placement,
         model::{Density, Model},
         start::newton_step,
         verdict::Shortfall,
@@ -45,7 +44,7 @@ fn stall(model: Model, guide: &impl Guide, config: &FitConfig, most_probes: usiz
     if slopes.iter().filter(|slope| (*slope - 1.0).abs() < 1e-3).count() < size {
         return None;
     }
-    let mut density = Density::new(model, guide.layout(), placement(&draws), config.particles);
+    let mut density = Density::new(model, guide.layout(), algebra::placement(&draws), config.particles);
     density.has_jacobians = !guide.is_point();
     density.read_widely();
     let points = algebra::to_columns(draws);

@@ -1,9 +1,6 @@
 //! What a fit asks of any guide's parameters.
 
-use crate::{
-    formula::Placement,
-    vi::{algebra, guide::placement},
-};
+use crate::{formula::Placement, vi::algebra};
 use burn::{
     module::{ModuleMapper, ModuleVisitor, Param},
     prelude::*,
@@ -28,7 +25,7 @@ impl GuideParameters {
 
 impl ModuleVisitor for GuideParameters {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
-        self.placement.get_or_insert_with(|| placement(&param.val()));
+        self.placement.get_or_insert_with(|| algebra::placement(&param.val()));
         self.are_frozen |= !param.is_require_grad();
     }
 }

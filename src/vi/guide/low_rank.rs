@@ -40,10 +40,7 @@ impl AutoLowRankMultivariateNormal {
     /// the arguments and the panics.
     #[track_caller]
     pub fn new(model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let rank_for = |size: usize| (size - 1).isqrt() + 1;
-        let (layout, loc) = begin(NAME, model, device.into(), rank_for);
-        let rank = rank_for(layout.size());
-        Self::from_parts(layout, loc, rank)
+        Self::sized(model, device.into(), |size| (size - 1).isqrt() + 1)
     }
 
     /// [`new`](Self::new), with this rank.
@@ -57,17 +54,18 @@ impl AutoLowRankMultivariateNormal {
         rank: usize,
     ) -> Self {
         assert!(rank > 0, "{NAME}: `rank` must be at least 1; `AutoNormal` has none");
-        let (layout, loc) = begin(NAME, model, device.into(), |_| rank);
-        Self::from_parts(layout, loc, rank)
+        Self::sized(model, device.into(), |_| rank)
     }
 
-    fn from_parts(layout: Layout, loc: Param<Tensor<1>>, rank: usize) -> Self {
-        Self {
-            log_scale: first_log_scale(&loc),
-            factor: filled(&loc, [layout.size(), rank], 0.0),
-            loc,
-            layout,
-        }
+    #[track_caller]
+    fn sized(
+        model: impl FnMut(&mut Trace),
+        device: TensorCreationOptions,
+        rank: impl Fn(usize) -> usize,
+    ) -> Self {
+        let (layout, loc) = begin(NAME, model, device, &rank);
+        let factor = filled(&loc, [layout.size(), rank(layout.size())], 0.0);
+        Self { log_scale: first_log_scale(&loc), factor, loc, layout }
     }
 }
 

@@ -12,7 +12,7 @@ pub use {
     multivariate::AutoMultivariateNormal, normal::AutoNormal,
 };
 
-pub(super) use parts::{placement, product};
+pub(super) use parts::product;
 
 use super::{Layout, gaussian::Gaussian};
 use crate::{Key, Normal, Reparameterized};

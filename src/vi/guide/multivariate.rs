@@ -67,7 +67,7 @@ impl Guide for AutoMultivariateNormal {
     }
 
     fn gaussian(&self) -> Option<Gaussian> {
-        Some(read_affine(&(self.loc.clone(), self.log_scale.clone(), self.mixing.clone())))
+        Some(read_affine(&self.loc, &self.log_scale, &self.mixing))
     }
 
     fn with_gaussian(self, gaussian: &Gaussian) -> Self {

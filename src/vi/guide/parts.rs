@@ -2,11 +2,11 @@
 
 use crate::{
     Key,
-    formula::{self, Array, Operand, Placement, Real},
+    formula::{self, Array, Operand, Real},
     special::LN_SQRT_TAU,
     vi::{
         Layout, Trace,
-        algebra::{self, Matrix, Vector},
+        algebra::{self, Matrix, Vector, placement},
         gaussian::{Gaussian, Spread},
         model::read_now,
         start::FIRST_SCALE,
@@ -39,10 +39,6 @@ pub fn begin(
 
 pub fn parameter<const D: usize>(value: Tensor<D>) -> Param<Tensor<D>> {
     Param::from_tensor(value).load_mapper(read_now)
-}
-
-pub fn placement<const D: usize>(tensor: &Tensor<D>) -> Placement {
-    Placement { device: tensor.device(), dtype: tensor.dtype() }
 }
 
 /// The same parameter with these values, in row-major order.
@@ -109,7 +105,11 @@ pub fn product(left: Tensor<2>, right: Tensor<2>) -> Tensor<2> {
 /// The `loc`, `log_scale` and `mixing` of a full-rank guide.
 pub type Affine = (Param<Tensor<1>>, Param<Tensor<1>>, Param<Tensor<2>>);
 
-pub fn read_affine((loc, log_scale, mixing): &Affine) -> Gaussian {
+pub fn read_affine(
+    loc: &Param<Tensor<1>>,
+    log_scale: &Param<Tensor<1>>,
+    mixing: &Param<Tensor<2>>,
+) -> Gaussian {
     let mut lower: Matrix = algebra::to_columns(mixing.val()).lower_triangle();
     lower.fill_diagonal(1.0);
     let lower = algebra::scale_rows(lower, &to_vector(log_scale).map(f64::exp));

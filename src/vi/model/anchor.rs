@@ -6,7 +6,7 @@
 
 use super::{Density, Layout, Model, ModelRun, Purpose, TermRole, Trace};
 use crate::{
-    formula,
+    formula::Call,
     vi::algebra::{self, Vector},
 };
 use burn::prelude::*;
@@ -66,13 +66,10 @@ impl Anchor {
         let ([value, slope], [exact_value, exact_slope]) = (run.differentiated(model), &self.exact);
         model(t);
         let inputs = [&t.0.draws().clone(), &self.point, exact_slope, &slope, exact_value, &value];
-        let [draws, point, exact_slope, slope, exact_value, value] = inputs.map(Into::into);
-        let term = formula::map(
-            |[draw, point, exact_slope, slope, exact_value, value, size]| {
-                (exact_slope - slope) * (draw - point) + (exact_value - value) / size
-            },
-            [draws, point, exact_slope, slope, exact_value, value, self.layout.size().into()],
-        );
+        let call = Call::new("vi").inputs(inputs).input("size", self.layout.size());
+        let term = call.map(|[draw, point, exact_slope, slope, exact_value, value, size]| {
+            (exact_slope - slope) * (draw - point) + (exact_value - value) / size
+        });
         t.0.joint.add(TermRole::Guide, term, 1.0);
     }
 }

@@ -26,7 +26,7 @@ pub struct Batches {
     /// How many of them one row touches.
     touched: usize,
     /// A step's batch, over what the model asks for.
-    growth: f64,
+    pub growth: f64,
 }
 
 impl Batches {
@@ -56,10 +56,6 @@ impl Batches {
             Key::new(0),
             batches.map_or(BatchRows::ALL, |batches| BatchRows::Random(batches.sample_growth())),
         )]
-    }
-
-    pub fn of_a_step(&self) -> BatchRows {
-        BatchRows::Random(self.growth)
     }
 
     /// The steps that read as many rows as there are.

@@ -106,18 +106,16 @@ impl<'a, 'b> Density<'a, 'b> {
         let of_part = |(key, rows): &(Key, BatchRows)| {
             Vec::from_iter(self.calls(points.ncols()).map(|call| (call, key.clone(), *rows)))
         };
-        self.evaluate(
-            points,
-            self.parts.iter().flat_map(of_part).collect(),
-            1.0 / self.parts.len() as f64,
-            false,
-        )
+        let jobs = self.parts.iter().flat_map(of_part).collect();
+        self.evaluate(points, jobs, 1.0 / self.parts.len() as f64, false)
     }
 
     /// The steps share the points equally, and each has its own minibatch, which the anchor steadies.
     #[track_caller]
     pub fn in_steps(&mut self, points: &Matrix, steps: Range<usize>, key: &Key) -> Evaluation {
-        let Some(rows) = self.batches.as_ref().map(Batches::of_a_step) else { return self.at(points) };
+        let Some(rows) = self.batches.as_ref().map(|batches| BatchRows::Random(batches.growth)) else {
+            return self.at(points);
+        };
         let each = points.ncols() / steps.len();
         let job = |(i, step): (usize, usize)| (i * each..(i + 1) * each, key.fold_in(step as u64), rows);
         self.evaluate(points, steps.enumerate().map(job).collect(), 1.0, true)
@@ -188,11 +186,6 @@ impl<'a, 'b> Density<'a, 'b> {
         // A GPU may add in any order.
         let differ = |(a, b): (&f64, &f64)| (a - b).abs() > 64.0 * self.epsilon() * (1.0 + a.abs());
         rest.iter().any(|values| first.iter().zip(values).any(differ))
-    }
-
-    #[track_caller]
-    pub fn refuse_mixing(&mut self, centre: &Vector, scales: &Vector) {
-        checks::refuse_mixing(self.model, &self.layout, &self.placement, centre, scales);
     }
 }
 

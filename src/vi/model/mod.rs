@@ -21,6 +21,7 @@ pub use trace::Trace;
 pub(super) use {
     anchor::Anchor,
     blame::Fault,
+    checks::refuse_mixing,
     density::{Density, Evaluation},
     joint::{Joint, TermRole},
     layout::{Latent, placement},

@@ -4,7 +4,7 @@ use super::{Density, ModelRun, Purpose};
 use crate::{
     Key,
     backend::reshaped,
-    formula::{self, Placement},
+    formula,
     transform::{Bijection, Transform},
     vi::algebra::{self, Matrix, Vector},
 };
@@ -68,8 +68,7 @@ impl Seeds {
         let key = self.key.as_ref().map(|key| key.fold_in(self.found.len() as u64));
         if let Some(StartValue(values)) = self.named.get(name) {
             let values = Vec::from_iter(values.iter().copied().cycle().take(shape.iter().product()));
-            let placement = Placement { device: free.device(), dtype: free.dtype() };
-            free = bijection.inverse(algebra::to_tensor(&values, shape, &placement));
+            free = bijection.inverse(algebra::to_tensor(&values, shape, &algebra::placement(&free)));
         } else if let Some(draws) = key.and_then(from_prior) {
             let drawn = bijection.inverse(draws.cast(free.dtype()));
             free = formula::map(

@@ -132,7 +132,7 @@ impl Posterior {
     /// is a [`warning`](Self::warning), and is NaN for a point estimate.
     #[doc(alias = "marginal_likelihood")]
     pub fn log_evidence(&self) -> f64 {
-        let peak = self.peak();
+        let peak = self.log_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
         let shift = if peak.is_finite() { peak } else { 0.0 };
         let sum: f64 = self.log_weights.iter().map(|x| (x - shift).exp()).sum();
         shift + (sum / self.log_weights.len() as f64).ln()
@@ -181,10 +181,6 @@ impl Posterior {
                 _ => format!("the guide fits the posterior poorly ({}). {RICHER}", self.correction.as_ref()?),
             })
         })
-    }
-
-    fn peak(&self) -> f64 {
-        self.log_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max)
     }
 }
 

@@ -5,7 +5,7 @@
 
 use crate::{
     formula::{self, Fold},
-    vi::{Layout, algebra, guide::placement},
+    vi::{Layout, algebra},
 };
 use burn::prelude::*;
 use std::fmt;
@@ -40,7 +40,7 @@ impl Correction {
         let truncated = Vec::from_iter(weights.iter().map(|weight| weight.min((count as f64).powf(-0.5))));
         let total: f64 = truncated.iter().sum();
         let weights = Vec::from_iter(truncated.into_iter().map(|weight| weight / total));
-        let column = algebra::to_tensor(&weights, [count, 1], &placement(&vectors));
+        let column = algebra::to_tensor(&weights, [count, 1], &algebra::placement(&vectors));
 
         // Around the first draw, so that a mean far from 0 cancels nothing.
         let first = vectors.clone().slice_dim(0, ..1);

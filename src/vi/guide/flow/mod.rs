@@ -122,7 +122,7 @@ impl Guide for AutoFlow {
     }
 
     fn gaussian(&self) -> Option<Gaussian> {
-        Some(read_affine(&(self.loc.clone(), self.log_scale.clone(), self.mixing.clone())))
+        Some(read_affine(&self.loc, &self.log_scale, &self.mixing))
     }
 
     fn with_gaussian(self, gaussian: &Gaussian) -> Self {
