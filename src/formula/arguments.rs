@@ -4,7 +4,7 @@ use super::{
     Method, NamedOperand, Placement,
     cache::{InputTraits, Results, Signature},
     check,
-    operand::Source,
+    source::Source,
     working_dtype,
 };
 use crate::backend::{self, AnyTensor, MAX_RANK};

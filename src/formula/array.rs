@@ -1,11 +1,7 @@
 //! Operands whose rank is known only at run time. A batch of matrices has one axis more than its batch
 //! of vectors, and a type cannot say `D + 1`.
 
-use super::{
-    Call, NamedOperand, Operand, Real,
-    operand::{Source, padded},
-    row,
-};
+use super::{Call, NamedOperand, Operand, Real, operand::padded, row, source::Source};
 use crate::backend::{self, AnyTensor};
 use burn::{backend::TensorMetadata, prelude::*, tensor::kind::Basic};
 use std::fmt;

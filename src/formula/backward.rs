@@ -6,29 +6,26 @@
 
 use super::{
     Real,
+    binding::{Binding, Role},
     cuts::cuts_of,
     derivative::with_levels,
-    plan::{Binding, Role},
-    row, trace,
+    trace::{self, PullbackRule},
 };
-use crate::program::Id;
+use crate::{backend::Combine, program::Id};
 use std::{collections::BTreeMap, rc::Rc};
-
-/// How the gradient of one variable passes to the values that it was made from.
-#[derive(Clone)]
-pub struct PullbackRule {
-    /// Whether the variable belongs to a whole row, and not to one element.
-    per_row: bool,
-    /// For each of those values, its derivative in each earlier variable.
-    slopes: Vec<Vec<(usize, Id)>>,
-    pullback: Rc<dyn Fn(Real) -> Vec<Real>>,
-}
 
 #[track_caller]
 pub fn check_outermost(what: &str) {
     let is_inner =
         trace::with(|trace| trace.builder.is_nested() || trace.levels.iter().any(|level| *level > 0));
     assert!(!is_inner, "{what} cannot be inside `branch`, `when`, `repeat` or `jvp`: take it beforehand");
+}
+
+/// A fold of the row, with no derivatives.
+#[track_caller]
+pub fn fold(combine: Combine, term: Real) -> Real {
+    check_outermost("a fold");
+    Real::bound(Binding::Written(Role::Fold(combine), term.id()))
 }
 
 /// Makes `value` a variable. Its number follows those of the call's inputs and of the earlier rules.
@@ -97,12 +94,8 @@ impl Adjoint {
     }
 
     fn per_row(self) -> Real {
-        self.of_element
-            .map(row::sum)
-            .into_iter()
-            .chain(self.of_row)
-            .reduce(|a, b| a + b)
-            .unwrap_or(0.0.into())
+        let summed = self.of_element.map(|term| fold(Combine::Sum, term));
+        summed.into_iter().chain(self.of_row).reduce(|a, b| a + b).unwrap_or(0.0.into())
     }
 }
 

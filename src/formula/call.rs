@@ -5,8 +5,8 @@ use super::{
     advice::Closure,
     arguments::{Arguments, CallInput},
     cache, execution,
-    operand::Source,
     plan::Plan,
+    source::Source,
 };
 use crate::backend::AnyTensor;
 use burn::{Tensor, tensor::AsIndex};

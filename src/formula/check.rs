@@ -1,6 +1,6 @@
 //! Checks that a call's operands fit together and within the limits, and says what to do if they do not.
 
-use super::operand::{NamedOperand, Source};
+use super::source::{NamedOperand, Source};
 use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
 use burn::{
     backend::TensorMetadata,

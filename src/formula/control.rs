@@ -3,8 +3,8 @@
 use super::{
     Condition, Real,
     condition::join,
-    cuts::{Cuts, cuts_of},
-    trace::{self, Jet, Path},
+    cuts::cuts_of,
+    trace::{self, Cuts, Jet, Path},
 };
 use crate::program::{Block, Constant, Id, Step, Variable};
 use burn::Tensor;

@@ -5,25 +5,9 @@
 
 use super::{
     Real,
-    trace::{self, Direction, Jet, Path},
+    trace::{self, Cuts, Direction, Jet, Path, Statement},
 };
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, BTreeSet},
-    panic::Location,
-};
-
-/// Directions in which a value moves, but which its derivatives leave out, wholly or in part.
-pub type Cuts = BTreeSet<Direction>;
-
-/// What the calls of `with_partial` on one value have found so far.
-#[derive(Clone)]
-pub struct Statement {
-    /// Cut from the arguments themselves. The caller meant those to be constants.
-    pub of_inputs: Cuts,
-    /// The direction of a stated partial, an outer one that was cut from it, and where it was stated.
-    pub doubts: BTreeMap<[Direction; 2], &'static Location<'static>>,
-}
+use std::{cmp::Reverse, panic::Location};
 
 impl Statement {
     /// The first on a value with these parts. A partial in a `restored` direction does not reach the derivatives

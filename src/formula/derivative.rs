@@ -5,8 +5,8 @@
 
 use super::{
     Condition, Real, Reals,
-    cuts::{Cuts, Statement, cuts_of},
-    trace::{self, Direction, Jet},
+    cuts::cuts_of,
+    trace::{self, Cuts, Direction, Jet, Statement},
 };
 use std::{collections::BTreeSet, panic::Location};
 

@@ -3,8 +3,9 @@
 use super::{
     KEY_PIECES,
     arguments::{Arguments, Checked},
-    operand::Source,
-    plan::{Binding, Pass, Plan, PlannedOutput, Role, Target},
+    binding::{Binding, Role},
+    plan::{Pass, Plan, PlannedOutput, Target},
+    source::Source,
 };
 use crate::backend::{self, AnyTensor, Argument, Combine, Launch, portable, spanning};
 use burn::{

@@ -4,7 +4,7 @@
 //! One that subtracts integers, or needs their last digits, also reads their *rests*: two more floats, with
 //! which any integer of 64 bits is exact.
 
-use super::{Array, NamedOperand, Real, operand::Source, plan::Binding, trace};
+use super::{Array, NamedOperand, Real, binding::Binding, source::Source, trace};
 use crate::backend::{self, AnyTensor, portable};
 use burn::{
     backend::TensorMetadata,

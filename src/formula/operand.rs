@@ -1,7 +1,11 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
-use super::{advice::TakesNumber, check_rank, unrounded::DrawParts};
-use crate::backend::{self, AnyTensor, portable};
+use super::{
+    advice::TakesNumber,
+    check_rank,
+    source::{DrawParts, NamedOperand, Source},
+};
+use crate::backend;
 use burn::{
     backend::TensorMetadata,
     module::Param,
@@ -49,45 +53,6 @@ macro_rules! numbers {
     )*};
 }
 numbers!(f64, f32, i32, i64, u32, u64, usize);
-
-#[derive(Clone)]
-#[allow(clippy::large_enum_variant, reason = "a box would cost every call an allocation for each tensor")]
-pub enum Source {
-    /// The device is where it becomes a tensor, if it meets none.
-    Number(f64, Option<Device>),
-    /// It may have fewer axes than its operand, or sizes of 1 in place of larger ones.
-    Tensor(AnyTensor),
-}
-
-impl Source {
-    pub fn tensor(&self) -> Option<&AnyTensor> {
-        if let Self::Tensor(tensor) = self { Some(tensor) } else { None }
-    }
-
-    pub fn detach(&self) -> Self {
-        match self {
-            Self::Number(..) => self.clone(),
-            Self::Tensor(tensor) => Self::Tensor(backend::detach(tensor.clone())),
-        }
-    }
-
-    pub fn to_device(&self, device: &Device) -> Self {
-        match self {
-            Self::Number(number, _) => Self::Number(*number, Some(device.clone())),
-            Self::Tensor(tensor) => Self::Tensor(portable::to_device(tensor.clone(), device)),
-        }
-    }
-}
-
-/// An operand of any rank. If it has no name, messages give its position.
-#[derive(Clone, Copy)]
-pub struct NamedOperand<'a> {
-    pub name: &'a str,
-    pub(super) source: &'a Source,
-    /// What the `f64` of a plain integer leaves out.
-    pub(super) lost: f64,
-    pub(super) dims: &'a [usize],
-}
 
 /// With leading axes of size 1, up to `rank`.
 pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {

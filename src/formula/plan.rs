@@ -5,11 +5,12 @@
 
 use super::{
     Method, Real, backward,
+    binding::{Binding, Role},
     cache::{Signature, Tracer},
     trace,
 };
 use crate::{
-    backend::{Combine, MAX_ITERATIONS},
+    backend::MAX_ITERATIONS,
     program::{Id, Program},
 };
 use std::sync::Arc;
@@ -19,51 +20,6 @@ const MAX_STEPS: usize = 20_000;
 /// Up to this many steps for its values and partials, a formula computes the partials again in its backward pass.
 fn cheap_steps() -> usize {
     std::env::var("CHEAP").map_or(48, |s| s.parse().unwrap())
-}
-
-/// Where one input of a program comes from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Binding {
-    Index,
-    Input(usize),
-    /// One of the two [rests](super::integers) of an input.
-    Rest(usize, usize),
-    /// The host's pieces come before the device's.
-    KeyPiece(usize),
-    Position,
-    Length,
-    Upstream,
-    /// What a pass makes of this value.
-    Written(Role, Id),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Role {
-    /// It is kept as it is, in the shape of what it reads.
-    Stored,
-    Fold(Combine),
-    /// It has the call's shape, or that of its rows. If `is_wide`, it stays in the working type.
-    Result {
-        per_row: bool,
-        is_wide: bool,
-    },
-    /// It is summed along the axes where the input was broadcast.
-    Gradient {
-        input: usize,
-        per_row: bool,
-    },
-}
-
-impl Role {
-    /// Of the values that are ready, the least in this order go first. So a sum waits for others that can share its pass.
-    fn order(self) -> usize {
-        match self {
-            Self::Stored => 0,
-            Self::Fold(Combine::Max) => 1,
-            Self::Fold(Combine::Sum) => 2,
-            Self::Result { .. } | Self::Gradient { .. } => 3,
-        }
-    }
 }
 
 /// One output of a pass. Like every other number here, `binding` is a position among the program's inputs.

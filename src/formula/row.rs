@@ -21,18 +21,11 @@
 
 use super::{
     Condition, Real, Word,
-    backward::{check_outermost, with_rule},
-    plan::{Binding, Role},
+    backward::{check_outermost, fold, with_rule},
+    binding::{Binding, Role},
     trace,
 };
 use crate::backend::Combine;
-
-/// With no derivatives.
-#[track_caller]
-fn fold(combine: Combine, term: Real) -> Real {
-    check_outermost("a fold");
-    Real::bound(Binding::Written(Role::Fold(combine), term.id()))
-}
 
 /// Σ xᵢ, added in blocks so that long rows keep their digits. An empty row gives 0. See the [module's example](self).
 #[track_caller]

@@ -1,16 +1,16 @@
 //! The recording in progress on this thread, and [`Real`], a handle into it.
 
 use super::{
-    backward::PullbackRule,
+    binding::{Binding, Role},
     cache::Signature,
-    cuts::{Cuts, Statement},
-    plan::{Binding, Role},
 };
 use crate::program::{Builder, Id, Op, Precision};
 use burn::tensor::{DType, bf16, f16};
 use std::{
     cell::RefCell,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
+    panic::Location,
+    rc::Rc,
     sync::atomic::{AtomicU32, Ordering},
 };
 
@@ -71,6 +71,28 @@ impl Storage {
     pub fn epsilon(self) -> f64 {
         self.least / self.least_normal
     }
+}
+
+/// Directions in which a value moves, but which its derivatives leave out, wholly or in part.
+pub type Cuts = BTreeSet<Direction>;
+
+/// What the calls of `with_partial` on one value have found so far.
+#[derive(Clone)]
+pub struct Statement {
+    /// Cut from the arguments themselves. The caller meant those to be constants.
+    pub of_inputs: Cuts,
+    /// The direction of a stated partial, an outer one that was cut from it, and where it was stated.
+    pub doubts: BTreeMap<[Direction; 2], &'static Location<'static>>,
+}
+
+/// How the gradient of one variable passes to the values that it was made from.
+#[derive(Clone)]
+pub struct PullbackRule {
+    /// Whether the variable belongs to a whole row, and not to one element.
+    pub per_row: bool,
+    /// For each of those values, its derivative in each earlier variable.
+    pub slopes: Vec<Vec<(usize, Id)>>,
+    pub pullback: Rc<dyn Fn(Real) -> Vec<Real>>,
 }
 
 /// All that is known of one [`Real`].

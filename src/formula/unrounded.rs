@@ -1,31 +1,14 @@
 //! Carries what a draw was before it was rounded, beside its tensor, into a call and out of one.
 //! `random::Unrounded` says what the parts mean.
 
-use super::{Call, Operand, Options, Real, operand::Source, plan::Binding, trace, working_dtype};
+use super::{
+    Call, Operand, Options, Real,
+    binding::Binding,
+    source::{DrawParts, PARTS, PartsOf, Source},
+    trace, working_dtype,
+};
 use burn::{Tensor, tensor::kind::Basic};
 use std::sync::Arc;
-
-pub const PARTS: usize = 4;
-
-/// What the parts describe.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PartsOf {
-    Entries,
-    /// The entries of the lower Cholesky factor. A matrix may be too near singular for its own to give that.
-    Factor,
-}
-
-/// Numbers, or tensors of the working type that broadcast to their operand's shape.
-pub struct DrawParts {
-    of: PartsOf,
-    sources: [Source; PARTS],
-}
-
-impl DrawParts {
-    pub fn with_each(&self, change: impl Fn(&Source) -> Source) -> Arc<Self> {
-        Arc::new(Self { of: self.of, sources: self.sources.each_ref().map(change) })
-    }
-}
 
 impl<const D: usize, K: Basic> Operand<D, K> {
     pub(crate) fn with_parts(mut self, of: PartsOf, parts: [Operand<D>; PARTS]) -> Self {

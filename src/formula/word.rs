@@ -1,6 +1,6 @@
 //! 32-bit integers inside a formula, for the random generator.
 
-use super::{Real, plan::Binding, trace};
+use super::{Real, binding::Binding, trace};
 use crate::program::{Builder, Constant, Id, Op, Step};
 use std::ops;
 
