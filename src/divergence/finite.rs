@@ -2,7 +2,7 @@
 
 use super::{
     setting::{RANK, Setting},
-    weights::{WeightRows, js_of_rows},
+    weights::{Pair, WeightRows},
 };
 use crate::{
     distribution::{
@@ -85,7 +85,7 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
     });
     let mask =
         Mask::both(p.entry_mask().map(|own| own.unsqueeze()), q.entry_mask().map(|own| own.unsqueeze()));
-    setting.result(kept(mask.as_ref(), NAME, js_of_rows(NAME, own, other, 0), 0))
+    setting.result(kept(mask.as_ref(), NAME, Pair::new(NAME, own, other, 0).js(0.5, 1.0, false), 0))
 }
 
 fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (WeightForm, Tensor<RANK>) {
@@ -110,11 +110,12 @@ fn by_entries<const D: usize>(p: &impl Declared<D, 1>, count: usize) -> (WeightF
     (form, Tensor::cat(vec![entries, rest], 0))
 }
 
-/// An invalid count is passed over here, and gives NaN when it is scored.
-fn up_to<const D: usize>(total_count: &Operand<D>, device: &Device) -> usize {
-    let counts = match total_count.number() {
+/// An invalid `total_count` is passed over here, and gives NaN when it is scored.
+fn count_of<const D: usize>(p: &impl Distribution<D>) -> usize {
+    let Support::Integers(_, greatest) = p.support() else { return p.dims()[D - 1] };
+    let counts = match greatest.number() {
         Some(number) => vec![number],
-        None => total_count.clone().into_tensor(device).into_data().iter::<f64>().collect(),
+        None => greatest.into_tensor(&p.device()).into_data().iter::<f64>().collect(),
     };
     (counts.into_iter().filter(|count| count.is_finite()).fold(0.0, f64::max) as usize).saturating_add(1)
 }
@@ -132,29 +133,20 @@ impl<P: FiniteSupport<D>, const D: usize> sealed::Listed<D> for Masked<P, D> {
 }
 
 macro_rules! listed {
-    ($($name:ident: |$p:ident| $count:expr, $weights:ident($of:expr);)*) => {$(
+    ($weights:ident: $($name:ident),*) => {$(
         impl<const D: usize> FiniteSupport<D> for $name<D> {}
 
         impl<const D: usize> sealed::Listed<D> for $name<D> {
             fn count(&self) -> usize {
-                let $p = self;
-                $count
+                count_of(self)
             }
 
             fn weights(&self, count: usize) -> (WeightForm, Tensor<RANK>) {
-                let $p = self;
-                $weights($of, count)
+                $weights(self, count)
             }
         }
     )*};
 }
 
-listed! {
-    Bernoulli: |_p| 2, by_scoring(_p);
-    BetaBinomial: |p| up_to(&p.0.operands[2], &p.device()), by_scoring(p);
-    Binomial: |p| up_to(&p.0.operands[0], &p.device()), by_scoring(p);
-    OrderedLogistic: |p| p.0.length() + 1, by_scoring(p);
-    Categorical: |p| p.0.length(), by_entries(p);
-    OneHotCategorical: |p| p.0.length(), by_entries(p);
-    OneHotCategoricalStraightThrough: |p| p.0.length(), by_entries(p);
-}
+listed!(by_scoring: Bernoulli, BetaBinomial, Binomial, OrderedLogistic);
+listed!(by_entries: Categorical, OneHotCategorical, OneHotCategoricalStraightThrough);

@@ -55,7 +55,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
 
     #[track_caller]
     fn check_rows(&self, method: Method) {
-        for i in (0..N).filter(|_| F::VALUES != Values::Number) {
+        for i in (0..N).filter(|_| F::VALUES.has_classes()) {
             let ((name, domain), dims) = (self.family.parameters()[i], self.operands[i].dims());
             if !self.family.vectors()[i] {
                 assert!(
@@ -170,7 +170,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     #[track_caller]
     pub fn expand<const E: usize>(&self, method: &'static str, shape: [usize; E]) -> Batch<F, E, N> {
         let (method, mut expanded) = (Method(F::NAME, method), Batch { dims: shape, ..self.unsqueeze() });
-        if F::VALUES != Values::Number {
+        if F::VALUES.has_classes() {
             Operand::<D>::from(0).expand(self.dims).expand_in(method, "a draw", shape);
         }
         for (i, operand) in expanded.operands.iter_mut().enumerate() {
@@ -258,7 +258,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
                 domain.contains(values[i])
             })?;
             for (row, entries) in
-                values.chunks(dims[D - 1].max(1)).enumerate().filter(|_| F::VALUES != Values::Number)
+                values.chunks(dims[D - 1].max(1)).enumerate().filter(|_| F::VALUES.has_classes())
             {
                 if let Some((rule, at)) = Domain::broken_in_row(domain, entries) {
                     InvalidParameter::check(F::NAME, name, rule, &dims, &values, |i| {

@@ -14,8 +14,6 @@ use burn::{
 };
 
 impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
-    /// What has a number for each event is for each row, in a family over classes.
-    pub(crate) const IS_OVER_CLASSES: bool = !matches!(F::VALUES, Values::Number);
     const DRAWS_CLASSES: bool = matches!(F::VALUES, Values::Class { .. });
 
     /// With the parameters as its first inputs.
@@ -23,7 +21,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         let inputs = self.family.parameters().into_iter().zip(&self.operands);
         let call = Call::of(Method(F::NAME, method));
         let call = inputs.fold(call, |call, ((name, _), operand)| call.input(name, operand.with_rank()));
-        if F::VALUES == Values::Number { call } else { call.along([-1]) }
+        if F::VALUES.has_classes() { call.along([-1]) } else { call }
     }
 
     #[track_caller]
@@ -73,7 +71,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     where
         F: HasEntropy<N>,
     {
-        self.of_members("entropy", Self::IS_OVER_CLASSES, F::entropy_formula)
+        self.of_members("entropy", F::VALUES.has_classes(), F::entropy_formula)
     }
 
     #[track_caller]
@@ -143,25 +141,20 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
                 options,
             )
         };
-        let shape =
-            if F::VALUES == Values::Number { None } else { Some(self.events_at(method, (name, &value))) };
+        let shape = if F::VALUES.has_classes() { Some(self.events_at(method, (name, &value))) } else { None };
         let result = if Self::DRAWS_CLASSES && value.dims()[E - 1] != 1 {
             let Placement { device, .. } = self.placement(method, Some(value.named(name)));
             let value: Operand<MAX_RANK> = match check::tensors(&method, &[value.named(name)]) {
                 (Some(_), None) => swapped::<E, MAX_RANK, Int>(value.with_kind().into_tensor(&device)).into(),
                 _ => swapped::<E, MAX_RANK, Float>(value.into_tensor(&device)).into(),
             };
-            swapped(
-                self.call(method)
-                    .input(name, value)
-                    .per_row(Self::IS_OVER_CLASSES)
-                    .map_slice((options.0, false, options.2), formula),
-            )
+            let call = self.call(method).input(name, value).per_row(true);
+            swapped(call.map_slice((options.0, false, options.2), formula))
         } else {
             let has_counts = F::VALUES == Values::Vector && value.named(name).may_round(DType::F32);
             let call = if has_counts { self.call(method).for_integers() } else { self.call(method) };
             let call = if is_draw { call.draw(name, &value) } else { call.input(name, value) };
-            call.per_row(Self::IS_OVER_CLASSES).map_slice(options, formula)
+            call.per_row(F::VALUES.has_classes()).map_slice(options, formula)
         };
         if let Some(shape) = shape { expanded(result, shape) } else { result }
     }
@@ -223,7 +216,7 @@ impl<F: HasDraw<N>, const D: usize, const N: usize> Batch<F, D, N> {
     #[track_caller]
     fn drawing<const E: usize>(&self, method: &'static str, key: Key, shape: [usize; E]) -> Call<E> {
         let mut batch = self.to_draw(method, shape);
-        if F::VALUES != Values::Number {
+        if F::VALUES.has_classes() {
             batch = batch.with_each(|operand| operand.expand(ending(shape, operand.dims()[E - 1])));
         }
         batch.call(method).key(key)

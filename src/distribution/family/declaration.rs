@@ -226,7 +226,8 @@ macro_rules! family {
             impl $crate::distribution::Family<$n> for $formulas {
                 const NAME: &'static str = stringify!($name);
                 const VALUES: __::Values = __::Values::new(
-                    &[$([$(__::family!(@is_vector $domain)),+]),+],
+                    $($(__::family!(@is_vector $domain))|+)|+,
+                    $(($(__::family!(@is_vector $domain))|+))&+,
                     __::family!(@extra $support $($extra)?),
                 );
                 $(const ORDERED: Option<([&'static str; 2], &'static str)> =

@@ -90,22 +90,20 @@ pub enum Values {
 }
 
 impl Values {
-    /// From which parameters of each constructor are vectors, and the `extra` of a support that is `classes`.
-    pub const fn new<const N: usize>(constructors: &[[bool; N]], classes: Option<usize>) -> Self {
-        let (mut at, mut with_vectors) = (0, 0);
-        while at < constructors.len() * N {
-            (at, with_vectors) = match constructors[at / N][at % N] {
-                true => ((at / N + 1) * N, with_vectors + 1),
-                false => (at + 1, with_vectors),
-            };
-        }
+    /// From whether `any` constructor takes a vector and whether `all` do, and the `extra` of a support that is `classes`.
+    pub const fn new(any: bool, all: bool, classes: Option<usize>) -> Self {
         match classes {
-            None if with_vectors == 0 => Self::Number,
-            _ if with_vectors < constructors.len() => {
+            None if !any => Self::Number,
+            _ if !all => {
                 panic!("each constructor of a family over classes needs a vector, as in `logits: [Logits]`")
             }
             None => Self::Vector,
             Some(extra) => Self::Class { extra },
         }
+    }
+
+    /// Whether the parameters have rows. What has a number for each event then has one for each row.
+    pub(crate) const fn has_classes(self) -> bool {
+        !matches!(self, Self::Number)
     }
 }

@@ -12,7 +12,7 @@ use crate::{
         classes::{Total, ending, weight_form},
         family::Declared,
     },
-    divergence::weights::{WeightRows, kl_of_rows},
+    divergence::weights::{Pair, WeightRows},
     formula::{Array, Call, Operand, row},
     special::{WeightForm, Weights},
 };
@@ -36,7 +36,7 @@ pub fn of_weights<const D: usize, const E: usize>(
     q: &impl Declared<E, 1>,
 ) -> Tensor<D> {
     let [own, other] = weights(p, q).map(|(form, entries)| WeightRows::new(form, entries));
-    widened(kl_of_rows(NAME, own, other, -1), p.batch().events(), q.batch().events())
+    widened(Pair::new(NAME, own, other, -1).kl(1.0), p.batch().events(), q.batch().events())
 }
 
 /// The slope of the cross-entropy H in a probability is −ln q − H.

@@ -153,9 +153,8 @@ pub(super) fn joint<const D: usize, const E: usize>(
     p: [usize; D],
     q: [usize; E],
 ) -> [usize; D] {
-    let [p, q] = [Operand::<D>::from(0).expand::<D>(p), Operand::<E>::from(0).expand(q).unsqueeze()];
-    let shape = check::broadcast(&function, &[p.named("p"), q.named("q")]);
-    std::array::from_fn(|axis| shape[axis])
+    let q = Operand::<E>::from(0).expand(q).unsqueeze().dims();
+    check::joint_shape(&function, &[("p", p), ("q", q)])
 }
 
 /// The same, broadcast to these shapes. A distribution may have more draws than parameters.

@@ -4,7 +4,7 @@ use super::{NAME, clamp_kl, joint, widened};
 use crate::{
     distribution::{
         Distribution, Family, Member,
-        family::{Batch, Declared, HasDefaults, Values},
+        family::{Batch, Declared, HasDefaults},
     },
     formula::{Call, Real},
 };
@@ -76,10 +76,9 @@ where
     Q: Declared<E, N>,
 {
     let has_classes = const {
-        let [p, q] =
-            [matches!(P::Formulas::VALUES, Values::Number), matches!(Q::Formulas::VALUES, Values::Number)];
+        let [p, q] = [P::Formulas::VALUES.has_classes(), Q::Formulas::VALUES.has_classes()];
         assert!(p == q, "one formula cannot pair a family over classes with one of numbers: write `impl Kl`");
-        !p
+        p
     };
     let (p, q) = (p.batch(), q.batch());
     let inputs = (p.family.names_in_pair()[0].into_iter().zip(p.operands.clone())).chain(
@@ -90,28 +89,18 @@ where
         class_count(p, q);
         call = call.along([-1]);
     }
-    let kl = call.per_row(Batch::<P::Formulas, D, M>::IS_OVER_CLASSES).map_slice(
-        (p.family, q.family),
-        move |inputs, (p, q)| {
-            let (p, q) = (Member::first(*p, inputs), Member::first(*q, &inputs[M..]));
-            clamp_kl(formula(p, q), p.is_valid() & q.is_valid())
-        },
-    );
+    let kl = call.per_row(has_classes).map_slice((p.family, q.family), move |inputs, (p, q)| {
+        let (p, q) = (Member::first(*p, inputs), Member::first(*q, &inputs[M..]));
+        clamp_kl(formula(p, q), p.is_valid() & q.is_valid())
+    });
     if has_classes { widened(kl, p.events(), q.events()) } else { kl }
 }
 
 /// The number of entries in the rows of both. Where draws are vectors, a plain number stands for every class.
 #[track_caller]
-pub(super) fn class_count<
-    P: Family<M>,
-    Q: Family<N>,
-    const D: usize,
-    const E: usize,
-    const M: usize,
-    const N: usize,
->(
-    p: &Batch<P, D, M>,
-    q: &Batch<Q, E, N>,
+pub(super) fn class_count<const D: usize, const E: usize, const M: usize, const N: usize>(
+    p: &Batch<impl Family<M>, D, M>,
+    q: &Batch<impl Family<N>, E, N>,
 ) -> usize {
     let (own, other) = (p.length(), q.length());
     let fits = own == other || p.fits_any_length() || q.fits_any_length();

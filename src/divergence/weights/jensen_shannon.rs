@@ -31,7 +31,8 @@ pub fn js_divergence<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    js_of_rows("js_divergence", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
+    let (p, q) = (WeightRows::Probs(p.into()), WeightRows::Probs(q.into()));
+    Pair::new("js_divergence", p, q, dim.as_index()).js(0.5, 1.0, false)
 }
 
 /// [`js_divergence`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -52,7 +53,7 @@ pub fn js_divergence_from_logits<const D: usize>(
     dim: impl AsIndex,
 ) -> Tensor<D> {
     let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
-    js_of_rows("js_divergence_from_logits", p, q, dim.as_index())
+    Pair::new("js_divergence_from_logits", p, q, dim.as_index()).js(0.5, 1.0, false)
 }
 
 /// w KL(p ‖ m) + (1 − w) KL(q ‖ m) with m = w p + (1 − w) q, from probabilities or logits, in any base.
@@ -131,17 +132,6 @@ pub fn js_distance_with<const D: usize>(
     options: JsOptions,
 ) -> Tensor<D> {
     with_options("js_distance_with", [p.into(), q.into()], dim.as_index(), options, true)
-}
-
-/// In nats, with equal weights. Messages name `function`.
-#[track_caller]
-pub fn js_of_rows<const D: usize>(
-    function: &'static str,
-    p: WeightRows<D>,
-    q: WeightRows<D>,
-    dim: isize,
-) -> Tensor<D> {
-    Pair::new(function, p, q, dim).js(0.5, 1.0, false)
 }
 
 #[track_caller]

@@ -45,7 +45,7 @@ pub struct Pair<const D: usize> {
 
 impl<const D: usize> Pair<D> {
     #[track_caller]
-    pub(super) fn new(function: &'static str, p: WeightRows<D>, q: WeightRows<D>, dim: isize) -> Self {
+    pub fn new(function: &'static str, p: WeightRows<D>, q: WeightRows<D>, dim: isize) -> Self {
         Self::named(function, [("p", p), ("q", q)], dim, 1.0)
     }
 

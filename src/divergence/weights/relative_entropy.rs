@@ -32,7 +32,7 @@ pub fn kl<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    kl_of_rows("kl", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
+    Pair::new("kl", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index()).kl(1.0)
 }
 
 /// [`kl()`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -52,7 +52,8 @@ pub fn kl_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    kl_of_rows("kl_from_logits", WeightRows::Logits(p.into()), WeightRows::Logits(q.into()), dim.as_index())
+    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
+    Pair::new("kl_from_logits", p, q, dim.as_index()).kl(1.0)
 }
 
 /// [`kl()`] or [`kl_from_logits`], in any base.
@@ -74,17 +75,6 @@ pub fn kl_with<const D: usize>(
 ) -> Tensor<D> {
     let unit = options.unit("kl_with");
     Pair::new("kl_with", options.side(p), options.side(q), dim.as_index()).kl(unit)
-}
-
-/// In nats. Messages name `function`.
-#[track_caller]
-pub fn kl_of_rows<const D: usize>(
-    function: &'static str,
-    p: WeightRows<D>,
-    q: WeightRows<D>,
-    dim: isize,
-) -> Tensor<D> {
-    Pair::new(function, p, q, dim).kl(1.0)
 }
 
 impl<const D: usize> Pair<D> {
