@@ -20,9 +20,9 @@ impl Chance {
         if family.position("logits").is_some() { Self::Logits } else { Self::Probs }
     }
 
-    /// The parameter's name and domain, in a family that allows both certain outcomes.
-    pub fn parameter(self) -> (&'static str, Domain) {
-        if self == Self::Probs { ("probs", Domain::Probability) } else { ("logits", Domain::NotNan) }
+    /// The parameter's domain, in a family that allows both certain outcomes.
+    pub fn domain(self) -> Domain {
+        if self == Self::Probs { Domain::Probability } else { Domain::NotNan }
     }
 
     pub fn trial(self, parameter: Real) -> Trial {
@@ -46,6 +46,15 @@ impl Chance {
         }
     }
 }
+
+/// The trial of a family whose last parameter is the chance.
+pub trait Trials<const N: usize>: Family<N> {
+    fn trial(self, parameters: [Real; N]) -> Trial {
+        Chance::of(self).trial(parameters[N - 1])
+    }
+}
+
+impl<F: Family<N>, const N: usize> Trials<N> for F {}
 
 #[derive(Clone, Copy)]
 enum ChanceForm {
@@ -189,7 +198,7 @@ pub fn wide_expit(logit: Wide, log: bool) -> Real {
     }
 }
 
-/// The getters of a family whose last parameter is the chance. Its formulas must have `fn trial(self, parameters)`.
+/// The getters of a family whose last parameter is the chance. They read its formulas' `trial`.
 macro_rules! chance_getters {
     ($name:ident) => {
         impl<const D: usize> $name<D> {

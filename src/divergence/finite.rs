@@ -6,9 +6,9 @@ use super::{
 };
 use crate::{
     distribution::{
-        classes::{ending, weight_form},
+        classes::weight_form,
         compound::{Mask, mask::kept},
-        family::Declared,
+        family::{Declared, ending},
         *,
     },
     formula::{Operand, check, working_dtype},

@@ -14,12 +14,6 @@ use crate::{
     special::{WeightForm, Weights},
 };
 
-/// `shape`, with this size on its last axis.
-pub fn ending<const D: usize>(mut shape: [usize; D], size: usize) -> [usize; D] {
-    shape[D - 1] = size;
-    shape
-}
-
 /// One of the calls of a method that takes several. Its inputs have been checked, and have entered.
 pub fn step<const D: usize, const N: usize>(inputs: [&Operand<D>; N]) -> Call<D> {
     Call::new("a step over classes").inputs(inputs).along([-1])

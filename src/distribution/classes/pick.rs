@@ -2,9 +2,10 @@
 //!
 //! Entries are looked up in memory that grows with the table and with the indices, but not with their product.
 
-use super::{ending, step};
+use super::step;
 use crate::{
     backend,
+    distribution::family::ending,
     formula::{self, Domain, Fold, Operand, Real},
 };
 use burn::{prelude::*, tensor::IntDType};

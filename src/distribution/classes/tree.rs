@@ -5,11 +5,11 @@
 //! probability down to 2⁻⁶⁴ keeps its relative accuracy, and a weight of 0 is never chosen.
 
 use super::{
-    ending,
     pick::{concatenated, filling, part, pick},
     step,
 };
 use crate::{
+    distribution::family::ending,
     formula::{Domain, Operand, Real, when},
     random::{Key, Stream},
     special::{WeightForm, Weights},

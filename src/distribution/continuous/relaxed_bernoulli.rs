@@ -1,7 +1,7 @@
 use crate::{
     distribution::{
         Query,
-        chance::{Chance, Trial, chance_getters},
+        chance::{Chance, Trials, chance_getters},
         family::family,
     },
     formula::{Domain, Real, detached, when},
@@ -68,11 +68,7 @@ fn logistic_tail(noise: Real, tail: Tail) -> Real {
 
 impl RelaxedBernoulliFormulas {
     fn domains_to_draw(self) -> [Domain; 2] {
-        [Domain::Positive, Chance::of(self).parameter().1]
-    }
-
-    fn trial(self, [_, chance]: [Real; 2]) -> Trial {
-        Chance::of(self).trial(chance)
+        [Domain::Positive, Chance::of(self).domain()]
     }
 
     fn log_prob(self, x: Real, parameters @ [temperature, _]: [Real; 2]) -> Real {

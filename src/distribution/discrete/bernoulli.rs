@@ -4,7 +4,7 @@ use super::{
 };
 use crate::{
     distribution::{
-        chance::{Chance, Trial, chance_getters},
+        chance::{Trial, Trials, chance_getters},
         family::family,
     },
     formula::{Real, detached},
@@ -44,10 +44,6 @@ family! {
 chance_getters!(Bernoulli);
 
 impl BernoulliFormulas {
-    pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        Chance::of(self).trial(chance)
-    }
-
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
         let (trial, is_one) = (self.trial(parameters), x.equal(1.0));
         let ln_mass = match self {

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{
     distribution::{
-        chance::{Chance, Trial, chance_getters},
+        chance::{Trial, Trials, chance_getters},
         family::family,
     },
     formula::{Domain, Real, detached, when},
@@ -47,10 +47,6 @@ family! {
 chance_getters!(Binomial);
 
 impl BinomialFormulas {
-    pub(crate) fn trial(self, [_, chance]: [Real; 2]) -> Trial {
-        Chance::of(self).trial(chance)
-    }
-
     fn log_prob(self, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
         Self::ln_mass(self.trial(parameters), k.exactly().wide(), n.exactly().minus(k))
     }

@@ -1,9 +1,7 @@
 use crate::{
     distribution::{
-        classes::{
-            ending, noisy_mode, pick::at_class, step, tree::SumTree, weight_form, weight_getters, weights,
-        },
-        family::{DrawResult, HasDraw, HasLogProb, family},
+        classes::{noisy_mode, pick::at_class, step, tree::SumTree, weight_form, weight_getters, weights},
+        family::{DrawResult, HasDraw, HasLogProb, ending, family},
     },
     formula::{Domain, Operand, Real, row},
     random::{Drawn, Key, Stream},

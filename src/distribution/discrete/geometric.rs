@@ -4,7 +4,7 @@ use super::{
 };
 use crate::{
     distribution::{
-        chance::{Chance, Trial, chance_getters},
+        chance::{Trial, Trials, chance_getters},
         family::{deviation, family},
     },
     formula::{Domain, Real, branch, detached, epsilon},
@@ -43,10 +43,6 @@ fn rate_over_p(Trial { p, ln_q, .. }: Trial) -> Real {
 }
 
 impl GeometricFormulas {
-    pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        Chance::of(self).trial(chance)
-    }
-
     fn log_prob(self, k: Real, parameters: [Real; 1]) -> Real {
         let trial = self.trial(parameters);
         let ln_mass = detached(|| trial.ln_p + k.mul_or_zero(trial.ln_q));

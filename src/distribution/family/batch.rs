@@ -1,8 +1,8 @@
 //! A family's parameters as tensors: their shapes, checks and devices.
 
-use super::{Family, Values, formulas::HasDefaults};
+use super::{Family, Values, ending, formulas::HasDefaults};
 use crate::{
-    distribution::{Distribution, InvalidParameter, Support, classes::ending},
+    distribution::{Distribution, InvalidParameter, Support},
     formula::{Array, Domain, LINE_UP, Method, NamedOperand, Operand, Placement, check, working_dtype},
 };
 use burn::{prelude::*, tensor::DType};
@@ -106,15 +106,6 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         F::VALUES == Values::Vector && self.length() == 1 && (0..N).all(is_free)
     }
 
-    /// Without an `at_draw` of its own, a density may be steep at an end of its support, where floats fail.
-    pub fn reads_unrounded(&self, support: Support<D>) -> bool
-    where
-        F: HasDefaults<N>,
-    {
-        let has_location = self.family.parameters().iter().any(|(_, domain)| *domain == Domain::Location);
-        F::WRITES_AT_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
-    }
-
     pub fn classes(&self) -> Support<D> {
         Support::Integers(0.into(), self.last_class().into())
     }
@@ -174,12 +165,9 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
             Operand::<D>::from(0).expand(self.dims).expand_in(method, "a draw", shape);
         }
         for (i, operand) in expanded.operands.iter_mut().enumerate() {
+            let name = self.family.parameters()[i].0;
             if F::VALUES == Values::Number {
-                *operand = self.operands[i].expand_in(
-                    method,
-                    format_args!("`{}`", self.family.parameters()[i].0),
-                    shape,
-                );
+                *operand = self.operands[i].expand_in(method, format_args!("`{name}`"), shape);
             } else if F::VALUES == Values::Vector && self.family.vectors()[i] {
                 *operand = operand.expand(ending(operand.dims(), shape[E - 1]));
             }
@@ -193,38 +181,6 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     pub(super) fn to_draw<const E: usize>(&self, method: &'static str, shape: [usize; E]) -> Batch<F, E, N> {
         self.check_classes(method, "`shape` is", &shape, false);
         self.expand(method, shape)
-    }
-
-    /// The shape of a result at this value.
-    #[track_caller]
-    pub(super) fn events_at<const E: usize>(
-        &self,
-        method: &'static str,
-        (name, value): (&str, &Operand<E>),
-    ) -> [usize; E]
-    where
-        F: HasDefaults<N>,
-    {
-        let (own, mut given) = (self.unsqueeze::<E>(), value.dims());
-        if F::VALUES == Values::Number {
-            let inputs = Vec::from_iter(own.named().into_iter().chain([value.named(name)]));
-            let shape = check::broadcast(&Method(F::NAME, method), &inputs);
-            return std::array::from_fn(|axis| shape[axis]);
-        }
-        if F::VALUES == Values::Vector {
-            let may_omit = self.family.value_may_omit_last() && self.length() > 1;
-            self.check_classes(method, "`value` has shape", &given, may_omit);
-            given[E - 1] = 1;
-        }
-        let Some(shape) = Array::broadcast(&own.events(), &given) else {
-            panic!(
-                "{}: `{name}` has shape {:?}, which does not broadcast with the shape {:?} of a draw: {LINE_UP}",
-                Method(F::NAME, method),
-                value.dims(),
-                self.dims,
-            );
-        };
-        std::array::from_fn(|axis| shape[axis])
     }
 
     #[track_caller]
@@ -257,13 +213,11 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
             InvalidParameter::check(F::NAME, name, domain.rule(), &dims, &values, |i| {
                 domain.contains(values[i])
             })?;
-            for (row, entries) in
-                values.chunks(dims[D - 1].max(1)).enumerate().filter(|_| F::VALUES.has_classes())
-            {
-                if let Some((rule, at)) = Domain::broken_in_row(domain, entries) {
-                    InvalidParameter::check(F::NAME, name, rule, &dims, &values, |i| {
-                        i != row * entries.len() + at
-                    })?;
+            let rows = values.chunks(dims[D - 1].max(1)).filter(|_| F::VALUES.has_classes());
+            for (row, entries) in rows.enumerate() {
+                if let Some((rule, at)) = domain.broken_in_row(entries) {
+                    let broken = row * entries.len() + at;
+                    InvalidParameter::check(F::NAME, name, rule, &dims, &values, |i| i != broken)?;
                 }
             }
         }
@@ -271,6 +225,44 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         let shape = if F::VALUES == Values::Number { self.dims } else { ending(self.dims, self.length()) };
         let [low, high] = names.map(|name| read(&self.operand(name).expand(shape)));
         InvalidParameter::check(F::NAME, names[1], rule, &shape, &high, |i| low[i] < high[i])
+    }
+}
+
+impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
+    /// Without an `at_draw` of its own, a density may be steep at an end of its support, where floats fail.
+    pub fn reads_unrounded(&self, support: Support<D>) -> bool {
+        let has_location = self.family.parameters().iter().any(|(_, domain)| *domain == Domain::Location);
+        F::WRITES_AT_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
+    }
+
+    /// The shape of a result at this value.
+    #[track_caller]
+    pub(super) fn events_at<const E: usize>(
+        &self,
+        method: &'static str,
+        name: &str,
+        value: &Operand<E>,
+    ) -> [usize; E] {
+        let (own, mut given) = (self.unsqueeze::<E>(), value.dims());
+        if F::VALUES == Values::Number {
+            let inputs = Vec::from_iter(own.named().into_iter().chain([value.named(name)]));
+            let shape = check::broadcast(&Method(F::NAME, method), &inputs);
+            return std::array::from_fn(|axis| shape[axis]);
+        }
+        if F::VALUES == Values::Vector {
+            let may_omit = self.family.value_may_omit_last() && self.length() > 1;
+            self.check_classes(method, "`value` has shape", &given, may_omit);
+            given[E - 1] = 1;
+        }
+        let Some(shape) = Array::broadcast(&own.events(), &given) else {
+            panic!(
+                "{}: `{name}` has shape {:?}, which does not broadcast with the shape {:?} of a draw: {LINE_UP}",
+                Method(F::NAME, method),
+                value.dims(),
+                self.dims,
+            );
+        };
+        std::array::from_fn(|axis| shape[axis])
     }
 }
 

@@ -1,9 +1,8 @@
 //! A family's methods on tensors. Each is one [`Call`], or the family's own function of operands.
 
-use super::{Batch, Family, Member, Values, formulas::*, member::Point};
+use super::{Batch, Family, Member, Values, ending, formulas::*, member::Point};
 use crate::{
     backend::MAX_RANK,
-    distribution::classes::ending,
     formula::{Call, Domain, Method, Operand, Options, PartsOf, Placement, Real, check, index_dtype},
     random::{Draw, Key, Stream, Unrounded},
     special::Tail,
@@ -141,7 +140,7 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
                 options,
             )
         };
-        let shape = if F::VALUES.has_classes() { Some(self.events_at(method, (name, &value))) } else { None };
+        let shape = if F::VALUES.has_classes() { Some(self.events_at(method, name, &value)) } else { None };
         let result = if Self::DRAWS_CLASSES && value.dims()[E - 1] != 1 {
             let Placement { device, .. } = self.placement(method, Some(value.named(name)));
             let value: Operand<MAX_RANK> = match check::tensors(&method, &[value.named(name)]) {
@@ -198,7 +197,7 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
         let (name, domain) =
             if method == "icdf" { ("probability", Domain::Probability) } else { ("value", Domain::Anything) };
         domain.check(Method(F::NAME, method), name, value.number());
-        let shape = self.events_at(method, (name, &value));
+        let shape = self.events_at(method, name, &value);
         self.placement(method, Some(value.named(name))).check(&Method(F::NAME, method), &shape);
         expanded(function(self.unsqueeze(), value), shape)
     }

@@ -19,7 +19,7 @@ pub(crate) use formulas::*;
 pub use member::Member;
 pub use query::Query;
 
-use crate::formula::{Condition, Domain, Real};
+use crate::formula::Domain;
 use std::hash::Hash;
 
 /// What the expansion of [`family!`] names, in whichever crate it is.
@@ -68,13 +68,12 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
     fn position(self, name: &str) -> Option<usize> {
         self.parameters().iter().position(|(own, _)| *own == name)
     }
+}
 
-    /// The first `N` inputs, and whether they are valid.
-    #[doc(hidden)]
-    fn read(self, inputs: &[Real]) -> ([Real; N], Condition) {
-        let member = Member::first(self, inputs);
-        (member.parameters, member.is_valid())
-    }
+/// `shape`, with this size on its last axis.
+pub(crate) fn ending<const D: usize>(mut shape: [usize; D], size: usize) -> [usize; D] {
+    shape[D - 1] = size;
+    shape
 }
 
 /// What a family draws.

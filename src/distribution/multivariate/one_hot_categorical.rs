@@ -1,8 +1,8 @@
 use crate::{
     distribution::{
         Family,
-        classes::{ending, noisy_mode, step, tree::SumTree, weight_form, weight_getters, weights},
-        family::{Declared, DrawResult, HasDraw, family},
+        classes::{noisy_mode, step, tree::SumTree, weight_form, weight_getters, weights},
+        family::{Declared, DrawResult, HasDraw, ending, family},
     },
     formula::{Real, row},
     random::{Drawn, Key, Stream},

@@ -9,8 +9,8 @@ use super::{
 use crate::{
     distribution::{
         Beta, Dirichlet, Distribution,
-        classes::{Total, ending, weight_form},
-        family::Declared,
+        classes::{Total, weight_form},
+        family::{Declared, ending},
     },
     divergence::weights::{Pair, WeightRows},
     formula::{Array, Call, Operand, row},

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     distribution::{
-        Batch, Distribution, Family, InvalidParameter, Moments, Support,
+        Batch, Distribution, Family, InvalidParameter, Member, Moments, Support,
         chance::{Chance, Trial},
         family::deviation,
     },
@@ -47,7 +47,7 @@ impl Family<1> for Gate {
     const NAME: &str = "ZeroInflated";
 
     fn parameters(self) -> [(&'static str, Domain); 1] {
-        [(if self.0 == Chance::Probs { "gate" } else { "gate_logits" }, self.0.parameter().1)]
+        [(if self.0 == Chance::Probs { "gate" } else { "gate_logits" }, self.0.domain())]
     }
 }
 
@@ -104,7 +104,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let gate = self.gate.expand("sample", draw.dims());
         let call = Call::new("ZeroInflated::sample").input("gate", gate.operands[0].detach());
         call.input("base", self.beside(draw)).key(key).map_with(gate.family, |[gate, draw], family| {
-            let ([gate], valid) = family.read(&[gate]);
+            let valid = Member::new(*family, [gate]).is_valid();
             let zero = family.0.trial(gate).succeeds(Stream::current());
             zero.select(0.0, draw).nan_unless(valid & !draw.is_nan())
         })
@@ -165,7 +165,7 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let call = Call::of(Method(Gate::NAME, method)).input(family.parameters()[0].0, gate);
         let call = inputs.into_iter().fold(call, |call, input| call.input("value", input));
         call.map_slice((family, options), move |inputs, &(family, options)| {
-            let ([gate], valid) = family.read(inputs);
+            let (gate, valid) = (inputs[0], Member::first(family, inputs).is_valid());
             let valid = inputs[1..].iter().fold(valid, |valid, input| valid & !input.is_nan());
             formula(family.0.trial(gate), std::array::from_fn(|i| inputs[1 + i]), options)
                 .checked_result(valid)

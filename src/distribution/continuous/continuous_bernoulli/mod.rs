@@ -3,7 +3,7 @@ pub(crate) mod decay;
 use crate::{
     distribution::{
         Query,
-        chance::{Chance, Trial, chance_getters},
+        chance::{Trials, chance_getters},
         family::family,
     },
     formula::{Condition, Domain, Real, branch, detached, when},
@@ -111,10 +111,6 @@ fn quantile(logit: Real, below: Real, above: Real) -> [Real; 2] {
 }
 
 impl ContinuousBernoulliFormulas {
-    pub(crate) fn trial(self, [chance]: [Real; 1]) -> Trial {
-        Chance::of(self).trial(chance)
-    }
-
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
         let inside = log_density(self.trial(parameters).logit, x, Wide::from(1.0) - x);
         Domain::Probability.holds(x).select(inside, f64::NEG_INFINITY)
