@@ -128,10 +128,6 @@ impl FisherSnedecorFormulas {
         df2.greater(4.0).select(finite, df2.greater(2.0).select(f64::INFINITY, f64::NAN))
     }
 
-    fn stddev(self, freedoms: [Real; 2]) -> Real {
-        self.variance(freedoms).sqrt()
-    }
-
     fn mode(self, [df1, df2]: [Real; 2]) -> Real {
         df1.less(2.0).select(0.0, (1.0 - 2.0 / df1).with_value((df1 - 2.0) / df1) / (1.0 + 2.0 / df2))
     }

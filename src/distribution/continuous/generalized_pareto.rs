@@ -35,26 +35,22 @@ family! {
         /// The shape, ξ.
         concentration: Finite,
     );
-    support = |parameters| Support::of_generalized_pareto(parameters);
+    support = |parameters| support_of(parameters);
 }
 
-impl<const D: usize> Support<D> {
-    fn of_generalized_pareto(parameters: [Operand<D>; 3]) -> Self {
-        let low = parameters[0].clone();
-        let high = match parameters.each_ref().map(Operand::number) {
-            [_, _, Some(shape)] if shape >= 0.0 => return Self::GreaterThan(low),
-            [Some(loc), Some(scale), Some(shape)] => {
-                Operand::<D>::from(loc - scale / shape).expand(low.dims())
-            }
-            _ => {
-                let end = |parameters: [Real; 3]| {
-                    parameters[2].less(0.0).select(upper_end(parameters).high, f64::INFINITY)
-                };
-                formula::map(end, parameters).into()
-            }
-        };
-        Self::Interval(low, high)
-    }
+fn support_of<const D: usize>(parameters: [Operand<D>; 3]) -> Support<D> {
+    let low = parameters[0].clone();
+    let high = match parameters.each_ref().map(Operand::number) {
+        [_, _, Some(shape)] if shape >= 0.0 => return Support::GreaterThan(low),
+        [Some(loc), Some(scale), Some(shape)] => Operand::<D>::from(loc - scale / shape).expand(low.dims()),
+        _ => {
+            let end = |parameters: [Real; 3]| {
+                parameters[2].less(0.0).select(upper_end(parameters).high, f64::INFINITY)
+            };
+            formula::map(end, parameters).into()
+        }
+    };
+    Support::Interval(low, high)
 }
 
 fn upper_end([loc, scale, shape]: [Real; 3]) -> Wide {

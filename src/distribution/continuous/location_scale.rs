@@ -18,13 +18,9 @@ pub struct Score {
 }
 
 impl Score {
-    pub fn new(gap: Wide, scale: Real) -> Self {
-        Self { z: gap.over(scale), gap: gap.high, scale }
-    }
-
     fn of<const N: usize>(x: Real, parameters: [Real; N]) -> Self {
         let gap = if N == 1 { x.into() } else { Wide::from(x) - parameters[0] };
-        Self::new(gap, parameters[N - 1])
+        Self { z: gap.over(parameters[N - 1]), gap: gap.high, scale: parameters[N - 1] }
     }
 
     /// Whether the value is above the location, and |z| with the slope of that side, even at 0.

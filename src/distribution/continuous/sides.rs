@@ -34,10 +34,6 @@ pub struct Hazard {
 }
 
 impl Hazard {
-    pub fn from_ln(ln: Real) -> Self {
-        Self { value: ln.exp().into(), ln }
-    }
-
     pub fn tail(self, tail: Tail) -> Real {
         let h = self.value.value();
         let above = || (-self.value).exp();

@@ -1,4 +1,4 @@
-use super::{location_scale::Score, normal::NormalFormulas as OfAtanh};
+use super::normal::NormalFormulas as OfAtanh;
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached},
@@ -39,7 +39,7 @@ family! {
 /// The score of atanh x, and ln(1 − x²). A small scale magnifies the rounding of the first.
 fn unsquashed(x: Real, [loc, scale]: [Real; 2]) -> (Wide, Wide) {
     let [plus, minus] = [x, -x].map(|x| (Wide::from(x) + 1.0).fine_ln());
-    (Score::new(((plus - minus).scaled(0.5) - loc).normalized(), scale).z, plus + minus)
+    (((plus - minus).scaled(0.5) - loc).normalized().over(scale), plus + minus)
 }
 
 /// Up to this Y, a draw is kept in two floats, and beyond it by its distance from ±1.

@@ -76,7 +76,7 @@ impl WeibullFormulas {
         query.by_log(
             scale,
             |ln| k.ln() - ln + ln_hazard(ln) - ln_hazard(ln).exp(),
-            |ln, tail| Hazard::from_ln(ln_hazard(ln)).tail(tail),
+            |ln, tail| Hazard { value: ln_hazard(ln).exp().into(), ln: ln_hazard(ln) }.tail(tail),
         )
     }
 

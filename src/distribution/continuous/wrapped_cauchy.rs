@@ -115,10 +115,6 @@ impl WrappedCauchyFormulas {
         1.0 - rho
     }
 
-    fn stddev(self, [_, rho]: [Real; 2]) -> Real {
-        (1.0 - rho).sqrt()
-    }
-
     fn mode(self, parameters: [Real; 2]) -> Real {
         self.mean(parameters)
     }

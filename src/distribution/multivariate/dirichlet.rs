@@ -10,7 +10,7 @@ use crate::{
         },
         family::{HasLogProb, family},
     },
-    formula::{Operand, Real, branch, detached, precision, row, when},
+    formula::{Operand, Real, branch, precision, row, when},
     random::{Drawn, Stream, Unrounded},
     special::{GammaArgs, WeightForm, Weights, Wide, WithLog, digamma_step, gamma_log_density},
 };
@@ -92,13 +92,13 @@ impl DirichletFormulas {
     /// Σ h(aᵢ) − h(A) − (k − 1) ψ(A), where h is the entropy of a gamma. It grows only as ln a.
     fn entropy(self, [a]: [Real; 1]) -> Real {
         let (total, classes) = (rough_total(a.detach()), row::length());
-        let sum = row::sum(gamma_entropy(a).with_partial(a, |a| {
+        let sum = row::sum(a.detach().gamma_entropy().with_partial(a, |a| {
             let shared = gamma_entropy_slope(total) + (classes - 1.0) * total.trigamma_positive();
             let slope = gamma_entropy_slope(a) - shared;
             // Where both double poles overflow, nothing else matters.
             slope.is_finite().select(slope, (1.0 - classes * (a / total).powi(2)) / a / a)
         }));
-        let entropy = (sum - gamma_entropy(total)) - (classes - 1.0) * total.digamma_positive();
+        let entropy = (sum - total.gamma_entropy()) - (classes - 1.0) * total.digamma_positive();
         sum.equal(f64::NEG_INFINITY).select(sum, entropy).nan_unless(total.is_finite())
     }
 
@@ -198,12 +198,7 @@ fn term(tracked_a: Real, tracked_x: Real, given: KnownEntries, surplus: Real, to
     [coarse, fine]
 }
 
-/// The entropy of Gamma(a, 1), with no derivatives.
-fn gamma_entropy(a: Real) -> Real {
-    detached(|| a.gamma_entropy())
-}
-
-/// Its derivative, 1 − (a − 1) ψ′(a).
+/// The derivative of the entropy of Gamma(a, 1), which is 1 − (a − 1) ψ′(a).
 fn gamma_entropy_slope(a: Real) -> Real {
     let large = || (0.5 + 0.5 / a) / a - (a - 1.0) * a.stirling(2);
     branch(a.less(1.0), || 1.0 + (1.0 - a) * a.trigamma_positive(), large)

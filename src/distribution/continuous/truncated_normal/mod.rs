@@ -105,6 +105,6 @@ impl TruncatedNormalFormulas {
 
     fn icdf(self, p: Real, parameters: [Real; 4]) -> Real {
         let quantile = TruncatedQuantile::new(parameters, p, 1.0 - p);
-        quantile.value().with_partial(p, |_| quantile.spread())
+        quantile.wide().high.with_partial(p, |_| quantile.spread())
     }
 }

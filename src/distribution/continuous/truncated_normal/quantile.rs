@@ -73,10 +73,6 @@ impl TruncatedQuantile {
         Self { parameters, window, is_right, pieces, distances, total, slopes }
     }
 
-    pub fn value(&self) -> Real {
-        self.wide().high
-    }
-
     /// With its derivatives in the parameters.
     pub fn wide(&self) -> Wide {
         let (&Self { is_right, distances: [v, rest], .. }, [_, _, low, high]) = (self, self.parameters);

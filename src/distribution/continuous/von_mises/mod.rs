@@ -124,10 +124,6 @@ impl VonMisesFormulas {
         kappa.circular_variance()
     }
 
-    fn stddev(self, [_, kappa]: [Real; 2]) -> Real {
-        kappa.circular_variance().sqrt()
-    }
-
     fn mode(self, parameters: [Real; 2]) -> Real {
         self.mean(parameters)
     }
