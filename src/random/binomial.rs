@@ -1,15 +1,10 @@
 //! Binomial draws.
 
-use super::{Stream, stream::UniformDraw};
+use super::{Stream, counts::LARGE};
 use crate::{
-    formula::{Real, branch, repeat, when},
+    formula::{Real, branch},
     special::{Tally, Wide, WithLog},
 };
-
-/// The least mean for which the rejection method's constants hold.
-const LARGE: f64 = 10.0;
-/// A round accepts at least 70% of the time, so no draw ever gets this far.
-const ROUNDS: u32 = 48;
 
 impl Stream {
     /// For a whole `count` ≥ 0, and chances p + q = 1. Only the lesser of the two is read, so the other may
@@ -28,8 +23,7 @@ impl Stream {
     }
 }
 
-/// BTRS, from Hörmann, "The generation of binomial random variates" (1993), for p ≤ 1/2. It works with the
-/// count's offset from the mean, so that a huge mean loses no digits.
+/// BTRS, from Hörmann, "The generation of binomial random variates" (1993), for p ≤ 1/2.
 fn transformed_rejection(stream: Stream, count: Real, p: Real, q: WithLog) -> Real {
     let mean = Wide::from(count) * p;
     let spread = (mean.high * q.value).sqrt();
@@ -47,18 +41,8 @@ fn transformed_rejection(stream: Stream, count: Real, p: Real, q: WithLog) -> Re
         Tally { successes: k, failures: count - k, p: WithLog::exact(p), q, excess }.ln_binomial()
     };
 
-    let [offset, _] = repeat(ROUNDS, [0.0, 0.0].map(Real::from), |[_, round]| {
-        let [UniformDraw { tail, upper }, test] = stream.attempt(round).uniforms();
-        let (u, v) = (upper.select(0.5 - tail, tail - 0.5), test.value());
-        let offset = ((2.0 * a / tail + b) * u + (fraction + 0.5)).floor();
-        let rejected = || {
-            let (k, mode) = (count_at(offset), (fraction + p).floor());
-            let ln_height = (v * alpha / (a / (tail * tail) + b)).ln();
-            let is_under = ln_height.less_equal(ln_mass(offset) - ln_mass(mode));
-            (k.greater_equal(0.0) & k.less_equal(count) & is_under).select(0.0, 1.0)
-        };
-        let certain = tail.greater_equal(0.07) & v.less_equal(squeeze);
-        ([offset, round + 1.0], when(!certain, rejected, 0.0.into()).greater(0.0))
-    });
-    count_at(offset)
+    count_at(stream.large_count([a, b, fraction + 0.5, alpha, squeeze], |ln_height, offset| {
+        let (k, mode) = (count_at(offset), (fraction + p).floor());
+        k.greater_equal(0.0) & k.less_equal(count) & ln_height.less_equal(ln_mass(offset) - ln_mass(mode))
+    }))
 }

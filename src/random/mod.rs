@@ -15,9 +15,9 @@
 
 mod beta;
 mod binomial;
+mod counts;
 mod draw;
 mod gamma;
-mod inversion;
 mod key;
 mod logs;
 mod poisson;
