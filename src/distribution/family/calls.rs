@@ -2,7 +2,7 @@
 
 use super::{Batch, Family, Member, Values, ending, formulas::*, member::Point};
 use crate::{
-    backend::MAX_RANK,
+    backend::{MAX_RANK, reshape},
     formula::{Call, Domain, Method, Operand, Options, PartsOf, Placement, Real, check, index_dtype},
     random::{Draw, Key, Stream, Unrounded},
     special::Tail,
@@ -117,9 +117,11 @@ fn expanded<const E: usize>(result: Tensor<E>, shape: [usize; E]) -> Tensor<E> {
 fn swapped<const E: usize, const R: usize, K: Basic>(classes: Tensor<E, K>) -> Tensor<R, K> {
     assert!(E.min(R) < MAX_RANK, "several classes from each row need a rank below {MAX_RANK}");
     let full = Operand::from(classes.clone()).with_rank::<MAX_RANK>().dims();
-    let swapped = classes.reshape(full).swap_dims(0, MAX_RANK - 1);
+    // Burn's own `reshape` does not take a size of 0 as it is.
+    let swapped = Tensor::<MAX_RANK, K>::from_dispatch(reshape(classes.into_dispatch(), &full))
+        .swap_dims(0, MAX_RANK - 1);
     let dims: [usize; R] = Operand::from(&swapped).with_rank().dims();
-    swapped.reshape(dims)
+    Tensor::from_dispatch(reshape(swapped.into_dispatch(), &dims))
 }
 
 impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {

@@ -79,6 +79,16 @@ fn a_row_gives_several_classes(device: &Device) {
 }
 
 #[test]
+fn an_empty_batch_gives_several_classes() {
+    let device = Device::flex();
+    for [rows, draws] in [[0, 3], [2, 0], [0, 0]] {
+        let choice = Lapsing::new(Tensor::<2>::zeros([rows, 4], &device), 0.5);
+        let classes = choice.sample_with(Key::new(0), [rows, draws]);
+        assert_eq!([classes.dims(), choice.log_prob(&classes).dims()], [[rows, draws]; 2]);
+    }
+}
+
+#[test]
 fn messages_name_the_family_and_its_parameters() {
     let device = Device::flex();
     assert_panics("Rayleigh::new: `scale` must be positive and finite, found 0", || Rayleigh::new(0.0));
