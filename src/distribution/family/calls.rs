@@ -2,7 +2,7 @@
 
 use super::{Batch, Family, Member, Values, ending, formulas::*, member::Point};
 use crate::{
-    backend::{MAX_RANK, reshape},
+    backend::{MAX_RANK, portable::roomy_worker, reshape},
     formula::{Call, Domain, Method, Operand, Options, PartsOf, Placement, Real, check, index_dtype},
     random::{Draw, Key, Stream, Unrounded},
     special::Tail,
@@ -112,7 +112,7 @@ fn expanded<const E: usize>(result: Tensor<E>, shape: [usize; E]) -> Tensor<E> {
 }
 
 /// Several classes from each row lie along the last axis, where a call needs the row. This swaps them with the first of
-/// [`MAX_RANK`] axes, or back.
+/// [`MAX_RANK`] axes, or back. They must be on a [`roomy_worker`].
 #[track_caller]
 fn swapped<const E: usize, const R: usize, K: Basic>(classes: Tensor<E, K>) -> Tensor<R, K> {
     assert!(E.min(R) < MAX_RANK, "several classes from each row need a rank below {MAX_RANK}");
@@ -145,12 +145,16 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
         let shape = if F::VALUES.has_classes() { Some(self.events_at(method, name, &value)) } else { None };
         let result = if Self::DRAWS_CLASSES && value.dims()[E - 1] != 1 {
             let Placement { device, .. } = self.placement(method, Some(value.named(name)));
+            let worker = roomy_worker(&device);
+            let (batch, value) =
+                (self.with_each(|operand| operand.to_device(&worker)), value.to_device(&worker));
             let value: Operand<MAX_RANK> = match check::tensors(&method, &[value.named(name)]) {
-                (Some(_), None) => swapped::<E, MAX_RANK, Int>(value.with_kind().into_tensor(&device)).into(),
-                _ => swapped::<E, MAX_RANK, Float>(value.into_tensor(&device)).into(),
+                (Some(_), None) => swapped::<E, MAX_RANK, Int>(value.with_kind().into_tensor(&worker)).into(),
+                _ => swapped::<E, MAX_RANK, Float>(value.into_tensor(&worker)).into(),
             };
-            let call = self.call(method).input(name, value).per_row(true);
-            swapped(call.map_slice((options.0, false, options.2), formula))
+            let call = batch.call(method).input(name, value).per_row(true);
+            let result: Tensor<E> = swapped(call.map_slice((options.0, false, options.2), formula));
+            Operand::from(result).to_device(&device).tensor()
         } else {
             let has_counts = F::VALUES == Values::Vector && value.named(name).may_round(DType::F32);
             let call = if has_counts { self.call(method).for_integers() } else { self.call(method) };
@@ -242,9 +246,12 @@ impl<F: HasDraw<N>, const D: usize, const N: usize> Batch<F, D, N> {
         }
         let mut apart = self.to_draw(method, shape).unsqueeze::<MAX_RANK>().dims();
         apart.swap(0, MAX_RANK - 1);
-        let rows = Batch::new(method, self.family, self.unsqueeze::<MAX_RANK>().operands);
+        let worker = roomy_worker(&self.device());
+        let operands = self.unsqueeze::<MAX_RANK>().operands.map(|operand| operand.to_device(&worker));
+        let rows = Batch::new(method, self.family, operands);
         let [classes] = rows.drawing(method, key, apart).per_row(true).map_wide(0, self.family, class);
-        swapped(self.indices::<MAX_RANK, K>(&classes, apart))
+        let classes: Tensor<E> = swapped(classes.expand(apart).into_tensor(&worker));
+        self.indices(&classes.into(), shape)
     }
 
     /// The draws, with where they were before they were rounded.
