@@ -83,7 +83,7 @@ pub(crate) use array::Array;
 pub(crate) use check::{LINE_UP, Method};
 pub(crate) use derivative::{detached, partials};
 pub(crate) use integers::index_dtype;
-pub(crate) use operand::{NamedOperand, WHOLE_SHAPE};
+pub(crate) use operand::WHOLE_SHAPE;
 pub(crate) use parameters::{rank, ranked};
 pub(crate) use placement::{Placement, working_dtype};
 pub(crate) use scan::scan;
