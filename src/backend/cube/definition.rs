@@ -13,7 +13,7 @@ use burn::{backend::cubecl::dtype_to_storage_type, tensor::DType};
 use cubecl::{
     ir::{
         ElemType, Scope, UIntKind,
-        dialect::{cmp::*, general::*, math::*, memory::*, vector::*},
+        dialect::{general::*, math::*, memory::*, vector::*},
         pliron::{r#type::TypeHandle, value::Value},
         types::VectorType,
     },
@@ -50,11 +50,11 @@ pub struct Definition<'a> {
 }
 
 fn scalars(builder: &mut KernelBuilder, element: ElemType, count: usize) -> Vec<Value> {
-    let mut read = |_| {
+    let read = |_| {
         let (id, ty) = (builder.scalar(element), element.to_type(builder.ctx()));
         builder.register_with_result(&ReadScalarOp::new(builder.ctx_mut(), ty, id))
     };
-    (0..count).map(&mut read).collect()
+    (0..count).map(read).collect()
 }
 
 fn element_type(scope: &Scope, (dtype, lanes): (DType, usize)) -> TypeHandle {
@@ -98,7 +98,7 @@ impl<'a> Definition<'a> {
             return self.rows(thread, cube_size);
         }
         let position = thread.cast(ABSOLUTE_POS::expand(scope).read_value(scope), DType::U32);
-        if_expand(scope, thread.binary(ULessThanOp::new, position, self.threads).into(), |scope| {
+        if_expand(scope, thread.below(position, self.threads).into(), |scope| {
             let thread = self.context.at(scope);
             match (self.signature.fold, self.signature.sweep) {
                 (_, Some(sweep)) => self.sweep(thread, position, sweep),
@@ -107,6 +107,10 @@ impl<'a> Definition<'a> {
                 (None, None) => self.store(thread, position, &self.element(thread, position)),
             }
         });
+    }
+
+    fn load(&self, thread: Thread, buffer: usize, offset: Value) -> Value {
+        thread.load(pointer(thread, self.buffers[buffer], offset))
     }
 
     fn store(&self, thread: Thread, position: Value, values: &[Value]) {
@@ -122,31 +126,29 @@ impl<'a> Definition<'a> {
         }
     }
 
+    /// The number of the element at this place in `outer × folded × inner`.
+    pub fn number(&self, thread: Thread, outer: Value, row: Value, column: Value) -> Value {
+        mul_add(thread, mul_add(thread, outer, self.folded, row), self.inner, column)
+    }
+
     fn sweep(&self, thread: Thread, position: Value, sweep: Sweep) {
         let (slice, column) = div_rem(thread, position, self.inner);
         let (outer, part) = div_rem(thread, slice, self.parts);
         let (seeds, elements) = self.readers.split_at(self.outputs.len());
         let seed = |Reader { input, scalars }: &Reader| match *input {
-            InputKind::Buffer(buffer, _) => thread.load(pointer(
-                thread,
-                self.buffers[buffer],
-                thread.binary(IAddOp::new, scalars[0], position),
-            )),
+            InputKind::Buffer(buffer, _) => self.load(thread, buffer, thread.add_words(scalars[0], position)),
             _ => scalars[0],
         };
         let totals: Vec<_> = seeds.iter().map(|reader| thread.variable(seed(reader))).collect();
-        let load = |thread: Thread| Vec::from_iter(totals.iter().map(|total| thread.load(*total)));
-        let block = thread.word(Sweep::BLOCK as u32);
+        let (block, one) = (thread.word(Sweep::BLOCK as u32), thread.word(1));
         let first = thread.binary(IMulOp::new, part, block);
-        let (passed, end) = (thread.variable(first), thread.binary(IAddOp::new, first, block));
-        let end = thread.select(thread.binary(ULessThanOp::new, end, self.folded), end, self.folded);
-        let more = |thread: Thread| thread.binary(ULessThanOp::new, thread.load(passed), end);
-        thread.repeat_while(more, |thread| {
-            let current = thread.load(passed);
-            let next = thread.binary(IAddOp::new, current, thread.word(1));
-            let row = if sweep.reverse { thread.binary(ISubOp::new, self.folded, next) } else { current };
-            let element = mul_add(thread, mul_add(thread, outer, self.folded, row), self.inner, column);
-            let before = load(thread);
+        let (passed, end) =
+            (thread.variable(first), least(thread, thread.add_words(first, block), self.folded));
+        thread.for_range(passed, end, one, |thread, mut row| {
+            if sweep.reverse {
+                row = thread.binary(ISubOp::new, self.folded, thread.add_words(row, one));
+            }
+            let (element, before) = (self.number(thread, outer, row, column), thread.load_each(&totals));
             let inputs = [before.clone(), self.read(thread, elements, element)].concat();
             let after = Emitter::emit(thread, &self.signature.program.listing, inputs);
             match sweep.keep {
@@ -155,29 +157,21 @@ impl<'a> Definition<'a> {
                 Keep::Total => {}
             }
             totals.iter().zip(after).for_each(|(total, value)| thread.store(*total, value));
-            thread.store(passed, next);
         });
         if sweep.keep == Keep::Total {
-            self.store(thread, position, &load(thread));
+            self.store(thread, position, &thread.load_each(&totals));
         }
     }
 
     fn fold(&self, thread: Thread, position: Value, combine: Combine) -> Vec<Value> {
         let (slice, column) = div_rem(thread, position, self.inner);
         let (outer, part) = div_rem(thread, slice, self.parts);
-        let row = thread.variable(part);
-        let totals: Vec<_> =
-            self.outputs.iter().map(|_| thread.variable(thread.splat(combine.identity()))).collect();
-        let more = |thread: Thread| thread.binary(ULessThanOp::new, thread.load(row), self.folded);
-        thread.repeat_while(more, |thread| {
-            let current = thread.load(row);
-            let element = mul_add(thread, mul_add(thread, outer, self.folded, current), self.inner, column);
-            for (value, total) in self.element(thread, element).into_iter().zip(&totals) {
-                thread.store(*total, combined(thread, combine, thread.load(*total), value));
-            }
-            thread.store(row, thread.binary(IAddOp::new, current, self.parts));
+        let (row, totals) = (thread.variable(part), new_totals(thread, combine, self.outputs.len()));
+        thread.for_range(row, self.folded, self.parts, |thread, row| {
+            let values = self.element(thread, self.number(thread, outer, row, column));
+            accumulate(thread, combine, &totals, values);
         });
-        totals.into_iter().map(|total| thread.load(total)).collect()
+        thread.load_each(&totals)
     }
 
     /// The program's outputs for the element with this number.
@@ -198,7 +192,7 @@ impl<'a> Definition<'a> {
         }
         let offset = |reader: &Reader| match reader.access() {
             Access::Uniform => reader.scalars[0],
-            Access::Dense => thread.binary(IAddOp::new, reader.scalars[0], element),
+            Access::Dense => thread.add_words(reader.scalars[0], element),
             Access::Strided => (place.iter().zip(&reader.scalars[1..]))
                 .fold(reader.scalars[0], |sum, (at, stride)| mul_add(thread, *at, *stride, sum)),
         };
@@ -208,9 +202,7 @@ impl<'a> Definition<'a> {
     fn read_at(&self, thread: Thread, reader: &Reader, offset: Value) -> Value {
         match reader.input {
             InputKind::Number | InputKind::Index(_) => offset,
-            InputKind::Buffer(buffer, _) => {
-                thread.to_float(thread.load(pointer(thread, self.buffers[buffer], offset)))
-            }
+            InputKind::Buffer(buffer, _) => thread.to_float(self.load(thread, buffer, offset)),
         }
     }
 
@@ -219,7 +211,7 @@ impl<'a> Definition<'a> {
         let InputKind::Buffer(buffer, _) = reader.input else { return None };
         let lanes = Some(self.signature.buffers[buffer].1).filter(|lanes| *lanes > 1)?;
         let position = thread.binary(UDivOp::new, offset, thread.word(lanes as u32));
-        let (vector, scope) = (thread.load(pointer(thread, self.buffers[buffer], position)), thread.scope);
+        let (vector, scope) = (self.load(thread, buffer, position), thread.scope);
         let extract =
             |lane: usize| scope.register_with_result(&CompositeExtractOp::new(scope.ctx_mut(), vector, lane));
         Some((0..lanes).map(|lane| thread.to_float(extract(lane))).collect())
@@ -241,15 +233,12 @@ impl<'a> Definition<'a> {
             queues.push((0..lanes).map(|_| thread.variable(thread.splat(1.0))).collect());
         }
 
-        let done = thread.variable(thread.word(0));
-        let more = |thread: Thread| thread.binary(ULessThanOp::new, thread.load(done), width);
-        thread.repeat_while(more, |thread| {
-            let lane = thread.load(done);
+        thread.for_range(thread.variable(thread.word(0)), width, thread.word(1), |thread, lane| {
             let inputs = self.readers.iter().zip(&offsets).zip(&fronts).map(|((reader, offset), front)| {
                 let offset = match (front, reader.access()) {
                     (Some(front), _) => return thread.load(*front),
                     (None, Access::Uniform) => *offset,
-                    (None, Access::Dense) => thread.binary(IAddOp::new, *offset, lane),
+                    (None, Access::Dense) => thread.add_words(*offset, lane),
                     (None, Access::Strided) => {
                         mul_add(thread, lane, reader.scalars[self.sizes.len()], *offset)
                     }
@@ -261,7 +250,6 @@ impl<'a> Definition<'a> {
                 thread.store(pair[0], thread.load(pair[1]));
             }
             queues.iter().zip(results).for_each(|(queue, result)| thread.store(queue[lanes - 1], result));
-            thread.store(done, thread.binary(IAddOp::new, lane, thread.word(1)));
         });
 
         for ((queue, buffer), dtype) in queues.iter().zip(&self.outputs).zip(&self.signature.outputs) {
@@ -290,7 +278,22 @@ pub fn div_rem(thread: Thread, a: Value, b: Value) -> (Value, Value) {
 }
 
 pub fn mul_add(thread: Thread, a: Value, b: Value, c: Value) -> Value {
-    thread.binary(IAddOp::new, thread.binary(IMulOp::new, a, b), c)
+    thread.add_words(thread.binary(IMulOp::new, a, b), c)
+}
+
+pub fn least(thread: Thread, a: Value, b: Value) -> Value {
+    thread.select(thread.below(a, b), a, b)
+}
+
+/// Variables that hold the total of no elements.
+pub fn new_totals(thread: Thread, combine: Combine, count: usize) -> Vec<Value> {
+    (0..count).map(|_| thread.variable(thread.splat(combine.identity()))).collect()
+}
+
+pub fn accumulate(thread: Thread, combine: Combine, totals: &[Value], values: Vec<Value>) {
+    for (total, value) in totals.iter().zip(values) {
+        thread.store(*total, combined(thread, combine, thread.load(*total), value));
+    }
 }
 
 pub fn combined(thread: Thread, combine: Combine, a: Value, b: Value) -> Value {

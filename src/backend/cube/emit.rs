@@ -86,20 +86,14 @@ impl Emitter {
         let mut cells: Vec<_> =
             variables.iter().map(|variable| thread.variable(self.values[&variable.first])).collect();
         cells.push(again);
-        thread.repeat_while(
-            |thread| {
-                thread.and(
-                    thread.load(again),
-                    thread.binary(ULessThanOp::new, thread.load(done), thread.word(limit)),
-                )
-            },
-            |thread| {
-                self.values
-                    .extend(variables.iter().zip(&cells).map(|(v, cell)| (v.current, thread.load(*cell))));
-                self.block_into(thread, body, &cells);
-                thread.store(done, thread.binary(IAddOp::new, thread.load(done), thread.word(1)));
-            },
-        );
+        let more = |thread: Thread| {
+            thread.and(thread.load(again), thread.below(thread.load(done), thread.word(limit)))
+        };
+        thread.repeat_while(more, |thread| {
+            self.values.extend(variables.iter().zip(&cells).map(|(v, cell)| (v.current, thread.load(*cell))));
+            self.block_into(thread, body, &cells);
+            thread.store(done, thread.add_words(thread.load(done), thread.word(1)));
+        });
         self.values
             .extend(variables.iter().zip(cells).filter_map(|(v, cell)| Some((v.last?, thread.load(cell)))));
     }
@@ -152,7 +146,7 @@ fn apply(t: Thread, op: Op, args: &[Value]) -> Value {
         Op::SelectLess => t.select(t.less(a, b), c, d),
         Op::SelectLessEqual => t.select(t.compare(FLessThanOrEqualOp::new, a, b), c, d),
         Op::SelectEqual => t.select(t.equal(a, b), c, d),
-        Op::WordAdd => t.binary(IAddOp::new, a, b),
+        Op::WordAdd => t.add_words(a, b),
         Op::WordMul => t.binary(IMulOp::new, a, b),
         Op::WordAnd => t.binary(BitwiseAndOp::new, a, b),
         Op::WordShiftRight => t.binary(ShiftRightOp::new, a, b),

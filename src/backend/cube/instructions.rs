@@ -53,18 +53,14 @@ pub struct Thread<'a> {
 }
 
 type Ir = pliron::context::Context;
+type BinaryOp<O> = fn(&mut Ir, Value, Value) -> O;
 
 impl Thread<'_> {
     pub fn unary<O: OneResultInterface>(self, op: fn(&mut Ir, Value) -> O, a: Value) -> Value {
         self.scope.register_with_result(&op(self.scope.ctx_mut(), a))
     }
 
-    pub fn binary<O: OneResultInterface>(
-        self,
-        op: fn(&mut Ir, Value, Value) -> O,
-        a: Value,
-        b: Value,
-    ) -> Value {
+    pub fn binary<O: OneResultInterface>(self, op: BinaryOp<O>, a: Value, b: Value) -> Value {
         self.scope.register_with_result(&op(self.scope.ctx_mut(), a, b))
     }
 
@@ -102,6 +98,29 @@ impl Thread<'_> {
         self.scope.register(&StoreOp::new(self.scope.ctx_mut(), pointer, value));
     }
 
+    pub fn load_each(self, pointers: &[Value]) -> Vec<Value> {
+        pointers.iter().map(|pointer| self.load(*pointer)).collect()
+    }
+
+    pub fn add_words(self, a: Value, b: Value) -> Value {
+        self.binary(IAddOp::new, a, b)
+    }
+
+    /// `a < b`, for words.
+    pub fn below(self, a: Value, b: Value) -> Value {
+        self.binary(ULessThanOp::new, a, b)
+    }
+
+    /// Advances the variable `counter` by `step` while it is below `end`, and shows `body` each value.
+    pub fn for_range(self, counter: Value, end: Value, step: Value, mut body: impl FnMut(Thread, Value)) {
+        let more = |thread: Thread| thread.below(thread.load(counter), end);
+        self.repeat_while(more, |thread| {
+            let current = thread.load(counter);
+            body(thread, current);
+            thread.store(counter, thread.add_words(current, step));
+        });
+    }
+
     pub fn repeat_while(self, condition: impl Fn(Thread) -> Value, mut body: impl FnMut(Thread)) {
         WhileBuilder::new(self.scope, |scope| condition(self.context.at(scope)).into())
             .with_body(self.scope, |scope| body(self.context.at(scope)));
@@ -120,11 +139,8 @@ impl Thread<'_> {
     }
 
     fn as_bits(self, value: Value) -> Value {
-        reinterpret_value(
-            self.scope,
-            value,
-            dtype_to_storage_type(self.bits_dtype()).to_type(self.scope.ctx()),
-        )
+        let element = dtype_to_storage_type(self.bits_dtype());
+        reinterpret_value(self.scope, value, element.to_type(self.scope.ctx()))
     }
 
     fn as_float(self, bits: Value) -> Value {
@@ -141,21 +157,11 @@ impl Thread<'_> {
     }
 
     /// Hides from the compiler that both arguments are one value, as in `x − x`.
-    fn on_floats<O: OneResultInterface>(
-        self,
-        op: fn(&mut Ir, Value, Value) -> O,
-        a: Value,
-        b: Value,
-    ) -> Value {
+    fn on_floats<O: OneResultInterface>(self, op: BinaryOp<O>, a: Value, b: Value) -> Value {
         self.binary(op, a, if a == b { self.guarded(b) } else { b })
     }
 
-    pub fn compare<O: OneResultInterface>(
-        self,
-        op: fn(&mut Ir, Value, Value) -> O,
-        a: Value,
-        b: Value,
-    ) -> Value {
+    pub fn compare<O: OneResultInterface>(self, op: BinaryOp<O>, a: Value, b: Value) -> Value {
         let flag = self.on_floats(op, a, b);
         if self.context.rewrites {
             self.binary(BoolNotEqualOp::new, flag, self.context.hidden_false)
@@ -212,7 +218,7 @@ impl Words for Thread<'_> {
     }
 
     fn plus(self, a: Value, b: u32) -> Value {
-        self.binary(IAddOp::new, a, self.word(b))
+        self.add_words(a, self.word(b))
     }
 
     fn times(self, a: Value, b: u32) -> (Value, Value) {
@@ -233,11 +239,8 @@ impl Lanes for Thread<'_> {
         if value.is_finite() && value.abs() >= self.precision().min_positive() {
             return self.literal(ConstantValue::Float(value), self.context.float());
         }
-        self.as_float(self.binary(
-            BitwiseXorOp::new,
-            self.bits(self.precision().bits_of(value)),
-            self.context.hidden_zero,
-        ))
+        let bits = self.bits(self.precision().bits_of(value));
+        self.as_float(self.binary(BitwiseXorOp::new, bits, self.context.hidden_zero))
     }
 
     fn add(self, a: Value, b: Value) -> Value {

@@ -5,7 +5,7 @@
 //! writes nothing.
 
 use super::{
-    definition::{Definition, combined, div_rem, mul_add, pointer},
+    definition::{Definition, accumulate, combined, div_rem, least, mul_add, new_totals, pointer},
     emit::Emitter,
     instructions::Thread,
     signature::{FOLD_BLOCK, RowPass},
@@ -27,25 +27,13 @@ impl Definition<'_> {
         let unit = UNIT_POS::expand(scope).read_value(scope);
         let cube = thread.cast(CUBE_POS::expand(scope).read_value(scope), DType::U32);
         let position = mul_add(thread, cube, thread.word(cube_size), unit);
-        let is_active = thread.binary(ULessThanOp::new, position, self.threads);
+        let is_active = thread.below(position, self.threads);
         let last = thread.binary(ISubOp::new, self.threads, thread.word(1));
         let (row, lane) = div_rem(thread, thread.select(is_active, position, last), thread.word(group));
         let (outer, column) = div_rem(thread, row, self.inner);
         let end = thread.select(is_active, self.folded, thread.word(0));
-        let element = |thread: Thread, place| {
-            mul_add(thread, mul_add(thread, outer, self.folded, place), self.inner, column)
-        };
-        // Calls `body` on this thread's elements, from `place` until `end`.
-        let walk = |thread: Thread, place: Value, end: Value, body: &dyn Fn(Thread, Value)| {
-            thread.repeat_while(
-                |thread| thread.binary(ULessThanOp::new, thread.load(place), end),
-                |thread| {
-                    let current = thread.load(place);
-                    body(thread, element(thread, current));
-                    thread.store(place, thread.binary(IAddOp::new, current, thread.word(group)));
-                },
-            );
-        };
+        let element = |thread: Thread, place| self.number(thread, outer, place, column);
+        let (step, block_step) = (thread.word(group), thread.word(group * FOLD_BLOCK as u32));
 
         let mut results = Vec::new();
         for pass in &self.signature.passes {
@@ -53,47 +41,26 @@ impl Definition<'_> {
             let values = match pass.fold {
                 None if pass.per_row => run(thread, element(thread, thread.word(0))),
                 None => {
-                    walk(thread, thread.variable(lane), end, &|thread, element| {
+                    thread.for_range(thread.variable(lane), end, step, |thread, place| {
+                        let element = element(thread, place);
                         let at = self.read(thread, &self.readers[..1], element)[0];
                         self.store_from(thread, results.len(), at, &run(thread, element));
                     });
                     break;
                 }
                 Some(combine) => {
-                    let fresh = |thread: Thread| {
-                        Vec::from_iter(
-                            (0..pass.program.output_count())
-                                .map(|_| thread.variable(thread.splat(combine.identity()))),
-                        )
-                    };
-                    let add = |thread: Thread, totals: &[Value], values: Vec<Value>| {
-                        for (total, value) in totals.iter().zip(values) {
-                            thread.store(*total, combined(thread, combine, thread.load(*total), value));
-                        }
-                    };
-                    let load = |thread: Thread, totals: &[Value]| {
-                        Vec::from_iter(totals.iter().map(|total| thread.load(*total)))
-                    };
-                    let (place, totals) = (thread.variable(lane), fresh(thread));
-                    thread.repeat_while(
-                        |thread| thread.binary(ULessThanOp::new, thread.load(place), end),
-                        |thread| {
-                            let stop = thread.binary(
-                                IAddOp::new,
-                                thread.load(place),
-                                thread.word(group * FOLD_BLOCK as u32),
-                            );
-                            let (stop, block) = (
-                                thread.select(thread.binary(ULessThanOp::new, stop, end), stop, end),
-                                fresh(thread),
-                            );
-                            walk(thread, place, stop, &|thread, element| {
-                                add(thread, &block, run(thread, element))
-                            });
-                            add(thread, &totals, load(thread, &block));
-                        },
-                    );
-                    self.across_group(thread, combine, load(thread, &totals), unit, cube_size)
+                    let count = pass.program.output_count();
+                    let (place, totals) = (thread.variable(lane), new_totals(thread, combine, count));
+                    let more = |thread: Thread| thread.below(thread.load(place), end);
+                    thread.repeat_while(more, |thread| {
+                        let stop = least(thread, thread.add_words(thread.load(place), block_step), end);
+                        let block = new_totals(thread, combine, count);
+                        thread.for_range(place, stop, step, |thread, place| {
+                            accumulate(thread, combine, &block, run(thread, element(thread, place)))
+                        });
+                        accumulate(thread, combine, &totals, thread.load_each(&block));
+                    });
+                    self.across_group(thread, combine, thread.load_each(&totals), unit, cube_size)
                 }
             };
             let writes = thread.and(is_active, thread.binary(IEqualOp::new, lane, thread.word(0)));
@@ -128,10 +95,9 @@ impl Definition<'_> {
         let shared =
             Vec::from_iter(totals.iter().filter(|_| levels > 0).map(|_| scope.create_shared(array, None)));
         for level in 0..levels {
-            shared
-                .iter()
-                .zip(&totals)
-                .for_each(|(slots, total)| thread.store(pointer(thread, *slots, unit), *total));
+            for (slots, total) in shared.iter().zip(&totals) {
+                thread.store(pointer(thread, *slots, unit), *total);
+            }
             sync_cube::expand(scope);
             let partner = thread.binary(BitwiseXorOp::new, unit, thread.word(1 << level));
             for (slots, total) in shared.iter().zip(&mut totals) {

@@ -34,8 +34,9 @@ struct CholeskyPass {
 }
 
 pub fn run(plan: &MatrixPlan, input: &CubeTensor, output: &CubeTensor) {
-    let (matrices, size, dtype) =
-        (plan.batch.count(), plan.rows.count(), dtype_to_storage_type(output.dtype));
+    let (matrices, size) = (plan.batch.count(), plan.rows.count());
+    let (client, dtype) = (&output.client, dtype_to_storage_type(output.dtype));
+    let [nan, infinity] = [f32::NAN, f32::INFINITY].map(f32::to_bits);
     // Each of `rows` and `columns` is a range, and how much of it one thread takes.
     let launch = |rows: (Range<usize>, usize), columns: (Range<usize>, usize), terms: Range<usize>| {
         let threads = matrices * (rows.0.len() / rows.1) * (columns.0.len() / columns.1);
@@ -52,26 +53,15 @@ pub fn run(plan: &MatrixPlan, input: &CubeTensor, output: &CubeTensor) {
             plan.terms.strides()[0] as u32,
             terms.start as u32,
             terms.end as u32,
-            f32::NAN.to_bits(),
-            f32::INFINITY.to_bits(),
+            nan,
+            infinity,
         );
-        let (cube_count, cube_dim) = grid(output, threads);
+        let (cubes, dim) = grid(output, threads);
         let [input, lower] = [input, output].map(|tensor| tensor.clone().into_buffer_arg());
         let batch = spans(&[&plan.batch], 1);
         // SAFETY: see the parent module.
         unsafe {
-            eliminate::launch_unchecked(
-                &output.client,
-                cube_count,
-                cube_dim,
-                input,
-                lower,
-                batch,
-                rows,
-                columns,
-                pass,
-                dtype,
-            );
+            eliminate::launch_unchecked(client, cubes, dim, input, lower, batch, rows, columns, pass, dtype);
         }
     };
     for first in (0..size).step_by(BLOCK) {
@@ -82,19 +72,10 @@ pub fn run(plan: &MatrixPlan, input: &CubeTensor, output: &CubeTensor) {
         launch((block.end..size, 1), whole, block);
     }
     let threads = matrices * size * size;
-    let ((cube_count, cube_dim), lower) = (grid(output, threads), output.clone().into_buffer_arg());
+    let ((cubes, dim), lower) = (grid(output, threads), output.clone().into_buffer_arg());
     // SAFETY: the output is dense, with an element for each thread.
     unsafe {
-        complete::launch_unchecked(
-            &output.client,
-            cube_count,
-            cube_dim,
-            lower,
-            threads as u32,
-            size as u32,
-            f32::INFINITY.to_bits(),
-            dtype,
-        )
+        complete::launch_unchecked(client, cubes, dim, lower, threads as u32, size as u32, infinity, dtype)
     };
 }
 
