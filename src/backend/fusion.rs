@@ -4,7 +4,7 @@
 //! This is built with every CubeCL backend, because a program may turn fusion on through Burn alone. Even empty work
 //! is queued: Burn can lose a `full` that it fuses with an empty one.
 
-use super::{Engine, Launch, primitive};
+use super::{Kernel, Launch, engine::Engine, primitive};
 use burn::{
     backend::{BackendTensor, tensor::FloatTensor},
     tensor::DType,
@@ -75,5 +75,14 @@ impl<B: FusionBackend + Engine> Engine for Fusion<B> {
         queue::<B>("burn-prob formula", inputs, written, device, move |inputs, device| {
             B::launch(passes.clone(), inputs, device).into_iter().map(BackendTensor::Float).collect()
         })
+    }
+
+    fn kernel(kernel: Kernel, inputs: Vec<FloatTensor<Self>>, device: &Self::Device) -> FloatTensor<Self> {
+        let written = vec![(kernel.shape.clone(), inputs[0].dtype)];
+        let mut outputs = queue::<B>("burn-prob kernel", inputs, written, device, move |inputs, device| {
+            let inputs = inputs.into_iter().map(BackendTensor::float).collect();
+            vec![BackendTensor::Float(B::kernel(kernel.clone(), inputs, device))]
+        });
+        outputs.remove(0)
     }
 }

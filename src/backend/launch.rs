@@ -1,7 +1,10 @@
 //! One run of a program, described without reference to a backend.
 
 use crate::program::Program;
-use burn::tensor::DType;
+use burn::{
+    backend::{Backend, tensor::FloatTensor},
+    tensor::DType,
+};
 use std::sync::Arc;
 
 /// CubeCL panics beyond this.
@@ -113,6 +116,14 @@ impl Launch {
     #[cfg(cube)]
     pub(super) fn written(&self) -> impl Iterator<Item = (Vec<usize>, DType)> {
         self.outputs.iter().map(|dtype| (self.output_shape(), *dtype))
+    }
+
+    /// The outputs, for a launch that has no elements.
+    pub(super) fn of_nothing<B: Backend>(&self, device: &B::Device) -> Vec<FloatTensor<B>> {
+        let fill = self.fold.map_or(0.0, |(combine, _)| combine.identity());
+        let full =
+            |dtype: &DType| B::float_full(self.output_shape().into(), fill.into(), device, (*dtype).into());
+        self.outputs.iter().map(full).collect()
     }
 
     /// The type in which the program computes.

@@ -14,6 +14,7 @@ mod autodiff;
 mod cpu;
 #[cfg(cube)]
 mod cube;
+mod engine;
 #[cfg(cube)]
 mod fusion;
 mod geometry;
@@ -29,6 +30,7 @@ mod scan;
 #[cfg(feature = "autodiff")]
 pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
 pub use cpu::compiled_runs;
+pub use engine::launch;
 pub use kernels::{Kernel, Operation};
 pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, spanning};
 #[cfg(cube)]
@@ -37,10 +39,8 @@ pub use scan::Scan;
 
 use burn::{
     backend::{
-        Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor,
-        TensorMetadata,
+        Backend, BackendTensor, Dispatch, DispatchKindConversion, DispatchTensor, TensorMetadata,
         ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
-        tensor::FloatTensor,
     },
     tensor::{DType, Device, Tensor},
 };
@@ -51,46 +51,6 @@ pub type AnyTensor = DispatchTensor;
 
 /// From the gradient of a result, the gradient of each of its parents.
 pub type Pullback = Box<dyn FnOnce(AnyTensor) -> Vec<AnyTensor> + Send>;
-
-/// A backend that runs programs. It gets all the passes of a formula at once, and may fuse them.
-trait Engine: Backend {
-    fn launch(
-        passes: Vec<Launch>,
-        tensors: Vec<BackendTensor<Self>>,
-        device: &Self::Device,
-    ) -> Vec<FloatTensor<Self>>;
-}
-
-/// The outputs of a pass that has no elements.
-fn of_nothing<B: Backend>(launch: &Launch, device: &B::Device) -> Vec<FloatTensor<B>> {
-    let fill = launch.fold.map_or(0.0, |(combine, _)| combine.identity());
-    let full =
-        |dtype: &DType| B::float_full(launch.output_shape().into(), fill.into(), device, (*dtype).into());
-    launch.outputs.iter().map(full).collect()
-}
-
-/// Runs passes on plain tensors, which are all on `device`: one that [`portable::is_native`]. It gives the outputs of
-/// all of them, in order. Those follow `tensors` in the numbering by which later passes read them.
-pub fn launch(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
-    match device.clone().without_autodiff().as_dispatch() {
-        #[cfg(feature = "flex")]
-        DispatchDevice::Flex(device) => launch_on::<burn::backend::Flex>(passes, tensors, device),
-        #[cfg(feature = "ndarray")]
-        DispatchDevice::NdArray(device) => launch_on::<burn::backend::NdArray>(passes, tensors, device),
-        #[cfg(cube)]
-        DispatchDevice::Cube(device) => launch_on::<burn::backend::Cube>(passes, tensors, device),
-        #[allow(unreachable_patterns)]
-        other => unreachable!("{other:?} takes the portable route"),
-    }
-}
-
-fn launch_on<B: Engine>(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &B::Device) -> Vec<AnyTensor>
-where
-    AnyTensor: DispatchKindConversion<B>,
-{
-    let outputs = B::launch(passes, tensors.into_iter().map(unwrap).collect(), device);
-    outputs.into_iter().map(|output| AnyTensor::from_backend(BackendTensor::Float(output))).collect()
-}
 
 fn unwrap<B: Backend>(tensor: AnyTensor) -> BackendTensor<B>
 where

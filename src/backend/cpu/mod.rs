@@ -18,7 +18,7 @@ mod vector;
 
 pub use machine::compiled_runs;
 pub(super) use output::Output;
-pub(super) use tensors::Lend;
+pub(super) use tensors::{Lend, launch};
 pub(super) use vector::{Mask, Scalar, Vector};
 
 use super::{

@@ -80,7 +80,7 @@ pub fn launch(
     geometry: &Geometry,
     bindings: &Bindings,
     parts: usize,
-    written: Vec<(Vec<usize>, DType)>,
+    written: impl IntoIterator<Item = (Vec<usize>, DType)>,
     passes: Vec<RowPass>,
     device: &CubeDevice,
 ) -> Vec<CubeTensor> {

@@ -12,13 +12,13 @@ mod signature;
 pub(super) use bindings::strided;
 
 use super::{
-    Argument, Engine, Launch, MAX_ITERATIONS, Sweep,
+    Argument, Launch, MAX_ITERATIONS, Sweep,
     geometry::{Geometry, Strided},
-    hoist, of_nothing, primitive,
+    hoist,
 };
 use crate::program::{Builder, Precision, Program};
 use bindings::Bindings;
-use burn::backend::{BackendTensor, TensorMetadata, ops::FloatTensorOps};
+use burn::backend::{TensorMetadata, ops::FloatTensorOps};
 use burn_cubecl::{
     CubeBackend, CubeDevice,
     kernel::{into_contiguous, untile},
@@ -30,32 +30,23 @@ use std::sync::{Arc, OnceLock};
 /// With fewer elements, a second launch costs more than the work that it could save.
 const HOIST_FROM: usize = 1 << 16;
 
-impl Engine for CubeBackend {
-    fn launch(
-        passes: Vec<Launch>,
-        tensors: Vec<BackendTensor<Self>>,
-        device: &CubeDevice,
-    ) -> Vec<CubeTensor> {
-        let mut tensors =
-            Vec::from_iter(tensors.into_iter().map(|tensor| within_reach(untile(primitive(tensor)))));
-        let (given, mut passes) = (tensors.len(), &passes[..]);
-        while let [first, ..] = passes {
-            let alone = || {
-                (
-                    1,
-                    if first.elements() > 0 {
-                        run(first, &tensors, device)
-                    } else {
-                        of_nothing::<Self>(first, device)
-                    },
-                )
-            };
-            let (count, outputs) = rows::run_together(passes, &tensors, device).unwrap_or_else(alone);
-            tensors.extend(outputs);
-            passes = &passes[count..];
-        }
-        tensors.split_off(given)
+pub fn launch(
+    mut passes: &[Launch],
+    tensors: impl Iterator<Item = CubeTensor>,
+    device: &CubeDevice,
+) -> Vec<CubeTensor> {
+    let mut tensors = Vec::from_iter(tensors.map(|tensor| within_reach(untile(tensor))));
+    let given = tensors.len();
+    while let [first, ..] = passes {
+        let (count, outputs) = match rows::run_together(passes, &tensors, device) {
+            Some(together) => together,
+            None if first.elements() == 0 => (1, first.of_nothing::<CubeBackend>(device)),
+            None => (1, run(first, &tensors, device)),
+        };
+        tensors.extend(outputs);
+        passes = &passes[count..];
     }
+    tensors.split_off(given)
 }
 
 /// Kernels index with 32 bits, and a small view of a huge buffer may reach further.
@@ -70,15 +61,7 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
         let bindings = Bindings::each_apart(launch.live_arguments(), tensors);
         let geometry = Geometry { outer, folded, inner, ..Geometry::new(launch, &bindings.strided, 1) };
         let parts = folded.div_ceil(Sweep::BLOCK);
-        return kernel::launch(
-            launch,
-            &geometry,
-            &bindings,
-            parts,
-            launch.written().collect(),
-            Vec::new(),
-            device,
-        );
+        return kernel::launch(launch, &geometry, &bindings, parts, launch.written(), Vec::new(), device);
     }
     if launch.elements() >= HOIST_FROM
         && let Some((prelude, rest)) = hoist::plan(launch, &Vec::from_iter(tensors.iter().map(strided)))
@@ -97,11 +80,8 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
     (outputs.chunks(limit - bindings.buffers.len()))
         .flat_map(|chosen| {
             let outputs = chosen.iter().map(|output| launch.outputs[*output]).collect();
-            run_bound(
-                &Launch { program: launch.program.select(chosen), outputs, ..launch.clone() },
-                &bindings,
-                device,
-            )
+            let part = Launch { program: launch.program.select(chosen), outputs, ..launch.clone() };
+            run_bound(&part, &bindings, device)
         })
         .collect()
 }
@@ -112,15 +92,7 @@ fn run_bound(launch: &Launch, bindings: &Bindings, device: &CubeDevice) -> Vec<C
     let block = (FOLD_BLOCK as u64).min(2 * (MAX_ITERATIONS + 1) / (launch.program.iterations + 1));
     let parts = geometry.folded.div_ceil(block as usize);
     if parts == 1 {
-        return kernel::launch(
-            launch,
-            &geometry,
-            bindings,
-            parts,
-            launch.written().collect(),
-            Vec::new(),
-            device,
-        );
+        return kernel::launch(launch, &geometry, bindings, parts, launch.written(), Vec::new(), device);
     }
 
     let shape = [geometry.outer, parts, geometry.inner];

@@ -3,17 +3,12 @@
 //! Inputs are plain tensors of the working type, with any strides. Their matrices lie on the last two
 //! axes, and the axes before those line up from the right and broadcast.
 
-mod cpu;
+pub mod cpu;
 #[cfg(cube)]
-mod cube;
-#[cfg(cube)]
-mod fusion;
+pub mod cube;
 mod plan;
 
-use super::{AnyTensor, device_of, unwrap};
-use burn::backend::{
-    Backend, BackendTensor, DispatchDevice, DispatchKindConversion, TensorMetadata, tensor::FloatTensor,
-};
+use burn::backend::{Backend, TensorMetadata, tensor::FloatTensor};
 
 /// In a solve and a product, a term with a factor of 0 is 0, even against ∞ or NaN. So a zero gradient
 /// that meets a bad batch entry adds nothing to a parameter that the batch shares.
@@ -39,39 +34,14 @@ pub struct Kernel {
     pub shape: Vec<usize>,
 }
 
-/// A backend that runs kernels.
-trait Kernels: Backend {
-    fn run(kernel: Kernel, inputs: Vec<FloatTensor<Self>>, device: &Self::Device) -> FloatTensor<Self>;
-
-    /// Spares `run` the inputs that have no elements.
-    fn launch(kernel: Kernel, inputs: Vec<FloatTensor<Self>>, device: &Self::Device) -> FloatTensor<Self> {
-        if inputs.iter().any(|input| input.shape().num_elements() == 0) {
-            return Self::float_full(kernel.shape.into(), 0.0.into(), device, inputs[0].dtype().into());
-        }
-        Self::run(kernel, inputs, device)
-    }
-}
-
 impl Kernel {
-    /// The inputs are on one device, which [`is_native`](super::portable::is_native).
-    pub fn run(self, inputs: Vec<AnyTensor>) -> AnyTensor {
-        match device_of(&inputs[0]).without_autodiff().as_dispatch() {
-            #[cfg(feature = "flex")]
-            DispatchDevice::Flex(device) => self.run_on::<burn::backend::Flex>(inputs, device),
-            #[cfg(feature = "ndarray")]
-            DispatchDevice::NdArray(device) => self.run_on::<burn::backend::NdArray>(inputs, device),
-            #[cfg(cube)]
-            DispatchDevice::Cube(device) => self.run_on::<burn::backend::Cube>(inputs, device),
-            #[allow(unreachable_patterns)]
-            other => unreachable!("{other:?} takes the portable route"),
-        }
-    }
-
-    fn run_on<B: Kernels>(self, inputs: Vec<AnyTensor>, device: &B::Device) -> AnyTensor
-    where
-        AnyTensor: DispatchKindConversion<B>,
-    {
-        let inputs = inputs.into_iter().map(|input| unwrap::<B>(input).float()).collect();
-        AnyTensor::from_backend(BackendTensor::<B>::Float(B::launch(self, inputs, device)))
+    /// The output, if an input has no elements.
+    pub(super) fn of_nothing<B: Backend>(
+        &self,
+        inputs: &[FloatTensor<B>],
+        device: &B::Device,
+    ) -> Option<FloatTensor<B>> {
+        let zeros = || B::float_full(self.shape.clone().into(), 0.0.into(), device, inputs[0].dtype().into());
+        inputs.iter().any(|input| input.shape().num_elements() == 0).then(zeros)
     }
 }

@@ -9,41 +9,18 @@ mod product;
 mod solve;
 
 use super::{
-    Kernel, Kernels, Operation,
+    Kernel, Operation,
     plan::{MatrixPlan, Offsets},
 };
 use crate::backend::cpu::{Lend, Output, Scalar, for_each};
-#[cfg(feature = "flex")]
-use burn::backend::{Flex, flex::FlexTensor};
-use burn::{
-    backend::TensorMetadata,
-    tensor::{DType, TensorData},
-};
+use burn::tensor::{DType, TensorData};
 use num_traits::Float;
 use std::ops::Range;
 
 /// Enough multiplications to repay waking a thread.
 const WORK_PER_TASK: usize = 1 << 19;
 
-#[cfg(feature = "flex")]
-impl Kernels for Flex {
-    fn run(kernel: Kernel, inputs: Vec<FlexTensor>, _: &Self::Device) -> FlexTensor {
-        FlexTensor::from_data(run(&kernel, &inputs))
-    }
-}
-
-#[cfg(feature = "ndarray")]
-impl Kernels for burn::backend::NdArray {
-    fn run(
-        kernel: Kernel,
-        inputs: Vec<Self::FloatTensorPrimitive>,
-        _: &Self::Device,
-    ) -> Self::FloatTensorPrimitive {
-        burn::backend::ndarray::NdArrayTensor::from_data(run(&kernel, &inputs))
-    }
-}
-
-fn run(kernel: &Kernel, inputs: &[impl Lend + TensorMetadata]) -> TensorData {
+pub fn run(kernel: &Kernel, inputs: &[impl Lend]) -> TensorData {
     if inputs[0].dtype() == DType::F64 {
         run_as::<f64>(kernel, inputs)
     } else {
@@ -51,7 +28,7 @@ fn run(kernel: &Kernel, inputs: &[impl Lend + TensorMetadata]) -> TensorData {
     }
 }
 
-fn run_as<F: Scalar + Float>(kernel: &Kernel, inputs: &[impl Lend + TensorMetadata]) -> TensorData {
+fn run_as<F: Scalar + Float>(kernel: &Kernel, inputs: &[impl Lend]) -> TensorData {
     let plan = MatrixPlan::new(kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), x.view().strided))));
     let output = Output::new(F::DTYPE, &kernel.shape);
     let job = MatrixJob {

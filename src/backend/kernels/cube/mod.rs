@@ -11,7 +11,7 @@ mod product;
 mod solve;
 
 use super::{
-    Kernel, Kernels, Operation,
+    Kernel, Operation,
     plan::{Axes, Axis, MatrixPlan, Offsets},
 };
 use crate::backend::{
@@ -19,25 +19,21 @@ use crate::backend::{
     cube::{strided, within_reach},
 };
 use burn::backend::TensorMetadata;
-use burn_cubecl::{
-    CubeBackend, CubeDevice, kernel::untile, ops::numeric::empty_device_contiguous_dtype, tensor::CubeTensor,
-};
+use burn_cubecl::{kernel::untile, ops::numeric::empty_device_contiguous_dtype, tensor::CubeTensor};
 use cubecl::{calculate_cube_count_elemwise, prelude::*};
 
-impl Kernels for CubeBackend {
-    fn run(kernel: Kernel, inputs: Vec<CubeTensor>, _: &CubeDevice) -> CubeTensor {
-        let inputs = Vec::from_iter(inputs.into_iter().map(|input| within_reach(untile(input))));
-        let plan = MatrixPlan::new(&kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), strided(x)))));
-        let output = allocate(&inputs[0], kernel.shape);
-        match kernel.operation {
-            Operation::Cholesky => cholesky::run(&plan, &inputs[0], &output),
-            Operation::Solve { keeps_zeros, .. } => {
-                solve::run(&plan, [&inputs[0], &inputs[1], &output], keeps_zeros)
-            }
-            Operation::Product => product::run(&plan, [&inputs[0], &inputs[1], &output]),
+pub fn run(kernel: Kernel, inputs: Vec<CubeTensor>) -> CubeTensor {
+    let inputs = Vec::from_iter(inputs.into_iter().map(|input| within_reach(untile(input))));
+    let plan = MatrixPlan::new(&kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), strided(x)))));
+    let output = allocate(&inputs[0], kernel.shape);
+    match kernel.operation {
+        Operation::Cholesky => cholesky::run(&plan, &inputs[0], &output),
+        Operation::Solve { keeps_zeros, .. } => {
+            solve::run(&plan, [&inputs[0], &inputs[1], &output], keeps_zeros)
         }
-        output
+        Operation::Product => product::run(&plan, [&inputs[0], &inputs[1], &output]),
     }
+    output
 }
 
 fn allocate(like: &CubeTensor, shape: Vec<usize>) -> CubeTensor {
