@@ -53,7 +53,7 @@ pub fn with_autodiff_of(value: AnyTensor, device: &Device) -> AnyTensor {
 }
 
 /// Makes a plain `value` a node whose `pullback` gives the gradients of `parents`, all tracked.
-pub fn attach(value: AnyTensor, parents: &[&AnyTensor], pullback: Pullback) -> AnyTensor {
+pub fn attach(value: AnyTensor, parents: &[AnyTensor], pullback: Pullback) -> AnyTensor {
     let autodiff = parents
         .iter()
         .fold(DispatchAutodiffContext::Disabled, |context, parent| context.merge(parent.autodiff));

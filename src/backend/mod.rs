@@ -155,7 +155,7 @@ mod plain {
         value
     }
 
-    pub fn attach(value: AnyTensor, _: &[&AnyTensor], _: Pullback) -> AnyTensor {
+    pub fn attach(value: AnyTensor, _: &[AnyTensor], _: Pullback) -> AnyTensor {
         value
     }
 }

@@ -182,7 +182,7 @@ impl Array {
     ) -> Self {
         let parents = Vec::from_iter(parents.iter().map(|parent| parent.tensor()));
         let wanted = Vec::from_iter(parents.iter().map(backend::is_tracked));
-        let tracked = Vec::from_iter(parents.iter().filter(|parent| backend::is_tracked(parent)));
+        let tracked = Vec::from_iter(parents.iter().filter(|parent| backend::is_tracked(parent)).cloned());
         if tracked.is_empty() {
             let device = parents.iter().map(backend::device_of).find(Device::is_autodiff);
             return device

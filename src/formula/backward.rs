@@ -39,7 +39,8 @@ pub fn with_rule<const N: usize>(
     if slopes.iter().all(Vec::is_empty) {
         return value.steady().with_cuts(cuts_of(&inputs));
     }
-    let rule = PullbackRule { per_row, slopes, pullback: Rc::new(move |upstream| pullback(upstream).into()) };
+    let pullback = Rc::new(move |upstream| pullback(upstream).into());
+    let rule = PullbackRule { per_row, slopes, pullback, node: None };
     let number = trace::with(|trace| {
         trace.rules.push(rule);
         trace.signature.inputs.len() + trace.rules.len() - 1
@@ -75,6 +76,16 @@ impl Real {
         check_outermost("`with_pullback`");
         with_rule(self, false, inputs, pullback)
     }
+
+    /// The same value, as an autodiff node of its own. What all of the call's results give it is then added up before it
+    /// meets its own derivatives, which may be huge or infinite.
+    pub(crate) fn shared(self) -> Self {
+        let (shared, id) = (self.with_pullback([self], |upstream| [upstream]), self.id());
+        if !self.slopes().is_empty() {
+            trace::with(|trace| trace.rules.last_mut().expect("added just above").node = Some(id));
+        }
+        shared
+    }
 }
 
 /// The gradient of a variable, as what each element gives it, and what its row gives it once.
@@ -108,25 +119,26 @@ fn spread(adjoints: &mut BTreeMap<usize, Adjoint>, slopes: &[(usize, Id)], upstr
     }
 }
 
-/// Records the backward pass of an output with these `slopes`. It gives the binding of each tracked input's gradient.
-pub fn gradients(slopes: &[(usize, Id)], per_row: bool) -> Vec<usize> {
-    let (rules, inputs) = trace::with(|trace| (trace.rules.clone(), trace.signature.inputs.clone()));
+/// Records the backward pass of a value with these `slopes`. It gives the binding of the gradient of each of its parents,
+/// which are the variables with these numbers.
+pub fn gradients(slopes: &[(usize, Id)], per_row: bool, parents: &[usize]) -> Vec<usize> {
+    let (rules, inputs) = trace::with(|trace| (trace.rules.clone(), trace.signature.inputs.len()));
     with_levels(Vec::new(), || {
         let mut adjoints = BTreeMap::new();
         spread(&mut adjoints, slopes, Real::bound(Binding::Upstream), per_row);
-        for (number, rule) in rules.iter().enumerate().rev() {
-            let Some(adjoint) = adjoints.remove(&(inputs.len() + number)) else { continue };
+        for (number, rule) in rules.iter().enumerate().rev().filter(|(_, rule)| rule.node.is_none()) {
+            let Some(adjoint) = adjoints.remove(&(inputs + number)) else { continue };
             let upstream = if rule.per_row { adjoint.per_row() } else { adjoint.per_element() };
             for (slopes, gradient) in rule.slopes.iter().zip((rule.pullback)(upstream)) {
                 spread(&mut adjoints, slopes, gradient, false);
             }
         }
-        let gradient = |input: usize| {
+        let gradient = |&input: &usize| {
             let adjoint = adjoints.remove(&input).unwrap_or_default();
             let per_row = adjoint.of_row.is_some();
             let gradient = if per_row { adjoint.per_row() } else { adjoint.per_element() };
             trace::bind(Binding::Written(Role::Gradient { input, per_row }, gradient.id())).0
         };
-        (0..inputs.len()).filter(|input| inputs[*input].is_tracked).map(gradient).collect()
+        parents.iter().map(gradient).collect()
     })
 }

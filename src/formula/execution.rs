@@ -24,7 +24,7 @@ struct Execution {
     /// For each input of the plan's programs, its argument and the axes that it spans.
     bound: Vec<(Argument, u32)>,
     tensors: Vec<AnyTensor>,
-    /// The number, shape and type of each tracked input.
+    /// The number, shape and type of each tracked input, and of each shared value.
     parents: SmallVec<[(usize, Shape, DType); 2]>,
 }
 
@@ -33,25 +33,39 @@ const UNBOUND: (Argument, u32) = (Argument::Number(0.0), 0);
 #[track_caller]
 pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source> {
     let tracked = given.inputs.iter().enumerate().filter_map(|(at, input)| Some((at, input.tracked()?)));
-    let (tracked, parents): (Vec<_>, _) = tracked.map(|(at, x)| (x, (at, x.shape(), x.dtype()))).unzip();
+    let (mut tracked, parents): (Vec<_>, _) =
+        tracked.map(|(at, x)| (x.clone(), (at, x.shape(), x.dtype()))).unzip();
     let mut execution =
         Execution { call, bound: vec![UNBOUND; plan.bindings.len()], tensors: Vec::new(), parents };
     execution.bind_inputs(given, &plan);
     execution.run(&plan.forward);
-    let result = |(position, output): (usize, &PlannedOutput)| match output {
-        PlannedOutput::Constant(number) => Source::Number(*number, None),
-        PlannedOutput::Computed { binding, backward, .. } => {
-            let value = if tracked.is_empty() {
-                backend::with_autodiff_of(execution.tensor(*binding), &execution.call.worker)
-            } else {
-                let (kept, plan) = (execution.keeping_for(backward), plan.clone());
-                let pullback = Box::new(move |upstream| kept.backward(&plan, position, upstream));
-                backend::attach(execution.tensor(*binding), &tracked, pullback)
-            };
-            Source::Tensor(portable::to_device(value, &execution.call.placement.device))
+    let mut results = Vec::with_capacity(plan.outputs.len());
+    for (position, output) in plan.outputs.iter().enumerate() {
+        let (value, backward) = match output {
+            PlannedOutput::Computed { binding, backward, .. } => (execution.tensor(*binding), backward),
+            PlannedOutput::Constant(number) => {
+                results.push(Source::Number(*number, None));
+                continue;
+            }
+        };
+        let value = if tracked.is_empty() {
+            backend::with_autodiff_of(value, &execution.call.worker)
+        } else {
+            let (kept, plan) = (execution.keeping_for(backward), plan.clone());
+            backend::attach(
+                value,
+                &tracked,
+                Box::new(move |upstream| kept.backward(&plan, position, upstream)),
+            )
+        };
+        if let Some(variable) = plan.shared.get(position) {
+            execution.parents.push((*variable, value.shape(), value.dtype()));
+            tracked.push(value);
+        } else {
+            results.push(Source::Tensor(portable::to_device(value, &execution.call.placement.device)));
         }
-    };
-    plan.outputs.iter().enumerate().map(result).collect()
+    }
+    results
 }
 
 impl Execution {
@@ -175,9 +189,9 @@ impl Execution {
             let mut waiting = SmallVec::<[(usize, Extent, DType); 8]>::new();
             for (output, target) in targets.iter().enumerate() {
                 let (extent, dtype) = self.extent(target);
-                match target.copies.map(|fold| self.bound[fold]) {
-                    Some(fold) if extent == (fold.1, None) && dtype == self.call.working => {
-                        self.bound[target.binding] = fold
+                match target.copies.map(|earlier| self.bound[earlier]) {
+                    Some(same) if extent == (same.1, None) && dtype == self.call.working => {
+                        self.bound[target.binding] = same
                     }
                     _ => waiting.push((output, extent, dtype)),
                 }

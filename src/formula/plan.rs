@@ -30,7 +30,7 @@ pub struct Target {
     term: Id,
     /// What its term reads. It is left empty in a formula of one pass.
     pub reads: Vec<usize>,
-    /// The fold, if its term is nothing but that fold's result.
+    /// What an earlier pass has written, if its term is nothing but that.
     pub copies: Option<usize>,
 }
 
@@ -44,13 +44,30 @@ pub enum PlannedOutput {
     Computed { binding: usize, backward: Vec<Pass>, gradients: Vec<usize> },
 }
 
+impl PlannedOutput {
+    fn new(value: Id, slopes: &[(usize, Id)], per_row: bool, is_wide: bool, parents: &[usize]) -> Self {
+        if let Some(number) = trace::constant(value).filter(|_| is_wide && slopes.is_empty()) {
+            return Self::Constant(number);
+        }
+        let binding = trace::bind(Binding::Written(Role::Result { per_row, is_wide }, value)).0;
+        Self::Computed {
+            binding,
+            backward: Vec::new(),
+            gradients: backward::gradients(slopes, per_row, parents),
+        }
+    }
+}
+
 pub struct Plan {
     pub bindings: Vec<Binding>,
     /// For each binding, whether any pass reads it.
     pub is_read: Vec<bool>,
     /// They write the outputs, and all that a backward pass needs and that is known before its upstream gradient.
     pub forward: Vec<Pass>,
+    /// The [shared](Real::shared) values come first.
     pub outputs: Vec<PlannedOutput>,
+    /// The number of each of those, as a variable.
+    pub shared: Vec<usize>,
 }
 
 impl Plan {
@@ -61,24 +78,24 @@ impl Plan {
             let has_passes = (0..outputs.len()).any(|output| results.is_per_row(output))
                 || trace::with(|trace| trace.bindings.iter().any(is_written) || !trace.rules.is_empty());
             let stores = !has_passes && !is_cheap(signature, &outputs);
-            let output = |(position, output): (usize, &Real)| {
+            let inputs = signature.inputs.len();
+            let mut parents = Vec::from_iter((0..inputs).filter(|input| signature.inputs[*input].is_tracked));
+            let (mut planned, mut shared) = (Vec::new(), Vec::new());
+            for (rule, variable) in trace::with(|trace| trace.rules.clone()).into_iter().zip(inputs..) {
+                let Some(value) = rule.node else { continue };
+                planned.push(PlannedOutput::new(value, &rule.slopes[0], false, true, &parents));
+                parents.push(variable);
+                shared.push(variable);
+            }
+            for (position, output) in outputs.iter().enumerate() {
                 let (per_row, mut slopes) = (results.is_per_row(position), output.slopes());
                 let is_wide = results.wide_from.is_some_and(|first| position >= first);
-                if let Some(number) = trace::constant(output.id()).filter(|_| is_wide && slopes.is_empty()) {
-                    return PlannedOutput::Constant(number);
-                }
-                let binding = trace::bind(Binding::Written(Role::Result { per_row, is_wide }, output.id())).0;
                 for (_, slope) in slopes.iter_mut().filter(|_| stores) {
                     *slope = trace::written(Role::Result { per_row, is_wide: true }, *slope);
                 }
-                PlannedOutput::Computed {
-                    binding,
-                    backward: Vec::new(),
-                    gradients: backward::gradients(&slopes, per_row),
-                }
-            };
-            let outputs = outputs.iter().enumerate().map(output).collect();
-            Planner::new(function, has_passes).plan(outputs)
+                planned.push(PlannedOutput::new(output.id(), &slopes, per_row, is_wide, &parents));
+            }
+            Planner::new(function, has_passes).plan(planned, shared)
         })
     }
 }
@@ -117,9 +134,8 @@ impl Planner {
         let known = trace::with(|trace| trace.bindings.clone());
         let target = |(binding, (own, _)): (usize, &(Binding, Id))| {
             let Binding::Written(role, term) = *own else { return None };
-            let is_fold =
-                |(own, id): &(Binding, Id)| *id == term && matches!(own, Binding::Written(Role::Fold(_), _));
-            Some(Target { binding, role, term, reads: Vec::new(), copies: known.iter().position(is_fold) })
+            let is_term = |(own, id): &(Binding, Id)| *id == term && matches!(own, Binding::Written(..));
+            Some(Target { binding, role, term, reads: Vec::new(), copies: known.iter().position(is_term) })
         };
         let mut targets = Vec::from_iter(known.iter().enumerate().filter_map(target));
         let whole = has_passes.then(|| program_of(&targets));
@@ -131,7 +147,7 @@ impl Planner {
         Self { function, bindings: known.into_iter().map(|(binding, _)| binding).collect(), targets, whole }
     }
 
-    fn plan(self, mut outputs: Vec<PlannedOutput>) -> Plan {
+    fn plan(self, mut outputs: Vec<PlannedOutput>, shared: Vec<usize>) -> Plan {
         let mut is_late = Vec::from_iter(self.bindings.iter().map(|binding| *binding == Binding::Upstream));
         for Target { binding, role, reads, .. } in &self.targets {
             is_late[*binding] =
@@ -154,7 +170,7 @@ impl Planner {
                 note(backward);
             }
         }
-        Plan { bindings: self.bindings, is_read, forward, outputs }
+        Plan { bindings: self.bindings, is_read, forward, outputs, shared }
     }
 
     /// Passes for the targets that `ends` need, of those that are `wanted`.

@@ -93,6 +93,8 @@ pub struct PullbackRule {
     /// For each of those values, its derivative in each earlier variable.
     pub slopes: Vec<Vec<(usize, Id)>>,
     pub pullback: Rc<dyn Fn(Real) -> Vec<Real>>,
+    /// Its value, if it is [shared](Real::shared).
+    pub node: Option<Id>,
 }
 
 /// All that is known of one [`Real`].

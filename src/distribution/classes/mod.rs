@@ -42,11 +42,6 @@ pub fn finite_logit(x: Real) -> Real {
     x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x))
 }
 
-/// The same value. Its gradients are added up before they meet its own derivatives, which may be infinite.
-pub fn gathering(x: Real) -> Real {
-    x.with_pullback([x], |upstream| [upstream])
-}
-
 /// The getters of a family whose last parameter is the weights.
 macro_rules! weight_getters {
     ($($name:ident),*) => {$(

@@ -4,7 +4,6 @@ use crate::{
         classes::{
             Total,
             concentration::{rough_total, scaled_ln},
-            gathering,
             pick::{concatenated, filling},
             step, sums,
         },
@@ -75,7 +74,7 @@ impl DirichletFormulas {
         let [ln, density, excess] =
             [scaled_ln(point, a), density.with_partial(a, |_| shape_slope), point.excess.detach()]
                 .map(|x| row::stored(x.nan_unless(total.is_finite())));
-        let ln = gathering(ln);
+        let ln = ln.shared();
         let joint = row::sum(density.with_partial(ln, |_| -(excess + 1.0)));
 
         let (scaled_ln, excess, unit) = (row::log_sum_exp(ln), row::sum(excess), total.detach().max(1.0));

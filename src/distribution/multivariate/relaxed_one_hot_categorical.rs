@@ -1,7 +1,7 @@
 use crate::{
     distribution::{
         Query,
-        classes::{finite_logit, gathering, sums, weight_getters, weights},
+        classes::{finite_logit, sums, weight_getters, weights},
         family::family,
     },
     formula::{Condition, Domain, Real, detached, row},
@@ -78,7 +78,9 @@ impl RelaxedOneHotFormulas {
                 .with_value(row::stored(detached(|| given.is_extreme_ln().select(given - peak.ln(), ln)))),
             None => row::stored(ln).with_partial(x, Real::recip),
         };
-        let ln = gathering((x.greater(0.0) & peak.is_finite()).select(ln, 0.0));
+        let ln = (x.greater(0.0) & peak.is_finite()).select(ln, 0.0);
+        // Its gradients are added up before they meet its own derivatives, which may be infinite.
+        let ln = ln.with_pullback([ln], |upstream| [upstream]);
         let residual = is_masked(ln_p).select(f64::NEG_INFINITY, finite_logit(ln_p - temperature * ln));
         let density =
             density(residual, ln + Domain::Positive.holds(peak).select(peak.ln(), 0.0), temperature);
