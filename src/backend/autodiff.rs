@@ -53,13 +53,17 @@ pub fn with_autodiff_of(value: AnyTensor, device: &Device) -> AnyTensor {
 }
 
 /// Makes a plain `value` a node whose `pullback` gives the gradients of `parents`, all tracked.
-pub fn attach(value: AnyTensor, parents: &[AnyTensor], pullback: Pullback) -> AnyTensor {
+pub fn attach<'a>(
+    value: AnyTensor,
+    parents: impl Iterator<Item = &'a AnyTensor> + Clone,
+    pullback: Pullback,
+) -> AnyTensor {
     let autodiff = parents
-        .iter()
+        .clone()
         .fold(DispatchAutodiffContext::Disabled, |context, parent| context.merge(parent.autodiff));
     macro_rules! on {
         ($variant:ident, $backend:ty) => {{
-            let guards = parents.iter().map(|parent| match &parent.kind {
+            let guards = parents.map(|parent| match &parent.kind {
                 DispatchTensorKind::Autodiff(inner) => match &**inner {
                     DispatchTensorKind::$variant(tensor) => tensor.as_autodiff().node(),
                     _ => unreachable!("the call has checked that its tensors share a device"),

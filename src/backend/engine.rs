@@ -11,7 +11,7 @@ pub(super) trait Engine: Backend {
     /// It gets all the passes of a formula at once, and may fuse them.
     fn launch(
         passes: Vec<Launch>,
-        tensors: Vec<BackendTensor<Self>>,
+        tensors: impl Iterator<Item = BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>>;
 
@@ -29,8 +29,12 @@ impl<T: cpu::Lend, B> Engine for B
 where
     B: OnHost<FloatTensorPrimitive = T, IntTensorPrimitive = T, BoolTensorPrimitive = T>,
 {
-    fn launch(passes: Vec<Launch>, tensors: Vec<BackendTensor<B>>, device: &B::Device) -> Vec<T> {
-        cpu::launch::<B>(&passes, tensors.into_iter().map(primitive).collect(), device)
+    fn launch(
+        passes: Vec<Launch>,
+        tensors: impl Iterator<Item = BackendTensor<B>>,
+        device: &B::Device,
+    ) -> Vec<T> {
+        cpu::launch::<B>(&passes, tensors.map(primitive), device)
     }
 
     fn kernel(kernel: Kernel, inputs: Vec<T>, device: &B::Device) -> T {
@@ -43,10 +47,10 @@ where
 impl Engine for burn_cubecl::CubeBackend {
     fn launch(
         passes: Vec<Launch>,
-        tensors: Vec<BackendTensor<Self>>,
+        tensors: impl Iterator<Item = BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>> {
-        super::cube::launch(&passes, tensors.into_iter().map(primitive), device)
+        super::cube::launch(&passes, tensors.map(primitive), device)
     }
 
     fn kernel(kernel: Kernel, inputs: Vec<FloatTensor<Self>>, device: &Self::Device) -> FloatTensor<Self> {
@@ -72,15 +76,23 @@ macro_rules! on_engine {
 
 /// Runs passes on plain tensors, which are all on `device`: one that [`is_native`](super::portable::is_native). It gives
 /// the outputs of all of them, in order. Those follow `tensors` in the numbering by which later passes read them.
-pub fn launch(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &Device) -> Vec<AnyTensor> {
+pub fn launch(
+    passes: Vec<Launch>,
+    tensors: impl Iterator<Item = AnyTensor>,
+    device: &Device,
+) -> Vec<AnyTensor> {
     on_engine!(device.clone(), launch_on(passes, tensors))
 }
 
-fn launch_on<B: Engine>(passes: Vec<Launch>, tensors: Vec<AnyTensor>, device: &B::Device) -> Vec<AnyTensor>
+fn launch_on<B: Engine>(
+    passes: Vec<Launch>,
+    tensors: impl Iterator<Item = AnyTensor>,
+    device: &B::Device,
+) -> Vec<AnyTensor>
 where
     AnyTensor: DispatchKindConversion<B>,
 {
-    let outputs = B::launch(passes, tensors.into_iter().map(unwrap).collect(), device);
+    let outputs = B::launch(passes, tensors.map(unwrap), device);
     outputs.into_iter().map(|output| AnyTensor::from_backend(BackendTensor::Float(output))).collect()
 }
 

@@ -67,13 +67,16 @@ pub fn queue<B: FusionBackend>(
 impl<B: FusionBackend + Engine> Engine for Fusion<B> {
     fn launch(
         passes: Vec<Launch>,
-        tensors: Vec<BackendTensor<Self>>,
+        tensors: impl Iterator<Item = BackendTensor<Self>>,
         device: &Self::Device,
     ) -> Vec<FloatTensor<Self>> {
         let (inputs, written) =
-            (tensors.into_iter().map(primitive).collect(), passes.iter().flat_map(Launch::written).collect());
+            (tensors.map(primitive).collect(), passes.iter().flat_map(Launch::written).collect());
         queue::<B>("burn-prob formula", inputs, written, device, move |inputs, device| {
-            B::launch(passes.clone(), inputs, device).into_iter().map(BackendTensor::Float).collect()
+            B::launch(passes.clone(), inputs.into_iter(), device)
+                .into_iter()
+                .map(BackendTensor::Float)
+                .collect()
         })
     }
 

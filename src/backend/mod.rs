@@ -39,7 +39,8 @@ pub use scan::Scan;
 
 use burn::{
     backend::{
-        Backend, BackendTensor, Dispatch, DispatchKindConversion, DispatchTensor, TensorMetadata,
+        Backend, BackendTensor, Dispatch, DispatchDevice, DispatchKindConversion, DispatchTensor,
+        TensorMetadata,
         ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
     },
     tensor::{DType, Device, Tensor},
@@ -48,6 +49,8 @@ use launch::{Keep, Sweep};
 
 /// A tensor of any rank and kind, on any backend.
 pub type AnyTensor = DispatchTensor;
+/// What a `Device` holds.
+pub type AnyDevice = DispatchDevice;
 
 /// From the gradient of a result, the gradient of each of its parents.
 pub type Pullback = Box<dyn FnOnce(AnyTensor) -> Vec<AnyTensor> + Send>;
@@ -155,7 +158,7 @@ mod plain {
         value
     }
 
-    pub fn attach(value: AnyTensor, _: &[AnyTensor], _: Pullback) -> AnyTensor {
+    pub fn attach<'a>(value: AnyTensor, _: impl Iterator<Item = &'a AnyTensor>, _: Pullback) -> AnyTensor {
         value
     }
 }

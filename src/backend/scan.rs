@@ -60,6 +60,6 @@ impl Scan {
             fold: None,
             sweep: Some(Sweep { keep, reverse: self.reverse }),
         };
-        super::launch(vec![launch], tensors, device)
+        super::launch(vec![launch], tensors.into_iter(), device)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     setting::{RANK, Setting},
-    weights::{Pair, WeightRows},
+    weights::Pair,
 };
 use crate::{
     distribution::{
@@ -11,7 +11,7 @@ use crate::{
         family::{Declared, ending},
         *,
     },
-    formula::{Operand, check, working_dtype},
+    formula::{Operand, working_dtype},
     special::WeightForm,
 };
 use burn::{prelude::*, tensor::DType};
@@ -75,17 +75,17 @@ pub fn jensen_shannon<P: FiniteSupport<D>, const D: usize, const E: usize>(
     q: &(impl FiniteSupport<E> + Distribution<E, Kind = P::Kind>),
 ) -> Tensor<D> {
     let (p, q, setting) = Setting::new(NAME, p, q, 1);
-    let Setting { shape, dtype, .. } = setting;
+    let (shape, dtype) = (setting.shape, setting.placement.dtype);
     let count = p.count().max(q.count());
     let mut shape = if p.event_rank() == 1 { ending(shape, 1) } else { shape };
     shape[0] = count;
-    check::call(&NAME, &[Operand::<RANK>::from(0).expand(shape).named("")]);
-    let [own, other] = [p.weights(count), q.weights(count)].map(|(form, weights)| {
-        WeightRows::new(form, Operand::<RANK>::from(weights.cast(working_dtype(dtype))).expand(shape))
+    setting.placement.check(&NAME, &shape);
+    let sides = [p.weights(count), q.weights(count)].map(|(form, weights)| {
+        (form, Operand::<RANK>::from(weights.cast(working_dtype(dtype))).expand(shape))
     });
     let mask =
         Mask::both(p.entry_mask().map(|own| own.unsqueeze()), q.entry_mask().map(|own| own.unsqueeze()));
-    setting.result(kept(mask.as_ref(), NAME, Pair::new(NAME, own, other, 0).js(0.5, 1.0, false), 0))
+    setting.placement.finish(kept(mask.as_ref(), NAME, Pair::new(NAME, sides, 0).js(0.5, 1.0, false), 0))
 }
 
 fn by_scoring<P: Distribution<D>, const D: usize>(p: &P, count: usize) -> (WeightForm, Tensor<RANK>) {

@@ -236,7 +236,7 @@ fn scores<P: Distribution<D>, const D: usize, const E: usize>(
     setting: &Setting,
     term: Summand,
 ) -> [Operand<RANK>; 2] {
-    let dtype = setting.dtype;
+    let dtype = setting.placement.dtype;
     // Beside half precision, plain numbers stay numbers, and alone they give `f32`.
     let (device, draws) = (draws.device().unwrap_or_default(), draws.with_kind::<Float>());
     let draws = if is_float::<P::Kind>() { draws.cast(&device, dtype) } else { draws };
@@ -309,7 +309,10 @@ fn average<const D: usize>(
         let [mean, variance] = each.reduce(|[a, b], [c, d]| [a + c, b + d]).expect("there is a set of draws");
         [mean, variance.detach().sqrt()]
     });
-    Estimate { value: setting.result(value), standard_error: setting.result(error.detach()) }
+    Estimate {
+        value: setting.placement.finish(value),
+        standard_error: setting.placement.finish(error.detach()),
+    }
 }
 
 /// The mean of a row's terms, and the variance of that mean. With the draws' `log_prob`, the mean also has the score

@@ -9,7 +9,6 @@ use crate::{
     },
     formula::Placement,
 };
-use burn::{prelude::*, tensor::DType};
 
 /// The rank of the work, since a type cannot say `D + 1`. A family's matrices need one axis more.
 pub const RANK: usize = 7;
@@ -18,9 +17,7 @@ pub struct Setting {
     pub function: &'static str,
     /// Of the draws: their number, then the joint shape of one draw.
     pub shape: [usize; RANK],
-    pub dtype: DType,
-    /// Where the results belong.
-    device: Device,
+    pub placement: Placement,
 }
 
 impl Setting {
@@ -45,11 +42,6 @@ impl Setting {
         if worker != device {
             (p, q) = (p.to_device(&worker), q.to_device(&worker));
         }
-        (p, q, Self { function, shape, dtype, device })
-    }
-
-    /// Where it belongs, and without the first axes, which have size 1.
-    pub fn result<const D: usize>(&self, result: Tensor<RANK>) -> Tensor<D> {
-        Placement { device: self.device.clone(), dtype: self.dtype }.finish(result)
+        (p, q, Self { function, shape, placement: Placement { device, dtype } })
     }
 }

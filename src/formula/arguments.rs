@@ -7,12 +7,13 @@ use super::{
     source::Source,
     working_dtype,
 };
-use crate::backend::{self, AnyTensor, MAX_RANK};
+use crate::backend::{AnyTensor, MAX_RANK};
 use burn::{
     backend::TensorMetadata,
     tensor::{DType, Device},
 };
 use smallvec::SmallVec;
+use std::sync::Arc;
 
 pub struct CallInput {
     pub name: &'static str,
@@ -27,10 +28,6 @@ impl CallInput {
     pub fn named(&self) -> NamedOperand<'_> {
         NamedOperand { name: self.name, source: &self.source, lost: self.lost, dims: &self.dims }
     }
-
-    pub fn tracked(&self) -> Option<&AnyTensor> {
-        self.source.tensor().filter(|tensor| backend::is_tracked(tensor))
-    }
 }
 
 #[derive(Default)]
@@ -39,7 +36,7 @@ pub struct Arguments {
     pub inputs: Vec<CallInput>,
     pub dims: Option<SmallVec<[isize; 2]>>,
     /// Its bits on the host, and any pieces on a device.
-    pub key: Option<(u64, Option<AnyTensor>)>,
+    pub key: Option<(u64, Option<Arc<AnyTensor>>)>,
     pub widens: bool,
     pub results: Results,
 }
@@ -77,24 +74,24 @@ impl Arguments {
         let function = self.function;
         let named: SmallVec<[_; 8]> =
             self.inputs.iter().filter(|input| !input.is_part).map(CallInput::named).collect();
-        let (shape, device, dtype) = check::call(&function, &named);
+        let (shape, placement) = Placement::of_call(&function, &named);
         let mut row_axes = 0;
         for dim in self.dims.iter().flatten() {
             let axis = check::axis(&function, *dim, shape.len());
             assert!(row_axes >> axis & 1 == 0, "{function}: `dims` names axis {axis} twice");
             row_axes |= 1 << axis;
         }
-        let placement = Placement { device, dtype };
+        let dtype = placement.dtype;
         let working = working_dtype(if self.widens { placement.for_integers(&named).dtype } else { dtype });
         let (has_rests, worker) = (named.iter().any(|input| input.may_round(working)), placement.worker());
         drop(named);
         if worker != placement.device {
             self.inputs.iter_mut().for_each(|input| input.source = input.source.to_device(&worker));
         }
-        let has_gradients = self.inputs.iter().any(|input| input.tracked().is_some());
+        let has_gradients = self.inputs.iter().any(|input| input.source.tracked().is_some());
         let is_large = |tensor: &AnyTensor| tensor.shape().num_elements() == shape.iter().product::<usize>();
         let traits = |input: &CallInput| InputTraits {
-            is_tracked: input.tracked().is_some(),
+            is_tracked: input.source.tracked().is_some(),
             is_large: has_gradients && input.source.tensor().is_some_and(is_large),
             is_part: input.is_part,
         };

@@ -27,7 +27,7 @@ impl<const D: usize> From<&Operand<D>> for Array {
 
 impl From<AnyTensor> for Array {
     fn from(tensor: AnyTensor) -> Self {
-        Self { dims: tensor.shape().to_vec(), source: Source::Tensor(tensor) }
+        Self { dims: tensor.shape().to_vec(), source: tensor.into() }
     }
 }
 
@@ -45,10 +45,7 @@ impl From<f64> for Array {
 
 impl fmt::Debug for Array {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match &self.source {
-            Source::Number(number, _) => write!(formatter, "{number:?} in shape {:?}", self.dims),
-            Source::Tensor(tensor) => write!(formatter, "Tensor({:?}, {:?})", self.dims, tensor.dtype()),
-        }
+        self.source.describe(&self.dims, formatter)
     }
 }
 
@@ -88,7 +85,7 @@ impl Array {
     }
 
     pub fn is_tracked(&self) -> bool {
-        self.source.tensor().is_some_and(backend::is_tracked)
+        self.source.tracked().is_some()
     }
 
     /// A tensor of exactly its shape. It must have [entered](Placement::enter), or come from one that has.
@@ -97,7 +94,7 @@ impl Array {
             Source::Tensor(tensor)
                 if tensor.shape().num_elements() == self.dims.iter().product::<usize>() =>
             {
-                backend::reshape(tensor.clone(), &self.dims)
+                backend::reshape(AnyTensor::clone(tensor), &self.dims)
             }
             _ => Self::map([self], |[x]| x).tensor(),
         }
@@ -182,8 +179,7 @@ impl Array {
     ) -> Self {
         let parents = Vec::from_iter(parents.iter().map(|parent| parent.tensor()));
         let wanted = Vec::from_iter(parents.iter().map(backend::is_tracked));
-        let tracked = Vec::from_iter(parents.iter().filter(|parent| backend::is_tracked(parent)).cloned());
-        if tracked.is_empty() {
+        if !wanted.contains(&true) {
             let device = parents.iter().map(backend::device_of).find(Device::is_autodiff);
             return device
                 .map_or(self.clone(), |device| backend::with_autodiff_of(self.tensor(), &device).into());
@@ -195,6 +191,7 @@ impl Array {
                 .map(|gradient| gradient.tensor())
                 .collect()
         };
-        backend::attach(self.tensor(), &tracked, Box::new(backward)).into()
+        let tracked = parents.iter().filter(|parent| backend::is_tracked(parent));
+        backend::attach(self.tensor(), tracked, Box::new(backward)).into()
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::backend::AnyTensor;
 use burn::{Tensor, tensor::AsIndex};
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 /// One run of a formula on tensors of rank `D`. It is one autodiff node for each result.
 ///
@@ -167,7 +167,7 @@ impl<const D: usize> Call<D> {
         let mut results = self.sources(options, formula).into_iter();
         std::array::from_fn(|_| match results.next().expect("the formula has these outputs") {
             Source::Number(number, _) => number.into(),
-            Source::Tensor(tensor) => Tensor::<D>::from_dispatch(tensor).into(),
+            Source::Tensor(tensor) => Tensor::<D>::from_dispatch(Arc::unwrap_or_clone(tensor)).into(),
         })
     }
 
@@ -189,7 +189,7 @@ impl<const D: usize> Call<D> {
     }
 
     pub(crate) fn with_key(mut self, host: u64, device: Option<AnyTensor>) -> Self {
-        self.0.key = Some((host, device));
+        self.0.key = Some((host, device.map(Arc::new)));
         self
     }
 
@@ -207,10 +207,10 @@ impl<const D: usize> Call<D> {
     #[track_caller]
     fn tensors<O: Options, R: Reals>(self, options: O, formula: impl Fn(&[Real], &O) -> R) -> R::Tensors<D> {
         let tensor = |source| match source {
-            Source::Tensor(tensor) => Tensor::from_dispatch(tensor),
+            Source::Tensor(tensor) => Tensor::from_dispatch(Arc::unwrap_or_clone(tensor)),
             Source::Number(..) => unreachable!("a stored result is a tensor"),
         };
-        R::from_tensors(self.sources(options, formula).into_iter().map(tensor).collect())
+        R::from_tensors(self.sources(options, formula).into_iter().map(tensor))
     }
 
     #[track_caller]

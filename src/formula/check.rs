@@ -1,7 +1,7 @@
-//! Checks that a call's operands fit together and within the limits, and says what to do if they do not.
+//! Checks that a call's operands fit together, and says what to do if they do not.
 
 use super::source::{NamedOperand, Source};
-use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
+use crate::backend;
 use burn::{
     backend::TensorMetadata,
     tensor::{AsIndex, DType, Device},
@@ -48,34 +48,6 @@ fn label(inputs: &[NamedOperand], position: usize) -> String {
     }
 }
 
-/// The result's shape, device and dtype, if the inputs fit together and within the limits.
-#[track_caller]
-pub fn call(function: &dyn Display, inputs: &[NamedOperand]) -> (Vec<usize>, Device, DType) {
-    let shape = broadcast(function, inputs);
-    let (device, dtype) = placement(function, inputs);
-    limits(function, &shape, &device, dtype);
-    (shape, device, dtype)
-}
-
-#[track_caller]
-pub fn limits(function: &dyn Display, shape: &[usize], device: &Device, dtype: DType) {
-    let elements = shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size));
-    assert!(shape.len() <= MAX_RANK, "{function}: the rank is {}, and the limit is {MAX_RANK}", shape.len());
-    assert!(
-        elements.is_some_and(|elements| elements <= MAX_ELEMENTS),
-        "{function}: the shape {shape:?} has more than the limit of {MAX_ELEMENTS} elements",
-    );
-    assert!(
-        cfg!(feature = "autodiff") || !device.is_autodiff(),
-        "{function}: {device:?} needs the `autodiff` feature of burn-prob",
-    );
-    // Some devices store a type that they then miscompute.
-    assert!(
-        dtype == DType::F32 || portable::worker(device).supports_dtype(dtype),
-        "{function}: {device:?} does not support {dtype:?}",
-    );
-}
-
 /// The shape that the inputs give together.
 #[track_caller]
 pub fn broadcast(function: &dyn Display, inputs: &[NamedOperand]) -> Vec<usize> {
@@ -106,21 +78,6 @@ pub fn joint_shape<const D: usize>(function: &dyn Display, shapes: &[(&str, [usi
     let inputs = shapes.iter().map(|(name, dims)| NamedOperand { name, source, lost: 0.0, dims });
     let shape = broadcast(function, &Vec::from_iter(inputs));
     std::array::from_fn(|axis| shape[axis])
-}
-
-/// The device and the float type that the inputs share.
-#[track_caller]
-pub fn placement(function: &dyn Display, inputs: &[NamedOperand]) -> (Device, DType) {
-    let given = || {
-        inputs.iter().find_map(|input| match input.source {
-            Source::Number(_, device) => device.clone(),
-            Source::Tensor(_) => None,
-        })
-    };
-    let (device, dtype) = tensors(function, inputs);
-    let device = device.or_else(given).unwrap_or_default();
-    let dtype = dtype.unwrap_or_else(|| device.settings().float_dtype.into());
-    (device, dtype)
 }
 
 /// The device that the tensors share, with autodiff if any has it, and the floats' dtype.

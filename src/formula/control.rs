@@ -33,7 +33,7 @@ pub trait Reals: sealed::Sealed {
     #[doc(hidden)]
     fn from_reals(reals: Vec<Real>) -> Self;
     #[doc(hidden)]
-    fn from_tensors<const D: usize>(tensors: Vec<Tensor<D>>) -> Self::Tensors<D>;
+    fn from_tensors<const D: usize>(tensors: impl Iterator<Item = Tensor<D>>) -> Self::Tensors<D>;
 }
 
 mod sealed {
@@ -53,8 +53,8 @@ impl Reals for Real {
         reals[0]
     }
 
-    fn from_tensors<const D: usize>(mut tensors: Vec<Tensor<D>>) -> Tensor<D> {
-        tensors.remove(0)
+    fn from_tensors<const D: usize>(mut tensors: impl Iterator<Item = Tensor<D>>) -> Tensor<D> {
+        tensors.next().expect("there is a tensor for each output")
     }
 }
 
@@ -70,8 +70,8 @@ impl<const M: usize> Reals for [Real; M] {
         std::array::from_fn(|i| reals[i])
     }
 
-    fn from_tensors<const D: usize>(tensors: Vec<Tensor<D>>) -> [Tensor<D>; M] {
-        tensors.try_into().unwrap_or_else(|_| unreachable!("there is a tensor for each output"))
+    fn from_tensors<const D: usize>(mut tensors: impl Iterator<Item = Tensor<D>>) -> [Tensor<D>; M] {
+        std::array::from_fn(|_| Real::from_tensors(&mut tensors))
     }
 }
 

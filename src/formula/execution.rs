@@ -23,7 +23,7 @@ struct Execution {
     call: Checked,
     /// For each input of the plan's programs, its argument and the axes that it spans.
     bound: Vec<(Argument, u32)>,
-    tensors: Vec<AnyTensor>,
+    tensors: SmallVec<[Arc<AnyTensor>; 8]>,
     /// The number, shape and type of each tracked input, and of each shared value.
     parents: SmallVec<[(usize, Shape, DType); 2]>,
 }
@@ -32,11 +32,12 @@ const UNBOUND: (Argument, u32) = (Argument::Number(0.0), 0);
 
 #[track_caller]
 pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source> {
-    let tracked = given.inputs.iter().enumerate().filter_map(|(at, input)| Some((at, input.tracked()?)));
-    let (mut tracked, parents): (Vec<_>, _) =
+    let tracked =
+        given.inputs.iter().enumerate().filter_map(|(at, input)| Some((at, input.source.tracked()?)));
+    let (mut tracked, parents): (SmallVec<[_; 8]>, _) =
         tracked.map(|(at, x)| (x.clone(), (at, x.shape(), x.dtype()))).unzip();
     let mut execution =
-        Execution { call, bound: vec![UNBOUND; plan.bindings.len()], tensors: Vec::new(), parents };
+        Execution { call, bound: vec![UNBOUND; plan.bindings.len()], tensors: SmallVec::new(), parents };
     execution.bind_inputs(given, &plan);
     execution.run(&plan.forward);
     let mut results = Vec::with_capacity(plan.outputs.len());
@@ -54,15 +55,15 @@ pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source>
             let (kept, plan) = (execution.keeping_for(backward), plan.clone());
             backend::attach(
                 value,
-                &tracked,
+                tracked.iter().map(|parent| &**parent),
                 Box::new(move |upstream| kept.backward(&plan, position, upstream)),
             )
         };
         if let Some(variable) = plan.shared.get(position) {
             execution.parents.push((*variable, value.shape(), value.dtype()));
-            tracked.push(value);
+            tracked.push(Arc::new(value));
         } else {
-            results.push(Source::Tensor(portable::to_device(value, &execution.call.placement.device)));
+            results.push(portable::to_device(value, &execution.call.placement.device).into());
         }
     }
     results
@@ -74,7 +75,7 @@ impl Execution {
             unreachable!("a constant has no gradient")
         };
         let binding = plan.bindings.iter().position(|binding| *binding == Binding::Upstream);
-        self.bound[binding.expect("every output has a backward pass")] = self.add(&Source::Tensor(upstream));
+        self.bound[binding.expect("every output has a backward pass")] = self.add(&upstream.into());
         self.run(backward);
         let pairs = gradients.iter().zip(&self.parents);
         pairs.map(|(binding, (_, shape, _))| backend::reshape(self.tensor(*binding), shape)).collect()
@@ -84,7 +85,7 @@ impl Execution {
         match source {
             Source::Number(number, _) => (Argument::Number(*number), 0),
             Source::Tensor(tensor) => {
-                self.tensors.push(backend::without_autodiff(tensor.clone()));
+                self.tensors.push(tensor.clone());
                 (Argument::Tensor(self.tensors.len() - 1), self.call.span(&tensor.shape()))
             }
         }
@@ -101,8 +102,9 @@ impl Execution {
             "{function}: the formula reads its row, so it needs a `Call` with `along`"
         );
         // The pieces of a key that are on a device are the first tensor.
-        let pieces = given.key.iter().filter_map(|(_, pieces)| pieces.clone());
-        self.tensors.extend(pieces.map(|pieces| portable::to_device(pieces, &self.call.worker)));
+        if let Some((_, Some(pieces))) = &given.key {
+            self.add(&Source::Tensor(pieces.clone()).to_device(&self.call.worker));
+        }
         let (all, mut rests) = (self.call.span(&self.call.shape), None::<(usize, [Source; 2])>);
         let number = |number: usize| (Argument::Number(number as f64), 0);
         for (at, binding) in plan.bindings.iter().enumerate() {
@@ -132,7 +134,11 @@ impl Execution {
 
     fn tensor(&self, binding: usize) -> AnyTensor {
         let Argument::Tensor(tensor) = self.bound[binding].0 else { unreachable!("a pass has written it") };
-        self.tensors[tensor].clone()
+        self.plain(tensor)
+    }
+
+    fn plain(&self, tensor: usize) -> AnyTensor {
+        backend::without_autodiff(AnyTensor::clone(&self.tensors[tensor]))
     }
 
     /// The same, with no tensors but those that `passes` read.
@@ -149,7 +155,7 @@ impl Execution {
                 *argument = UNBOUND.0;
             }
         }
-        let tensors = kept.iter().map(|tensor| self.tensors[*tensor].clone()).collect();
+        let tensors = kept.iter().map(|tensor| Arc::new(self.plain(*tensor))).collect();
         Self { call: self.call.clone(), bound, tensors, parents: self.parents.clone() }
     }
 
@@ -211,6 +217,8 @@ impl Execution {
                 waiting.retain(|(_, own, _)| *own != extent);
             }
         }
-        self.tensors.extend(backend::launch(launches, self.tensors.clone(), &self.call.worker));
+        let tensors = (0..self.tensors.len()).map(|tensor| self.plain(tensor));
+        let written = backend::launch(launches, tensors, &self.call.worker);
+        self.tensors.extend(written.into_iter().map(Arc::new));
     }
 }

@@ -47,7 +47,8 @@ impl NamedOperand<'_> {
                 [rest, whole - rest].map(|part| Source::Number(part, None))
             }
             Source::Tensor(tensor) => {
-                of_tensor(portable::to_device(tensor.clone(), worker), worker, working).map(Source::Tensor)
+                of_tensor(portable::to_device(AnyTensor::clone(tensor), worker), worker, working)
+                    .map(Source::from)
             }
         }
     }

@@ -1,17 +1,19 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
 use super::{
+    Array,
     advice::TakesNumber,
     check_rank,
     source::{DrawParts, NamedOperand, Source},
 };
-use crate::backend;
+use crate::backend::{self, AnyTensor};
 use burn::{
     backend::TensorMetadata,
     module::Param,
     prelude::*,
     tensor::{DType, kind::Basic},
 };
+use num_traits::AsPrimitive;
 use std::{fmt, marker::PhantomData, sync::Arc};
 
 /// What to do about a shape that is too small for a draw.
@@ -24,9 +26,6 @@ pub const WHOLE_SHAPE: &str = "give the whole result's shape, with any new axes 
 /// assert_eq!(Normal::new(3, 0.5f32).mean().into_scalar::<f32>(), 3.0);
 /// ```
 pub trait Number: Copy + sealed::Sealed {
-    #[doc(hidden)]
-    fn to_f64(self) -> f64;
-
     /// The nearest `f64`, and what that leaves out of an integer.
     #[doc(hidden)]
     fn split(self) -> [f64; 2];
@@ -41,12 +40,8 @@ macro_rules! numbers {
     ($($type:ty),*) => {$(
         impl sealed::Sealed for $type {}
         impl Number for $type {
-            fn to_f64(self) -> f64 {
-                num_traits::AsPrimitive::as_(self)
-            }
-
             fn split(self) -> [f64; 2] {
-                let (whole, nearest): (i128, _) = (num_traits::AsPrimitive::as_(self), self.to_f64());
+                let (whole, nearest): (i128, f64) = (self.as_(), self.as_());
                 [nearest, (whole - nearest as i128) as f64]
             }
         }
@@ -62,8 +57,7 @@ pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {
 /// A tensor of rank `D`, or a number.
 ///
 /// Make one with `.into()` from a `Tensor<D>`, a reference to one, a [`Draw`](crate::Draw), a `&Param` or a number.
-/// A number
-/// stays a number until it meets a tensor, whose device and dtype it takes. An `Int` or `Bool`
+/// A number stays a number until it meets a tensor, whose device and dtype it takes. An `Int` or `Bool`
 /// tensor also gives a float operand, and is converted as it is read.
 ///
 /// ```
@@ -112,7 +106,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     fn of_tensor<T: Basic>(tensor: Tensor<D, T>) -> Self {
         let dims = tensor.dims();
-        Self::new(Source::Tensor(tensor.into_dispatch()), dims)
+        Self::new(tensor.into_dispatch().into(), dims)
     }
 
     /// The same operand, with leading axes of size 1 up to rank `E`.
@@ -158,10 +152,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     /// A tensor's device. A number has none until it is given one by [`to_device`](Self::to_device).
     pub fn device(&self) -> Option<Device> {
-        match &self.source {
-            Source::Number(_, device) => device.clone(),
-            Source::Tensor(tensor) => Some(backend::device_of(tensor)),
-        }
+        self.source.device()
     }
 
     /// The same operand, through which no gradient flows.
@@ -180,7 +171,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     pub fn into_tensor(self, device: &Device) -> Tensor<D, K> {
         let tensor = match self.source {
             Source::Number(number, _) => return Tensor::full(self.dims, number, device),
-            Source::Tensor(tensor) => tensor,
+            Source::Tensor(tensor) => Arc::unwrap_or_clone(tensor),
         };
         let (shape, converts) = (tensor.shape(), K::name() == "Float" && !tensor.dtype().is_float());
         let tensor = if converts {
@@ -202,14 +193,14 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     /// As a tensor of this float type, copied only if it is not one already.
     pub(crate) fn cast(&self, device: &Device, dtype: DType) -> Self {
         let tensor = match &self.source {
-            Source::Tensor(tensor) => backend::cast(tensor.clone(), dtype),
+            Source::Tensor(tensor) => backend::cast(AnyTensor::clone(tensor), dtype),
             Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
         };
         // A draw's tensor must be as near to its parts as its type allows.
         let keeps = |own: DType| own == dtype || own == super::working_dtype(dtype);
         let parts =
             self.parts.clone().filter(|_| matches!(&self.source, Source::Tensor(own) if keeps(own.dtype())));
-        Self { parts, ..Self::new(Source::Tensor(tensor), self.dims) }
+        Self { parts, ..Self::new(tensor.into(), self.dims) }
     }
 
     /// A number that gives results of this device and dtype, if it can. A tensor must have them already.
@@ -229,12 +220,8 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
     /// The shape and the values as they are stored, before any broadcast. This waits for the device.
     pub(crate) fn stored(&self, device: &Device, dtype: DType) -> (Vec<usize>, Vec<f64>) {
-        let Source::Tensor(tensor) = self.cast(device, dtype).source else {
-            unreachable!("a cast gives a tensor")
-        };
-        let shape = tensor.shape();
-        let flat = Tensor::<1>::from_dispatch(backend::reshape(tensor, &[shape.num_elements()]));
-        (shape.to_vec(), flat.into_data().iter::<f64>().collect())
+        let stored = Array::from(self.cast(device, dtype).source.tensor().expect("a cast gives one").clone());
+        (stored.dims().into(), stored.read())
     }
 
     /// The same number or tensor, which the caller knows to be of kind `T`.
@@ -258,11 +245,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
 
 impl<const D: usize, K: Basic> fmt::Debug for Operand<D, K> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match &self.source {
-            Source::Number(number, _) if self.dims == [1; D] => write!(formatter, "{number:?}"),
-            Source::Number(number, _) => write!(formatter, "{number:?} in shape {:?}", self.dims),
-            Source::Tensor(tensor) => write!(formatter, "Tensor({:?}, {:?})", self.dims, tensor.dtype()),
-        }
+        self.source.describe(&self.dims, formatter)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The way in and out of an operation that takes several calls.
 
 use super::{Array, NamedOperand, Operand, check, operand::padded};
-use crate::backend::{self, portable};
+use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
 use burn::{prelude::*, tensor::DType};
 use std::fmt::Display;
 
@@ -19,21 +19,57 @@ pub struct Placement {
 }
 
 impl Placement {
-    /// Checks that the inputs share a device and a dtype, and that each is within the limits.
+    /// The device and the float type that the inputs share.
+    #[track_caller]
+    pub fn shared(function: &dyn Display, inputs: &[NamedOperand]) -> Self {
+        let given = || inputs.iter().find_map(|input| input.source.device());
+        let (device, dtype) = check::tensors(function, inputs);
+        let device = device.or_else(given).unwrap_or_default();
+        let dtype = dtype.unwrap_or_else(|| device.settings().float_dtype.into());
+        Self { device, dtype }
+    }
+
+    /// It also checks that each is within the limits.
     #[track_caller]
     pub fn of(function: &dyn Display, inputs: &[NamedOperand]) -> Self {
-        let (device, dtype) = check::placement(function, inputs);
-        let placement = Self { device, dtype };
+        let placement = Self::shared(function, inputs);
         for input in inputs {
             placement.check(function, input.dims);
         }
         placement
     }
 
+    /// With the shape that the inputs give together, which must be within the limits.
+    #[track_caller]
+    pub fn of_call(function: &dyn Display, inputs: &[NamedOperand]) -> (Vec<usize>, Self) {
+        let (shape, placement) = (check::broadcast(function, inputs), Self::shared(function, inputs));
+        placement.check(function, &shape);
+        (shape, placement)
+    }
+
     /// Panics if a tensor of this shape would be past a limit.
     #[track_caller]
-    pub fn check(&self, function: &dyn Display, dims: &[usize]) {
-        check::limits(function, dims, &self.device, self.dtype);
+    pub fn check(&self, function: &dyn Display, shape: &[usize]) {
+        let Self { device, dtype } = self;
+        let elements = shape.iter().try_fold(1usize, |count, size| count.checked_mul(*size));
+        assert!(
+            shape.len() <= MAX_RANK,
+            "{function}: the rank is {}, and the limit is {MAX_RANK}",
+            shape.len()
+        );
+        assert!(
+            elements.is_some_and(|elements| elements <= MAX_ELEMENTS),
+            "{function}: the shape {shape:?} has more than the limit of {MAX_ELEMENTS} elements",
+        );
+        assert!(
+            cfg!(feature = "autodiff") || !device.is_autodiff(),
+            "{function}: {device:?} needs the `autodiff` feature of burn-prob",
+        );
+        // Some devices store a type that they then miscompute.
+        assert!(
+            *dtype == DType::F32 || self.worker().supports_dtype(*dtype),
+            "{function}: {device:?} does not support {dtype:?}",
+        );
     }
 
     /// Where the same arguments are once they have been moved. They keep their autodiff settings.

@@ -6,7 +6,7 @@ use std::ops;
 
 impl<N: Number> From<N> for Real {
     fn from(number: N) -> Self {
-        Self::plain(trace::float(number.to_f64()))
+        Self::plain(trace::float(number.split()[0]))
     }
 }
 

@@ -1,16 +1,23 @@
 //! What an operand holds.
 
-use crate::backend::{self, AnyTensor, portable};
-use burn::tensor::Device;
-use std::sync::Arc;
+use crate::backend::{self, AnyDevice, AnyTensor, portable};
+use burn::{backend::TensorMetadata, tensor::Device};
+use std::{fmt, sync::Arc};
 
+/// Every call moves and clones several of these. So it holds neither a tensor, which is hundreds of bytes, nor a `Device`,
+/// whose alignment takes the allocator's slow path.
 #[derive(Clone)]
-#[allow(clippy::large_enum_variant, reason = "a box would cost every call an allocation for each tensor")]
 pub enum Source {
     /// The device is where it becomes a tensor, if it meets none.
-    Number(f64, Option<Device>),
+    Number(f64, Option<AnyDevice>),
     /// It may have fewer axes than its operand, or sizes of 1 in place of larger ones.
-    Tensor(AnyTensor),
+    Tensor(Arc<AnyTensor>),
+}
+
+impl From<AnyTensor> for Source {
+    fn from(tensor: AnyTensor) -> Self {
+        Self::Tensor(Arc::new(tensor))
+    }
 }
 
 impl Source {
@@ -18,17 +25,34 @@ impl Source {
         if let Self::Tensor(tensor) = self { Some(tensor) } else { None }
     }
 
-    pub fn detach(&self) -> Self {
+    pub fn tracked(&self) -> Option<&Arc<AnyTensor>> {
+        if let Self::Tensor(tensor) = self { backend::is_tracked(tensor).then_some(tensor) } else { None }
+    }
+
+    pub fn device(&self) -> Option<Device> {
         match self {
-            Self::Number(..) => self.clone(),
-            Self::Tensor(tensor) => Self::Tensor(backend::detach(tensor.clone())),
+            Self::Number(_, device) => device.clone().map(Device::new),
+            Self::Tensor(tensor) => Some(backend::device_of(tensor)),
         }
+    }
+
+    pub fn detach(&self) -> Self {
+        self.tracked().map_or_else(|| self.clone(), |tensor| backend::detach(AnyTensor::clone(tensor)).into())
     }
 
     pub fn to_device(&self, device: &Device) -> Self {
         match self {
-            Self::Number(number, _) => Self::Number(*number, Some(device.clone())),
-            Self::Tensor(tensor) => Self::Tensor(portable::to_device(tensor.clone(), device)),
+            Self::Number(number, _) => Self::Number(*number, Some(device.as_dispatch().clone())),
+            Self::Tensor(tensor) => portable::to_device(AnyTensor::clone(tensor), device).into(),
+        }
+    }
+
+    /// Its tensor's type and `dims`, or its number.
+    pub fn describe(&self, dims: &[usize], formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Number(number, _) if dims.iter().all(|size| *size == 1) => write!(formatter, "{number:?}"),
+            Self::Number(number, _) => write!(formatter, "{number:?} in shape {dims:?}"),
+            Self::Tensor(tensor) => write!(formatter, "Tensor({dims:?}, {:?})", tensor.dtype()),
         }
     }
 }

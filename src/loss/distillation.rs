@@ -2,8 +2,9 @@
 
 use super::reduction::reduce;
 use crate::{
-    divergence::{Pair, WeightRows},
+    divergence::Pair,
     formula::{Domain, Operand},
+    special::WeightForm,
 };
 use burn::{nn::loss::Reduction, prelude::*};
 
@@ -158,7 +159,8 @@ impl DistillationLoss {
         // Labels of shape [batch, 1] would otherwise pass for a uniform teacher.
         let [own, other] = [&student, &teacher].map(|logits| logits.dims()[D - 1]);
         assert!(own == other, "{function}: `student` has {own} classes, but `teacher` has {other}");
-        let mut sides = [("teacher", WeightRows::Logits(teacher)), ("student", WeightRows::Logits(student))];
+        let mut sides =
+            [("teacher", (WeightForm::Logits, teacher)), ("student", (WeightForm::Logits, student))];
         sides.rotate_left(usize::from(self.divergence == DistillationDivergence::ReverseKl));
         let (pair, unit) = (Pair::named(function, sides, -1, self.temperature), self.temperature.powi(-2));
         match self.divergence {

@@ -1,7 +1,7 @@
 //! Draws of vectors and matrices, whose entries are made and read together with the logarithms of their sizes.
 
 use super::Unrounded;
-use crate::formula::{self, Call, Operand, PARTS, PartsOf, Real, check, working_dtype};
+use crate::formula::{self, Call, Operand, PARTS, PartsOf, Placement, Real, working_dtype};
 use burn::Tensor;
 
 const NAME: &str = "Draw";
@@ -73,7 +73,7 @@ impl<const D: usize> Operand<D> {
 
     /// A draw in the working type, if it knows more than half precision holds.
     pub(crate) fn widened(&self) -> Self {
-        let dtype = check::placement(&NAME, &[self.named("")]).1;
+        let dtype = Placement::shared(&NAME, &[self.named("")]).dtype;
         match (dtype != working_dtype(dtype)).then(|| self.logs(PartsOf::Entries)).flatten() {
             Some([values, _]) => self.stored_as(values),
             None => self.clone(),

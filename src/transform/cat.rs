@@ -4,7 +4,7 @@ use super::{
     Applied, Monotone, Parts, Request, Support, Transform,
     layout::stretch,
     log_det::{Event, add},
-    parameter::{placed, placement},
+    parameter::{placed, placement, placement_of},
     parts::from_parts,
     traits::unknown_image,
 };
@@ -144,7 +144,7 @@ impl<T: Transform> Cat<T> {
             return first.clone();
         }
         let tensors = placement(pieces.iter().map(|(piece, _)| piece)).or_else(|| self.placement());
-        let tensors = tensors.unwrap_or_else(|| check::placement(&self.name, &[first.named("")]));
+        let tensors = tensors.unwrap_or_else(|| placement_of(first));
         let (axis, (device, dtype)) = (self.axis::<E>(), &tensors);
         let common = self.common(pieces.iter().map(|(piece, _)| piece.dims()));
         let full = |(piece, length): &(Operand<E>, usize)| {

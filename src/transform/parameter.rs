@@ -2,7 +2,7 @@
 
 use crate::{
     backend::MAX_RANK,
-    formula::{Array, Operand, Real, check},
+    formula::{Array, Operand, Placement, Real},
 };
 use burn::{prelude::*, tensor::DType};
 use std::fmt;
@@ -78,8 +78,13 @@ impl fmt::Debug for Parameter {
 pub fn placement<'a, const D: usize>(
     operands: impl IntoIterator<Item = &'a Operand<D>>,
 ) -> Option<(Device, DType)> {
-    let tensor = operands.into_iter().find(|operand| operand.number().is_none())?;
-    Some(check::placement(&"transform", &[tensor.named("")]))
+    operands.into_iter().find(|operand| operand.number().is_none()).map(placement_of)
+}
+
+/// Those that it would give a result by itself.
+pub fn placement_of<const D: usize>(operand: &Operand<D>) -> (Device, DType) {
+    let Placement { device, dtype } = Placement::shared(&"transform", &[operand.named("")]);
+    (device, dtype)
 }
 
 /// A tensor is brought to this device and dtype, and a number stays as it is.

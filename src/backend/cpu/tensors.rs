@@ -12,20 +12,22 @@ pub trait Lend: TensorMetadata {
 
 pub fn launch<B: Backend<FloatTensorPrimitive: Lend>>(
     passes: &[Launch],
-    mut tensors: Vec<FloatTensor<B>>,
+    tensors: impl Iterator<Item = FloatTensor<B>>,
     device: &B::Device,
 ) -> Vec<FloatTensor<B>> {
-    let given = tensors.len();
+    let mut given = SmallVec::<[_; 4]>::new();
+    given.extend(tensors);
+    let mut written = Vec::with_capacity(passes.iter().map(|launch| launch.outputs.len()).sum());
     for launch in passes {
         if launch.elements() == 0 {
-            tensors.extend(launch.of_nothing::<B>(device));
+            written.extend(launch.of_nothing::<B>(device));
         } else {
-            let outputs = run(launch, &tensors.iter().map(Lend::view).collect::<SmallVec<[_; 8]>>());
-            tensors.extend(outputs.into_iter().map(|data| B::float_from_data(data, device)));
+            let outputs =
+                run(launch, &given.iter().chain(&written).map(Lend::view).collect::<SmallVec<[_; 8]>>());
+            written.extend(outputs.into_iter().map(|data| B::float_from_data(data, device)));
         }
     }
-    tensors.drain(..given);
-    tensors
+    written
 }
 
 #[cfg(feature = "flex")]

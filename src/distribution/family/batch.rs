@@ -116,15 +116,14 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     }
 
     pub fn device(&self) -> Device {
-        check::placement(&F::NAME, &self.named()).0
+        Placement::shared(&F::NAME, &self.named()).device
     }
 
     /// Where the results of a method belong, which may take a value.
     #[track_caller]
     pub(crate) fn placement(&self, method: &'static str, value: Option<NamedOperand>) -> Placement {
         let inputs = Vec::from_iter(self.named().into_iter().chain(value));
-        let (device, dtype) = check::placement(&Method(F::NAME, method), &inputs);
-        Placement { device, dtype }
+        Placement::shared(&Method(F::NAME, method), &inputs)
     }
 
     /// The parameters, ready for a method that takes several calls.

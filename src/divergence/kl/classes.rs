@@ -12,7 +12,7 @@ use crate::{
         classes::{Total, weight_form},
         family::{Declared, ending},
     },
-    divergence::weights::{Pair, WeightRows},
+    divergence::weights::Pair,
     formula::{Array, Call, Operand, row},
     special::{WeightForm, Weights},
 };
@@ -35,8 +35,7 @@ pub fn of_weights<const D: usize, const E: usize>(
     p: &impl Declared<D, 1>,
     q: &impl Declared<E, 1>,
 ) -> Tensor<D> {
-    let [own, other] = weights(p, q).map(|(form, entries)| WeightRows::new(form, entries));
-    widened(Pair::new(NAME, own, other, -1).kl(1.0), p.batch().events(), q.batch().events())
+    widened(Pair::new(NAME, weights(p, q), -1).kl(1.0), p.batch().events(), q.batch().events())
 }
 
 /// The slope of the cross-entropy H in a probability is −ln q − H.

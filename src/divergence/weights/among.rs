@@ -9,6 +9,7 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope, is_normal},
+    pair::check_entries,
     rescale::Rescale,
     series::deviance,
 };
@@ -78,7 +79,7 @@ fn divergence<const D: usize>(
     options: RowOptions,
 ) -> Tensor<D> {
     let unit = options.unit(function);
-    let (_, rows) = options.side(rows).checked(function, "rows");
+    check_entries(function, "rows", options.form(), &rows);
     Domain::Positive.check(function, "weights", weights.number());
     let rank = D as isize;
     assert!((-rank..rank).contains(&among), "{function}: `among` is {among}, but the rank is {D}");
@@ -87,8 +88,8 @@ fn divergence<const D: usize>(
     assert!(members != classes, "{function}: `among` and `dim` are both axis {members}");
     assert!(shape[classes] == 1, "{function}: `weights` must have size 1 along `dim`, found shape {shape:?}");
     let inputs = [rows.named("rows"), weights.named("weights")];
-    let (shape, device, dtype) = check::call(&function, &inputs);
-    let (placement, count) = (Placement { device, dtype }, shape[members]);
+    let (shape, placement) = Placement::of_call(&function, &inputs);
+    let count = shape[members];
     let [rows, weights] = [&rows, &weights].map(|x| placement.for_integers(&inputs).enter_operand(x));
     let weights = weights.expand(std::array::from_fn::<_, D, _>(|axis| {
         if axis == members { count } else { weights.dims()[axis] }
@@ -138,7 +139,7 @@ fn from_the_mixture<const D: usize>(
     let reference = among()
         .inputs([rows.detach()])
         .reduce(|[share, x]| row::max(share.equal(0.0).select(f64::NEG_INFINITY, x)));
-    let pair = |rows| Pair::new(function, options.side(rows), options.side(&reference), dim);
+    let pair = |rows| Pair::of(function, options.form(), [rows, (&reference).into()], dim);
     let Pair { call, forms } = pair(rows.detach());
     let parts = call.map_with(forms, |[p, q, inverse_temperature], forms| {
         let entry = Entry::new(*forms, [p, q], inverse_temperature);

@@ -1,11 +1,12 @@
 //! The Hellinger and total variation distances.
 
 use super::{
-    Pair, WeightRows,
+    Pair,
     entry::{Entry, Share, Slope},
     rescale::Rescale,
 };
 use crate::formula::{Operand, Real, row};
+use crate::special::WeightForm;
 use burn::{Tensor, tensor::AsIndex};
 
 /// √(½ Σ (√p − √q)²) along `dim`, which keeps size 1.
@@ -28,8 +29,7 @@ pub fn hellinger_distance<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    Pair::new("hellinger_distance", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
-        .hellinger()
+    Pair::of("hellinger_distance", WeightForm::Probs, [p.into(), q.into()], dim).hellinger()
 }
 
 /// [`hellinger_distance`] between the softmax of `p` and that of `q`. Rows are read as in
@@ -47,8 +47,7 @@ pub fn hellinger_distance_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
-    Pair::new("hellinger_distance_from_logits", p, q, dim.as_index()).hellinger()
+    Pair::of("hellinger_distance_from_logits", WeightForm::Logits, [p.into(), q.into()], dim).hellinger()
 }
 
 /// ½ Σ |p − q| along `dim`, which keeps size 1.
@@ -71,8 +70,7 @@ pub fn total_variation<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    Pair::new("total_variation", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index())
-        .variation()
+    Pair::of("total_variation", WeightForm::Probs, [p.into(), q.into()], dim).variation()
 }
 
 /// [`total_variation`] between the softmax of `p` and that of `q`. Rows are read as in
@@ -89,8 +87,7 @@ pub fn total_variation_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
-    Pair::new("total_variation_from_logits", p, q, dim.as_index()).variation()
+    Pair::of("total_variation_from_logits", WeightForm::Logits, [p.into(), q.into()], dim).variation()
 }
 
 impl<const D: usize> Pair<D> {

@@ -1,6 +1,6 @@
 //! The entropy of a row, which is that of a categorical distribution.
 
-use super::{RowOptions, rescale::Rescale};
+use super::{RowOptions, pair::check_entries, rescale::Rescale};
 use crate::{
     formula::{Call, Operand, check},
     special::{WeightForm, Weights},
@@ -65,7 +65,8 @@ fn of_rows<const D: usize>(
     dim: isize,
     options: RowOptions,
 ) -> Tensor<D> {
-    let (unit, (form, p)) = (options.unit(function), options.side(p).checked(function, "p"));
+    let (unit, form) = (options.unit(function), options.form());
+    check_entries(function, "p", form, &p);
     let bound = (p.dims()[check::axis(&function, dim, D)] as f64).ln();
     let call = Call::new(function).input("p", p).inputs([bound, unit]).along([dim]).for_integers();
     call.reduce_with(form, |[p, bound, unit], &form| {

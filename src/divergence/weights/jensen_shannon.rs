@@ -1,12 +1,13 @@
 //! The Jensen–Shannon divergence between two rows.
 
 use super::{
-    JsOptions, Pair, WeightRows,
+    JsOptions, Pair,
     entry::{Entry, Slope},
     rescale::Rescale,
     series::{self, deviance, is_small},
 };
 use crate::formula::{Domain, Operand, Real, branch, row, when};
+use crate::special::WeightForm;
 use burn::{Tensor, tensor::AsIndex};
 
 /// ½ KL(p ‖ m) + ½ KL(q ‖ m) with m = (p + q)/2, in nats, along `dim`, which keeps size 1.
@@ -31,8 +32,7 @@ pub fn js_divergence<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (WeightRows::Probs(p.into()), WeightRows::Probs(q.into()));
-    Pair::new("js_divergence", p, q, dim.as_index()).js(0.5, 1.0, false)
+    Pair::of("js_divergence", WeightForm::Probs, [p.into(), q.into()], dim).js(0.5, 1.0, false)
 }
 
 /// [`js_divergence`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -52,8 +52,7 @@ pub fn js_divergence_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
-    Pair::new("js_divergence_from_logits", p, q, dim.as_index()).js(0.5, 1.0, false)
+    Pair::of("js_divergence_from_logits", WeightForm::Logits, [p.into(), q.into()], dim).js(0.5, 1.0, false)
 }
 
 /// w KL(p ‖ m) + (1 − w) KL(q ‖ m) with m = w p + (1 − w) q, from probabilities or logits, in any base.
@@ -144,7 +143,7 @@ fn with_options<const D: usize>(
 ) -> Tensor<D> {
     Domain::Probability.check(function, "weight", Some(options.weight));
     let (rows, unit) = (options.rows(), options.rows().unit(function));
-    Pair::new(function, rows.side(p), rows.side(q), dim).js(options.weight, unit, root)
+    Pair::of(function, rows.form(), [p, q], dim).js(options.weight, unit, root)
 }
 
 impl<const D: usize> Pair<D> {

@@ -28,4 +28,4 @@ pub use options::{JsOptions, RowOptions};
 pub use relative_entropy::{kl, kl_from_logits, kl_with};
 pub use renyi::{renyi_divergence, renyi_divergence_from_logits, renyi_divergence_with};
 
-pub(crate) use pair::{Pair, WeightRows};
+pub(crate) use pair::Pair;

@@ -1,7 +1,6 @@
 //! The options of the `_with` functions.
 
-use super::WeightRows;
-use crate::formula::Operand;
+use crate::special::WeightForm;
 use std::f64::consts::E;
 
 /// How rows are given, and the unit of the result. By default they are probabilities, and it is in nats.
@@ -49,8 +48,8 @@ impl RowOptions {
         Self { base, ..self }
     }
 
-    pub(super) fn side<const D: usize>(self, entries: impl Into<Operand<D>>) -> WeightRows<D> {
-        if self.logits { WeightRows::Logits(entries.into()) } else { WeightRows::Probs(entries.into()) }
+    pub(super) fn form(self) -> WeightForm {
+        if self.logits { WeightForm::Logits } else { WeightForm::Probs }
     }
 
     /// The nats in one unit of the result.

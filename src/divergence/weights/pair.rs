@@ -11,33 +11,21 @@ use crate::{
     formula::{Call, Domain, Operand, Options, Real},
     special::WeightForm,
 };
-use burn::Tensor;
+use burn::{Tensor, tensor::AsIndex};
 
-/// One argument of a divergence. Its rows need not be normalized.
-#[derive(Clone)]
-pub enum WeightRows<const D: usize> {
-    Probs(Operand<D>),
-    Logits(Operand<D>),
+/// Panics for a plain number that makes no distribution.
+#[track_caller]
+pub(super) fn check_entries<const D: usize>(
+    function: &str,
+    name: &str,
+    form: WeightForm,
+    entries: &Operand<D>,
+) {
+    let domain = if form == WeightForm::Logits { Domain::Finite } else { Domain::Positive };
+    domain.check(function, name, entries.number());
 }
 
-impl<const D: usize> WeightRows<D> {
-    pub fn new(form: impl Into<WeightForm>, entries: Operand<D>) -> Self {
-        if form.into() == WeightForm::Logits { Self::Logits(entries) } else { Self::Probs(entries) }
-    }
-
-    /// Panics for a plain number that makes no distribution.
-    #[track_caller]
-    pub(super) fn checked(self, function: &str, name: &str) -> (WeightForm, Operand<D>) {
-        let (form, domain, entries) = match self {
-            Self::Probs(entries) => (WeightForm::Probs, Domain::Positive, entries),
-            Self::Logits(entries) => (WeightForm::Logits, Domain::Finite, entries),
-        };
-        domain.check(function, name, entries.number());
-        (form, entries)
-    }
-}
-
-/// A call whose first inputs make an [`Entry`].
+/// A call whose first inputs make an [`Entry`]. Their rows need not be normalized.
 pub struct Pair<const D: usize> {
     pub(super) call: Call<D>,
     pub(super) forms: PairForms,
@@ -45,20 +33,32 @@ pub struct Pair<const D: usize> {
 
 impl<const D: usize> Pair<D> {
     #[track_caller]
-    pub fn new(function: &'static str, p: WeightRows<D>, q: WeightRows<D>, dim: isize) -> Self {
+    pub fn new(function: &'static str, [p, q]: [(WeightForm, Operand<D>); 2], dim: isize) -> Self {
         Self::named(function, [("p", p), ("q", q)], dim, 1.0)
+    }
+
+    /// Between rows of one form.
+    #[track_caller]
+    pub(super) fn of(
+        function: &'static str,
+        form: WeightForm,
+        rows: [Operand<D>; 2],
+        dim: impl AsIndex,
+    ) -> Self {
+        Self::new(function, rows.map(|entries| (form, entries)), dim.as_index())
     }
 
     /// Logits are divided by `temperature`, which is 1 unless both sides are logits.
     #[track_caller]
     pub fn named(
         function: &'static str,
-        sides: [(&'static str, WeightRows<D>); 2],
+        sides: [(&'static str, (WeightForm, Operand<D>)); 2],
         dim: isize,
         temperature: f64,
     ) -> Self {
-        let [(p_name, p), (q_name, q)] = sides;
-        let ((p_form, p), (q_form, q)) = (p.checked(function, p_name), q.checked(function, q_name));
+        let [(p_name, (p_form, p)), (q_name, (q_form, q))] = sides;
+        check_entries(function, p_name, p_form, &p);
+        check_entries(function, q_name, q_form, &q);
         let call = Call::new(function).input(p_name, p).input(q_name, q).along([dim]).for_integers();
         Self {
             call: call.inputs([temperature.recip()]),

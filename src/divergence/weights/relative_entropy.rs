@@ -1,12 +1,13 @@
 //! The Kullback–Leibler divergence, as Σ (p ln(p/q) − p + q).
 
 use super::{
-    Pair, RowOptions, WeightRows,
+    Pair, RowOptions,
     entry::{Entry, Slope},
     rescale::Rescale,
     series::deviance,
 };
 use crate::formula::{Operand, Real, row};
+use crate::special::WeightForm;
 use burn::{Tensor, tensor::AsIndex};
 
 /// KL(p ‖ q) = Σ p ln(p/q), in nats, along `dim`, which keeps size 1.
@@ -32,7 +33,7 @@ pub fn kl<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    Pair::new("kl", WeightRows::Probs(p.into()), WeightRows::Probs(q.into()), dim.as_index()).kl(1.0)
+    Pair::of("kl", WeightForm::Probs, [p.into(), q.into()], dim).kl(1.0)
 }
 
 /// [`kl()`] between the softmax of `p` and that of `q`. Log-probabilities are logits too.
@@ -52,8 +53,7 @@ pub fn kl_from_logits<const D: usize>(
     q: impl Into<Operand<D>>,
     dim: impl AsIndex,
 ) -> Tensor<D> {
-    let (p, q) = (WeightRows::Logits(p.into()), WeightRows::Logits(q.into()));
-    Pair::new("kl_from_logits", p, q, dim.as_index()).kl(1.0)
+    Pair::of("kl_from_logits", WeightForm::Logits, [p.into(), q.into()], dim).kl(1.0)
 }
 
 /// [`kl()`] or [`kl_from_logits`], in any base.
@@ -74,7 +74,7 @@ pub fn kl_with<const D: usize>(
     options: RowOptions,
 ) -> Tensor<D> {
     let unit = options.unit("kl_with");
-    Pair::new("kl_with", options.side(p), options.side(q), dim.as_index()).kl(unit)
+    Pair::of("kl_with", options.form(), [p.into(), q.into()], dim).kl(unit)
 }
 
 impl<const D: usize> Pair<D> {

@@ -92,7 +92,7 @@ fn of_rows<const D: usize>(
 ) -> Tensor<D> {
     Domain::UpToInfinity.check(function, "order", Some(order));
     let (unit, swapped) = (options.unit(function), order < 0.5);
-    let mut sides = [("p", options.side(p)), ("q", options.side(q))];
+    let mut sides = [("p", (options.form(), p)), ("q", (options.form(), q))];
     sides.rotate_left(usize::from(swapped));
     let pair = Pair::named(function, sides, dim, 1.0);
     if order == 1.0 {

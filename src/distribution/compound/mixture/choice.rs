@@ -3,7 +3,7 @@
 use super::MixtureSameFamily;
 use crate::{
     distribution::{Distribution, compound::is_float},
-    formula::{Call, Operand, check, row, working_dtype},
+    formula::{Call, Operand, Placement, row, working_dtype},
     random::{Key, Stream},
 };
 use burn::{
@@ -43,7 +43,7 @@ impl<P> MixtureSameFamily<P> {
                 .with_kind();
         }
         // Scores in half precision would often tie.
-        let (device, dtype) = check::placement(&METHOD, &[ln_weights.named("weights")]);
+        let Placement { device, dtype } = Placement::shared(&METHOD, &[ln_weights.named("weights")]);
         let each = ln_weights.cast(&device, working_dtype(dtype)).expand(choices);
         let chosen = Call::new(METHOD).input("weights", each).along([axis]).key(key).reduce(|[ln_weight]| {
             let score = ln_weight - Stream::current().uniform().exponential().ln();
