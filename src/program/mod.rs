@@ -75,6 +75,11 @@ pub struct Table {
 }
 
 impl Table {
+    /// A series, of which `f32` needs only the first `terms`.
+    pub const fn truncated(terms: usize, double: &'static [f64]) -> Self {
+        Self { single: double.split_at(terms).0, double }
+    }
+
     pub fn of(&self, precision: Precision) -> &'static [f64] {
         precision.pick(self.single, self.double)
     }

@@ -4,7 +4,7 @@ from typing import Any
 
 import mpmath as mp
 
-from .rust import constant, fitted
+from .rust import fitted, series
 
 I_FAR = 8
 
@@ -27,10 +27,6 @@ def k_term(order: int, k: int) -> Any:
     return (
         (-1) ** order * i_term(order, k) * (mp.log(2) + (mp.digamma(k + 1) + mp.digamma(k + order + 1)) / 2)
     )
-
-
-def series(name: str, doc: str, terms: list[Any], single: int) -> str:
-    return constant(name, doc, terms[:single], terms)
 
 
 def of_order(order: int) -> list[str]:

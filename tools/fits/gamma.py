@@ -4,7 +4,7 @@ from typing import Any
 
 import mpmath as mp
 
-from .rust import constant, fitted, wide
+from .rust import fitted, series, wide
 
 HALF = mp.mpf(1) / 2
 
@@ -76,5 +76,5 @@ def items() -> list[str]:
         ),
         *remainders,
         fitted("SINC", "sin(πr)/(πr) in r², for |r| ≤ 1/2.", lambda s: mp.sincpi(mp.sqrt(s)), 0, 0.25),
-        constant("BERNOULLI", "B₂ⱼ/(2j)!, from j = 1.", bernoulli[:5], bernoulli),
+        series("BERNOULLI", "B₂ⱼ/(2j)!, from j = 1.", bernoulli, 5),
     ]

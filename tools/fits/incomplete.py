@@ -8,7 +8,7 @@ import mpmath as mp
 import exact
 
 from .fitting import fit_surface
-from .rust import EPSILONS, constant, literals
+from .rust import EPSILONS, literals, series
 
 Polynomial = list[Fraction]
 
@@ -93,7 +93,7 @@ def draw_slope_series(eps: Any, least: int) -> str:
 def items() -> list[str]:
     series = ", ".join(map(draw_slope_series, EPSILONS, (5, 10)))
     return [
-        constant("TEMME", "Taylor series of η/μ in η, where η²/2 = μ − ln(1 + μ).", temme(16), temme(32)),
+        series("TEMME", "Taylor series of η/μ in η, where η²/2 = μ − ln(1 + μ).", temme(32), 16),
         beta_temme(21),
         draw_slope(),
         "/// (a/x) ∂x/∂a for |ln(x/a)| ≤ 1, from a = 5 in `f32` and from a = 10 in `f64`: for each power of\n"

@@ -17,6 +17,10 @@ def table(single: list[Any], double: list[Any]) -> str:
     return f"Table {{ single: {literals(single)}, double: {literals(double)} }}"
 
 
+def series(name: str, doc: str, terms: list[Any], single: int) -> str:
+    return f"/// {doc}\npub const {name}: Table = Table::truncated({single}, {literals(terms)});\n"
+
+
 def constant(name: str, doc: str, single: list[Any], double: list[Any]) -> str:
     return f"/// {doc}\npub const {name}: Table = {table(single, double)};\n"
 

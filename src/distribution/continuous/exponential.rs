@@ -1,5 +1,5 @@
 use crate::{
-    distribution::{Query, family::family},
+    distribution::family::family,
     formula::{Real, branch, detached, epsilon},
     random::Stream,
     special::{Tail, WithLog},
@@ -23,6 +23,7 @@ family! {
         rate: Positive,
     );
     support = Support::Positive;
+    bounded = true;
 }
 
 impl ExponentialFormulas {
@@ -31,11 +32,6 @@ impl ExponentialFormulas {
         value
             .with_partial(x, |_| -rate)
             .with_partial(rate, |rate| -WithLog::product(rate, x).minus(1.0.into()) / rate)
-    }
-
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<1>, _: [Real; 1]) -> Real {
-        query.rounded()
     }
 
     fn draw(self, stream: Stream, [rate]: [Real; 1]) -> [Real; 2] {

@@ -3,7 +3,7 @@ use super::{
     sides::Smaller,
 };
 use crate::{
-    distribution::{Query, family::family},
+    distribution::family::family,
     formula::{Real, branch, epsilon},
     random,
     special::{LN_SQRT_TAU, Tail, Wide},
@@ -30,16 +30,12 @@ family! {
         scale: Positive,
     );
     support = Support::Positive;
+    bounded = true;
 }
 
 const MEDIAN: f64 = 0.6745;
 
-impl HalfNormalFormulas {
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<1>, _: [Real; 1]) -> Real {
-        query.rounded()
-    }
-}
+impl HalfNormalFormulas {}
 
 impl LocationScale<1> for HalfNormalFormulas {
     const ENTROPY: f64 = Self::LN_NORMALIZER + 0.5;

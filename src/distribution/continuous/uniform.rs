@@ -1,6 +1,6 @@
 use super::sides::{Smaller, folded};
 use crate::{
-    distribution::{Query, family::family},
+    distribution::family::family,
     formula::Real,
     random::{self, Drawn, Stream, Unrounded},
     special::{Tail, WithLog},
@@ -29,6 +29,7 @@ family! {
     );
     support = |[low, high]| Support::Interval(low, high);
     ordered = low < high;
+    bounded = true;
 }
 
 /// The width is `length`/`shrink`, where `shrink` is 1 unless the width overflows.
@@ -58,11 +59,6 @@ impl UniformFormulas {
     fn log_prob(self, x: Real, ends @ [low, high]: [Real; 2]) -> Real {
         (x.difference(low).less(0.0) | high.difference(x).less(0.0))
             .select(f64::NEG_INFINITY, -self.entropy(ends))
-    }
-
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.rounded()
     }
 
     fn draw(self, stream: Stream, ends @ [low, high]: [Real; 2]) -> Drawn {

@@ -3,7 +3,7 @@ use super::{
     sides::{Smaller, folded},
 };
 use crate::{
-    distribution::{Query, family::family},
+    distribution::family::family,
     formula::{Real, detached},
     random::Stream,
     special::{Phase, Tail},
@@ -37,6 +37,7 @@ family! {
         concentration: BelowOne,
     );
     support = Support::Interval((-PI).into(), PI.into());
+    bounded = true;
 }
 
 /// An angle θ from the mode is the point ((1 − ρ) cos(θ/2), (1 + ρ) sin(θ/2)) of an ellipse. The
@@ -88,11 +89,6 @@ impl WrappedCauchyFormulas {
             }
         });
         x.is_finite().select(inside, f64::NEG_INFINITY)
-    }
-
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.rounded()
     }
 
     fn draw(self, stream: Stream, [loc, rho]: [Real; 2]) -> [Real; 2] {

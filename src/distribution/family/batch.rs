@@ -231,7 +231,7 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
     /// Without an `at_draw` of its own, a density may be steep at an end of its support, where floats fail.
     pub fn reads_unrounded(&self, support: Support<D>) -> bool {
         let has_location = self.family.parameters().iter().any(|(_, domain)| *domain == Domain::Location);
-        F::WRITES_AT_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
+        F::SCORES_ANY_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
     }
 
     /// The shape of a result at this value.

@@ -125,6 +125,7 @@
 /// | Line | Meaning |
 /// | --- | --- |
 /// | `ordered = low < high;` | The second of these parameters must be the greater. |
+/// | `bounded = true;` | The density is bounded, so the nearest float serves for any [`Draw`](crate::Draw), with no extrapolation. |
 /// | `log_prob = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, value: Operand<E>) -> Tensor<E>` |
 /// | `prob = function;` | The same for `prob`, which is otherwise the exponential of that |
 /// | `draw = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, key: Key, shape: [usize; E]) -> Tensor<E, Kind>` |
@@ -176,7 +177,7 @@ macro_rules! family {
         @declare [$($doc:tt)*] [$vis:vis] $name:ident $formulas:ident $traits:tt
         [$($new_doc:tt $new:ident [$variant:path] [$($parameter:ident $domain:tt)+])+] $names:tt $n:tt
         support = $(|$operands:pat_param|)? $support:ident $(::$kind:ident)? $(($($end:expr),*))? $(+ $extra:literal)?;
-        $(ordered = $low:ident < $high:ident;)?
+        $(ordered = $low:ident < $high:ident;)? $(bounded = $bounded:literal;)?
         $(log_prob = $log_prob:path;)? $(prob = $prob:path;)? $(draw = $draw:path;)? $(icdf = $icdf:path;)?
         $($(#[$getter_doc:meta])* get $getter:ident $(= $computed:ident)?;)*
     ) => {
@@ -243,7 +244,7 @@ macro_rules! family {
             }
 
             impl __::HasDefaults<$n> for $formulas {
-                const WRITES_AT_DRAW: bool = __::is_own::<Self, _, $n>(|family, query, p| family.at_draw(query, p));
+                const SCORES_ANY_DRAW: bool = $($bounded ||)? __::is_own::<Self, _, $n>(|family, query, p| family.at_draw(query, p));
 
                 fn names_in_pair(self) -> [[&'static str; $n]; 2] {
                     match self {$(

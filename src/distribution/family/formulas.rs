@@ -12,8 +12,8 @@ use crate::{
 
 /// The formulas that every family has, since they have defaults in [`Unwritten`].
 pub trait HasDefaults<const N: usize>: Family<N> {
-    /// Whether the family wrote its own `at_draw`.
-    const WRITES_AT_DRAW: bool;
+    /// Whether the family wrote its own `at_draw`, or declared that it is `bounded` and needs none.
+    const SCORES_ANY_DRAW: bool;
 
     /// The parameters' names as `p.name`, and as `q.name`.
     fn names_in_pair(self) -> [[&'static str; N]; 2];

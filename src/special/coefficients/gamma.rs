@@ -323,15 +323,9 @@ pub const SINC: Table = Table {
 };
 
 /// B₂ⱼ/(2j)!, from j = 1.
-pub const BERNOULLI: Table = Table {
-    single: &[
-        0.08333333333333333,
-        -0.001388888888888889,
-        3.306878306878307e-05,
-        -8.267195767195768e-07,
-        2.08767569878681e-08,
-    ],
-    double: &[
+pub const BERNOULLI: Table = Table::truncated(
+    5,
+    &[
         0.08333333333333333,
         -0.001388888888888889,
         3.306878306878307e-05,
@@ -344,4 +338,4 @@ pub const BERNOULLI: Table = Table {
         -2.174868698558062e-16,
         5.5090028283602295e-18,
     ],
-};
+);

@@ -2,7 +2,6 @@ pub(crate) mod decay;
 
 use crate::{
     distribution::{
-        Query,
         chance::{Trials, chance_getters},
         family::family,
     },
@@ -34,6 +33,7 @@ family! {
     /// With finite `logits`, the slope of the log density.
     pub fn from_logits(logits: Finite) -> Logits;
     support = Support::Interval(0.into(), 1.into());
+    bounded = true;
 }
 
 chance_getters!(ContinuousBernoulli);
@@ -114,11 +114,6 @@ impl ContinuousBernoulliFormulas {
     fn log_prob(self, x: Real, parameters: [Real; 1]) -> Real {
         let inside = log_density(self.trial(parameters).logit, x, Wide::from(1.0) - x);
         Domain::Probability.holds(x).select(inside, f64::NEG_INFINITY)
-    }
-
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<1>, _: [Real; 1]) -> Real {
-        query.rounded()
     }
 
     fn draw(self, stream: Stream, parameters: [Real; 1]) -> [Real; 2] {

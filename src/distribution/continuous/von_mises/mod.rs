@@ -2,7 +2,7 @@ mod quantile;
 mod tail;
 
 use crate::{
-    distribution::{Query, family::family},
+    distribution::family::family,
     formula::{Condition, Real, detached},
     random::Stream,
     special::{Phase, Stretch, Wide},
@@ -39,6 +39,7 @@ family! {
         concentration: NonNegative,
     );
     support = Support::Interval((-PI).into(), PI.into());
+    bounded = true;
 }
 
 /// 1 over the density at the mode. It has no derivative.
@@ -97,11 +98,6 @@ impl VonMisesFormulas {
     fn log_prob(self, x: Real, [loc, kappa]: [Real; 2]) -> Real {
         let (sin, _) = Phase::of(x).sin_cos_from(Phase::of(loc), 0.5);
         x.is_finite().select(log_density(sin, kappa), f64::NEG_INFINITY)
-    }
-
-    /// The density is bounded, so the nearest float serves for any draw.
-    fn at_draw(self, query: Query<2>, _: [Real; 2]) -> Real {
-        query.rounded()
     }
 
     fn draw(self, stream: Stream, [loc, kappa]: [Real; 2]) -> [Real; 2] {
