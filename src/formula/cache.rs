@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use std::{
     any::{Any, TypeId},
     collections::HashMap,
-    hash::{Hash, Hasher},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
     sync::{Arc, LazyLock, PoisonError, RwLock},
 };
 
@@ -21,39 +21,6 @@ use std::{
 /// ```
 pub trait Options: Hash + Eq + Send + Sync + 'static {}
 impl<T: Hash + Eq + Send + Sync + 'static> Options for T {}
-
-/// [`Options`] behind a pointer.
-trait Comparable: Any + Send + Sync {
-    fn equals(&self, other: &dyn Comparable) -> bool;
-    fn hash_into(&self, state: &mut dyn Hasher);
-}
-
-impl<T: Options> Comparable for T {
-    fn equals(&self, other: &dyn Comparable) -> bool {
-        (other as &dyn Any).downcast_ref() == Some(self)
-    }
-
-    fn hash_into(&self, mut state: &mut dyn Hasher) {
-        self.hash(&mut state);
-    }
-}
-
-#[derive(Clone)]
-struct AnyOptions(Arc<dyn Comparable>);
-
-impl PartialEq for AnyOptions {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.equals(&*other.0)
-    }
-}
-
-impl Eq for AnyOptions {}
-
-impl Hash for AnyOptions {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash_into(state);
-    }
-}
 
 /// What a call makes of a formula's outputs. By default each is a tensor of the call's shape and type.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -91,8 +58,14 @@ pub struct Signature {
     pub results: Results,
 }
 
+/// A formula's type, the hash of its options, and a signature.
 #[derive(PartialEq, Eq, Hash)]
-struct CacheKey(TypeId, AnyOptions, Signature);
+struct CacheKey(TypeId, u64, Signature);
+
+/// Some options, and what was compiled for them.
+type Compiled = (Box<dyn Any + Send + Sync>, Arc<dyn Any + Send + Sync>);
+
+static CACHE: LazyLock<RwLock<HashMap<CacheKey, Vec<Compiled>>>> = LazyLock::new(RwLock::default);
 
 /// Gives a formula's outputs from its inputs.
 pub type Tracer<'a> = &'a dyn Fn(&[Real]) -> Vec<Real>;
@@ -104,21 +77,22 @@ pub fn get<O: Options, R: Reals, F: Fn(&[Real], &O) -> R, T: Any + Send + Sync>(
     signature: Signature,
     compile: &dyn Fn(&Signature, Tracer) -> T,
 ) -> Arc<T> {
-    let options = Arc::new(options);
-    let key = CacheKey(typeid::of::<F>(), AnyOptions(options.clone()), signature);
-    let tracer = |inputs: &[Real]| formula(inputs, &options).into_reals();
-    let entry = find(key, &|signature| Arc::new(compile(signature, &tracer)));
-    entry.downcast().expect("a formula is compiled in one way")
+    let key =
+        CacheKey(typeid::of::<F>(), BuildHasherDefault::<DefaultHasher>::new().hash_one(&options), signature);
+    if let Some(known) = find(&key, &|own| own.downcast_ref() == Some(&options)) {
+        return known.downcast().expect("a formula is compiled in one way");
+    }
+    // The lock is not held while a formula runs, since it may panic or make a call itself.
+    let compiled = Arc::new(compile(&key.2, &|inputs| formula(inputs, &options).into_reals()));
+    keep(key, (Box::new(options), compiled.clone()));
+    compiled
 }
 
-type Compiled = Arc<dyn Any + Send + Sync>;
+fn find(key: &CacheKey, is_own: &dyn Fn(&dyn Any) -> bool) -> Option<Arc<dyn Any + Send + Sync>> {
+    let cache = CACHE.read().unwrap_or_else(PoisonError::into_inner);
+    Some(cache.get(key)?.iter().find(|(options, _)| is_own(&**options))?.1.clone())
+}
 
-fn find(key: CacheKey, compile: &dyn Fn(&Signature) -> Compiled) -> Compiled {
-    static CACHE: LazyLock<RwLock<HashMap<CacheKey, Compiled>>> = LazyLock::new(RwLock::default);
-    let known = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-    // The lock is not held while a formula runs, since it may panic or make a call itself.
-    known.unwrap_or_else(|| {
-        let compiled = compile(&key.2);
-        CACHE.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(compiled).clone()
-    })
+fn keep(key: CacheKey, compiled: Compiled) {
+    CACHE.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().push(compiled);
 }

@@ -177,15 +177,10 @@ impl<const D: usize> Call<D> {
     }
 
     /// Adds a part of the draw that was added last. Its float type may be the working one.
-    pub(super) fn part(mut self, source: Source) -> Self {
-        self.0.inputs.push(CallInput {
-            name: "",
-            source,
-            lost: 0.0,
-            dims: Default::default(),
-            is_part: true,
-        });
-        self
+    pub(super) fn part(self, source: Source) -> Self {
+        let mut call = self.untyped("", source, 0.0, &[]);
+        call.0.inputs.last_mut().expect("added just above").is_part = true;
+        call
     }
 
     pub(crate) fn with_key(mut self, host: u64, device: Option<AnyTensor>) -> Self {

@@ -1,150 +1,128 @@
 //! Where an argument may lie: one rule for the check in a formula, on a number, and in a message.
 
 use super::{Condition, Real, row};
+use End::{Closed, Open};
 use std::fmt::Display;
 
-/// Where a parameter may lie. [`family!`](crate::family!) takes one for each, and makes its checks and messages from that.
-///
-/// ```
-/// # use burn::prelude::*;
-/// use burn_prob::formula::{self, Domain};
-///
-/// assert!(Domain::Count.contains(3.0));
-/// assert_eq!(Domain::Count.rule(), "a whole number, at least 0");
-/// let x = Tensor::<1>::from_floats([3.0, 2.5], &Device::flex());
-/// let counts = formula::map(|[x]| Domain::Count.holds(x).select(x, 0.0), [x.into()]);
-/// assert_eq!(counts.into_data(), [3.0f32, 0.0].into());
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Domain {
+const INF: f64 = f64::INFINITY;
+
+#[derive(Clone, Copy, PartialEq)]
+enum End {
+    Open(f64),
+    Closed(f64),
+}
+
+macro_rules! domains {
+    ($($(#[$doc:meta])* $name:ident: $low:expr, $high:expr, $rule:literal;)*) => {
+        /// Where a parameter may lie. [`family!`](crate::family!) takes one for each, and makes its checks and messages from that.
+        ///
+        /// ```
+        /// # use burn::prelude::*;
+        /// use burn_prob::formula::{self, Domain};
+        ///
+        /// assert!(Domain::Count.contains(3.0));
+        /// assert_eq!(Domain::Count.rule(), "a whole number, at least 0");
+        /// let x = Tensor::<1>::from_floats([3.0, 2.5], &Device::flex());
+        /// let counts = formula::map(|[x]| Domain::Count.holds(x).select(x, 0.0), [x.into()]);
+        /// assert_eq!(counts.into_data(), [3.0f32, 0.0].into());
+        /// ```
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Domain { $($(#[$doc])* $name,)* }
+
+        /// The ends and the rule of each domain, in their order.
+        const DEFINITIONS: &[(End, End, &str)] = &[$(($low, $high, $rule)),*];
+    };
+}
+
+domains! {
     /// Any float, even NaN.
-    Anything,
+    Anything: Closed(-INF), Closed(INF), "a number";
     /// In (−∞, ∞).
-    Finite,
+    Finite: Open(-INF), Open(INF), "finite";
     /// Finite, for a parameter that shifts the distribution. Adding one number to the value and to every `Location` must
     /// leave the density as it is.
     ///
     /// The family then scores a [`Draw`](crate::Draw), or a large integer, from its exact distance to the location. A
     /// tensor may also hold an infinite location to draw from, as a masked logit does.
-    Location,
+    Location: Open(-INF), Open(INF), "finite";
     /// For a vector of weights, which need not add up to 1: finite, at least 0, and not all 0.
-    Probs,
+    Probs: Closed(0.0), Open(INF), "finite and at least 0";
     /// For a vector of the logarithms of weights: below ∞, and not all −∞.
-    Logits,
+    Logits: Closed(-INF), Open(INF), "less than infinity";
     /// For a vector of finite numbers in order. No formula can check the order, so the family's own functions must.
     #[doc(hidden)]
-    Ascending,
+    Ascending: Open(-INF), Open(INF), "finite";
     /// Finite and not 0.
-    NonZero,
+    NonZero: Open(-INF), Open(INF), "finite and not 0";
     /// Finite and above 0.
-    Positive,
+    Positive: Open(0.0), Open(INF), "positive and finite";
     /// Finite and at least 0.
-    NonNegative,
+    NonNegative: Closed(0.0), Open(INF), "finite and at least 0";
     /// In [0, ∞].
-    UpToInfinity,
+    UpToInfinity: Closed(0.0), Closed(INF), "at least 0";
     /// In [−∞, ∞).
-    BelowInfinity,
+    BelowInfinity: Closed(-INF), Open(INF), "less than infinity";
     /// 0, 1, 2, …
-    Count,
+    Count: Closed(0.0), Open(INF), "a whole number, at least 0";
     /// In [0, 1].
-    Probability,
+    Probability: Closed(0.0), Closed(1.0), "between 0 and 1";
     /// In [0, 1).
-    BelowOne,
+    BelowOne: Closed(0.0), Open(1.0), "at least 0 and less than 1";
     /// In [−∞, 0].
-    LogProbability,
+    LogProbability: Closed(-INF), Closed(0.0), "at most 0";
     /// In [−1, 1].
-    WithinOne,
+    WithinOne: Closed(-1.0), Closed(1.0), "between -1 and 1";
     /// In [0, 2].
-    UpToTwo,
+    UpToTwo: Closed(0.0), Closed(2.0), "between 0 and 2";
     /// In [−1, ∞].
-    FromMinusOne,
+    FromMinusOne: Closed(-1.0), Closed(INF), "at least -1";
     /// In [1, ∞].
-    FromOne,
+    FromOne: Closed(1.0), Closed(INF), "at least 1";
     /// In [−∞, ∞].
-    NotNan,
+    NotNan: Closed(-INF), Closed(INF), "a number";
     /// In (−∞, ∞].
-    AboveMinusInfinity,
+    AboveMinusInfinity: Open(-INF), Closed(INF), "greater than -infinity";
     /// In (0, 1].
-    PositiveProbability,
+    PositiveProbability: Open(0.0), Closed(1.0), "above 0 and at most 1";
     /// In (0, 1).
-    OpenProbability,
+    OpenProbability: Open(0.0), Open(1.0), "strictly between 0 and 1";
 }
 
 impl Domain {
     /// What a number must be, in words that follow "must be".
     pub fn rule(self) -> &'static str {
-        match self {
-            Self::Anything => "a number",
-            Self::Finite | Self::Location | Self::Ascending => "finite",
-            Self::NonZero => "finite and not 0",
-            Self::Positive => "positive and finite",
-            Self::NonNegative | Self::Probs => "finite and at least 0",
-            Self::UpToInfinity => "at least 0",
-            Self::BelowInfinity | Self::Logits => "less than infinity",
-            Self::Count => "a whole number, at least 0",
-            Self::Probability => "between 0 and 1",
-            Self::BelowOne => "at least 0 and less than 1",
-            Self::LogProbability => "at most 0",
-            Self::WithinOne => "between -1 and 1",
-            Self::UpToTwo => "between 0 and 2",
-            Self::FromMinusOne => "at least -1",
-            Self::FromOne => "at least 1",
-            Self::NotNan => "a number",
-            Self::AboveMinusInfinity => "greater than -infinity",
-            Self::PositiveProbability => "above 0 and at most 1",
-            Self::OpenProbability => "strictly between 0 and 1",
-        }
+        DEFINITIONS[self as usize].2
     }
 
     /// Whether a plain number lies in it.
     pub fn contains(self, x: f64) -> bool {
-        match self {
-            Self::Anything => true,
-            Self::Finite | Self::Location | Self::Ascending => x.is_finite(),
-            Self::NonZero => x != 0.0 && x.is_finite(),
-            Self::Positive => x > 0.0 && x.is_finite(),
-            Self::NonNegative | Self::Probs => x >= 0.0 && x.is_finite(),
-            Self::UpToInfinity => x >= 0.0,
-            Self::BelowInfinity | Self::Logits => x < f64::INFINITY,
-            Self::Count => x >= 0.0 && x.fract() == 0.0,
-            Self::Probability => (0.0..=1.0).contains(&x),
-            Self::BelowOne => (0.0..1.0).contains(&x),
-            Self::LogProbability => x <= 0.0,
-            Self::WithinOne => x.abs() <= 1.0,
-            Self::UpToTwo => (0.0..=2.0).contains(&x),
-            Self::FromMinusOne => x >= -1.0,
-            Self::FromOne => x >= 1.0,
-            Self::NotNan => !x.is_nan(),
-            Self::AboveMinusInfinity => x > f64::NEG_INFINITY,
-            Self::PositiveProbability => x > 0.0 && x <= 1.0,
-            Self::OpenProbability => x > 0.0 && x < 1.0,
-        }
+        let (low @ (Open(least) | Closed(least)), high @ (Open(most) | Closed(most)), _) =
+            DEFINITIONS[self as usize];
+        let is_gap = (self == Self::NonZero && x == 0.0) || (self == Self::Count && x.fract() != 0.0);
+        self == Self::Anything
+            || ((least..=most).contains(&x) && low != Open(x) && high != Open(x) && !is_gap)
     }
 
     /// Whether an element lies in it, inside a formula.
     pub fn holds(self, x: Real) -> Condition {
-        let below_infinity = x.less(f64::INFINITY);
-        match self {
-            Self::Anything => true.into(),
-            Self::Finite | Self::Location | Self::Ascending => x.is_finite(),
-            Self::NonZero => !x.equal(0.0) & x.is_finite(),
-            Self::Positive => x.greater(0.0) & below_infinity,
-            Self::NonNegative | Self::Probs => x.greater_equal(0.0) & below_infinity,
-            Self::UpToInfinity => x.greater_equal(0.0),
-            Self::BelowInfinity | Self::Logits => below_infinity,
-            Self::Count => Self::NonNegative.holds(x) & x.equal(x.floor()),
-            Self::Probability => x.greater_equal(0.0) & x.less_equal(1.0),
-            Self::BelowOne => x.greater_equal(0.0) & x.less(1.0),
-            Self::LogProbability => x.less_equal(0.0),
-            Self::WithinOne => x.detach().abs().less_equal(1.0),
-            Self::UpToTwo => x.greater_equal(0.0) & x.less_equal(2.0),
-            Self::FromMinusOne => x.greater_equal(-1.0),
-            Self::FromOne => x.greater_equal(1.0),
-            Self::NotNan => !x.is_nan(),
-            Self::AboveMinusInfinity => x.greater(f64::NEG_INFINITY),
-            Self::PositiveProbability => x.greater(0.0) & x.less_equal(1.0),
-            Self::OpenProbability => x.greater(0.0) & x.less(1.0),
+        let above = |end| match end {
+            Open(end) => x.greater(end),
+            Closed(end) => x.greater_equal(end),
+        };
+        let below = |end| match end {
+            Open(end) => x.less(end),
+            Closed(end) => x.less_equal(end),
+        };
+        match (self, DEFINITIONS[self as usize]) {
+            (Self::Anything, _) => true.into(),
+            (Self::NotNan, _) => !x.is_nan(),
+            (Self::NonZero, _) => !x.equal(0.0) & x.is_finite(),
+            (Self::Count, _) => Self::NonNegative.holds(x) & x.equal(x.floor()),
+            (_, (Open(f64::NEG_INFINITY), Open(INF), _)) => x.is_finite(),
+            (_, (Closed(f64::NEG_INFINITY), high, _)) => below(high),
+            (_, (low, Closed(INF), _)) => above(low),
+            (_, (low, high, _)) => above(low) & below(high),
         }
     }
 

@@ -91,12 +91,12 @@ def draw_slope_series(eps: Any, least: int) -> str:
 
 
 def items() -> list[str]:
-    series = ", ".join(map(draw_slope_series, EPSILONS, (5, 10)))
+    slopes = ", ".join(map(draw_slope_series, EPSILONS, (5, 10)))
     return [
         series("TEMME", "Taylor series of η/μ in η, where η²/2 = μ − ln(1 + μ).", temme(32), 16),
         beta_temme(21),
         draw_slope(),
         "/// (a/x) ∂x/∂a for |ln(x/a)| ≤ 1, from a = 5 in `f32` and from a = 10 in `f64`: for each power of\n"
         "/// 1/a, a Taylor series in ln(x/a).\n"
-        f"pub const DRAW_SLOPE_SERIES: [&[&[f64]]; 2] = [{series}];\n",
+        f"pub const DRAW_SLOPE_SERIES: [&[&[f64]]; 2] = [{slopes}];\n",
     ]
