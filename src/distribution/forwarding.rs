@@ -19,6 +19,19 @@ macro_rules! forward {
             self.$field.$method()
         }
     };
+    // `detach`, `to_device` and `meeting`, for a type that has no other field with tensors.
+    ($field:tt copies) => {
+        forward!($field copy detach());
+        forward!($field copy to_device(device: &Device));
+        forward!($field copy meeting(device: &Device, dtype: burn::tensor::DType));
+    };
+    ($field:tt copy $method:ident($($argument:ident: $type:ty),*)) => {
+        #[track_caller]
+        #[allow(clippy::needless_update)]
+        fn $method(&self, $($argument: $type),*) -> Self {
+            Self { $field: self.$field.$method($($argument),*), ..*self }
+        }
+    };
     ($field:tt nearest_atom) => {
         fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {
             self.$field.nearest_atom(value)
@@ -88,6 +101,17 @@ macro_rules! from_draw {
         fn $method<const E: usize>(&$self, $key: Key, $shape: [usize; E]) -> $result {
             $crate::formula::check_rank!(E >= D);
             $body
+        }
+    };
+}
+
+/// `Debug`, which shows the parameters as they were given.
+macro_rules! debug_parameters {
+    ($name:ident, |$self:ident| $($label:expr => $parameter:expr),*) => {
+        impl<const D: usize> std::fmt::Debug for $name<D> {
+            fn fmt(&$self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($name))$(.field($label, &$parameter))*.finish()
+            }
         }
     };
 }

@@ -22,6 +22,7 @@ use burn::Tensor;
 /// # Ok::<(), burn_prob::info::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Problem {
     pub(super) inputs: Vec<Samples>,
     pub(super) zero_option: Option<&'static str>,
@@ -127,7 +128,6 @@ impl Problem {
     /// assert_eq!(usual?.value, plain?.value);
     /// # Ok::<(), burn_prob::info::Error>(())
     /// ```
-    #[must_use]
     #[doc(alias = "jidt")]
     pub fn assume_continuous(self) -> Self {
         Self { is_continuous: true, ..self }
@@ -145,7 +145,6 @@ impl Problem {
     /// assert!(!Ksg::new().estimate(&problem)?.ties.is_heavy());
     /// # Ok::<(), burn_prob::info::Error>(())
     /// ```
-    #[must_use]
     #[doc(alias = "jitter")]
     pub fn with_noise(self, size: f64, key: Key) -> Self {
         Self { noise: Some((size, key.on_host())), ..self }
@@ -157,7 +156,6 @@ impl Problem {
     /// The null hypothesis is that the source is independent of the target, given the condition. The
     /// reorderings keep the source's link to the condition, and are circular shifts if both sides are
     /// autocorrelated. N rows have only N shifts, so p is then never much below 1/N.
-    #[must_use]
     #[doc(alias = "permutations", alias = "compute_significance")]
     pub fn with_surrogates(self, count: usize, key: Key) -> Self {
         Self { surrogates: Surrogates::Random(count, key.on_host().into()), ..self }
@@ -179,7 +177,6 @@ impl Problem {
     /// assert_eq!((p_value, surrogates.len()), (0.1, 9));
     /// # Ok::<(), burn_prob::info::Error>(())
     /// ```
-    #[must_use]
     pub fn with_reorderings(self, reorderings: Vec<Vec<usize>>) -> Self {
         Self { surrogates: Surrogates::Given(reorderings), ..self }
     }

@@ -13,6 +13,7 @@ use burn::Tensor;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[must_use]
 pub struct SolveOptions {
     /// Whether the matrix, as it is given, is upper triangular.
     pub upper: bool,
@@ -27,13 +28,11 @@ impl SolveOptions {
     }
 
     /// Sets [`upper`](Self::upper).
-    #[must_use]
     pub fn with_upper(self, upper: bool) -> Self {
         Self { upper, ..self }
     }
 
     /// Sets [`transpose`](Self::transpose).
-    #[must_use]
     pub fn with_transpose(self, transpose: bool) -> Self {
         Self { transpose, ..self }
     }

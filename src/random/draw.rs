@@ -3,7 +3,6 @@
 use super::Unrounded;
 use crate::formula::{Call, Operand, Value};
 use burn::prelude::*;
-use std::fmt;
 
 /// What [`rsample_and_log_prob`](crate::Reparameterized::rsample_and_log_prob) draws: a tensor, and where it was
 /// before it was rounded.
@@ -28,7 +27,7 @@ use std::fmt;
 /// assert!(z.ln().min().into_scalar::<f32>() < -400.0);
 /// assert!((log_q - sparse.log_prob(&z)).abs().max().into_scalar::<f32>() < 1e-3);
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Draw<const D: usize>(Operand<D>);
 
 impl<const D: usize> Draw<D> {
@@ -67,12 +66,6 @@ impl<const D: usize> Draw<D> {
     #[must_use]
     pub fn detach(&self) -> Self {
         Self(self.0.detach())
-    }
-}
-
-impl<const D: usize> fmt::Debug for Draw<D> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_tuple("Draw").field(&self.0).finish()
     }
 }
 

@@ -67,8 +67,7 @@ impl Real {
     /// assert!(huge == f32::MAX && tiny > 0.0 && high < 1.0);
     /// ```
     pub fn clamp_finite(self) -> Self {
-        let greatest = storage().greatest;
-        self.greater(greatest).select(greatest, self.less(-greatest).select(-greatest, self))
+        self.clamp(-storage().greatest, storage().greatest)
     }
 
     /// [`clamp_finite`](Self::clamp_finite), for a draw about `loc`. If that is infinite, so is the draw, with no

@@ -66,11 +66,7 @@ impl PartialEq for Parameter {
 
 impl fmt::Debug for Parameter {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match (self.operand.number(), placement([&self.operand])) {
-            (Some(number), _) => number.fmt(formatter),
-            (_, Some((_, dtype))) => write!(formatter, "Tensor({:?}, {dtype:?})", self.shape()),
-            _ => write!(formatter, "Tensor({:?})", self.shape()),
-        }
+        Array::from(&self.operand).expand(&self.shape()).fmt(formatter)
     }
 }
 

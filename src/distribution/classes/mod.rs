@@ -39,7 +39,7 @@ pub fn noisy_mode(weights: Weights, stream: Stream) -> Real {
 /// [`Real::clamp_finite`] for a logit, which is never stored, and so has the range of the working type.
 pub fn finite_logit(x: Real) -> Real {
     let greatest = precision().pick(f32::MAX.into(), f64::MAX);
-    x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x))
+    x.clamp(-greatest, greatest)
 }
 
 /// The getters of a family whose last parameter is the weights.

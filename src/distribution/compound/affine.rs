@@ -6,7 +6,7 @@ use crate::{
     special::Tail,
     transform::{self, Transform, log_det::Event},
 };
-use burn::{prelude::*, tensor::DType};
+use burn::prelude::*;
 
 /// The distribution of `loc` + `scale` X. Make one with [`Distribution::shifted`] or
 /// [`Distribution::scaled`]; SciPy's `loc` and `scale` are `.scaled(scale).shifted(loc)`.
@@ -76,26 +76,13 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
     type Kind = Float;
 
     forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
-    forward!(0: nearest_atom, validate, sample_with, sample_unrounded);
+    forward!(0: copies, nearest_atom, validate, sample_with, sample_unrounded);
     log_prob_from_masked!();
 
     #[track_caller]
     fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         self.0.prob(value)
-    }
-
-    fn detach(&self) -> Self {
-        Self(self.0.detach())
-    }
-
-    fn to_device(&self, device: &Device) -> Self {
-        Self(self.0.to_device(device))
-    }
-
-    #[track_caller]
-    fn meeting(&self, device: &Device, dtype: DType) -> Self {
-        Self(self.0.meeting(device, dtype))
     }
 
     #[track_caller]

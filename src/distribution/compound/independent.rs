@@ -61,21 +61,8 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
     type Kind = P::Kind;
 
     forward!(base: dims, device, support, density_support, entry_mask, reads_unrounded, has_atoms);
-    forward!(base: nearest_atom, validate, sample_with, sample_unrounded);
+    forward!(base: copies, nearest_atom, validate, sample_with, sample_unrounded);
     log_prob_from_masked!();
-
-    fn detach(&self) -> Self {
-        Self { base: self.base.detach(), ..*self }
-    }
-
-    fn to_device(&self, device: &Device) -> Self {
-        Self { base: self.base.to_device(device), ..*self }
-    }
-
-    #[track_caller]
-    fn meeting(&self, device: &Device, dtype: burn::tensor::DType) -> Self {
-        Self { base: self.base.meeting(device, dtype), ..*self }
-    }
 
     fn element_family(&self) -> Option<&dyn std::any::Any> {
         self.base.element_family()

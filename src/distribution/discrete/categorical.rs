@@ -5,7 +5,6 @@ use crate::{
     },
     formula::{Domain, Operand, Real, row},
     random::{Drawn, Key, Stream},
-    special::Weights,
 };
 use burn::prelude::*;
 
@@ -92,12 +91,8 @@ fn density<const E: usize>(Categorical(batch): &Categorical<E>, value: Operand<E
         return batch.density(value, log);
     }
     let placement = batch.placement("log_prob", Some(value.named("value")));
-    let table = step(batch.entered(&placement).each_ref()).map_with(
-        (weight_form(batch.family), log),
-        |[x], (form, log)| {
-            if *log { Weights::new(*form, x).log_prob() } else { Weights::new(*form, x).prob() }
-        },
-    );
+    let call = step(batch.entered(&placement).each_ref());
+    let table = call.map_with((batch.family, log), |x, (family, log)| weights(*family, x).normalized(*log));
     let outside = if log { f64::NEG_INFINITY } else { 0.0 };
     placement.finish(at_class(&table.into(), &placement.enter_operand(&value), outside))
 }

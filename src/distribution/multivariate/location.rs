@@ -163,8 +163,7 @@ impl<const D: usize> Location<D> {
             (self.enter(&self.loc), self.placement.dtype.finfo().map_or(f64::MAX, |limits| limits.max));
         let inputs = [&loc, &offset, &log_det.detach(), &greatest.into()];
         let stored = self.placement.finish(Array::map(inputs, |[loc, offset, log_det, greatest]| {
-            let x = loc + offset;
-            let kept = x.greater(greatest).select(greatest, x.less(-greatest).select(-greatest, x));
+            let kept = (loc + offset).clamp(-greatest, greatest);
             loc.is_finite().select(kept, loc.detach()).nan_unless(log_det.is_finite())
         }));
         if !is_unrounded {

@@ -4,7 +4,7 @@ use crate::{
     random::{Draw, Key},
     transform::{StickBreaking, Transform},
 };
-use burn::{prelude::*, tensor::DType};
+use burn::prelude::*;
 
 const NAME: &str = "LogisticNormal";
 
@@ -67,7 +67,7 @@ impl<const D: usize> LogisticNormal<D> {
 impl<const D: usize> Distribution<D> for LogisticNormal<D> {
     type Kind = Float;
 
-    forward!(0: dims, device, sample_with, sample_unrounded, reads_unrounded);
+    forward!(0: dims, device, copies, sample_with, sample_unrounded, reads_unrounded);
 
     fn support(&self) -> Support<D> {
         Support::Simplex
@@ -83,19 +83,6 @@ impl<const D: usize> Distribution<D> for LogisticNormal<D> {
             value.dims(),
         );
         self.0.log_prob(value)
-    }
-
-    fn detach(&self) -> Self {
-        Self(self.0.detach())
-    }
-
-    fn to_device(&self, device: &Device) -> Self {
-        Self(self.0.to_device(device))
-    }
-
-    #[track_caller]
-    fn meeting(&self, device: &Device, dtype: DType) -> Self {
-        Self(self.0.meeting(device, dtype))
     }
 
     fn event_rank(&self) -> usize {

@@ -10,7 +10,6 @@ use crate::{
     random::Key,
 };
 use burn::prelude::*;
-use std::fmt;
 
 const NAME: &str = "LowRankMultivariateNormal";
 
@@ -178,16 +177,8 @@ impl<const D: usize> LowRankMultivariateNormal<D> {
     }
 }
 
-impl<const D: usize> fmt::Debug for LowRankMultivariateNormal<D> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let (mut fields, Woodbury { factor, diagonal, .. }) = (formatter.debug_struct(NAME), &self.scale);
-        fields
-            .field("loc", &self.location.loc)
-            .field("cov_factor", factor)
-            .field("cov_diag", diagonal)
-            .finish()
-    }
-}
+debug_parameters!(LowRankMultivariateNormal, |self|
+    "loc" => self.location.loc, "cov_factor" => self.scale.factor, "cov_diag" => self.scale.diagonal);
 
 located!(LowRankMultivariateNormal: scale);
 

@@ -10,7 +10,6 @@ use crate::{
     random::Key,
 };
 use burn::prelude::*;
-use std::fmt;
 
 const NAME: &str = "MultivariateNormal";
 
@@ -159,16 +158,8 @@ impl<const D: usize> MultivariateNormal<D> {
     }
 }
 
-impl<const D: usize> fmt::Debug for MultivariateNormal<D> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { location, matrix } = self;
-        formatter
-            .debug_struct(NAME)
-            .field("loc", &location.loc)
-            .field(matrix.form.name(), &matrix.given)
-            .finish()
-    }
-}
+debug_parameters!(MultivariateNormal, |self|
+    "loc" => self.location.loc, self.matrix.form.name() => self.matrix.given);
 
 located!(MultivariateNormal: matrix);
 

@@ -12,7 +12,6 @@ use crate::{
     random::Key,
 };
 use burn::prelude::*;
-use std::fmt;
 
 const NAME: &str = "MultivariateStudentT";
 
@@ -199,16 +198,8 @@ impl<const D: usize> MultivariateStudentT<D> {
     }
 }
 
-impl<const D: usize> fmt::Debug for MultivariateStudentT<D> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let mut fields = formatter.debug_struct(NAME);
-        fields
-            .field("df", &self.df)
-            .field("loc", &self.location.loc)
-            .field("scale_tril", &self.matrix.given)
-            .finish()
-    }
-}
+debug_parameters!(MultivariateStudentT, |self|
+    "df" => self.df, "loc" => self.location.loc, "scale_tril" => self.matrix.given);
 
 located!(MultivariateStudentT: df, matrix);
 

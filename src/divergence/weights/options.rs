@@ -15,6 +15,7 @@ use std::f64::consts::E;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[must_use]
 pub struct RowOptions {
     /// Whether the entries are logits.
     pub logits: bool,
@@ -37,13 +38,11 @@ impl RowOptions {
     }
 
     /// Sets [`logits`](Self::logits).
-    #[must_use]
     pub fn with_logits(self, logits: bool) -> Self {
         Self { logits, ..self }
     }
 
     /// Sets [`base`](Self::base).
-    #[must_use]
     pub fn with_base(self, base: f64) -> Self {
         Self { base, ..self }
     }
@@ -72,6 +71,7 @@ impl RowOptions {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[must_use]
 pub struct JsOptions {
     /// Whether the entries are logits.
     pub logits: bool,
@@ -95,19 +95,16 @@ impl JsOptions {
     }
 
     /// Sets [`logits`](Self::logits).
-    #[must_use]
     pub fn with_logits(self, logits: bool) -> Self {
         Self { logits, ..self }
     }
 
     /// Sets [`base`](Self::base).
-    #[must_use]
     pub fn with_base(self, base: f64) -> Self {
         Self { base, ..self }
     }
 
     /// Sets [`weight`](Self::weight).
-    #[must_use]
     pub fn with_weight(self, weight: f64) -> Self {
         Self { weight, ..self }
     }

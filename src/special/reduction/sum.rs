@@ -29,6 +29,7 @@ pub fn logsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) ->
 /// axis, and every weight is 1.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[must_use]
 pub struct LogSumExpOptions<const D: usize> {
     dims: Option<Vec<isize>>,
     weights: Option<Operand<D>>,
@@ -41,7 +42,6 @@ impl<const D: usize> LogSumExpOptions<D> {
     }
 
     /// Sums along these axes, which keep size 1. A negative one counts from the end. See [`logsumexp_with`].
-    #[must_use]
     #[doc(alias = "axis")]
     pub fn with_dims(self, dims: impl IntoIterator<Item = impl AsIndex>) -> Self {
         Self { dims: Some(dims.into_iter().map(|dim| dim.as_index()).collect()), ..self }
@@ -49,7 +49,6 @@ impl<const D: usize> LogSumExpOptions<D> {
 
     /// Multiplies each exponential by its weight, the w of [`logsumexp_with`]. The weights broadcast with
     /// `x`, and may be negative.
-    #[must_use]
     #[doc(alias = "b")]
     pub fn with_weights(self, weights: impl Into<Operand<D>>) -> Self {
         Self { weights: Some(weights.into()), ..self }

@@ -131,7 +131,8 @@ impl Weights {
         }
     }
 
-    fn normalized(self, log: bool) -> Real {
+    /// The probability, or its logarithm.
+    pub fn normalized(self, log: bool) -> Real {
         self.value_at(self.entry, log).with_pullback([self.tracked], move |upstream| {
             let own = self.in_log_prob(self.entry, upstream, log);
             [self.gradient(upstream, own, row::split_sum(self.total.at_peak, own), log)]

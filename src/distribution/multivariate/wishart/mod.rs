@@ -7,7 +7,6 @@ use super::{
 };
 use crate::formula::{Array, Operand, Placement, Value, check_rank};
 use burn::prelude::*;
-use std::fmt;
 
 /// The Wishart distribution of n × n positive definite matrices, with ν degrees of freedom and scale Σ. Its
 /// density is det(X)^((ν − n − 1)/2) exp(−tr(Σ⁻¹X)/2)/(det(2Σ)^(ν/2) Γₙ(ν/2)), and its mean is ν Σ.
@@ -144,12 +143,4 @@ impl<const D: usize> Wishart<D> {
     }
 }
 
-impl<const D: usize> fmt::Debug for Wishart<D> {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter
-            .debug_struct("Wishart")
-            .field("df", &self.df)
-            .field(self.matrix.form.name(), &self.matrix.given)
-            .finish()
-    }
-}
+debug_parameters!(Wishart, |self| "df" => self.df, self.matrix.form.name() => self.matrix.given);
