@@ -18,9 +18,8 @@ use std::sync::Arc;
 /// Compile time grows faster than a kernel's length, so programs are kept short.
 const MAX_STEPS: usize = 20_000;
 /// Up to this many steps for its values and partials, a formula computes the partials again in its backward pass.
-fn cheap_steps() -> usize {
-    std::env::var("CHEAP").map_or(48, |s| s.parse().unwrap())
-}
+/// `Normal`'s density is within it, and is as fast either way. `rel_entr` is just past it, and would be a third slower.
+const CHEAP_STEPS: usize = 28;
 
 /// One output of a pass. Like every other number here, `binding` is a position among the program's inputs.
 #[derive(Clone)]
@@ -107,7 +106,7 @@ fn is_cheap(signature: &Signature, outputs: &[Real]) -> bool {
     slopes.sort_unstable();
     slopes.dedup();
     // Most of what is recorded is never used, but a long recording is not worth a trial.
-    if slopes.is_empty() || trace::with(|trace| trace.builder.value_count()) > 16 * cheap_steps() {
+    if slopes.is_empty() || trace::with(|trace| trace.builder.value_count()) > 16 * CHEAP_STEPS {
         return false;
     }
     let terms = slopes.iter().copied().chain(outputs.iter().map(|output| output.id())).collect();
@@ -115,10 +114,7 @@ fn is_cheap(signature: &Signature, outputs: &[Real]) -> bool {
     let partials = both.select(&Vec::from_iter(0..slopes.len()));
     let large =
         signature.inputs.iter().zip(1..).filter(|(input, at)| input.is_large && partials.reads_input(*at));
-    both.size <= cheap_steps()
-        && both.iterations == 0
-        && !both.reads_input(0)
-        && large.count() <= slopes.len()
+    both.size <= CHEAP_STEPS && both.iterations == 0 && !both.reads_input(0) && large.count() <= slopes.len()
 }
 
 struct Planner {
