@@ -39,9 +39,8 @@ def main() -> None:
         seconds, memory = map(float, subprocess.check_output([bench, dtype], text=True).split())
         with multiprocessing.Pool(1) as pool:
             theirs, their_memory = pool.apply(in_torch, (dtype,))
-        print(
-            f"| `{dtype}` | {1e3 * seconds:.0f} ms | {1e3 * theirs:.0f} ms | {memory:.2f} / {their_memory:.2f} |"
-        )
+        times = f"{1e3 * seconds:.0f} ms | {1e3 * theirs:.0f} ms"
+        print(f"| `{dtype}` | {times} | {memory:.2f} / {their_memory:.2f} |")
 
 
 if __name__ == "__main__":
