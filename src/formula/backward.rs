@@ -99,7 +99,7 @@ impl Adjoint {
     fn per_element(self) -> Real {
         assert!(
             self.of_row.is_none(),
-            "`with_pullback` is for an element's value: call it on a fold's term, not on its result"
+            "`with_pullback` is for an element's value: call it on a fold's term, and not on what `reduce` reads outside a fold"
         );
         self.of_element.unwrap_or(0.0.into())
     }

@@ -11,6 +11,7 @@ pub enum Binding {
     /// The host's pieces come before the device's.
     KeyPiece(usize),
     Position,
+    Row,
     Length,
     Upstream,
     /// What a pass makes of this value.

@@ -43,8 +43,8 @@ domains! {
     /// Finite, for a parameter that shifts the distribution. Adding one number to the value and to every `Location` must
     /// leave the density as it is.
     ///
-    /// The family then scores a [`Draw`](crate::Draw), or a large integer, from its exact distance to the location. A
-    /// tensor may also hold an infinite location to draw from, as a masked logit does.
+    /// The family then keeps and scores a [`Draw`](crate::Draw), or a large integer, at its exact distance from the location.
+    /// A tensor may also hold an infinite location to draw from, as a masked logit does. In a vector, each entry shifts its own.
     Location: Open(-INF), Open(INF), "finite";
     /// For a vector of weights, which need not add up to 1: finite, at least 0, and not all 0.
     Probs: Closed(0.0), Open(INF), "finite and at least 0";

@@ -95,7 +95,10 @@ impl Execution {
     fn bind_inputs(&mut self, given: &Arguments, plan: &Plan) {
         let Checked { function, row_axes, working, .. } = self.call;
         let reads_row = |binding: &Binding| {
-            matches!(binding, Binding::Position | Binding::Length | Binding::Written(Role::Fold(_), _))
+            matches!(
+                binding,
+                Binding::Position | Binding::Row | Binding::Length | Binding::Written(Role::Fold(_), _)
+            )
         };
         assert!(
             given.dims.is_some() || !plan.bindings.iter().any(reads_row),
@@ -113,6 +116,7 @@ impl Execution {
                 _ if !plan.is_read[at] => UNBOUND,
                 Binding::Index => (Argument::ELEMENT, all),
                 Binding::Position => (Argument::Index(row_axes), all & row_axes),
+                Binding::Row => (Argument::Index(!row_axes), all & !row_axes),
                 Binding::Length => number(spanning(&self.call.shape, row_axes).iter().product()),
                 Binding::Rest(input, piece) => {
                     rests.take_if(|(own, _)| *own != input);
@@ -180,7 +184,7 @@ impl Execution {
         };
         assert!(
             !per_row || (read | own.unwrap_or(0)) & row_axes == 0,
-            "{function}: `reduce` gives one result for each row, but this one varies along the row: fold it, as with `row::sum`",
+            "{function}: `reduce` gives one result for each row, but this one varies along the row: fold it, as with `row::sum`, and state a partial on the term of a fold",
         );
         let span = if per_row { all & !row_axes } else { all };
         // This sum is our own blocked fold. Burn's `sum_dim` can be several percent off along a long axis.

@@ -50,7 +50,6 @@ mod domain;
 mod execution;
 mod integers;
 mod map;
-
 mod operand;
 mod parameters;
 mod placement;

@@ -77,6 +77,11 @@ impl Placement {
         Self { device: device.clone().with_autodiff_context_from(&self.device), dtype: self.dtype }
     }
 
+    /// The ε of the type in which results are stored.
+    pub fn epsilon(&self) -> f64 {
+        self.dtype.finfo().expect("the results are floats").epsilon
+    }
+
     /// The device that computes.
     pub fn worker(&self) -> Device {
         portable::worker(&self.device)

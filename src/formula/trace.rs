@@ -3,6 +3,7 @@
 use super::{
     binding::{Binding, Role},
     cache::Signature,
+    source::PARTS,
 };
 use crate::program::{Builder, Id, Op, Precision};
 use burn::tensor::{DType, bf16, f16};
@@ -113,6 +114,8 @@ pub struct Recording {
     /// The program's inputs, in order.
     pub bindings: Vec<(Binding, Id)>,
     pub rules: Vec<PullbackRule>,
+    /// Draws that were made inside the formula, and their parts.
+    pub draws: Vec<(Id, [Real; PARTS])>,
     reals: Vec<Recorded>,
     recording: u32,
 }
@@ -137,6 +140,7 @@ pub fn record<T>(signature: &Signature, body: impl FnOnce(&[Real]) -> T) -> T {
         signature: signature.clone(),
         bindings: vec![(Binding::Index, Builder::INDEX)],
         rules: Vec::new(),
+        draws: Vec::new(),
         reals: Vec::new(),
         recording: RECORDINGS.fetch_add(1, Ordering::Relaxed),
     })));

@@ -105,6 +105,18 @@ impl<const D: usize> Call<D> {
 }
 
 impl Real {
+    /// A draw that keeps these parts, for as long as it is passed on as it is.
+    pub(crate) fn remembering(self, parts: [Real; PARTS]) -> Self {
+        let id = self.id();
+        trace::with(|trace| trace.draws.push((id, parts)));
+        self
+    }
+
+    pub(crate) fn remembered(self) -> Option<[Real; PARTS]> {
+        let id = self.id();
+        trace::with(|trace| Some(trace.draws.iter().find(|(own, _)| *own == id)?.1))
+    }
+
     /// For an input that [`Call::draw`] added.
     pub(crate) fn draw_parts(self) -> [Real; PARTS] {
         let Some(Binding::Input(input)) = trace::binding_of(self.id()) else {

@@ -29,6 +29,11 @@ impl Word {
         Self(trace::bind(Binding::Position).1)
     }
 
+    /// Its row's position among the rows.
+    pub fn row() -> Self {
+        Self(trace::bind(Binding::Row).1)
+    }
+
     /// The two words of the call's key, each from the pieces of the host and of the device.
     pub fn key() -> [Self; 2] {
         let part = |piece: usize| Real::bound(Binding::KeyPiece(piece));

@@ -7,48 +7,19 @@ use crate::{
 };
 use std::f64::consts::LOG2_E;
 
-/// A positive draw from its logarithm, which a [`Draw`](super::Draw) keeps, and its log density. For `drawn_from_ln` in use,
-/// see [`Query`](crate::Query).
+/// A positive draw from its logarithm, which a [`Draw`](super::Draw) keeps, and its log density.
+///
+/// ```
+/// # use burn_prob::{formula, random};
+/// let [draw, ..] = formula::map::<1, 1, _, _>(|[ln]| random::drawn_from_ln(ln, 0.into()), [(-200).into()]);
+/// assert!(draw.into_scalar::<f32>() > 0.0);
+/// ```
 pub fn drawn_from_ln(ln: Real, log_prob: Real) -> Drawn {
     Unrounded::positive(ln.exp(), ln).beside(ln.exp().clamp_positive(), log_prob)
 }
 
 /// A draw in (0, 1) from its logit, which a [`Draw`](super::Draw) keeps, and its log density.
-///
-/// ```
-/// # use burn::prelude::*;
-/// use burn_prob::{Query, family, formula::Real, prelude::*, random::{self, Drawn, Stream}};
-///
-/// family! {
-///     pub struct LogitNormal(LogitNormalFormulas): Reparameterized;
-///     pub fn new(scale: Positive);
-///     support = Support::Interval(0.into(), 1.into());
-/// }
-///
-/// fn at_logit(y: Real, scale: Real) -> Real {
-///     Normal::formulas().new(0.0, scale).log_prob(y) - y.log_expit() - (-y).log_expit()
-/// }
-///
-/// impl LogitNormalFormulas {
-///     fn log_prob(self, x: Real, [scale]: [Real; 1]) -> Real {
-///         (x.greater(0.0) & x.less(1.0)).select(at_logit(x.logit(), scale), f64::NEG_INFINITY)
-///     }
-///
-///     fn draw(self, stream: Stream, [scale]: [Real; 1]) -> Drawn {
-///         let y = scale * stream.uniform().normal();
-///         random::drawn_from_logit(y, at_logit(y, scale))
-///     }
-///
-///     fn at_draw(self, query: Query<1>, [scale]: [Real; 1]) -> Real {
-///         query.by_logit(0.0, |y| at_logit(y, scale), |_, _| unreachable!("the family has no `Cdf`"))
-///     }
-/// }
-///
-/// // About a third of these round to 1.
-/// let wide = LogitNormal::new(40.0);
-/// let (z, log_q) = wide.rsample_and_log_prob_with(Key::new(0), [1000]);
-/// assert!((log_q - wide.log_prob(&z)).abs().max().into_scalar::<f32>() < 1e-3);
-/// ```
+/// [`Query`](crate::Query) has an example.
 pub fn drawn_from_logit(logit: Real, log_prob: Real) -> Drawn {
     Unrounded::from_logit(logit).beside(logit.expit().clamp_within_unit(), log_prob)
 }
@@ -122,17 +93,17 @@ impl Real {
 
 /// The greatest float of the storage type that is at most x.
 fn stored_floor(x: Real) -> Real {
-    let limits = storage();
-    let gap = limits.epsilon();
-    if gap == epsilon() {
+    if storage().epsilon() == epsilon() {
         return x;
     }
-    detached(|| {
-        let size = x.abs().max(limits.least_normal);
-        let near = (size.ln() * LOG2_E).round().min(127.0).power_of_two();
-        let spacing = near.greater(size).select(0.5 * near, near) * gap;
-        (x / spacing).floor() * spacing
-    })
+    detached(|| (x / spacing(x.abs())).floor() * spacing(x.abs()))
+}
+
+/// From a stored float of this size to the next greater one.
+pub(crate) fn spacing(size: Real) -> Real {
+    let size = size.max(storage().least_normal);
+    let power = (size.ln() * LOG2_E).round().min(precision().pick(127.0, 1023.0)).power_of_two();
+    power.greater(size).select(0.5 * power, power) * storage().epsilon()
 }
 
 /// A draw from a heavy tail, with 0 for each derivative that overflows, as they do before the draw itself.

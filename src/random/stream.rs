@@ -20,17 +20,21 @@ use crate::formula::{Condition, Real, Word};
 /// }
 ///
 /// let call = Call::new("disc").input("shape", Tensor::<1>::zeros([10_000], &Device::flex())).key(Key::new(0));
-/// let [square, product] = call.map(|[_]| {
+/// let [square, product, shared] = call.along([0]).map(|[_]| {
 ///     let [first, second] = Stream::current().split();
 ///     let [x, y] = in_disc(first);
-///     [x * x + y * y, x * second.uniform().value()]
+///     [x * x + y * y, x * second.uniform().value(), second.of_row().uniform().value()]
 /// });
 /// assert!((square.mean().into_scalar::<f32>() - 0.5).abs() < 0.01);
 /// assert!(product.mean().into_scalar::<f32>().abs() < 0.01);
+/// assert_eq!(shared.clone().min().into_data(), shared.max().into_data());
 /// ```
 #[derive(Clone, Copy)]
+#[must_use]
 pub struct Stream {
     key: [Word; 2],
+    /// The number of its element, or of its row.
+    index: Word,
     /// The rounds of the rejection loops that it is in, innermost first.
     rounds: [Option<Real>; 2],
     /// Tells apart the uses that one sampler makes of it.
@@ -66,7 +70,13 @@ pub struct UniformDraw {
 impl Stream {
     /// That of the element in hand, under the [key](crate::formula::Call::key) of the formula's call.
     pub fn current() -> Self {
-        Self { key: Word::key(), rounds: [None; 2], purpose: 0, path: 0 }
+        Self { key: Word::key(), index: Word::index(), rounds: [None; 2], purpose: 0, path: 0 }
+    }
+
+    /// An independent stream that all the elements of a [`row`](crate::formula::row) share, as for the one scale of a
+    /// vector's draw. Split a stream before this, or after.
+    pub fn of_row(self) -> Self {
+        Self { index: Word::row(), purpose: self.purpose | 1 << 31, ..self }
     }
 
     /// Up to 16 streams that are independent of each other and of this one.
@@ -85,7 +95,6 @@ impl Stream {
     ///
     /// # Panics
     /// In a third loop inside two others. Many families draw by a loop of their own, which counts.
-    #[must_use]
     #[track_caller]
     pub fn attempt(self, round: Real) -> Self {
         assert!(self.rounds[1].is_none(), "Stream::attempt: rejection loops can be nested two deep");
@@ -102,7 +111,7 @@ impl Stream {
         let round = self.rounds[0].map_or(0.into(), Word::from_real);
         let purpose = self.rounds[1]
             .map_or(self.purpose.into(), |outer| (Word::from_real(outer) + 1) * 256 + self.purpose);
-        let words = Word::philox([Word::index(), round, purpose, self.path.into()], self.key);
+        let words = Word::philox([self.index, round, purpose, self.path.into()], self.key);
         [0, 2].map(|i| {
             let [coarse, fine] = [words[i], words[i + 1]].map(|word| (word >> 1).to_real());
             UniformDraw {

@@ -49,9 +49,13 @@ impl Real {
                 return x.equal(0.0).select(0.0, power.mul_or_zero(x.ln()).nan_unless(!x.less(0.0)));
             }
             // y − 1 may round, so it serves only where the power has left the range of floats.
-            let is_normal =
-                Domain::NonNegative.holds(power.abs() - precision().min_positive()) & (power / x).is_finite();
-            branch(is_normal, || y * (power / x), || y.mul_or_zero(x.powf(y - 1.0)))
+            let is_normal = Domain::NonNegative.holds(power.abs() - precision().min_positive())
+                & Domain::NonZero.holds(x);
+            branch(
+                is_normal,
+                || (power / x).is_finite().select(y * (power / x), y * power / x),
+                || y.mul_or_zero(x.powf(y - 1.0)),
+            )
         })
     }
 

@@ -2,12 +2,11 @@
 
 use super::{Support, beside};
 use crate::{
-    formula::{self, Call, Condition, Operand, PartsOf, Real, detached, epsilon, precision, storage},
-    random::Unrounded,
+    formula::{self, Call, Condition, Operand, PartsOf, Real, detached, epsilon, storage},
+    random::{Unrounded, rounding::spacing},
     special::Wide,
 };
 use burn::{Tensor, tensor::DType};
-use std::f64::consts::LOG2_E;
 
 /// The least normal number and the ε of a float type. A call on tensors of the working type cannot tell them.
 pub fn limits(dtype: DType) -> [f64; 2] {
@@ -28,9 +27,7 @@ pub fn float_above(x: Real) -> Real {
     detached(|| {
         let gap_at_one = storage().epsilon();
         // On the side of a power of two that faces 0, floats are twice as dense.
-        let size = x.less(0.0).select(x * (0.5 * gap_at_one - 1.0), x).max(storage().least_normal);
-        let power = (size.ln() * LOG2_E).round().min(precision().pick(127.0, 1023.0)).power_of_two();
-        let gap = (power.greater(size).select(0.5 * power, power) * gap_at_one).clamp_positive();
+        let gap = spacing(x.less(0.0).select(x * (0.5 * gap_at_one - 1.0), x)).clamp_positive();
         // In half precision, a plain number may lie between two floats.
         let next = if gap_at_one == epsilon() { x + gap } else { ((x / gap).floor() + 1.0) * gap };
         x.is_finite().select(next, x)

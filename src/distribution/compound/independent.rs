@@ -104,21 +104,11 @@ impl<P: Entropy<D>, const D: usize> Entropy<D> for Independent<P> {
 }
 
 impl<P: Moments<D>, const D: usize> Moments<D> for Independent<P> {
-    fn mean(&self) -> Tensor<D> {
-        self.base.mean()
-    }
-
-    fn variance(&self) -> Tensor<D> {
-        self.base.variance()
-    }
-
-    fn stddev(&self) -> Tensor<D> {
-        self.base.stddev()
-    }
+    forward!(base mean -> Tensor<D>);
+    forward!(base variance -> Tensor<D>);
+    forward!(base stddev -> Tensor<D>);
 }
 
 impl<P: Mode<D>, const D: usize> Mode<D> for Independent<P> {
-    fn mode(&self) -> Tensor<D, P::Kind> {
-        self.base.mode()
-    }
+    forward!(base mode -> Tensor<D, P::Kind>);
 }

@@ -32,6 +32,7 @@ family! {
         scale: Positive,
     );
     support = Support::Real;
+    bounded = true;
 }
 
 impl LocationScale<2> for GumbelFormulas {

@@ -33,6 +33,7 @@ family! {
         scale: Positive,
     );
     support = Support::Real;
+    bounded = true;
 }
 
 impl LocationScale<2> for LaplaceFormulas {

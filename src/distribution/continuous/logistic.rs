@@ -31,6 +31,7 @@ family! {
         scale: Positive,
     );
     support = Support::Real;
+    bounded = true;
 }
 
 impl LocationScale<2> for LogisticFormulas {

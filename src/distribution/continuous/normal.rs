@@ -27,6 +27,7 @@ family! {
         scale: Positive,
     );
     support = Support::Real;
+    bounded = true;
 }
 
 fn log_density(z: Real, scale: Real) -> Real {

@@ -53,7 +53,7 @@ impl BernoulliFormulas {
         (is_one | x.equal(0.0)).select(ln_mass, f64::NEG_INFINITY)
     }
 
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+    fn prob_from_exp(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
         self.trial(parameters).with_vanishing_slope(exponential, [k, 1.0 - k], 1.0.into())
     }
 

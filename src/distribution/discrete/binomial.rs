@@ -57,7 +57,7 @@ impl BinomialFormulas {
         trial.scored(is_inside.select(tally.ln_binomial(), f64::NEG_INFINITY), tally)
     }
 
-    fn mass(self, exponential: Real, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+    fn prob_from_exp(self, exponential: Real, k: Real, parameters @ [n, _]: [Real; 2]) -> Real {
         let counts =
             [k, n.difference(k)].map(|count| (k.greater_equal(0.0) & k.less_equal(n)).select(count, 0.0));
         self.trial(parameters).with_vanishing_slope(exponential, counts, n)

@@ -58,7 +58,7 @@ impl CategoricalFormulas {
             .select(inside, if log { f64::NEG_INFINITY } else { 0.0 })
     }
 
-    fn mass(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
+    fn prob_from_exp(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
         self.at(x, parameters, false)
     }
 

@@ -50,7 +50,7 @@ impl GeometricFormulas {
         trial.scored(value, trial.tally(1.0.into(), k.into()))
     }
 
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
+    fn prob_from_exp(self, exponential: Real, k: Real, parameters: [Real; 1]) -> Real {
         self.trial(parameters).with_vanishing_slope(exponential, [0.0.into(), k], 1.0.into())
     }
 

@@ -112,7 +112,7 @@ impl NegativeBinomialFormulas {
         }
     }
 
-    fn mass(self, exponential: Real, k: Real, parameters: [Real; 2]) -> Real {
+    fn prob_from_exp(self, exponential: Real, k: Real, parameters: [Real; 2]) -> Real {
         let (trial, r) = (self.trial(parameters), self.total_count(parameters));
         // Beside r = 0, the mass at k > 0 is r pᵏ/k.
         let vanishes = r.equal(0.0) & Domain::Count.holds(k) & k.greater(0.0);

@@ -64,7 +64,7 @@ impl PoissonFormulas {
         value.with_partial(parameter, |_| self.score(k, rate, excess))
     }
 
-    fn mass(self, exponential: Real, k: Real, [parameter]: [Real; 1]) -> Real {
+    fn prob_from_exp(self, exponential: Real, k: Real, [parameter]: [Real; 1]) -> Real {
         let rate = self.mean([parameter]);
         exponential.with_partial(rate, |_| (rate.equal(0.0) & k.equal(1.0)).select(1.0, 0.0))
     }

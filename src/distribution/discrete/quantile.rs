@@ -118,7 +118,7 @@ pub fn finish_upwards<const D: usize>(placement: &Placement, counts: Tensor<D>) 
     let (worker, working) = (counts.device(), counts.dtype());
     let nearest = Operand::from(&counts).detach().cast(&worker, placement.dtype).cast(&worker, working);
     // Just over half of the gap between floats, so that the product rounds to the next one.
-    let step = 1.0 + 0.51 * placement.dtype.finfo().expect("the results are floats").epsilon;
+    let step = 1.0 + 0.51 * placement.epsilon();
     let call = Call::new("icdf").inputs([counts.into(), nearest, step.into()]);
     placement.finish(call.map(|[count, nearest, step]| nearest.less(count).select(nearest * step, count)))
 }

@@ -3,7 +3,7 @@
 use super::{Family, Values, ending, formulas::HasDefaults};
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
-    formula::{Array, Domain, LINE_UP, Method, NamedOperand, Operand, Placement, check, working_dtype},
+    formula::{Array, LINE_UP, Method, NamedOperand, Operand, Placement, check, working_dtype},
 };
 use burn::{prelude::*, tensor::DType};
 use std::fmt;
@@ -111,8 +111,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     }
 
     pub(super) fn last_class(&self) -> usize {
-        let Values::Class { extra } = F::VALUES else { unreachable!("the family draws classes") };
-        self.length() + extra - 1
+        self.length() + F::VALUES.extra() - 1
     }
 
     pub fn device(&self) -> Device {
@@ -131,13 +130,11 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         self.operands.each_ref().map(|operand| placement.enter_operand(operand))
     }
 
-    #[must_use]
     pub fn with_each(&self, change: impl Fn(&Operand<D>) -> Operand<D>) -> Self {
         Self { operands: self.operands.each_ref().map(change), ..*self }
     }
 
     /// Its tensors must already be of this device and dtype.
-    #[must_use]
     #[track_caller]
     pub fn meeting(&self, device: &Device, dtype: DType) -> Self {
         let inputs = self.named();
@@ -228,12 +225,6 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
 }
 
 impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
-    /// Without an `at_draw` of its own, a density may be steep at an end of its support, where floats fail.
-    pub fn reads_unrounded(&self, support: Support<D>) -> bool {
-        let has_location = self.family.parameters().iter().any(|(_, domain)| *domain == Domain::Location);
-        F::SCORES_ANY_DRAW || support.is_discrete() || (has_location && matches!(support, Support::Real))
-    }
-
     /// The shape of a result at this value.
     #[track_caller]
     pub(super) fn events_at<const E: usize>(

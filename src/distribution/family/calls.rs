@@ -23,8 +23,9 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         if F::VALUES.has_classes() { call.along([-1]) } else { call }
     }
 
+    /// A function of the parameters alone, for each row, or else for each element or class.
     #[track_caller]
-    fn of_members(
+    pub(crate) fn statistic(
         &self,
         method: &'static str,
         per_row: bool,
@@ -43,26 +44,20 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         expanded(result, shape)
     }
 
-    /// A function of the parameters alone, for each element or each class.
-    #[track_caller]
-    pub fn statistic(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
-        self.of_members(method, false, formula)
-    }
-
     /// The parameter of this name if the constructor took it, and else what `formula` gives.
     #[track_caller]
     pub fn given_or(&self, name: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
         if self.family.position(name).is_some() {
             self.parameter(name)
         } else {
-            self.statistic(name, formula)
+            self.statistic(name, false, formula)
         }
     }
 
     /// A function of the parameters alone, in the shape of a draw.
     #[track_caller]
     pub fn moment(&self, method: &'static str, formula: impl Fn(F, [Real; N]) -> Real) -> Tensor<D> {
-        self.of_members(method, Self::DRAWS_CLASSES, formula)
+        self.statistic(method, Self::DRAWS_CLASSES, formula)
     }
 
     #[track_caller]
@@ -70,7 +65,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
     where
         F: HasEntropy<N>,
     {
-        self.of_members("entropy", F::VALUES.has_classes(), F::entropy_formula)
+        self.statistic("entropy", F::VALUES.has_classes(), F::entropy_formula)
     }
 
     #[track_caller]

@@ -125,7 +125,7 @@
 /// | Line | Meaning |
 /// | --- | --- |
 /// | `ordered = low < high;` | The second of these parameters must be the greater. |
-/// | `bounded = true;` | The density is bounded, so the nearest float serves for any [`Draw`](crate::Draw), with no extrapolation. |
+/// | `bounded = true;` | The density is bounded, so the nearest float serves for any [`Draw`](crate::Draw), at half the cost. |
 /// | `log_prob = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, value: Operand<E>) -> Tensor<E>` |
 /// | `prob = function;` | The same for `prob`, which is otherwise the exponential of that |
 /// | `draw = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, key: Key, shape: [usize; E]) -> Tensor<E, Kind>` |
@@ -176,7 +176,7 @@ macro_rules! family {
     (
         @declare [$($doc:tt)*] [$vis:vis] $name:ident $formulas:ident $traits:tt
         [$($new_doc:tt $new:ident [$variant:path] [$($parameter:ident $domain:tt)+])+] $names:tt $n:tt
-        support = $(|$operands:pat_param|)? $support:ident $(::$kind:ident)? $(($($end:expr),*))? $(+ $extra:literal)?;
+        support = $(|$operands:pat_param|)? $support:ident $(::$kind:ident)* $(($($end:tt)*))? $({$($field:tt)*})? $(+ $extra:literal)?;
         $(ordered = $low:ident < $high:ident;)? $(bounded = $bounded:literal;)?
         $(log_prob = $log_prob:path;)? $(prob = $prob:path;)? $(draw = $draw:path;)? $(icdf = $icdf:path;)?
         $($(#[$getter_doc:meta])* get $getter:ident $(= $computed:ident)?;)*
@@ -231,6 +231,7 @@ macro_rules! family {
                     $(($(__::family!(@is_vector $domain))|+))&+,
                     __::family!(@extra $support $($extra)?),
                 );
+                const BOUNDED: bool = $($bounded ||)? $(__::family!(@is_discrete $kind) ||)* false;
                 $(const ORDERED: Option<([&'static str; 2], &'static str)> =
                     Some(([stringify!($low), stringify!($high)], concat!("greater than `", stringify!($low), "`")));)?
 
@@ -244,19 +245,14 @@ macro_rules! family {
             }
 
             impl __::HasDefaults<$n> for $formulas {
-                const SCORES_ANY_DRAW: bool = $($bounded ||)? __::is_own::<Self, _, $n>(|family, query, p| family.at_draw(query, p));
-
                 fn names_in_pair(self) -> [[&'static str; $n]; 2] {
                     match self {$(
                         $variant => [[$(concat!("p.", stringify!($parameter))),+], [$(concat!("q.", stringify!($parameter))),+]]
                     ),+}
                 }
 
-                fn at_draw_formula(self, query: $crate::distribution::Query<$n>, p: [Real; $n]) -> Real {
-                    $crate::formula::Reals::into_reals(self.at_draw(query, p))[0]
-                }
-
-                __::family!(@call mass_formula mass(exponential: Real, x: Real, p: [Real; $n]) -> Real);
+                __::family!(@call at_draw_formula at_draw(query: $crate::distribution::Query<$n>, p: [Real; $n]) -> Real);
+                __::family!(@call prob_formula prob_from_exp(exponential: Real, x: Real, p: [Real; $n]) -> Real);
                 __::family!(@call draw_domains domains_to_draw() -> [Domain; $n]);
                 __::family!(@call value_may_omit_last may_omit_last() -> bool);
             }
@@ -291,7 +287,7 @@ macro_rules! family {
 
                 fn support(&self) -> Support<D> {
                     $(let $operands = self.0.operands.clone();)?
-                    __::family!(@support self $support $(::$kind)? $(($($end),*))?)
+                    __::family!(@support self $support $(::$kind)* $(($($end)*))? $({$($field)*})?)
                 }
 
                 fn event_rank(&self) -> usize {
@@ -299,7 +295,7 @@ macro_rules! family {
                 }
 
                 fn reads_unrounded(&self) -> bool {
-                    self.0.reads_unrounded(self.support())
+                    true
                 }
 
                 fn detach(&self) -> Self {
@@ -330,6 +326,10 @@ macro_rules! family {
     (@domain $domain:ident) => { Domain::$domain };
     (@is_vector [$domain:ident]) => { true };
     (@is_vector $domain:ident) => { false };
+    (@is_discrete Integers) => { true };
+    (@is_discrete Counts) => { true };
+    (@is_discrete Point) => { true };
+    (@is_discrete $kind:ident) => { false };
     (@kind classes) => { __::Int };
     (@kind $support:ident) => { __::Float };
     (@extra classes $($extra:literal)?) => { Some(0 $(+ $extra)?) };
@@ -400,7 +400,7 @@ macro_rules! family {
             const IS_SCORED: bool = __::is_scored::<Self, _, $n>(|family, stream, p| family.draw(stream, p));
 
             fn draw_formula(self, stream: $crate::random::Stream, p: [Real; $n]) -> $crate::random::Drawn {
-                __::DrawResult::into_drawn(self.draw(stream, p))
+                __::drawn(self, p, |p| self.draw(stream, p))
             }
         }
     };
@@ -533,7 +533,8 @@ macro_rules! family {
              pub struct Name(NameFormulas): Reparameterized, Entropy;\n    \
              pub fn new(loc: Location, scale: Positive);\n    \
              support = Support::Real;\n\
-             Several constructors each end in `-> Variant;`. The formulas go outside the macro, in `impl NameFormulas`."
+             A support is one variant or one call of a function. Several constructors each end in `-> Variant;`, and their \
+             parameters have no docs. The formulas go outside the macro, in `impl NameFormulas`."
         );
     };
 }

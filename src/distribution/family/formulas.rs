@@ -3,22 +3,19 @@
 //! [`family!`](super::family) implements a trait for each formula that the declaration calls for, by calling the method
 //! of that name. Where there is none, the call finds [`Unwritten`], which has a default or says what to write.
 
-use super::{Family, Query, Values};
+use super::{Family, Query};
 use crate::{
     formula::{Domain, Real, Reals},
     random::{Drawn, Stream, Unrounded},
-    special::Tail,
+    special::{Tail, Wide},
 };
 
 /// The formulas that every family has, since they have defaults in [`Unwritten`].
 pub trait HasDefaults<const N: usize>: Family<N> {
-    /// Whether the family wrote its own `at_draw`, or declared that it is `bounded` and needs none.
-    const SCORES_ANY_DRAW: bool;
-
     /// The parameters' names as `p.name`, and as `q.name`.
     fn names_in_pair(self) -> [[&'static str; N]; 2];
     fn at_draw_formula(self, query: Query<N>, parameters: [Real; N]) -> Real;
-    fn mass_formula(self, exponential: Real, x: Real, parameters: [Real; N]) -> Real;
+    fn prob_formula(self, exponential: Real, x: Real, parameters: [Real; N]) -> Real;
     fn draw_domains(self) -> [Domain; N];
     fn value_may_omit_last(self) -> bool;
 }
@@ -64,41 +61,41 @@ abilities! {
     note = "return the draw, or the draw and its log density as `[Real; 2]`, or a `random::Drawn`"
 )]
 pub trait DrawResult: Reals + Sized {
-    const IS_SCORED: bool = true;
+    const LENGTH: usize = size_of::<Self>() / size_of::<Real>();
 
     fn into_drawn(self) -> Drawn {
         let given = self.into_reals();
-        let mut drawn = Unrounded::plain(given[0]).beside(given[0], 0.0.into());
+        let parts =
+            given[0].remembered().map_or(Unrounded::plain(given[0]), |parts| Unrounded::from_reals(&parts));
+        let mut drawn = parts.beside(given[0], 0.0.into());
         drawn[..given.len()].copy_from_slice(&given);
         drawn
     }
 }
 
-impl DrawResult for Real {
-    const IS_SCORED: bool = false;
-}
-
+impl DrawResult for Real {}
 impl DrawResult for [Real; 2] {}
-
 impl DrawResult for Drawn {}
 
+/// Unless the formula says where its draw was, it is asked again about a location of 0, where no digits are lost.
+pub fn drawn<R: DrawResult, const N: usize>(
+    family: impl Family<N>,
+    mut parameters: [Real; N],
+    draw: impl Fn([Real; N]) -> R,
+) -> Drawn {
+    let (given, locations) = (draw(parameters).into_drawn(), family.locations());
+    let Some(&first) = locations.first().filter(|_| R::LENGTH <= 2) else { return given };
+    let loc = parameters[first];
+    locations.iter().for_each(|i| parameters[*i] -= loc);
+    // Adding −0 records no step, so a draw that is only shifted is passed on as it is.
+    parameters[first] = (-0.0).into();
+    let [_, log_prob, anchor, low, gap, ln] = draw(parameters).into_drawn();
+    let anchor = Wide::new(anchor.rounded(), low) + loc;
+    [given[0].clamp_finite_about(loc), log_prob, anchor.high, anchor.low(), gap, ln]
+}
+
 pub const fn is_scored<F, R: DrawResult, const N: usize>(_draw: fn(F, Stream, [Real; N]) -> R) -> bool {
-    R::IS_SCORED
-}
-
-/// The default returns an array, so that its type tells it from a family's own.
-pub trait AtDrawResult: Reals {
-    const IS_OWN: bool = false;
-}
-
-impl AtDrawResult for Real {
-    const IS_OWN: bool = true;
-}
-
-impl AtDrawResult for [Real; 1] {}
-
-pub const fn is_own<F, R: AtDrawResult, const N: usize>(_at_draw: fn(F, Query<N>, [Real; N]) -> R) -> bool {
-    R::IS_OWN
+    R::LENGTH > 1
 }
 
 /// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
@@ -121,15 +118,16 @@ macro_rules! unwritten {
                 deviation(self.variance_formula(parameters))
             }
 
-            fn at_draw(&self, query: Query<N>, _: [Real; N]) -> [Real; 1] {
-                let locations = Vec::from_iter((0..N).filter(|i| self.parameters()[*i].1 == Domain::Location));
-                let can_move = Self::VALUES == Values::Number && !locations.is_empty();
-                [if can_move { query.centred(&locations) } else { query.rounded() }]
+            fn at_draw(&self, query: Query<N>, _: [Real; N]) -> Real {
+                match Self::BOUNDED || query.tail.is_some() {
+                    true => query.centred(&self.locations()),
+                    false => query.extrapolated(&self.locations(), Self::VALUES.has_classes()),
+                }
             }
 
             /// The mass at a value, from the exponential of its logarithm. Where a parameter at an end of its domain
             /// makes the mass 0, that has lost the one-sided derivative.
-            fn mass(&self, exponential: Real, _: Real, _: [Real; N]) -> Real {
+            fn prob_from_exp(&self, exponential: Real, _: Real, _: [Real; N]) -> Real {
                 exponential
             }
 

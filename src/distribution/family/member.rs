@@ -37,8 +37,8 @@ use crate::{
 /// The formulas of a family over classes read their [`row`], so their call must run along the classes. They, and the
 /// `icdf` of a count, take several passes, and so cannot be inside `branch`, `repeat` or `jvp`.
 ///
-/// Some methods take
-/// several calls, and have no formula: the draws of `Multinomial` and `DirichletMultinomial`, and all of `OrderedLogistic`.
+/// Some methods take several calls, and have no formula: the draws of `Multinomial` and `DirichletMultinomial`, and all of
+/// `OrderedLogistic`. A draw keeps its [digits](crate::Draw) if your own formula `draw` returns it as it is, or at a `Location`.
 /// A formula draws a class of a `Categorical` by Gumbel noise, so it is not the class that `sample_with` gives for that key.
 #[derive(Clone, Copy, Debug)]
 pub struct Member<F, const N: usize> {
@@ -106,7 +106,7 @@ impl<F: HasDefaults<N>, const N: usize> Member<F, N> {
         let Self { family, parameters } = self;
         // An integer that its float does not hold is as a draw that is narrower than its floats.
         let integer = || {
-            let loc = family.parameters().iter().position(|(_, domain)| *domain == Domain::Location)?;
+            let loc = *family.locations().first()?;
             Some(Unrounded::plain(Wide::new(x, x.rests()?[0] - parameters[loc].exactly().rests()[0])))
         };
         match draw.or_else(integer) {
@@ -120,7 +120,7 @@ impl<F: HasLogProb<N>, const N: usize> Member<F, N> {
     /// A density is the exponential in the same formula, so that half precision is rounded once.
     pub(super) fn density(self, point @ (x, _): Point, log: bool) -> Real {
         let ln = self.at(point, None, &|x, parameters| self.family.log_prob_formula(x, parameters));
-        self.checked_at(x, if log { ln } else { self.family.mass_formula(ln.exp(), x, self.parameters) })
+        self.checked_at(x, if log { ln } else { self.family.prob_formula(ln.exp(), x, self.parameters) })
     }
 }
 
@@ -154,10 +154,17 @@ macro_rules! methods {
 }
 
 methods! {
-    "The logarithm of the density or mass at `x`."
-    HasLogProb log_prob(x: impl Into<Real>) = |member| member.density((x.into(), None), true);
+    "The logarithm of the density or mass at `x`. A class must be the same along its row, or the result is NaN."
+    HasLogProb log_prob(x: impl Into<Real>) = |member| {
+        let (x, has_class) = (x.into(), matches!(F::VALUES, Values::Class { .. }));
+        let is_one = if has_class { row::max(x.detach()).equal(-row::max(-x.detach())) } else { true.into() };
+        member.density((x, None), true).nan_unless(is_one)
+    };
     "A draw, with derivatives if the family is `Reparameterized`. Give each draw a stream of its own, from [`Stream::split`]."
-    HasDraw draw(stream: Stream) = |member| member.drawn(stream)[0];
+    HasDraw draw(stream: Stream) = |member| {
+        let [draw, _, parts @ ..] = member.drawn(stream);
+        draw.remembering(parts)
+    };
     "−E[ln p(X)], in nats."
     HasEntropy entropy() = |member| member.statistic(F::entropy_formula);
     "E\\[X\\]."

@@ -51,6 +51,9 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
     #[doc(hidden)]
     const VALUES: Values = Values::Number;
 
+    #[doc(hidden)]
+    const BOUNDED: bool = false;
+
     /// Two parameters of which the second must be the greater, and that rule in words.
     #[doc(hidden)]
     const ORDERED: Option<([&'static str; 2], &'static str)> = None;
@@ -67,6 +70,14 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
     #[doc(hidden)]
     fn position(self, name: &str) -> Option<usize> {
         self.parameters().iter().position(|(own, _)| *own == name)
+    }
+
+    /// The positions of the parameters that shift each entry of a value.
+    #[doc(hidden)]
+    fn locations(self) -> Vec<usize> {
+        let all = Vec::from_iter((0..N).filter(|i| self.parameters()[*i].1 == Domain::Location));
+        let by_entry = Self::VALUES == Values::Vector && all.iter().all(|i| self.vectors()[*i]);
+        if by_entry || Self::VALUES == Values::Number { all } else { Vec::new() }
     }
 }
 
@@ -99,6 +110,10 @@ impl Values {
             None => Self::Vector,
             Some(extra) => Self::Class { extra },
         }
+    }
+
+    pub(crate) const fn extra(self) -> usize {
+        if let Self::Class { extra } = self { extra } else { 0 }
     }
 
     /// Whether the parameters have rows. What has a number for each event then has one for each row.

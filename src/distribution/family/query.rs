@@ -4,52 +4,51 @@
 //! of a logarithm or a logit.
 
 use crate::{
-    formula::{Condition, Real, branch},
+    formula::{Condition, Real, branch, detached, epsilon, precision, row},
     random::Unrounded,
     special::Tail,
 };
+use std::f64::consts::LN_2;
 
 /// What a family is asked at a [`Draw`](crate::Draw): its log density, or a side of its distribution function.
 ///
-/// A family whose draws can underflow or saturate returns a [`Drawn`](crate::random::Drawn) from its formula `draw`. Its formula
-/// `at_draw` then answers for draws that no float holds, its own and those of other families. Without that, `log_prob` reads
-/// the nearest float, and the Monte Carlo divergences extrapolate from there.
+/// A family whose draws can underflow or saturate returns a [`Drawn`](crate::random::Drawn) from its formula `draw`. Where no
+/// float holds a draw, its own or another family's, `log_prob` is extrapolated from two floats, which is exact if the density goes
+/// as a power there. A formula `at_draw` answers in place of that.
 ///
 /// ```
 /// # use burn::prelude::*;
 /// use burn_prob::{Query, family, formula::Real, prelude::*, random::{self, Drawn, Stream}};
 ///
 /// family! {
-///     /// The density a xᵃ⁻¹ on (0, 1).
-///     pub struct Power(PowerFormulas): Reparameterized;
-///     pub fn new(a: Positive);
+///     pub struct LogitNormal(LogitNormalFormulas): Reparameterized;
+///     pub fn new(scale: Positive);
 ///     support = Support::Interval(0.into(), 1.into());
 /// }
 ///
-/// fn at_ln(ln: Real, a: Real) -> Real {
-///     a.ln() + (a - 1.0) * ln
+/// fn at_logit(y: Real, scale: Real) -> Real {
+///     Normal::formulas().new(0.0, scale).log_prob(y) - y.log_expit() - (-y).log_expit()
 /// }
 ///
-/// impl PowerFormulas {
-///     fn log_prob(self, x: Real, [a]: [Real; 1]) -> Real {
-///         (x.greater(0.0) & x.less_equal(1.0)).select(at_ln(x.ln(), a), f64::NEG_INFINITY)
+/// impl LogitNormalFormulas {
+///     fn log_prob(self, x: Real, [scale]: [Real; 1]) -> Real {
+///         (x.greater(0.0) & x.less(1.0)).select(at_logit(x.logit(), scale), f64::NEG_INFINITY)
 ///     }
 ///
-///     fn draw(self, stream: Stream, [a]: [Real; 1]) -> Drawn {
-///         let ln = -stream.uniform().exponential() / a;
-///         random::drawn_from_ln(ln, at_ln(ln, a))
+///     fn draw(self, stream: Stream, [scale]: [Real; 1]) -> Drawn {
+///         let y = scale * stream.uniform().normal();
+///         random::drawn_from_logit(y, at_logit(y, scale))
 ///     }
 ///
-///     fn at_draw(self, query: Query<1>, [a]: [Real; 1]) -> Real {
-///         let inside = |ln: Real| ln.less(0.0).select(at_ln(ln, a), f64::NEG_INFINITY);
-///         query.by_log(1.0, inside, |_, _| unreachable!("the family has no `Cdf`"))
+///     fn at_draw(self, query: Query<1>, [scale]: [Real; 1]) -> Real {
+///         query.by_logit(0.0, |y| at_logit(y, scale), |_, _| unreachable!("the family has no `Cdf`"))
 ///     }
 /// }
 ///
-/// let sparse = Power::new(0.01);
-/// let (z, log_q) = sparse.rsample_and_log_prob_with(Key::new(0), [1000]);
-/// assert!(z.ln().min().into_scalar::<f32>() < -400.0);
-/// assert!((log_q - sparse.log_prob(&z)).abs().max().into_scalar::<f32>() < 1e-3);
+/// // About a third of these round to 1.
+/// let wide = LogitNormal::new(40.0);
+/// let (z, log_q) = wide.rsample_and_log_prob_with(Key::new(0), [1000]);
+/// assert!((log_q - wide.log_prob(&z)).abs().max().into_scalar::<f32>() < 1e-3);
 /// ```
 pub struct Query<'a, const N: usize> {
     pub(crate) x: Unrounded,
@@ -63,19 +62,46 @@ pub struct Query<'a, const N: usize> {
 impl<const N: usize> Query<'_, N> {
     /// At the nearest float of the working type.
     pub(crate) fn rounded(&self) -> Real {
-        (self.at_float)(self.x.value(), self.parameters)
+        self.centred(&[])
     }
 
     /// With the origin moved to the draw's anchor. The parameters at these positions are locations.
     pub(crate) fn centred(&self, locations: &[usize]) -> Real {
-        let mut parameters = self.parameters;
-        for position in locations {
-            parameters[*position] = -(self.x.anchor - parameters[*position]).value();
-        }
+        let (_, x, parameters) = self.moved(locations);
+        (self.at_float)(x, parameters)
+    }
+
+    /// The anchor, the draw and the parameters, after that move.
+    fn moved(&self, locations: &[usize]) -> (Real, Real, [Real; N]) {
+        let (anchor, mut parameters) = (self.x.anchor, self.parameters);
+        let shifted = |position: &usize| -(anchor - self.parameters[*position]).value();
         // A location that is infinite, or that the move would make so, leaves no digits to keep.
-        let moved = self.x.anchor.high.is_finite() & parameters[locations[0]].is_finite();
-        let parameters = std::array::from_fn(|i| moved.select(parameters[i], self.parameters[i]));
-        (self.at_float)(moved.select(self.x.gap, self.x.value()), parameters)
+        let stays_finite = |position| anchor.high.is_finite() & shifted(position).is_finite();
+        let moves = locations.first().map_or(false.into(), stays_finite);
+        for position in locations {
+            parameters[*position] = moves.select(shifted(position), parameters[*position]);
+        }
+        (moves.select(0.0, anchor.high), moves.select(self.x.gap, self.x.value()), parameters)
+    }
+
+    /// So near an end, or so far out, that no float holds a draw, a density goes as a power of the gap. Its logarithm is
+    /// then linear in that of the gap, and two floats further inside give the line.
+    pub(crate) fn extrapolated(&self, locations: &[usize], in_rows: bool) -> Real {
+        let ((anchor, x, mut parameters), gap) = (self.moved(locations), self.x.gap.detach());
+        let least = 1048576.0 * precision().min_positive();
+        let size = gap.abs().max((16.0 * epsilon() * anchor.detach().abs()).max(least)).min(least.recip());
+        let is_poor = !gap.equal(0.0) & !size.equal(gap.abs());
+        // As in `Unrounded::above`, a location at the anchor is taken to move with it.
+        for &i in locations {
+            parameters[i] = (is_poor & parameters[i].equal(0.0)).select(0.0, parameters[i]);
+        }
+        let held = detached(|| (anchor + gap.side_of_zero() * size).rounded() - anchor);
+        let distance = is_poor.select(held.abs().ln() - self.x.ln, 0.0);
+        let steps = if in_rows { row::max(distance.detach().abs()) } else { distance.detach().abs() } / LN_2;
+        let [first, second] = [held, held * (distance / steps).exp()]
+            .map(|gap| (self.at_float)(is_poor.select(anchor + gap, x), parameters));
+        let line = first + (first - second) * steps;
+        (steps.greater(0.0) & line.is_finite()).select(line, first)
     }
 
     /// Where `applies` holds, one of the two formulas.
@@ -91,6 +117,13 @@ impl<const N: usize> Query<'_, N> {
 
     /// For a family of positive numbers of about this `scale`. Where a float holds the draw, the family's plain formulas
     /// answer. Elsewhere one of these two does, from ln x.
+    ///
+    /// ```
+    /// # use burn_prob::{Query, formula::Real, prelude::*};
+    /// fn log_normal(query: Query<1>, [scale]: [Real; 1]) -> Real {
+    ///     query.by_log(1.0, |ln| Normal::formulas().new(0.0, scale).log_prob(ln) - ln, |_, _| unreachable!("no `Cdf`"))
+    /// }
+    /// ```
     pub fn by_log(
         &self,
         scale: impl Into<Real>,
@@ -103,7 +136,7 @@ impl<const N: usize> Query<'_, N> {
     }
 
     /// The same for a family on (`low`, 1), whose formulas here take the logit of the way along it.
-    /// [`drawn_from_logit`](crate::random::drawn_from_logit) has an example.
+
     pub fn by_logit(
         &self,
         low: f64,

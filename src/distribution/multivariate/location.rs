@@ -76,11 +76,6 @@ impl<const D: usize> Location<D> {
         self.placement.enter(vector).expand(&self.dims)
     }
 
-    /// The shape of a statistic that has one number for each event.
-    pub fn batch(&self) -> [usize; D] {
-        std::array::from_fn(|axis| if axis + 1 == D { 1 } else { self.dims[axis] })
-    }
-
     /// Checks a value against the shape, and against the dtype and device of `matrix`.
     #[track_caller]
     pub fn value<const E: usize>(&self, method: &str, matrix: NamedOperand, value: Operand<E>) -> Array {

@@ -136,7 +136,7 @@ impl Matrix {
         let Some(known) = &self.known else {
             return check("0 above the diagonal", &values, &|a, i, j| i >= j || a[i * size + j] == 0.0);
         };
-        let tolerance = self.placement.dtype.finfo().map_or(0.0, |limits| limits.epsilon.sqrt());
+        let tolerance = self.placement.epsilon().sqrt();
         check("symmetric", &values, &|a, i, j| {
             (a[i * size + j] - a[j * size + i]).abs()
                 <= tolerance * a[i * size + i].sqrt() * a[j * size + j].sqrt()

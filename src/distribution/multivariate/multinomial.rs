@@ -56,7 +56,7 @@ impl MultinomialFormulas {
 
     /// A mass that is 0 for one count of a class of probability 0 is n times that probability, times the mass of the
     /// other counts. So it has a gradient.
-    fn mass(self, exponential: Real, x: Real, parameters @ [n, entry]: [Real; 2]) -> Real {
+    fn prob_from_exp(self, exponential: Real, x: Real, parameters @ [n, entry]: [Real; 2]) -> Real {
         if self == Self::Logits {
             return exponential;
         }

@@ -72,7 +72,7 @@ trait OneHot: Family<1> {
         self.at(x, parameters, true)
     }
 
-    fn mass(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
+    fn prob_from_exp(self, _: Real, x: Real, parameters: [Real; 1]) -> Real {
         self.at(x, parameters, false)
     }
 

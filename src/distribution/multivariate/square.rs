@@ -59,11 +59,6 @@ pub fn places(placement: &Placement, size: usize) -> [Array; 2] {
     placement.enter(1.0).expand(&[size]).places()
 }
 
-/// The ε of the type in which results are stored.
-pub fn stored_epsilon(placement: &Placement) -> f64 {
-    placement.dtype.finfo().map_or(0.0, |limits| limits.epsilon)
-}
-
 /// The diagonal, as `[.., n, 1]`.
 pub fn diagonal(matrix: &Array) -> Array {
     let [row, column] = matrix.places();

@@ -7,7 +7,7 @@ use super::{
     student_formulas as formulas,
 };
 use crate::{
-    distribution::{Entropy, InvalidParameter},
+    distribution::{Entropy, InvalidParameter, family::ending},
     formula::{Array, Domain, Operand, row},
     random::Key,
 };
@@ -74,7 +74,7 @@ impl<const D: usize> MultivariateStudentT<D> {
 
     /// The degrees of freedom, ν, as `[.., 1]`.
     pub fn df(&self) -> Tensor<D> {
-        self.location.placement.finish(self.entered_df().expand(&self.location.batch()))
+        self.location.placement.finish(self.entered_df().expand(&ending(self.location.dims, 1)))
     }
 
     /// L, in the shape that [`MultivariateNormal::covariance`](crate::MultivariateNormal::covariance)
@@ -183,7 +183,7 @@ impl<const D: usize> MultivariateStudentT<D> {
     ) -> (Operand<E>, impl FnOnce() -> Tensor<E>) {
         let (location, [normal_key, gamma_key]) = (self.location.expand(method, shape), key.split());
         let ((factor, log_det), df, size) = (self.factor_and_log_det(), self.entered_df(), self.size());
-        let [stretch, ln_stretch] = random(gamma_key, [&df.expand(&location.batch())], |stream, [df]| {
+        let [stretch, ln_stretch] = random(gamma_key, [&df.expand(&ending(shape, 1))], |stream, [df]| {
             formulas::draw_stretch(stream, df)
         });
         let noise = location.noise(normal_key, location.size());

@@ -76,9 +76,12 @@ where
     Q: Declared<E, N>,
 {
     let has_classes = const {
-        let [p, q] = [P::Formulas::VALUES.has_classes(), Q::Formulas::VALUES.has_classes()];
-        assert!(p == q, "one formula cannot pair a family over classes with one of numbers: write `impl Kl`");
-        p
+        let [p, q] = [P::Formulas::VALUES, Q::Formulas::VALUES];
+        assert!(
+            p.has_classes() == q.has_classes() && p.extra() == q.extra(),
+            "one formula needs rows of one length on both sides, or on neither: write `impl Kl`"
+        );
+        p.has_classes()
     };
     let (p, q) = (p.batch(), q.batch());
     let inputs = (p.family.names_in_pair()[0].into_iter().zip(p.operands.clone())).chain(

@@ -9,8 +9,7 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope, is_normal},
-    pair::check_entries,
-    rescale::Rescale,
+    pair::{check_entries, rescaled},
     series::deviance,
 };
 use crate::formula::{Call, Domain, Operand, Placement, Real, branch, check, precision, row};
@@ -111,7 +110,7 @@ fn divergence<const D: usize>(
         let term = unless_zero(share, share * each);
         let slope = each.is_finite().select((each.detach() - row::sum(term.detach())) / sum, 0.0);
         // With no rows, only the sum shows that there is no mixture.
-        Rescale::apply(row::sum(term.with_partial(weight, |_| slope)), [bound, unit], false)
+        rescaled(row::sum(term.with_partial(weight, |_| slope)), [bound, unit], false)
             .checked_result(sum.greater(0.0))
     }))
 }
@@ -149,7 +148,7 @@ fn from_the_mixture<const D: usize>(
         .inputs(parts)
         .reduce(|[share, p, difference]| [p, difference].map(|part| row::sum(share.mul_or_zero(part))));
     let extra = [mixture, offset, shares].map(Operand::from);
-    pair(rows).reduce(Rescale::unbounded(1.0), extra, (), |entry, [mixture, offset, share], ()| {
+    pair(rows).reduce([f64::INFINITY, 1.0], false, extra, (), |entry, [mixture, offset, share], ()| {
         let [ln, excess] = over_mixture(entry, mixture, offset);
         // Only a row of weight 0 can have a class that the mixture lacks.
         let total = row::sum(

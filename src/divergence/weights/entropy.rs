@@ -1,6 +1,9 @@
 //! The entropy of a row, which is that of a categorical distribution.
 
-use super::{RowOptions, pair::check_entries, rescale::Rescale};
+use super::{
+    RowOptions,
+    pair::{check_entries, rescaled},
+};
 use crate::{
     formula::{Call, Operand, check},
     special::{WeightForm, Weights},
@@ -71,6 +74,6 @@ fn of_rows<const D: usize>(
     let call = Call::new(function).input("p", p).inputs([bound, unit]).along([dim]).for_integers();
     call.reduce_with(form, |[p, bound, unit], &form| {
         let entropy = Weights::new(form, if form == WeightForm::Logits { p.centred() } else { p }).entropy();
-        Rescale::apply(entropy, [bound, unit], false).checked_result(!entropy.is_nan())
+        rescaled(entropy, [bound, unit], false).checked_result(!entropy.is_nan())
     })
 }

@@ -2,8 +2,7 @@
 
 use super::{
     JsOptions, Pair,
-    entry::{Entry, Slope},
-    rescale::Rescale,
+    entry::{Entry, Share, Slope},
     series::{self, deviance, is_small},
 };
 use crate::formula::{Domain, Operand, Real, branch, row, when};
@@ -151,26 +150,20 @@ impl<const D: usize> Pair<D> {
     #[track_caller]
     pub fn js(self, weight: f64, unit: f64, root: bool) -> Tensor<D> {
         let entropy = -weight * weight.ln() - (1.0 - weight) * (-weight).ln_1p();
-        let rescale = Rescale { bound: if entropy.is_nan() { 0.0 } else { entropy }, unit, root };
-        self.reduce(
-            rescale,
-            [weight, 1.0 - weight].map(Operand::from),
-            weight == 0.5,
-            |entry, [w, v], is_even| {
-                // The term, and its derivatives in p and in q.
-                let [term, p_slope, q_slope] =
-                    if *is_even { with_equal_weights(entry) } else { with_weights(entry, w, v) };
-                entry.with_slopes(row::sum(term), || {
-                    [(p_slope, entry.p, entry.q, w), (q_slope, entry.q, entry.p, v)].map(
-                        |(slope, own, other, weight)| {
-                            let mean = row::sum(own.value.mul_or_zero(slope));
-                            // A class that only one row has is that row's share of the mixture.
-                            Slope::from(slope - mean).with_slope_at_zero(!other.live, weight.entr() - mean)
-                        },
-                    )
-                })
-            },
-        )
+        let bound = if entropy.is_nan() { 0.0 } else { entropy };
+        let weights = [weight, 1.0 - weight].map(Operand::from);
+        self.reduce([bound, unit], root, weights, weight == 0.5, |entry, [w, v], is_even| {
+            // The term, and its derivatives in p and in q.
+            let [term, p_slope, q_slope] =
+                if *is_even { with_equal_weights(entry) } else { with_weights(entry, w, v) };
+            let centred = |slope: Real, own: Share, other: Share, weight: Real| {
+                let mean = row::sum(own.value.mul_or_zero(slope));
+                // A class that only one row has is that row's share of the mixture.
+                Slope::from(slope - mean).with_slope_at_zero(!other.live, weight.entr() - mean)
+            };
+            let slopes = || [centred(p_slope, entry.p, entry.q, w), centred(q_slope, entry.q, entry.p, v)];
+            entry.with_slopes(row::sum(term), slopes)
+        })
     }
 }
 

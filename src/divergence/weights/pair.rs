@@ -3,10 +3,7 @@
 //! Its first pass finds the peaks, the second the totals, and the third sums the divergence's terms. One more
 //! gives both gradients.
 
-use super::{
-    entry::{Entry, PairForms},
-    rescale::Rescale,
-};
+use super::entry::{Entry, PairForms};
 use crate::{
     formula::{Call, Domain, Operand, Options, Real},
     special::WeightForm,
@@ -66,20 +63,28 @@ impl<const D: usize> Pair<D> {
         }
     }
 
-    /// `divergence` gives a row's total, from an entry and the `extra` inputs.
+    /// `divergence` gives a row's total, from an entry and the `extra` inputs. That is then [`rescaled`].
     #[track_caller]
     pub(super) fn reduce<const N: usize, O: Options>(
         self,
-        rescale: Rescale,
+        bound_and_unit: [f64; 2],
+        root: bool,
         extra: [Operand<D>; N],
         options: O,
         divergence: impl Fn(Entry, [Real; N], &O) -> Real,
     ) -> Tensor<D> {
-        let call = self.call.inputs([rescale.bound, rescale.unit]).inputs(extra);
-        call.per_row(true).map_slice((self.forms, rescale.root, options), move |x, (forms, root, options)| {
+        let call = self.call.inputs(bound_and_unit).inputs(extra);
+        call.per_row(true).map_slice((self.forms, root, options), move |x, (forms, root, options)| {
             let entry = Entry::new(*forms, [x[0], x[1]], x[2]);
             let total = divergence(entry, std::array::from_fn(|i| x[5 + i]), options);
-            Rescale::apply(total, [x[3], x[4]], *root).checked_result(entry.is_valid())
+            rescaled(total, [x[3], x[4]], *root).checked_result(entry.is_valid())
         })
     }
+}
+
+/// A row's total, which rounding must not take past its `bound`, in this `unit`. If asked, the `root` of that, whose
+/// gradient at 0 is 0.
+pub(super) fn rescaled(total: Real, [bound, unit]: [Real; 2], root: bool) -> Real {
+    let value = total.with_value(total.less_equal(0.0).select(0.0, total.min(bound))) / unit;
+    if root { value.equal(0.0).select(0.0, value.sqrt()) } else { value }
 }

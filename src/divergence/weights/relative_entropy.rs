@@ -3,7 +3,6 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope},
-    rescale::Rescale,
     series::deviance,
 };
 use crate::formula::{Operand, Real, row};
@@ -81,7 +80,7 @@ impl<const D: usize> Pair<D> {
     /// KL(p ‖ q), divided by `unit`.
     #[track_caller]
     pub fn kl(self, unit: f64) -> Tensor<D> {
-        self.reduce(Rescale::unbounded(unit), [], (), |entry, [], ()| {
+        self.reduce([f64::INFINITY, unit], false, [], (), |entry, [], ()| {
             let total = row::sum(term(entry));
             entry.with_slopes(total, || slopes(entry, total))
         })

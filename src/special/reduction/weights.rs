@@ -31,7 +31,7 @@ impl PeakTotal {
     /// gᵢ − pᵢ Σ gⱼ, where g is the gradient in the log probabilities, and `sums` add it up at the peak and elsewhere. At
     /// a dominant peak its `own` g would cancel, so there it is taken out beforehand. Any other entry gets `plain`.
     pub(super) fn gradient(self, own: Real, share: Real, sums: [Real; 2], plain: Real) -> Real {
-        let difference = own.mul_or_zero(self.rest) + ((own * self.ties - sums[0]) - sums[1]);
+        let difference = own.mul_or_zero(self.rest) + ((own.mul_or_zero(self.ties) - sums[0]) - sums[1]);
         self.at_peak.select(share.mul_or_zero(difference), plain)
     }
 }

@@ -94,3 +94,9 @@ fn the_derivatives_hold_at_the_edges(device: &Device) {
         ],
     );
 }
+
+#[test]
+fn the_slope_of_a_tiny_power_is_finite_at_a_subnormal_base() {
+    let [x, y] = [0.5f64.powi(135), 0.5f64.powi(100)].map(|value| single(&[value], &Device::flex()));
+    assert_close(&with_gradients(&[x, y], |x| powf([x[0].clone(), x[1].clone()]))[1], &[2f64.powi(35)], 1e-6);
+}

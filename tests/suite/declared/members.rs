@@ -73,6 +73,9 @@ fn a_member_over_classes_reads_its_row() {
     assert_close(&read(class), &[0.75f64.ln(), NAN], 1e-6);
     assert_close(&read(counts), &[0.375f64.ln(), NAN], 1e-6);
 
+    let varying = call().map(|[p]| Categorical::formulas().from_probs(p).log_prob(formula::row::position()));
+    assert_same(&read(varying), &[NAN; 6]);
+
     let rows = formula::Operand::from(probs.narrow(0, 0, 1)).expand([40_000, 3]);
     let call = Call::new("member").input("probs", rows).along([-1]).key(Key::new(0));
     let draws = call.map(|[p]| OneHotCategorical::formulas().from_probs(p).draw(Stream::current()));

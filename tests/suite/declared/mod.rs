@@ -1,5 +1,6 @@
 //! Families that a user declares with `family!`, and the formulas that they can call.
 
+mod draws;
 mod elementary;
 mod families;
 mod members;

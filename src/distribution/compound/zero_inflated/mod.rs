@@ -90,12 +90,12 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
 
     /// The probability of an extra zero, g.
     pub fn gate(&self) -> Tensor<D> {
-        self.gate.statistic("gate", |Gate(chance), [gate]| chance.trial(gate).p)
+        self.gate.statistic("gate", false, |Gate(chance), [gate]| chance.trial(gate).p)
     }
 
     /// The log odds of an extra zero.
     pub fn gate_logits(&self) -> Tensor<D> {
-        self.gate.statistic("gate_logits", |Gate(chance), [gate]| chance.trial(gate).logit)
+        self.gate.statistic("gate_logits", false, |Gate(chance), [gate]| chance.trial(gate).logit)
     }
 
     /// A draw of the base, or 0 where the gate falls.

@@ -1,8 +1,7 @@
 mod row;
 
 use super::square::{
-    check_expands, check_scalar, check_value, diagonal, per_matrix, places, random, stored_epsilon,
-    validate_above,
+    check_expands, check_scalar, check_value, diagonal, per_matrix, places, random, validate_above,
 };
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
@@ -180,7 +179,7 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
             let stray = (column.greater(row) & x.abs().greater(0.0)).select(2.0, 0.0);
             column.equal(row).select(0.0, x * x) + stray
         });
-        let slack = (4.0 * self.dim() as f64 * f64::from(f32::EPSILON)).max(8.0 * stored_epsilon(&placement));
+        let slack = (4.0 * self.dim() as f64 * f64::from(f32::EPSILON)).max(8.0 * placement.epsilon());
         let d = diagonal(&value);
         let ln_d = logs.map_or_else(|| Array::map([&d], |[d]| d.ln()), |logs| diagonal(&logs));
         let inputs = [&concentration, &row, &size, &squares, &d.detach(), &ln_d, &slack.into()];

@@ -10,7 +10,7 @@ use crate::{
         multivariate::{
             factor::Factor,
             matrix::MatrixForm,
-            square::{check_expands, check_value, diagonal, random, stored_epsilon, validate_above},
+            square::{check_expands, check_value, diagonal, random, validate_above},
         },
     },
     formula::{Array, Operand, PartsOf, Real, Value, check_rank},
@@ -104,7 +104,7 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
         let (plain, lower) = (value.detach(), value.cholesky());
 
         // 0 in the support, and else the result.
-        let (diagonal, slack) = (diagonal(&plain), stored_epsilon(&placement).sqrt());
+        let (diagonal, slack) = (diagonal(&plain), placement.epsilon().sqrt());
         let inputs =
             [&plain, &plain.transposed(), &diagonal, &diagonal.transposed(), &lower.detach(), &slack.into()];
         let outside = Array::sum(2, inputs, |[x, mirrored, first, second, lower, slack]| {

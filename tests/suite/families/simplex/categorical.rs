@@ -166,3 +166,31 @@ fn bad_numbers_and_shapes_panic_by_name() {
         categorical.sample_with(Key::new(0), [1 << 30, 2, 1])
     });
 }
+
+/// A padded row of logits is often all −∞, and the loss is masked afterwards.
+#[test]
+fn a_row_with_no_class_passes_on_nothing_if_it_is_not_read() {
+    type Method = fn(&Tensor<2>) -> Tensor<2>;
+    fn first() -> Tensor<2> {
+        matrix(&[[1.0, 0.0]], &Device::flex())
+    }
+    let methods: [Method; 12] = [
+        |x| Categorical::from_logits(x).log_prob(0),
+        |x| Categorical::from_logits(x).prob(0),
+        |x| Categorical::from_logits(x).log_prob(Tensor::<2, Int>::zeros([2, 3], &x.device())),
+        |x| Categorical::from_logits(x).probs(),
+        |x| Categorical::from_logits(x).logits(),
+        |x| Categorical::from_logits(x).entropy(),
+        |x| Categorical::from_probs(x.clone().exp()).log_prob(0),
+        |x| OneHotCategorical::from_logits(x).log_prob(first()),
+        |x| OneHotCategorical::from_logits(x).variance(),
+        |x| OneHotCategoricalStraightThrough::from_logits(x).rsample(),
+        |x| Multinomial::from_logits(1, x).log_prob(first()),
+        |x| RelaxedOneHotCategorical::from_logits(1.0, x).rsample(),
+    ];
+    for (i, method) in methods.into_iter().enumerate() {
+        let logits = matrix(&[[1.0, 0.5], [-INF, -INF]], &Device::flex());
+        let results = with_gradients(&[logits], |x| method(&x[0]).narrow(0, 0, 1).narrow(1, 0, 1));
+        assert!(results[1][0].is_finite() && results[1][2..] == [0.0; 2], "{i}: {results:?}");
+    }
+}
