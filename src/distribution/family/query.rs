@@ -136,7 +136,6 @@ impl<const N: usize> Query<'_, N> {
     }
 
     /// The same for a family on (`low`, 1), whose formulas here take the logit of the way along it.
-
     pub fn by_logit(
         &self,
         low: f64,
