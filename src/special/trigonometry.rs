@@ -194,7 +194,8 @@ impl Phase {
     /// This phase after a turn by an `angle` in [−π, π], brought back into that range.
     pub fn turned(self, angle: Real) -> Real {
         let sum = self.0 + angle;
-        let quarters = sum.value().greater(PI).select(-4.0, sum.value().less(-PI).select(4.0, 0.0));
-        (sum + Wide::constant(&HALF_PI).scaled(quarters)).value()
+        let half_turn = Wide::constant(&HALF_PI).scaled(2.0 * sum.high.side_of_zero());
+        let is_beyond = ((sum - half_turn).value() * half_turn.high).greater(0.0);
+        (sum - half_turn.scaled(is_beyond.select(2.0, 0.0))).value()
     }
 }

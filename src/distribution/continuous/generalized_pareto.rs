@@ -180,9 +180,10 @@ impl GeneralizedParetoFormulas {
         let u = stream.uniform();
         let x = without_overflow(parameters, |parameters| quantile(u, parameters));
         let bounded = || {
-            // The margin covers the rounding of the end, here and in `log_prob`.
-            let margin = detached(|| 8.0 * epsilon() * (epsilon() * (scale / shape)));
             let (end, growth) = (upper_end(parameters).detach(), shape * u.exponential());
+            // The margin covers the rounding of the end, here and in `log_prob`. An exact end at 0 needs none.
+            let inexact = Wide::from(scale).over(shape).low().abs() + end.high.abs();
+            let margin = detached(|| -8.0 * epsilon() * inexact.min(epsilon() * (scale / shape).abs()));
             // The end may be far nearer to 0 than `loc` is, so a draw beside it is measured from there.
             let from_end = detached(|| (end + scale / shape * growth.exp()).value());
             let x = x.with_value((growth.less(-2.0) & from_end.is_finite()).select(from_end, x));

@@ -35,12 +35,13 @@ fn correlation_grid(_: &[f64]) -> Grid {
     })
 }
 
-/// Each correlation has the same beta distribution. The last row's length and direction are independent.
+/// Each correlation has the same beta distribution. The last row's length and direction are independent. Rounding
+/// may put a correlation just past ±1.
 fn correlation_uniforms(parameters: &[Tensor<2>], draws: Tensor<2>) -> Tensor<2> {
     let [_, _, _, a, first, _, b, c, last] = columns_of(draws);
     let uniforms = |[eta, a, first, b, c, last]: [Real; 6]| {
         let [one, two, three] =
-            [a, b, a * b + first * c].map(|r| (eta + 0.5).betainc(eta + 0.5, 0.5 + 0.5 * r));
+            [a, b, a * b + first * c].map(|r| (eta + 0.5).betainc(eta + 0.5, 0.5 + 0.5 * r.clamp(-1.0, 1.0)));
         let squares = b * b + c * c;
         let ln_square = squares.less(0.5).select((-squares).ln_1p(), 2.0 * last.ln());
         [one, two, three, (eta * ln_square).exp(), 0.5 + b.atan2(c) / TAU]
@@ -58,13 +59,14 @@ fn definite_grid(_: &[f64]) -> Grid {
     })
 }
 
-/// The diagonal and a Schur complement are χ², and the regression coefficient is normal.
+/// The diagonal and a Schur complement are χ², and the regression coefficient is normal. Rounding may put the
+/// complement just below 0.
 fn definite_uniforms(p: Wishart<3>, draws: Tensor<2>) -> Tensor<2> {
     let ([a, b, _, d], [x, y, _, z]) = (columns_of(p.covariance().reshape([1, 4])), columns_of(draws));
     let uniforms = |[df, a, b, d, x, y, z]: [Real; 7]| {
         let (chi, rest) = (|df: Real, value: Real| (0.5 * df).igamma(0.5 * value), d - b * b / a);
         let coefficient = (y - x * b / a) / (x * rest).sqrt();
-        [chi(df, x / a), chi(df, z / d), chi(df - 1.0, (z - y * y / x) / rest), coefficient.ndtr()]
+        [chi(df, x / a), chi(df, z / d), chi(df - 1.0, (z - y * y / x).max(0.0) / rest), coefficient.ndtr()]
     };
     Tensor::cat(formula::map(uniforms, [p.df().reshape([1, 1]).into(), a, b, d, x, y, z]).into(), 1)
 }
