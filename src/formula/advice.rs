@@ -3,7 +3,7 @@
 //! rustc reports a failed constant once, beside the call of the first function that names it. So each function
 //! that users call names the constant itself, and the error shows their line and not one of ours.
 
-use super::{Number, Operand, Real};
+use super::Real;
 use std::{cmp::Ordering, marker::PhantomData};
 
 #[doc(hidden)]
@@ -46,13 +46,6 @@ impl<F> Closure<F> {
 )]
 pub trait TakesNumber<N> {
     fn read(number: N) -> [f64; 2];
-}
-
-#[diagnostic::do_not_recommend]
-impl<N: Number, const D: usize> TakesNumber<N> for Operand<D> {
-    fn read(number: N) -> [f64; 2] {
-        number.split()
-    }
 }
 
 /// Nothing implements it. It is there to give `x < 0.0` this message.

@@ -1,9 +1,8 @@
 //! What a call has been given, and the signature that picks its plan.
 
 use super::{
-    Method, NamedOperand, Placement,
-    cache::{InputTraits, Results, Signature},
-    check,
+    Method, NamedOperand, Placement, check,
+    signature::{InputTraits, Results, Signature},
     source::Source,
     working_dtype,
 };

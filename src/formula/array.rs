@@ -1,9 +1,13 @@
 //! Operands whose rank is known only at run time. A batch of matrices has one axis more than its batch
 //! of vectors, and a type cannot say `D + 1`.
 
-use super::{Call, NamedOperand, Operand, Real, operand::padded, row, source::Source};
-use crate::backend::{self, AnyTensor};
-use burn::{backend::TensorMetadata, prelude::*, tensor::kind::Basic};
+use super::{Call, NamedOperand, Operand, Placement, Real, operand::padded, row, source::Source};
+use crate::backend::{self, AnyTensor, portable};
+use burn::{
+    backend::TensorMetadata,
+    prelude::*,
+    tensor::{DType, kind::Basic},
+};
 use std::fmt;
 
 /// A tensor or a number. Axes line up from the right, and those that one lacks count as size 1.
@@ -22,6 +26,14 @@ impl From<&Array> for Array {
 impl<const D: usize> From<&Operand<D>> for Array {
     fn from(operand: &Operand<D>) -> Self {
         Self { source: operand.source.clone(), dims: operand.dims().into() }
+    }
+}
+
+impl<const D: usize> Operand<D> {
+    /// The shape and the values as they are stored, before any broadcast. This waits for the device.
+    pub(crate) fn stored(&self, device: &Device, dtype: DType) -> (Vec<usize>, Vec<f64>) {
+        let stored = Array::from(self.cast(device, dtype).source.tensor().expect("a cast gives one").clone());
+        (stored.dims().into(), stored.read())
     }
 }
 
@@ -193,5 +205,22 @@ impl Array {
         };
         let tracked = parents.iter().filter(|parent| backend::is_tracked(parent));
         backend::attach(self.tensor(), tracked, Box::new(backward)).into()
+    }
+}
+
+impl Placement {
+    /// An argument as a tensor that is ready for the first call.
+    pub fn enter(&self, array: impl Into<Array>) -> Array {
+        let array = array.into();
+        let entered = self.enter_operand(&Operand::<1>::new(array.source, [1]));
+        Array { source: entered.source, dims: array.dims }
+    }
+
+    /// A result, on the arguments' device and of their type. Any axes beyond `D` have size 1.
+    pub fn finish<const D: usize>(&self, result: impl Into<Array>) -> Tensor<D> {
+        let result = result.into();
+        let dims = padded(&result.dims, result.dims.len().max(D));
+        let tensor = backend::cast(backend::reshape(result.tensor(), &dims[dims.len() - D..]), self.dtype);
+        Tensor::from_dispatch(portable::to_device(tensor, &self.device))
     }
 }

@@ -1,10 +1,9 @@
 //! What may stand as an argument: a tensor, a reference to one, a parameter or a number.
 
 use super::{
-    Array,
     advice::TakesNumber,
     check_rank,
-    source::{DrawParts, NamedOperand, Source},
+    source::{DrawParts, NamedOperand, Source, working_dtype},
 };
 use crate::backend::{self, AnyTensor};
 use burn::{
@@ -197,7 +196,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
         };
         // A draw's tensor must be as near to its parts as its type allows.
-        let keeps = |own: DType| own == dtype || own == super::working_dtype(dtype);
+        let keeps = |own: DType| own == dtype || own == working_dtype(dtype);
         let parts =
             self.parts.clone().filter(|_| matches!(&self.source, Source::Tensor(own) if keeps(own.dtype())));
         Self { parts, ..Self::new(tensor.into(), self.dims) }
@@ -207,7 +206,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     #[track_caller]
     pub(crate) fn meeting(&self, family: &str, device: &Device, dtype: DType) -> Self {
         // Only a tensor can carry a dtype. One of half precision would round the number.
-        let stays = dtype == device.settings().float_dtype.into() || dtype != super::working_dtype(dtype);
+        let stays = dtype == device.settings().float_dtype.into() || dtype != working_dtype(dtype);
         match self.source {
             Source::Tensor(_) => {
                 self.named("").check_meets(family, device, dtype);
@@ -216,12 +215,6 @@ impl<const D: usize, K: Basic> Operand<D, K> {
             Source::Number(..) if stays => self.to_device(device),
             Source::Number(..) => self.cast(device, dtype),
         }
-    }
-
-    /// The shape and the values as they are stored, before any broadcast. This waits for the device.
-    pub(crate) fn stored(&self, device: &Device, dtype: DType) -> (Vec<usize>, Vec<f64>) {
-        let stored = Array::from(self.cast(device, dtype).source.tensor().expect("a cast gives one").clone());
-        (stored.dims().into(), stored.read())
     }
 
     /// The same number or tensor, which the caller knows to be of kind `T`.
@@ -250,6 +243,13 @@ impl<const D: usize, K: Basic> fmt::Debug for Operand<D, K> {
 }
 
 /// From a [`Number`].
+#[diagnostic::do_not_recommend]
+impl<N: Number, const D: usize> TakesNumber<N> for Operand<D> {
+    fn read(number: N) -> [f64; 2] {
+        number.split()
+    }
+}
+
 impl<N, const D: usize> From<N> for Operand<D>
 where
     Self: TakesNumber<N>,

@@ -1,14 +1,9 @@
 //! The way in and out of an operation that takes several calls.
 
-use super::{Array, NamedOperand, Operand, check, operand::padded};
-use crate::backend::{self, MAX_ELEMENTS, MAX_RANK, portable};
+use super::{NamedOperand, Operand, check, working_dtype};
+use crate::backend::{MAX_ELEMENTS, MAX_RANK, portable};
 use burn::{prelude::*, tensor::DType};
 use std::fmt::Display;
-
-/// The type in which tensors of `dtype` are computed, and kept between the passes of one operation.
-pub fn working_dtype(dtype: DType) -> DType {
-    if dtype == DType::F64 { dtype } else { DType::F32 }
-}
 
 /// Where an operation's results belong. Between its calls, arrays stay on the device that computes and
 /// in the working type. So the portable route copies once each way, and half precision is rounded once.
@@ -99,24 +94,9 @@ impl Placement {
         if rounds { self.widened() } else { self.clone() }
     }
 
-    /// An argument as a tensor that is ready for the first call.
-    pub fn enter(&self, array: impl Into<Array>) -> Array {
-        let array = array.into();
-        let entered = self.enter_operand(&Operand::<1>::new(array.source, [1]));
-        Array { source: entered.source, dims: array.dims }
-    }
-
     /// [`Self::enter`], for an argument that keeps its rank. A draw keeps its parts.
     pub fn enter_operand<const D: usize>(&self, operand: &Operand<D>) -> Operand<D> {
         let worker = self.worker();
         operand.to_device(&worker).cast(&worker, working_dtype(self.dtype))
-    }
-
-    /// A result, on the arguments' device and of their type. Any axes beyond `D` have size 1.
-    pub fn finish<const D: usize>(&self, result: impl Into<Array>) -> Tensor<D> {
-        let result = result.into();
-        let dims = padded(&result.dims, result.dims.len().max(D));
-        let tensor = backend::cast(backend::reshape(result.tensor(), &dims[dims.len() - D..]), self.dtype);
-        Tensor::from_dispatch(portable::to_device(tensor, &self.device))
     }
 }

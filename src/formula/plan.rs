@@ -6,7 +6,8 @@
 use super::{
     Method, Real, backward,
     binding::{Binding, Role},
-    cache::{Signature, Tracer},
+    cache::Tracer,
+    signature::Signature,
     trace,
 };
 use crate::{

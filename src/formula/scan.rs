@@ -3,7 +3,8 @@
 use super::{
     Operand, Real,
     advice::Closure,
-    cache::{self, InputTraits, Results, Signature},
+    cache,
+    signature::{InputTraits, Results, Signature},
     trace,
 };
 use crate::backend::{self, Argument, Scan};

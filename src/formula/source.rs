@@ -1,8 +1,16 @@
 //! What an operand holds.
 
 use crate::backend::{self, AnyDevice, AnyTensor, portable};
-use burn::{backend::TensorMetadata, tensor::Device};
+use burn::{
+    backend::TensorMetadata,
+    tensor::{DType, Device},
+};
 use std::{fmt, sync::Arc};
+
+/// The type in which tensors of `dtype` are computed, and kept between the passes of one operation.
+pub fn working_dtype(dtype: DType) -> DType {
+    if dtype == DType::F64 { dtype } else { DType::F32 }
+}
 
 /// Every call moves and clones several of these. So it holds neither a tensor, which is hundreds of bytes, nor a `Device`,
 /// whose alignment takes the allocator's slow path.

@@ -2,7 +2,7 @@
 
 use super::{
     binding::{Binding, Role},
-    cache::Signature,
+    signature::Signature,
     source::PARTS,
 };
 use crate::program::{Builder, Id, Op, Precision};

@@ -35,6 +35,7 @@ mod embedding;
 mod entropy;
 mod error;
 mod estimate;
+mod estimators;
 mod ksg;
 mod locals;
 mod plan;

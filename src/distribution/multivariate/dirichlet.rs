@@ -132,7 +132,7 @@ fn log_prob<const E: usize>(Dirichlet(batch): &Dirichlet<E>, value: Operand<E>) 
     });
     let [last, low, surplus] = ends.map(Operand::from);
     let lows = concatenated([&filling(&given, 0.0, batch.length() - 1), &low.detach()]);
-    let epsilon = placement.dtype.finfo().expect("the parameters are floats").epsilon;
+    let epsilon = placement.epsilon();
     let call = step([&a, &concatenated([&given, &last]), &lows, &surplus.detach(), &epsilon.into()]);
     placement.finish(call.reduce(|[a, x, low, surplus, epsilon]| {
         log_density(a, x, KnownEntries::AllButLast(low), surplus, epsilon).checked_result(!surplus.is_nan())

@@ -2,7 +2,7 @@
 
 use crate::{
     distribution::InvalidParameter,
-    formula::{Array, LINE_UP, Operand, Placement, Real},
+    formula::{Array, LINE_UP, NamedOperand, Operand, Placement, Real},
     random::{Key, Stream},
 };
 use std::fmt::Display;
@@ -18,20 +18,28 @@ pub fn check_scalar<const D: usize>(function: &dyn Display, name: &str, paramete
     );
 }
 
-/// Panics unless `shape` holds whole matrices, in a batch that goes with that of `dims`. Returns the two together.
+/// Where a method computes. It panics unless `value` holds whole matrices, in a batch that goes with that of `dims`.
 #[track_caller]
-pub fn check_value<const D: usize>(function: &dyn Display, dims: [usize; D], shape: &[usize]) -> Vec<usize> {
-    let size = dims[D - 1];
+pub fn placement_of(
+    method: &str,
+    dims: &[usize],
+    parameters: &[NamedOperand],
+    value: Option<&Array>,
+) -> Placement {
+    let (size, shape) = (dims[dims.len() - 1], value.map_or(dims, Array::dims));
     assert!(
         shape.ends_with(&[size, size]),
-        "{function}: `value` must be {size} by {size} on its last two axes, found the shape {shape:?}"
+        "{method}: `value` must be {size} by {size} on its last two axes, found the shape {shape:?}"
     );
-    let Some(together) = Array::broadcast(&dims, shape) else {
+    let Some(together) = Array::broadcast(dims, shape) else {
         panic!(
-            "{function}: `value` has shape {shape:?}, which does not broadcast with the distribution's {dims:?}: {LINE_UP}"
+            "{method}: `value` has shape {shape:?}, which does not broadcast with the distribution's {dims:?}: {LINE_UP}"
         )
     };
-    together
+    let placement =
+        Placement::of(&method, &[parameters, value.map(|x| x.named("value")).as_slice()].concat());
+    placement.check(&method, &together);
+    placement
 }
 
 /// Panics unless draws of shape `dims` can be repeated to give `shape`.

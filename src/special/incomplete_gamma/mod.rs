@@ -4,20 +4,28 @@
 //! times a moderate sum. The other, both logarithms and all the derivatives come from those two factors,
 //! and so stay accurate after the value itself underflows.
 
-mod args;
 mod draw_slope;
 mod inverse;
 mod prefactor;
 mod sum;
+mod tails;
 
 pub use inverse::{igamma_inv, igammac_inv};
 
-pub(crate) use args::GammaArgs;
 pub(crate) use inverse::GammaQuantile;
 pub(crate) use prefactor::{GammaPrefactor, gamma_log_density};
 
 use super::{Tail, WithLog};
 use crate::formula::{Condition, Real, detached, jvp};
+
+/// Arguments with a ≥ 0 and x ≥ 0.
+#[derive(Clone, Copy)]
+pub(crate) struct GammaArgs {
+    pub a: Real,
+    pub x: WithLog,
+    /// x − a. For large a, the result depends on more of its digits than x and a hold.
+    pub excess: Real,
+}
 
 functions! {
     /// P(a, x) = ∫₀ˣ tᵃ⁻¹ e⁻ᵗ dt / Γ(a), for `a` ≥ 0 and `x` ≥ 0.

@@ -110,7 +110,7 @@ fn fit_gaussian(
     state.shortfall = state.shortfall.or(shortfall.filter(|_| is_blind));
 
     if let Some(sds) = state.guide.sds() {
-        let spacing = state.guide.loc.abs().component_div(&sds) * density.epsilon();
+        let spacing = state.guide.loc.abs().component_div(&sds) * density.placement.epsilon();
         state.shortfall =
             (spacing.max() > 1.0).then(|| Shortfall::Rounded(spacing.imax())).or(state.shortfall);
         return Ok(state);

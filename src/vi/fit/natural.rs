@@ -93,7 +93,7 @@ pub fn ascend(
         failures.add(&mut round);
 
         let (from, round) = match kept.take() {
-            Some((from, before, _)) if round.has_fallen(&before, density.epsilon()) => {
+            Some((from, before, _)) if round.has_fallen(&before, density.placement.epsilon()) => {
                 pace.undo();
                 momentum = Momentum::default();
                 (from, before)

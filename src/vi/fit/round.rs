@@ -2,6 +2,7 @@
 
 use crate::{
     Key,
+    backend::portable,
     vi::{
         algebra::{Matrix, Vector},
         gaussian::{Gaussian, GradientMoments, MirroredDraws, Spread},
@@ -38,7 +39,7 @@ impl Round {
         key: &Key,
     ) -> Self {
         let mut round = Self::empty(guide, density.particles);
-        let together = match density.is_asynchronous() {
+        let together = match portable::is_asynchronous(&density.placement.device) {
             true => steps.len(),
             false => (NUMBERS / (2 * round.pairs_per_step * guide.size())).max(1),
         };

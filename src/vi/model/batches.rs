@@ -1,30 +1,40 @@
 //! How many rows a fit reads at once, for a model with minibatches.
 
-use super::{
-    Density,
-    minibatch::{Batch, BatchRows},
-};
-use crate::{
-    Key,
-    vi::algebra::{Matrix, Vector},
-};
+use crate::Key;
 
 /// A large batch has this many rows, or twice as many as there are latents, if its work allows.
 const LARGE: usize = 1 << 13;
-/// Work is counted in rows times the latents that one row touches. This is the most for the large batch of a
-/// start, for all that a start reads at once, and for a step's batch that has grown.
+/// Work is counted in rows times the latents that one row touches. This is the most for the large batch of a start.
 const SAMPLE_WORK: usize = 1 << 23;
-const WIDE_WORK: usize = 1 << 24;
-const STEP_WORK: usize = 1 << 17;
-const MOST_PARTS: usize = 16;
 /// This much work takes about as long as one element of a term.
 const WORK_PER_ELEMENT: usize = 16;
 
+/// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
+#[derive(Clone, Copy, Debug)]
+pub enum BatchRows {
+    /// At random: this many times as many as the model asks for, and at least one.
+    Random(f64),
+    /// One of `count` runs with the same weight, whose mean is exactly the whole. `count` is a power of 2.
+    Piece { index: usize, count: usize },
+}
+
+impl BatchRows {
+    pub const ASKED: Self = Self::Random(1.0);
+    pub const ALL: Self = Self::Piece { index: 0, count: 1 };
+}
+
+/// The arguments of a minibatch that leaves rows out.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch {
+    pub rows: usize,
+    pub size: usize,
+}
+
 pub struct Batches {
-    batch: Batch,
+    pub batch: Batch,
     latents: usize,
     /// How many of them one row touches.
-    touched: usize,
+    pub touched: usize,
     /// A step's batch, over what the model asks for.
     pub growth: f64,
 }
@@ -35,7 +45,7 @@ impl Batches {
     }
 
     /// The rows that this much work allows, over what the model asks for. A call handles every latent anyway.
-    fn growth_for(&self, work: usize) -> f64 {
+    pub fn growth_for(&self, work: usize) -> f64 {
         let Batch { rows, size } = self.batch;
         let affordable = (work.max(4 * self.latents) / self.touched).min(LARGE.max(2 * self.latents));
         affordable.clamp(size, rows) as f64 / size as f64
@@ -52,66 +62,12 @@ impl Batches {
 
     /// One large batch, always the same.
     pub fn sample(batches: Option<&Self>) -> Vec<(Key, BatchRows)> {
-        vec![(
-            Key::new(0),
-            batches.map_or(BatchRows::ALL, |batches| BatchRows::Random(batches.sample_growth())),
-        )]
+        let rows = batches.map_or(BatchRows::ALL, |batches| BatchRows::Random(batches.sample_growth()));
+        vec![(Key::new(0), rows)]
     }
 
     /// The steps that read as many rows as there are.
     pub fn steps_per_pass(&self) -> f64 {
         self.batch.rows as f64 / (self.batch.size as f64 * self.growth)
-    }
-}
-
-impl Density<'_, '_> {
-    /// Finds how many latents a row touches, from the gradients of two single rows at this point.
-    #[track_caller]
-    pub fn weigh_rows(&mut self, point: Vector) {
-        if self.batches.is_none() {
-            return;
-        }
-        let jobs =
-            (0..2).map(|i| (i..i + 1, Key::new(i as u64), BatchRows::Random(f64::MIN_POSITIVE))).collect();
-        let gradients =
-            self.evaluate(&Matrix::from_columns(&[point.clone(), point]), jobs, 1.0, false).gradients;
-        let touched = gradients.row_iter().filter(|both| both[0] != both[1]).count();
-        self.batches.iter_mut().for_each(|batches| batches.touched = touched.max(1));
-        self.parts = Batches::sample(self.batches.as_ref());
-    }
-
-    /// Makes [`Self::at`] read all of the data, or a great deal of it.
-    pub fn read_widely(&mut self) {
-        self.parts = self.pieces();
-        let Some(batches) = &self.batches else { return };
-        let growth = batches.sample_growth();
-        let work = batches.batch.size as f64 * growth * batches.touched as f64;
-        let most = ((WIDE_WORK as f64 / work) as usize).clamp(1, MOST_PARTS);
-        if self.parts.len() > most {
-            self.parts = (0..most).map(|part| (Key::new(part as u64), BatchRows::Random(growth))).collect();
-        }
-    }
-
-    pub fn reads_everything(&self) -> bool {
-        matches!(self.parts[0].1, BatchRows::Piece { .. })
-    }
-
-    /// Parts whose mean is all of the data.
-    pub(super) fn pieces(&self) -> Vec<(Key, BatchRows)> {
-        let of_samples = |batches: &Batches| {
-            batches.batch.rows as f64 / batches.batch.size as f64 / batches.sample_growth()
-        };
-        let count = (self.batches.as_ref().map_or(1.0, of_samples).ceil() as usize).next_power_of_two();
-        (0..count).map(|index| (Key::new(0), BatchRows::Piece { index, count })).collect()
-    }
-
-    /// Gives each step more rows, if that costs little, and returns whether it did. An anchor cannot cancel the
-    /// noise in the spread of a latent that few rows touch.
-    pub fn grow_batches(&mut self) -> bool {
-        self.batches.as_mut().is_some_and(|batches| {
-            let before = batches.growth;
-            batches.growth = (4.0 * before).min(batches.growth_for(STEP_WORK));
-            batches.growth > before
-        })
     }
 }

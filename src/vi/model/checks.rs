@@ -1,14 +1,16 @@
-//! Mistakes in a model that only show when it is run.
+//! The first runs of a model, which find its layout and the mistakes that only show when it is run.
 
-use super::{Layout, Model, ModelRun, Purpose, Trace};
+use super::{Layout, Model, ModelRun, Purpose, Trace, layout::listed, placement, record::Stamp};
 use crate::{
     Key,
     formula::{Array, Placement},
     vi::algebra::{self, Matrix, Vector},
 };
-use burn::tensor::DType;
+use burn::tensor::{DType, TensorCreationOptions};
 use std::panic::{self, AssertUnwindSafe};
 
+/// No axis of the data can be as long as both.
+const PROBE_PARTICLES: [usize; 2] = [2, 3];
 /// Where three particles are, and where they move to while one is kept still. The moves change their mean, both
 /// extremes, the median and the order.
 const STILL: [f64; 3] = [0.1, 0.0, -0.1];
@@ -61,7 +63,7 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
         Vec::from_iter(terms.chain(records).map(|(name, array)| (name, array.read())))
     };
     // A model may subtract the greatest of all its particles' values and add it back, which only rounds.
-    let tolerance = placement.dtype.finfo().expect("it is a float type").epsilon.sqrt();
+    let tolerance = placement.epsilon().sqrt();
     let agree = |(a, b): (&f64, &f64)| {
         a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance * (1.0 + a.abs().min(b.abs()))
     };
@@ -89,5 +91,36 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
                 first[*suspect].0
             );
         }
+    }
+}
+
+impl Layout {
+    /// Finds the latents, by running the model with two numbers of particles. As when Burn makes a tensor,
+    /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type.
+    ///
+    /// # Panics
+    /// If the model has no latent, a repeated name, a discrete latent, a term whose axis 0 is not the
+    /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
+    #[track_caller]
+    pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
+        let (model, placement): (Model, _) = (&mut model, &placement(device.into()));
+        let latents = first_run(model, None, PROBE_PARTICLES[0], placement).found;
+        let again = first_run(model, None, PROBE_PARTICLES[1], placement).found;
+        if let Some((first, second)) = latents.iter().zip(&again).find(|(first, second)| first != second) {
+            panic!(
+                "vi: the latent {first} became {second} with another number of particles: only axis 0 may \
+                 depend on that number"
+            );
+        }
+        assert!(latents.len() == again.len(), "vi: the model's latents differ from one call to the next");
+        assert!(latents.iter().any(|latent| !latent.range.is_empty()), "vi: the model has no latents");
+        let layout = Self {
+            stamp: Stamp::new(&listed(&latents)),
+            latents: latents.into(),
+            warning: Default::default(),
+        };
+        let [origin, unit] = [0.0, 1.0].map(|x| Vector::repeat(layout.size(), x));
+        refuse_mixing(model, &layout, placement, &origin, &unit);
+        layout
     }
 }

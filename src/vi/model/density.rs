@@ -1,6 +1,8 @@
 //! A model's log joint and its gradient, at unconstrained points on the host.
 
-use super::{Anchor, Layout, Model, ModelRun, Purpose, batches::Batches, checks, minibatch::BatchRows};
+use super::{
+    Anchor, BatchRows, Batches, Layout, Model, ModelRun, Named, Purpose, StartValue, checks, seeds::Seeds,
+};
 use crate::{
     Key,
     backend::portable,
@@ -53,31 +55,19 @@ impl<'a, 'b> Density<'a, 'b> {
             placement.device = placement.device.autodiff();
         }
         let run = checks::first_run(model, Some(layout), particles.min(2), &placement);
-        let (width, batches) =
-            (run.joint.width(), run.sparsest.map(|batch| Batches::new(batch, layout.size())));
-        let (layout, anchor, parts) = (layout.clone(), None, Batches::sample(batches.as_ref()));
-        let exponents = layout.exponents().into();
+        let batches = run.sparsest.map(|batch| Batches::new(batch, layout.size()));
         Self {
             model,
-            layout,
+            layout: layout.clone(),
             placement,
-            exponents,
+            exponents: layout.exponents().into(),
             has_jacobians: true,
-            anchor,
+            anchor: None,
             particles,
-            width,
+            width: run.joint.width(),
+            parts: Batches::sample(batches.as_ref()),
             batches,
-            parts,
         }
-    }
-
-    pub fn is_asynchronous(&self) -> bool {
-        portable::is_asynchronous(&self.placement.device)
-    }
-
-    /// The relative spacing of the model's floats.
-    pub fn epsilon(&self) -> f64 {
-        self.placement.dtype.finfo().expect("it is a float type").epsilon
     }
 
     /// Roughly the elements of one particle's terms, in one call of [`Self::at`].
@@ -142,7 +132,7 @@ impl<'a, 'b> Density<'a, 'b> {
             let entries = &points.as_slice()[columns.start * size..columns.end * size];
             let draws = algebra::to_tensor(entries, [columns.len(), size], &self.placement);
             let results = self.differentiate(draws, key, rows, is_steadied);
-            if self.is_asynchronous() {
+            if portable::is_asynchronous(&self.placement.device) {
                 unread.extend(results.map(|result| result.flatten::<1>(0, 1)));
             } else {
                 let [values, gradients] = results.map(algebra::read);
@@ -184,19 +174,33 @@ impl<'a, 'b> Density<'a, 'b> {
             Matrix::from_fn(centre.len(), 2, |i, j| centre[i] + scales[i] * ((2 * i + j + 1) as f64).sin());
         let [first, rest @ ..] = [(); 4].map(|()| self.at(&points).values);
         // A GPU may add in any order.
-        let differ = |(a, b): (&f64, &f64)| (a - b).abs() > 64.0 * self.epsilon() * (1.0 + a.abs());
+        let differ = |(a, b): (&f64, &f64)| (a - b).abs() > 64.0 * self.placement.epsilon() * (1.0 + a.abs());
         rest.iter().any(|values| first.iter().zip(values).any(differ))
     }
-}
 
-impl ModelRun {
-    /// Each particle's log joint and its gradient, without autodiff.
+    /// This point with the named values in their places. It panics as [`Self::seeded`] does.
     #[track_caller]
-    pub(super) fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {
-        let draws = self.draws().clone().require_grad();
-        *self.draws() = draws.clone();
-        let total = self.through(model).joint.total();
-        let gradient = total.is_tracked().then(|| draws.grad(&total.backward())).flatten();
-        [total.without_autodiff(), gradient.unwrap_or_else(|| draws.without_autodiff().zeros_like())]
+    pub fn with_named(&mut self, point: Vector, named: &Named) -> Vector {
+        self.seeded(&Matrix::from_columns(&[point]), named, None).column(0).into()
+    }
+
+    /// These points with the named values in their places and, given a key, with a draw from each prior.
+    ///
+    /// # Panics
+    /// If a value is for no latent, has the wrong number of elements, or is outside its support.
+    #[track_caller]
+    pub fn seeded(&mut self, points: &Matrix, named: &Named, key: Option<Key>) -> Matrix {
+        for (name, StartValue(values)) in named {
+            let Some(latent) = self.layout.latents.iter().find(|latent| *latent.name == **name) else {
+                panic!("fit: there is a starting value for `{name}`, but the latents are {}", self.layout)
+            };
+            let (count, size) = (values.len(), latent.shape.iter().product::<usize>());
+            assert!(count == 1 || count == size, "fit: there are {count} starting values for {latent}");
+        }
+        let mut run =
+            ModelRun::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
+        run.seeds = Some(Seeds { named: named.clone(), key, found: Vec::new() });
+        let seeds = run.through(self.model).seeds.expect("they were set above");
+        algebra::to_columns(Tensor::cat(seeds.found, 1))
     }
 }

@@ -1,16 +1,17 @@
 //! The places of a model's latents in one unconstrained vector.
 
-use super::{Model, Trace, checks, record::Stamp};
-use crate::{Support, formula::Placement, vi::algebra::Vector};
-use burn::tensor::TensorCreationOptions;
+use super::record::{CONTAINER, Stamp};
+use crate::{Support, formula::Placement};
+use burn::{
+    module::{Content, Devices, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor},
+    prelude::*,
+    tensor::TensorCreationOptions,
+};
 use std::{
     fmt,
     ops::Range,
     sync::{Arc, Mutex, PoisonError},
 };
-
-/// No axis of the data can be as long as both.
-const PROBE_PARTICLES: [usize; 2] = [2, 3];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Latent {
@@ -72,38 +73,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Finds the latents, by running the model with two numbers of particles. As when Burn makes a tensor,
-    /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type.
-    ///
-    /// # Panics
-    /// If the model has no latent, a repeated name, a discrete latent, a term whose axis 0 is not the
-    /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
-    #[track_caller]
-    pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        Self::find(&mut model, &placement(device.into()))
-    }
-
-    #[track_caller]
-    fn find(model: Model, placement: &Placement) -> Self {
-        let [latents, again] = [
-            checks::first_run(model, None, PROBE_PARTICLES[0], placement).found,
-            checks::first_run(model, None, PROBE_PARTICLES[1], placement).found,
-        ];
-        if let Some((first, second)) = latents.iter().zip(&again).find(|(first, second)| first != second) {
-            panic!(
-                "vi: the latent {first} became {second} with another number of particles: only axis 0 may \
-                 depend on that number"
-            );
-        }
-        assert!(latents.len() == again.len(), "vi: the model's latents differ from one call to the next");
-        assert!(latents.iter().any(|latent| !latent.range.is_empty()), "vi: the model has no latents");
-        let layout =
-            Self { stamp: Stamp::new(&listed(&latents)), latents: latents.into(), warning: Arc::default() };
-        let [origin, unit] = [0.0, 1.0].map(|x| Vector::repeat(layout.size(), x));
-        checks::refuse_mixing(model, &layout, placement, &origin, &unit);
-        layout
-    }
-
     /// The length of the unconstrained vector.
     pub fn size(&self) -> usize {
         self.latents.last().map_or(0, |latent| latent.range.end)
@@ -147,7 +116,7 @@ pub fn placement(options: TensorCreationOptions) -> Placement {
     Placement { device: options.device, dtype }
 }
 
-fn listed(latents: &[Latent]) -> String {
+pub(super) fn listed(latents: &[Latent]) -> String {
     Vec::from_iter(latents.iter().map(Latent::to_string)).join(", ")
 }
 
@@ -162,3 +131,50 @@ impl fmt::Debug for Layout {
         write!(formatter, "Layout({self})")
     }
 }
+
+impl Module for Layout {
+    fn visit<V: ModuleVisitor>(&self, visitor: &mut V) {
+        visitor.enter_module(&self.stamp.path, CONTAINER);
+        visitor.visit_int(&self.stamp.format);
+        visitor.exit_module(&self.stamp.path, CONTAINER);
+    }
+
+    fn map<M: ModuleMapper>(mut self, mapper: &mut M) -> Self {
+        mapper.enter_module(&self.stamp.path, CONTAINER);
+        self.stamp.format = mapper.map_int(self.stamp.format);
+        mapper.exit_module(&self.stamp.path, CONTAINER);
+        Self { warning: Arc::default(), ..self }
+    }
+
+    fn collect_devices(&self, devices: Devices) -> Devices {
+        devices
+    }
+
+    fn fork(self, _: &Device) -> Self {
+        self
+    }
+
+    fn to_device(self, _: &Device) -> Self {
+        self
+    }
+
+    fn train(self) -> Self {
+        self
+    }
+
+    fn valid(&self) -> Self {
+        self.clone()
+    }
+
+    fn materialize(self) -> Self {
+        self
+    }
+}
+
+impl ModuleDisplayDefault for Layout {
+    fn content(&self, content: Content) -> Option<Content> {
+        content.add_formatted(self).optional()
+    }
+}
+
+impl ModuleDisplay for Layout {}

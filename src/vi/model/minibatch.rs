@@ -1,30 +1,9 @@
 //! A random part of the data, which stands for the whole.
 
-use super::Trace;
+use super::{Batch, BatchRows, Trace};
 use crate::{Key, formula::index_dtype};
 use burn::{prelude::*, tensor::DType};
 use std::collections::BTreeSet;
-
-/// Which rows a minibatch takes. Their terms are always scaled up to stand for all of them.
-#[derive(Clone, Copy, Debug)]
-pub enum BatchRows {
-    /// At random: this many times as many as the model asks for, and at least one.
-    Random(f64),
-    /// One of `count` runs with the same weight, whose mean is exactly the whole. `count` is a power of 2.
-    Piece { index: usize, count: usize },
-}
-
-impl BatchRows {
-    pub const ASKED: Self = Self::Random(1.0);
-    pub const ALL: Self = Self::Piece { index: 0, count: 1 };
-}
-
-/// The arguments of a minibatch that leaves rows out.
-#[derive(Clone, Copy, Debug)]
-pub struct Batch {
-    pub rows: usize,
-    pub size: usize,
-}
 
 impl Trace {
     /// Calls `body` with `size` distinct row numbers below `rows`, and multiplies the terms that it adds by

@@ -9,15 +9,18 @@ mod density;
 mod joint;
 mod layout;
 mod minibatch;
+mod observed;
 mod record;
 mod run;
 mod seeds;
+mod subsampling;
 mod trace;
 
 pub use layout::Layout;
 pub use seeds::StartValue;
 pub use trace::Trace;
 
+use batches::{Batch, BatchRows, Batches};
 pub(super) use {
     anchor::Anchor,
     blame::Fault,
@@ -26,6 +29,7 @@ pub(super) use {
     joint::{Joint, TermRole},
     layout::{Latent, placement},
     record::read_now,
-    run::{Model, ModelRun, Purpose, Values},
+    run::{ModelRun, Purpose, Values},
     seeds::Named,
+    trace::Model,
 };

@@ -4,12 +4,9 @@
 //! *path* of one integer, which Burn reports as missing if the record is of another model. Records must load
 //! in every later release: do not change that text.
 
-use super::Layout;
 use crate::backend::portable;
 use burn::{
-    module::{
-        Content, Devices, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor, Param, ParamId,
-    },
+    module::{Param, ParamId},
     prelude::*,
     tensor::{DType, kind::Basic},
 };
@@ -17,13 +14,13 @@ use std::sync::Arc;
 
 /// The integer's value, by which a later release can tell how to read the rest.
 const FORMAT: i32 = 1;
-const CONTAINER: &str = "Struct:Layout";
+pub const CONTAINER: &str = "Struct:Layout";
 
 /// It stays on the host, wherever the guide goes.
 #[derive(Clone)]
 pub(super) struct Stamp {
-    path: Arc<str>,
-    format: Param<Tensor<1, Int>>,
+    pub path: Arc<str>,
+    pub format: Param<Tensor<1, Int>>,
 }
 
 impl Stamp {
@@ -42,50 +39,3 @@ pub fn read_now<const D: usize, K: Basic>(loaded: Tensor<D, K>) -> Tensor<D, K> 
     let data = TensorData::from_bytes_vec(data.as_bytes().to_vec(), data.shape().clone(), data.dtype());
     Tensor::from_data(data, (&device, dtype))
 }
-
-impl Module for Layout {
-    fn visit<V: ModuleVisitor>(&self, visitor: &mut V) {
-        visitor.enter_module(&self.stamp.path, CONTAINER);
-        visitor.visit_int(&self.stamp.format);
-        visitor.exit_module(&self.stamp.path, CONTAINER);
-    }
-
-    fn map<M: ModuleMapper>(mut self, mapper: &mut M) -> Self {
-        mapper.enter_module(&self.stamp.path, CONTAINER);
-        self.stamp.format = mapper.map_int(self.stamp.format);
-        mapper.exit_module(&self.stamp.path, CONTAINER);
-        Self { warning: Arc::default(), ..self }
-    }
-
-    fn collect_devices(&self, devices: Devices) -> Devices {
-        devices
-    }
-
-    fn fork(self, _: &Device) -> Self {
-        self
-    }
-
-    fn to_device(self, _: &Device) -> Self {
-        self
-    }
-
-    fn train(self) -> Self {
-        self
-    }
-
-    fn valid(&self) -> Self {
-        self.clone()
-    }
-
-    fn materialize(self) -> Self {
-        self
-    }
-}
-
-impl ModuleDisplayDefault for Layout {
-    fn content(&self, content: Content) -> Option<Content> {
-        content.add_formatted(self).optional()
-    }
-}
-
-impl ModuleDisplay for Layout {}

@@ -1,11 +1,7 @@
 //! The state of one call of a model.
 
 use super::{
-    Joint, Layout, TermRole, Trace,
-    blame::Observed,
-    layout::{Latent, kind_of},
-    minibatch::{Batch, BatchRows},
-    seeds::Seeds,
+    Batch, BatchRows, Joint, Latent, Layout, TermRole, layout::kind_of, observed::Observed, seeds::Seeds,
 };
 use crate::{
     Distribution, Key, Normal, Support,
@@ -15,9 +11,6 @@ use crate::{
 };
 use burn::prelude::*;
 use std::{ops::Range, sync::Arc};
-
-/// The user's closure, behind a pointer so that little code is generic.
-pub type Model<'a, 'b> = &'a mut (dyn FnMut(&mut Trace) + 'b);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -107,13 +100,6 @@ impl ModelRun {
         assert!(found == size, "vi: the guide draws {found} numbers, but its layout has {size}");
         let placement = Placement { device: draws.device(), dtype: draws.dtype() };
         Self::new(Some((layout.latents.clone(), draws)), particles, placement, key, purpose)
-    }
-
-    #[track_caller]
-    pub fn through(self, model: Model) -> Self {
-        let mut trace = Trace(self);
-        model(&mut trace);
-        trace.0.finished()
     }
 
     #[track_caller]

@@ -1,12 +1,11 @@
 //! Points to start from: draws from the priors, and values that the user gives by name.
 
-use super::{Density, ModelRun, Purpose};
 use crate::{
     Key,
     backend::reshaped,
     formula,
     transform::{Bijection, Transform},
-    vi::algebra::{self, Matrix, Vector},
+    vi::algebra,
 };
 use burn::{
     prelude::*,
@@ -19,7 +18,7 @@ use std::collections::BTreeMap;
 /// It is one number for all the elements, or an array, a vector or a tensor of them in row-major order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "burn::serde")]
-pub struct StartValue(Vec<f64>);
+pub struct StartValue(pub(super) Vec<f64>);
 
 impl From<f64> for StartValue {
     fn from(value: f64) -> Self {
@@ -48,11 +47,11 @@ impl<const D: usize> From<Tensor<D>> for StartValue {
 pub type Named = BTreeMap<String, StartValue>;
 
 pub struct Seeds {
-    named: Named,
+    pub named: Named,
     /// With none, the priors are not drawn from.
-    key: Option<Key>,
+    pub key: Option<Key>,
     /// Each latent's unconstrained values so far.
-    found: Vec<Tensor<2>>,
+    pub found: Vec<Tensor<2>>,
 }
 
 impl Seeds {
@@ -79,33 +78,5 @@ impl Seeds {
         let size = free.dims()[1..].iter().product();
         self.found.push(reshaped(free.clone().without_autodiff(), [shape[0], size]));
         free
-    }
-}
-
-impl Density<'_, '_> {
-    /// This point with the named values in their places. It panics as [`Self::seeded`] does.
-    #[track_caller]
-    pub fn with_named(&mut self, point: Vector, named: &Named) -> Vector {
-        self.seeded(&Matrix::from_columns(&[point]), named, None).column(0).into()
-    }
-
-    /// These points with the named values in their places and, given a key, with a draw from each prior.
-    ///
-    /// # Panics
-    /// If a value is for no latent, has the wrong number of elements, or is outside its support.
-    #[track_caller]
-    pub fn seeded(&mut self, points: &Matrix, named: &Named, key: Option<Key>) -> Matrix {
-        for (name, StartValue(values)) in named {
-            let Some(latent) = self.layout.latents.iter().find(|latent| *latent.name == **name) else {
-                panic!("fit: there is a starting value for `{name}`, but the latents are {}", self.layout)
-            };
-            let (count, size) = (values.len(), latent.shape.iter().product::<usize>());
-            assert!(count == 1 || count == size, "fit: there are {count} starting values for {latent}");
-        }
-        let mut run =
-            ModelRun::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
-        run.seeds = Some(Seeds { named: named.clone(), key, found: Vec::new() });
-        let seeds = run.through(self.model).seeds.expect("they were set above");
-        algebra::to_columns(Tensor::cat(seeds.found, 1))
     }
 }

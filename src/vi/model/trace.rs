@@ -1,12 +1,15 @@
 //! What a model calls.
 
-use super::{ModelRun, Purpose, TermRole, blame::Observed, closed_form::kl_to};
+use super::{ModelRun, Purpose, TermRole, closed_form::kl_to, observed::Observed};
 use crate::{
     Distribution, Support,
     formula::{Array, Operand, Placement, Value, check_rank},
 };
 use burn::prelude::*;
 use std::panic::Location;
+
+/// The user's closure, behind a pointer so that little code is generic.
+pub type Model<'a, 'b> = &'a mut (dyn FnMut(&mut Trace) + 'b);
 
 /// The kind of tensor that a latent can be.
 #[diagnostic::on_unimplemented(
@@ -156,5 +159,24 @@ impl Trace {
     #[track_caller]
     fn add(&mut self, role: TermRole, term: Array) {
         self.0.joint.add(role, term, self.0.batch_weight.unwrap_or(1.0));
+    }
+}
+
+impl ModelRun {
+    #[track_caller]
+    pub fn through(self, model: Model) -> Self {
+        let mut trace = Trace(self);
+        model(&mut trace);
+        trace.0.finished()
+    }
+
+    /// Each particle's log joint and its gradient, without autodiff.
+    #[track_caller]
+    pub(super) fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {
+        let draws = self.draws().clone().require_grad();
+        *self.draws() = draws.clone();
+        let total = self.through(model).joint.total();
+        let gradient = total.is_tracked().then(|| draws.grad(&total.backward())).flatten();
+        [total.without_autodiff(), gradient.unwrap_or_else(|| draws.without_autodiff().zeros_like())]
     }
 }

@@ -252,7 +252,7 @@ pub fn advance(density: &mut Density, surface: &Surface, climbs: &mut [Climb]) -
     }
     let spots = surface.spots(density, places);
     for (climb, spot) in climbs.iter_mut().filter(|climb| climb.is_active()).zip(spots) {
-        climb.see(spot, density.epsilon());
+        climb.see(spot, density.placement.epsilon());
     }
     true
 }

@@ -85,7 +85,8 @@ pub fn polish(
         let gain = step.dot(&spot.slope.rows(0, size)) / 2.0;
         if gain > ENOUGH {
             let moved = surface.spot(density, &spot.at + Spot::join(&step, &Vector::zeros(size)));
-            let (rise, noise) = (moved.height - spot.height, rounding(spot.height, density.epsilon()));
+            let (rise, noise) =
+                (moved.height - spot.height, rounding(spot.height, density.placement.epsilon()));
             shortfall = (gain.min(rise) > HIDDEN * size as f64 + noise).then(|| still_moving(&spot, step));
             spot = if rise > -noise { moved } else { spot };
             if rise > noise.max(0.1) {
@@ -145,7 +146,7 @@ fn open_end(density: &mut Density, surface: &Surface, spot: &Spot) -> Option<usi
         set.iter().for_each(|place| at[*place] *= 100.0);
         let is_far = set.iter().any(|place| spot.at[*place].abs() > spot.at[size + place].exp());
         let far = is_far.then(|| surface.spot(density, at))?;
-        (far.height >= spot.height - rounding(spot.height, density.epsilon())).then_some(set[0])
+        (far.height >= spot.height - rounding(spot.height, density.placement.epsilon())).then_some(set[0])
     })
 }
 

@@ -78,7 +78,7 @@ pub fn from_priors(
         let place = |draw: usize| {
             let loc: Vector = draws.column(draw).into();
             let scale = |x: f64, spread: f64| {
-                (NARROWING * spread.clamp(1e-20, 10.0)).max(8.0 * density.epsilon() * x.abs())
+                (NARROWING * spread.clamp(1e-20, 10.0)).max(8.0 * density.placement.epsilon() * x.abs())
             };
             Spot::join(&loc, &loc.zip_map(&spread, |x, spread| scale(x, spread).ln()))
         };

@@ -103,7 +103,7 @@ fn probe(
     let (size, scaled) = (spot.size(), unit.component_div(&spot.scale()));
     // A step that many coordinates share is longer, so that each of them moves by more than its rounding.
     let wanted = REACH.powi(2) * scaled.norm_squared() / scaled.amax().powi(2);
-    let longest = (LONGEST[0] / density.epsilon()).min(LONGEST[1]) / scaled.amax();
+    let longest = (LONGEST[0] / density.placement.epsilon()).min(LONGEST[1]) / scaled.amax();
     let (mut length, mut was_long, mut found) = (wanted.sqrt().min(longest), false, None);
     for _ in 0..MOST_TRIES {
         let step = &unit * length;
@@ -114,7 +114,8 @@ fn probe(
         let share = if is_finite { step.dot(&fall) / wanted } else { f64::INFINITY };
         let higher = sides.swap_remove(usize::from(sides[1].height > sides[0].height));
         let is_open = share <= 0.0 || (share < 0.1 && length >= longest);
-        if is_open && higher.height > spot.height + 0.01 + rounding(spot.height, density.epsilon()) {
+        if is_open && higher.height > spot.height + 0.01 + rounding(spot.height, density.placement.epsilon())
+        {
             return Err(Obstacle::Saddle(follow(density, surface, spot, higher)));
         }
         if is_finite && share > 0.0 {

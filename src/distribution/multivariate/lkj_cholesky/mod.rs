@@ -1,7 +1,7 @@
 mod row;
 
 use super::square::{
-    check_expands, check_scalar, check_value, diagonal, per_matrix, places, random, validate_above,
+    check_expands, check_scalar, diagonal, per_matrix, placement_of, places, random, validate_above,
 };
 use crate::{
     distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
@@ -76,10 +76,7 @@ impl<const D: usize> LKJCholesky<D> {
     /// The concentration of each matrix, the row and column numbers, and the size.
     #[track_caller]
     fn enter(&self, method: &str, value: Option<&Array>) -> (Placement, [Array; 4]) {
-        let mut inputs = vec![self.concentration.named("concentration")];
-        inputs.extend(value.map(|value| value.named("value")));
-        let placement = Placement::of(&method, &inputs);
-        placement.check(&method, &self.dims);
+        let placement = placement_of(method, &self.dims, &[self.concentration.named("concentration")], value);
         let concentration = placement.enter(&self.concentration).expand(&per_matrix(&self.dims));
         let [row, column] = places(&placement, self.dim());
         (placement, [concentration, row, column, (self.dim() as f64).into()])
@@ -164,12 +161,10 @@ impl<const D: usize> Distribution<D> for LKJCholesky<D> {
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        const METHOD: &str = "LKJCholesky::log_prob";
         let given = value.into_operand();
         let value = Array::from(&given);
-        let shape = check_value(&METHOD, self.dims, value.dims());
-        let (placement, [concentration, row, column, size]) = self.enter(METHOD, Some(&value));
-        placement.check(&METHOD, &shape);
+        let (placement, [concentration, row, column, size]) =
+            self.enter("LKJCholesky::log_prob", Some(&value));
         let (value, logs) = match given.logs(PartsOf::Entries) {
             Some([value, logs]) => (placement.enter(value), Some(placement.enter(logs))),
             None => (placement.enter(value), None),

@@ -10,7 +10,7 @@ use crate::{
         multivariate::{
             factor::Factor,
             matrix::MatrixForm,
-            square::{check_expands, check_value, diagonal, random, validate_above},
+            square::{check_expands, diagonal, random, validate_above},
         },
     },
     formula::{Array, Operand, PartsOf, Real, Value, check_rank},
@@ -94,12 +94,9 @@ impl<const D: usize> Distribution<D> for Wishart<D> {
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        const METHOD: &str = "Wishart::log_prob";
         let given = value.into_operand();
         let value = Array::from(&given);
-        let shape = check_value(&METHOD, self.dims, value.dims());
-        let (placement, [df, row, column, size]) = self.enter(METHOD, Some(&value));
-        placement.check(&METHOD, &shape);
+        let (placement, [df, row, column, size]) = self.enter("Wishart::log_prob", Some(&value));
         let (value, factor) = (placement.enter(value), self.matrix.factor());
         let (plain, lower) = (value.detach(), value.cholesky());
 

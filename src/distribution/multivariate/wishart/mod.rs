@@ -3,7 +3,7 @@ mod methods;
 
 use super::{
     matrix::{Matrix, MatrixForm},
-    square::{check_expands, check_scalar, per_matrix, places},
+    square::{check_expands, check_scalar, per_matrix, placement_of, places},
 };
 use crate::formula::{Array, Operand, Placement, Value, check_rank};
 use burn::prelude::*;
@@ -126,11 +126,7 @@ impl<const D: usize> Wishart<D> {
 
     #[track_caller]
     fn placement(&self, method: &str, value: Option<&Array>) -> Placement {
-        let mut inputs = vec![self.df.named("df"), self.matrix.named()];
-        inputs.extend(value.map(|value| value.named("value")));
-        let placement = Placement::of(&method, &inputs);
-        placement.check(&method, &self.dims);
-        placement
+        placement_of(method, &self.dims, &[self.df.named("df"), self.matrix.named()], value)
     }
 
     /// The degrees of freedom of each matrix, the row and column numbers, and the size.

@@ -1,19 +1,10 @@
 //! P and Q, their logarithms and their derivatives, from the prefactor and the sum.
 
-use super::{GammaPrefactor, gamma_log_density, sum::GammaMethod};
+use super::{GammaArgs, GammaPrefactor, gamma_log_density, sum::GammaMethod};
 use crate::{
     formula::{Condition, Real, branch, detached, epsilon, jvp, precision, when},
     special::{Ratio, Tail, WithLog, density_at_zero},
 };
-
-/// Arguments with a ≥ 0 and x ≥ 0.
-#[derive(Clone, Copy)]
-pub struct GammaArgs {
-    pub a: Real,
-    pub x: WithLog,
-    /// x − a. For large a, the result depends on more of its digits than x and a hold.
-    pub excess: Real,
-}
 
 /// P or Q.
 pub struct GammaTail {
