@@ -163,4 +163,13 @@ fn rejection_samplers_fit_cell_by_cell() {
         let masses = (0..).map(|k| (1..=k).fold(f64::exp(-rate), |mass, i| mass * rate / f64::from(i)));
         assert_counts_fit(&format!("Poisson {rate}"), 1_000_000, tally(draws, |k| k).into_iter().zip(masses));
     }
+    // The squeeze is tightest at a large rate. The masses come from their ratios, over ten standard deviations each way.
+    let draws = Poisson::new(single(&[1e4], &Device::flex())).sample_with(Key::new(5), [2_000_000]);
+    let (cell, mut weight, mut weights) = (|k: f64| (k - 9600.0) / 8.0, 1.0, [0.0; 100]);
+    for k in (9000..11_000).map(f64::from) {
+        weight *= 1e4 / k;
+        weights[(cell(k) as usize).min(99)] += weight;
+    }
+    let masses = weights.map(|weight| weight / weights.iter().sum::<f64>());
+    assert_counts_fit("Poisson 10000", 2_000_000, tally(draws, cell).into_iter().zip(masses));
 }
