@@ -16,6 +16,7 @@ const LEAST_KEPT_BYTES: usize = 128 << 10;
 const MOST_KEPT_BYTES: usize = 256 << 20;
 
 const CACHE_LINE: usize = 64;
+const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
 type Block = Vec<MaybeUninit<u8>>;
@@ -30,7 +31,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(bytes: usize) -> Self {
-        let length = bytes + CACHE_LINE;
+        let alignment = if bytes >= LEAST_KEPT_BYTES { PAGE } else { CACHE_LINE };
+        let length = bytes + alignment;
         let reuse = || {
             let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
             let latest = kept.iter().rposition(|block| block.len() == length)?;
@@ -39,9 +41,9 @@ impl Memory {
         let reused = (bytes >= LEAST_KEPT_BYTES).then(reuse).flatten();
         let is_fresh = reused.is_none();
         let mut block = reused.unwrap_or_else(|| Box::new_uninit_slice(length).into_vec());
-        // Aligning by hand is quicker than asking the allocator to.
+        // Aligning by hand is quicker than asking the allocator to. A long output fills faster from the start of a page.
         let [skipped, before_pages] =
-            [CACHE_LINE, HUGE_PAGE].map(|size| block.as_ptr().addr().wrapping_neg() % size);
+            [alignment, HUGE_PAGE].map(|size| block.as_ptr().addr().wrapping_neg() % size);
         if is_fresh && bytes >= 2 * HUGE_PAGE {
             ask_for_huge_pages(block[before_pages..].as_chunks_mut::<HUGE_PAGE>().0.as_flattened_mut());
         }
