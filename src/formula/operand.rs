@@ -242,7 +242,6 @@ impl<const D: usize, K: Basic> fmt::Debug for Operand<D, K> {
     }
 }
 
-/// From a [`Number`].
 #[diagnostic::do_not_recommend]
 impl<N: Number, const D: usize> TakesNumber<N> for Operand<D> {
     fn read(number: N) -> [f64; 2] {
@@ -250,6 +249,7 @@ impl<N: Number, const D: usize> TakesNumber<N> for Operand<D> {
     }
 }
 
+/// From a [`Number`].
 impl<N, const D: usize> From<N> for Operand<D>
 where
     Self: TakesNumber<N>,

@@ -12,7 +12,6 @@ mod options;
 mod pair;
 mod relative_entropy;
 mod renyi;
-
 mod series;
 
 pub use among::{js_divergence_among, js_divergence_among_with};

@@ -103,7 +103,11 @@ impl Layout {
     /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
     #[track_caller]
     pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        let (model, placement): (Model, _) = (&mut model, &placement(device.into()));
+        Self::find(&mut model, &placement(device.into()))
+    }
+
+    #[track_caller]
+    fn find(model: Model, placement: &Placement) -> Self {
         let latents = first_run(model, None, PROBE_PARTICLES[0], placement).found;
         let again = first_run(model, None, PROBE_PARTICLES[1], placement).found;
         if let Some((first, second)) = latents.iter().zip(&again).find(|(first, second)| first != second) {
@@ -114,11 +118,8 @@ impl Layout {
         }
         assert!(latents.len() == again.len(), "vi: the model's latents differ from one call to the next");
         assert!(latents.iter().any(|latent| !latent.range.is_empty()), "vi: the model has no latents");
-        let layout = Self {
-            stamp: Stamp::new(&listed(&latents)),
-            latents: latents.into(),
-            warning: Default::default(),
-        };
+        let stamp = Stamp::new(&listed(&latents));
+        let layout = Self { stamp, latents: latents.into(), warning: Default::default() };
         let [origin, unit] = [0.0, 1.0].map(|x| Vector::repeat(layout.size(), x));
         refuse_mixing(model, &layout, placement, &origin, &unit);
         layout
