@@ -24,9 +24,10 @@ pub mod vi;
 pub use backend::compiled_runs;
 pub use distribution::*;
 pub use divergence::{Kl, kl_divergence, kl_monte_carlo};
+pub use formula::upcast;
 pub use random::{Draw, Key};
 
-/// The traits, the distributions, [`Draw`], [`Key`] and [`kl_divergence`].
+/// The traits, the distributions, [`Draw`], [`Key`], [`kl_divergence`] and [`upcast`].
 pub mod prelude {
     // Keeps the methods in scope when `use burn::tensor::Distribution` takes the name.
     #[doc(hidden)]
@@ -34,7 +35,7 @@ pub mod prelude {
     pub use crate::{
         Cdf, Distribution as _, Distribution, Draw, Entropy, Key, Kl, Mode, Moments, Reparameterized,
         distribution::{compound::*, continuous::*, discrete::*, multivariate::*},
-        kl_divergence,
+        kl_divergence, upcast,
     };
 }
 

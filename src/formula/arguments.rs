@@ -91,7 +91,7 @@ impl Arguments {
         let is_large = |tensor: &AnyTensor| tensor.shape().num_elements() == shape.iter().product::<usize>();
         let traits = |input: &CallInput| InputTraits {
             is_tracked: input.source.tracked().is_some(),
-            is_large: has_gradients && input.source.tensor().is_some_and(is_large),
+            is_large: has_gradients && input.source.tensor().is_some_and(|tensor| is_large(tensor)),
             is_part: input.is_part,
         };
         let signature = Signature {

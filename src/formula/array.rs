@@ -32,7 +32,9 @@ impl<const D: usize> From<&Operand<D>> for Array {
 impl<const D: usize> Operand<D> {
     /// The shape and the values as they are stored, before any broadcast. This waits for the device.
     pub(crate) fn stored(&self, device: &Device, dtype: DType) -> (Vec<usize>, Vec<f64>) {
-        let stored = Array::from(self.cast(device, dtype).source.tensor().expect("a cast gives one").clone());
+        let stored = Array::from(AnyTensor::clone(
+            self.cast(device, dtype).source.tensor().expect("a cast gives one"),
+        ));
         (stored.dims().into(), stored.read())
     }
 }

@@ -167,7 +167,9 @@ impl<const D: usize> Call<D> {
         let mut results = self.sources(options, formula).into_iter();
         std::array::from_fn(|_| match results.next().expect("the formula has these outputs") {
             Source::Number(number, _) => number.into(),
-            Source::Tensor(tensor) => Tensor::<D>::from_dispatch(Arc::unwrap_or_clone(tensor)).into(),
+            Source::Tensor(tensor) | Source::Upcast(tensor) => {
+                Tensor::<D>::from_dispatch(Arc::unwrap_or_clone(tensor)).into()
+            }
         })
     }
 
@@ -203,7 +205,7 @@ impl<const D: usize> Call<D> {
     fn tensors<O: Options, R: Reals>(self, options: O, formula: impl Fn(&[Real], &O) -> R) -> R::Tensors<D> {
         let tensor = |source| match source {
             Source::Tensor(tensor) => Tensor::from_dispatch(Arc::unwrap_or_clone(tensor)),
-            Source::Number(..) => unreachable!("a stored result is a tensor"),
+            _ => unreachable!("a stored result is a tensor"),
         };
         R::from_tensors(self.sources(options, formula).into_iter().map(tensor))
     }

@@ -2,10 +2,7 @@
 
 use super::source::{NamedOperand, Source};
 use crate::backend;
-use burn::{
-    backend::TensorMetadata,
-    tensor::{AsIndex, DType, Device},
-};
+use burn::tensor::{AsIndex, DType, Device};
 use std::fmt::{self, Display};
 
 /// What to do about two shapes that do not broadcast.
@@ -85,9 +82,8 @@ pub fn joint_shape<const D: usize>(function: &dyn Display, shapes: &[(&str, [usi
 pub fn tensors(function: &dyn Display, inputs: &[NamedOperand]) -> (Option<Device>, Option<DType>) {
     let (mut device, mut dtype) = (None::<(usize, Device)>, None);
     for (position, input) in inputs.iter().enumerate() {
-        let Source::Tensor(tensor) = input.source else { continue };
-        let (this, own_device, own_dtype) =
-            (|| label(inputs, position), backend::device_of(tensor), tensor.dtype());
+        let (Some(tensor), Some(own_dtype)) = (input.source.tensor(), input.source.dtype()) else { continue };
+        let (this, own_device) = (|| label(inputs, position), backend::device_of(tensor));
         assert!(!matches!(own_dtype, DType::QFloat(_)), "{function}: {} is quantized: dequantize it", this());
         if own_dtype.is_float() {
             let (first, dtype) = *dtype.get_or_insert((position, own_dtype));

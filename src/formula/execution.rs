@@ -84,7 +84,7 @@ impl Execution {
     fn add(&mut self, source: &Source) -> (Argument, u32) {
         match source {
             Source::Number(number, _) => (Argument::Number(*number), 0),
-            Source::Tensor(tensor) => {
+            Source::Tensor(tensor) | Source::Upcast(tensor) => {
                 self.tensors.push(tensor.clone());
                 (Argument::Tensor(self.tensors.len() - 1), self.call.span(&tensor.shape()))
             }

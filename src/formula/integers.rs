@@ -29,7 +29,7 @@ impl NamedOperand<'_> {
                 let is_integer = number.fract() == 0.0 && number.abs() <= GREATEST_INTEGER;
                 self.lost != 0.0 || (is_integer && nearest(*number, working) != *number)
             }
-            Source::Tensor(tensor) => {
+            Source::Tensor(tensor) | Source::Upcast(tensor) => {
                 let dtype = tensor.dtype();
                 let is_integer = dtype.is_int() || dtype.is_uint();
                 is_integer && dtype.size() >= working.size() && tensor.shape().num_elements() > 0
@@ -46,7 +46,7 @@ impl NamedOperand<'_> {
                 let rest = nearest(whole, working);
                 [rest, whole - rest].map(|part| Source::Number(part, None))
             }
-            Source::Tensor(tensor) => {
+            Source::Tensor(tensor) | Source::Upcast(tensor) => {
                 of_tensor(portable::to_device(AnyTensor::clone(tensor), worker), worker, working)
                     .map(Source::from)
             }

@@ -61,6 +61,7 @@ mod signature;
 mod source;
 mod trace;
 mod unrounded;
+mod upcast;
 pub(crate) mod validation;
 mod word;
 
@@ -76,6 +77,7 @@ pub use map::{Fold, map, map_with, reduce, reduce_with};
 pub use operand::{Number, Operand, Value};
 pub use parameters::Parameters;
 pub use trace::{Real, epsilon};
+pub use upcast::upcast;
 pub use word::element_index;
 
 pub(crate) use advice::check_rank;

@@ -171,6 +171,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
         let tensor = match self.source {
             Source::Number(number, _) => return Tensor::full(self.dims, number, device),
             Source::Tensor(tensor) => Arc::unwrap_or_clone(tensor),
+            Source::Upcast(tensor) => backend::cast(Arc::unwrap_or_clone(tensor), DType::F32),
         };
         let (shape, converts) = (tensor.shape(), K::name() == "Float" && !tensor.dtype().is_float());
         let tensor = if converts {
@@ -192,7 +193,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     /// As a tensor of this float type, copied only if it is not one already.
     pub(crate) fn cast(&self, device: &Device, dtype: DType) -> Self {
         let tensor = match &self.source {
-            Source::Tensor(tensor) => backend::cast(AnyTensor::clone(tensor), dtype),
+            Source::Tensor(tensor) | Source::Upcast(tensor) => backend::cast(AnyTensor::clone(tensor), dtype),
             Source::Number(number, _) => Tensor::<1>::full([1], *number, (device, dtype)).into_dispatch(),
         };
         // A draw's tensor must be as near to its parts as its type allows.
@@ -208,7 +209,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
         // Only a tensor can carry a dtype. One of half precision would round the number.
         let stays = dtype == device.settings().float_dtype.into() || dtype != working_dtype(dtype);
         match self.source {
-            Source::Tensor(_) => {
+            Source::Tensor(_) | Source::Upcast(_) => {
                 self.named("").check_meets(family, device, dtype);
                 self.clone()
             }
@@ -226,7 +227,7 @@ impl<const D: usize, K: Basic> Operand<D, K> {
     pub(crate) fn number(&self) -> Option<f64> {
         match self.source {
             Source::Number(number, _) => Some(number),
-            Source::Tensor(_) => None,
+            Source::Tensor(_) | Source::Upcast(_) => None,
         }
     }
 

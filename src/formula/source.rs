@@ -20,6 +20,8 @@ pub enum Source {
     Number(f64, Option<AnyDevice>),
     /// It may have fewer axes than its operand, or sizes of 1 in place of larger ones.
     Tensor(Arc<AnyTensor>),
+    /// A tensor of half floats that counts as one of `f32`. Its gradient has its own type.
+    Upcast(Arc<AnyTensor>),
 }
 
 impl From<AnyTensor> for Source {
@@ -29,29 +31,43 @@ impl From<AnyTensor> for Source {
 }
 
 impl Source {
-    pub fn tensor(&self) -> Option<&AnyTensor> {
-        if let Self::Tensor(tensor) = self { Some(tensor) } else { None }
+    /// As it is stored.
+    pub fn tensor(&self) -> Option<&Arc<AnyTensor>> {
+        if let Self::Tensor(tensor) | Self::Upcast(tensor) = self { Some(tensor) } else { None }
+    }
+
+    /// The type that its tensor counts as.
+    pub fn dtype(&self) -> Option<DType> {
+        if let Self::Upcast(_) = self { Some(DType::F32) } else { self.tensor().map(|tensor| tensor.dtype()) }
     }
 
     pub fn tracked(&self) -> Option<&Arc<AnyTensor>> {
-        if let Self::Tensor(tensor) = self { backend::is_tracked(tensor).then_some(tensor) } else { None }
+        self.tensor().filter(|tensor| backend::is_tracked(tensor))
     }
 
     pub fn device(&self) -> Option<Device> {
         match self {
             Self::Number(_, device) => device.clone().map(Device::new),
-            Self::Tensor(tensor) => Some(backend::device_of(tensor)),
+            Self::Tensor(tensor) | Self::Upcast(tensor) => Some(backend::device_of(tensor)),
         }
     }
 
+    /// Another tensor, which counts as its own does.
+    fn holding(&self, tensor: AnyTensor) -> Self {
+        if let Self::Upcast(_) = self { Self::Upcast(tensor.into()) } else { tensor.into() }
+    }
+
     pub fn detach(&self) -> Self {
-        self.tracked().map_or_else(|| self.clone(), |tensor| backend::detach(AnyTensor::clone(tensor)).into())
+        let detached = |tensor: &Arc<_>| self.holding(backend::detach(AnyTensor::clone(tensor)));
+        self.tracked().map_or_else(|| self.clone(), detached)
     }
 
     pub fn to_device(&self, device: &Device) -> Self {
         match self {
             Self::Number(number, _) => Self::Number(*number, Some(device.as_dispatch().clone())),
-            Self::Tensor(tensor) => portable::to_device(AnyTensor::clone(tensor), device).into(),
+            Self::Tensor(tensor) | Self::Upcast(tensor) => {
+                self.holding(portable::to_device(AnyTensor::clone(tensor), device))
+            }
         }
     }
 
@@ -61,6 +77,7 @@ impl Source {
             Self::Number(number, _) if dims.iter().all(|size| *size == 1) => write!(formatter, "{number:?}"),
             Self::Number(number, _) => write!(formatter, "{number:?} in shape {dims:?}"),
             Self::Tensor(tensor) => write!(formatter, "Tensor({dims:?}, {:?})", tensor.dtype()),
+            Self::Upcast(tensor) => write!(formatter, "upcast(Tensor({dims:?}, {:?}))", tensor.dtype()),
         }
     }
 }

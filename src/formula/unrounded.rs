@@ -61,7 +61,7 @@ impl<const D: usize> Operand<D> {
         changed.parts = self.parts.as_ref().map(|parts| {
             parts.with_each(|source| match source {
                 Source::Number(..) => source.clone(),
-                Source::Tensor(_) => {
+                Source::Tensor(_) | Source::Upcast(_) => {
                     Self::from(change(Self::new(source.clone(), self.dims()).tensor())).source
                 }
             })
