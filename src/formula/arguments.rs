@@ -1,7 +1,7 @@
 //! What a call has been given, and the signature that picks its plan.
 
 use super::{
-    Method, NamedOperand, Placement, check,
+    Method, NamedOperand, Placement, Tape, check,
     signature::{InputTraits, Results, Signature},
     source::Source,
     working_dtype,
@@ -38,6 +38,7 @@ pub struct Arguments {
     pub key: Option<(u64, Option<Arc<AnyTensor>>)>,
     pub widens: bool,
     pub results: Results,
+    pub tape: Option<Tape>,
 }
 
 /// What arguments that fit together have in common. A set of axes is a word with a bit for each.
@@ -60,6 +61,14 @@ impl Checked {
 }
 
 impl Arguments {
+    /// The tensor of an input whose gradient is wanted.
+    pub fn tracked(&self, input: usize) -> Option<&Arc<AnyTensor>> {
+        let source = &self.inputs[input].source;
+        self.tape
+            .as_ref()
+            .map_or_else(|| source.tracked(), |tape| source.tensor().filter(|_| tape.wants(input)))
+    }
+
     #[track_caller]
     pub fn check_count(&self, taken: usize) {
         let (function, given) = (self.function, self.inputs.iter().filter(|input| !input.is_part).count());
@@ -87,17 +96,17 @@ impl Arguments {
         if worker != placement.device {
             self.inputs.iter_mut().for_each(|input| input.source = input.source.to_device(&worker));
         }
-        let has_gradients = self.inputs.iter().any(|input| input.source.tracked().is_some());
+        let has_gradients = (0..self.inputs.len()).any(|at| self.tracked(at).is_some());
         let is_large = |tensor: &AnyTensor| tensor.shape().num_elements() == shape.iter().product::<usize>();
-        let traits = |input: &CallInput| InputTraits {
-            is_tracked: input.source.tracked().is_some(),
+        let traits = |(at, input): (usize, &CallInput)| InputTraits {
+            is_tracked: self.tracked(at).is_some(),
             is_large: has_gradients && input.source.tensor().is_some_and(|tensor| is_large(tensor)),
             is_part: input.is_part,
         };
         let signature = Signature {
             dtype,
             working,
-            inputs: self.inputs.iter().map(traits).collect(),
+            inputs: self.inputs.iter().enumerate().map(traits).collect(),
             has_rests,
             results: self.results,
         };

@@ -34,7 +34,7 @@ use std::{fmt, sync::Arc};
 /// The results have the tensors' device and float type; with numbers alone, the default ones. Half floats are
 /// converted as they are read, and rounded once, as the results are written.
 #[must_use = "a call does nothing until `map` or `reduce`"]
-pub struct Call<const D: usize>(Arguments);
+pub struct Call<const D: usize>(pub(super) Arguments);
 
 impl<const D: usize> Call<D> {
     /// A call with no inputs yet. Messages about it begin with the name of the `function`.

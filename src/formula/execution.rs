@@ -32,8 +32,7 @@ const UNBOUND: (Argument, u32) = (Argument::Number(0.0), 0);
 
 #[track_caller]
 pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source> {
-    let tracked =
-        given.inputs.iter().enumerate().filter_map(|(at, input)| Some((at, input.source.tracked()?)));
+    let tracked = (0..given.inputs.len()).filter_map(|at| Some((at, given.tracked(at)?)));
     let (mut tracked, parents): (SmallVec<[_; 8]>, _) =
         tracked.map(|(at, x)| (x.clone(), (at, x.shape(), x.dtype()))).unzip();
     let mut execution =
@@ -53,11 +52,13 @@ pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source>
             backend::with_autodiff_of(value, &execution.call.worker)
         } else {
             let (kept, plan) = (execution.keeping_for(backward), plan.clone());
-            backend::attach(
-                value,
-                tracked.iter().map(|parent| &**parent),
-                Box::new(move |upstream| kept.backward(&plan, position, upstream)),
-            )
+            let pullback = Box::new(move |upstream| kept.backward(&plan, position, upstream));
+            if let Some(tape) = &given.tape {
+                tape.keep(pullback);
+                value
+            } else {
+                backend::attach(value, tracked.iter().map(|parent| &**parent), pullback)
+            }
         };
         if let Some(variable) = plan.shared.get(position) {
             execution.parents.push((*variable, value.shape(), value.dtype()));

@@ -5,7 +5,7 @@
 
 use super::entry::{Entry, PairForms};
 use crate::{
-    formula::{Call, Domain, Operand, Options, Real},
+    formula::{Call, Domain, Operand, Options, Real, Tape},
     special::WeightForm,
 };
 use burn::{Tensor, tensor::AsIndex};
@@ -61,6 +61,11 @@ impl<const D: usize> Pair<D> {
             call: call.inputs([temperature.recip()]),
             forms: PairForms { forms: [p_form, q_form], tempered: temperature != 1.0 },
         }
+    }
+
+    /// [`Call::on`]. The two sides are the first inputs.
+    pub fn on(self, tape: &Tape) -> Self {
+        Self { call: self.call.on(tape), ..self }
     }
 
     /// `divergence` gives a row's total, from an entry and the `extra` inputs. That is then [`rescaled`].
