@@ -43,7 +43,7 @@ use burn::{
         TensorMetadata,
         ops::{BoolTensorOps, FloatTensorOps, IntTensorOps},
     },
-    tensor::{DType, Device, Tensor},
+    tensor::{DType, Device, Tensor, kind::Basic},
 };
 use launch::{Keep, Sweep};
 
@@ -87,7 +87,10 @@ pub fn reshape(tensor: AnyTensor, shape: &[usize]) -> AnyTensor {
 }
 
 /// Unlike Burn's `reshape`, it adds no node for the same shape, and takes a size of 0 as it is.
-pub fn reshaped<const D: usize, const E: usize>(tensor: Tensor<D>, shape: [usize; E]) -> Tensor<E> {
+pub fn reshaped<const D: usize, const E: usize, K: Basic>(
+    tensor: Tensor<D, K>,
+    shape: [usize; E],
+) -> Tensor<E, K> {
     Tensor::from_dispatch(reshape(tensor.into_dispatch(), &shape))
 }
 

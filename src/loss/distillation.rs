@@ -1,9 +1,13 @@
 //! Knowledge distillation from logits.
 
-use super::reduction::reduce;
+use super::{
+    check::{check_temperature, one_per_row},
+    linear::{Chunk, Chunked, LinearLogits, Terms},
+    reduction::reduce,
+};
 use crate::{
     divergence::Pair,
-    formula::{Domain, Operand},
+    formula::{Domain, Operand, Tape},
     special::WeightForm,
 };
 use burn::{nn::loss::Reduction, prelude::*};
@@ -56,10 +60,7 @@ impl DistillationLossConfig {
     pub fn init(&self) -> DistillationLoss {
         let (function, &Self { divergence, temperature, teacher_weight }) =
             ("DistillationLossConfig::init", self);
-        assert!(
-            (1e-6..=1e6).contains(&temperature),
-            "{function}: `temperature` must be between 1e-6 and 1e6, found {temperature}"
-        );
+        check_temperature(function, temperature);
         Domain::OpenProbability.check(function, "teacher_weight", Some(teacher_weight));
         DistillationLoss { divergence, temperature, teacher_weight }
     }
@@ -130,13 +131,8 @@ impl DistillationLoss {
     ) -> Tensor<1> {
         let function = "DistillationLoss::forward_masked";
         let terms = self.terms(function, student.into(), teacher.into());
-        let (rows, given) = (terms.dims(), mask.dims());
-        assert!(
-            given[..] == rows[..] || given[..] == rows[..D - 1],
-            "{function}: `mask` must have shape {:?} or {rows:?}, found {given:?}",
-            &rows[..D - 1],
-        );
-        reduce(function, terms, Some(mask.reshape(rows)), reduction)
+        let mask = one_per_row(function, "mask", mask, terms.dims());
+        reduce(function, terms, Some(mask), reduction)
     }
 
     /// A term for each row. The last axis keeps size 1.
@@ -149,6 +145,58 @@ impl DistillationLoss {
         self.terms("DistillationLoss::forward_no_reduction", student.into(), teacher.into())
     }
 
+    /// [`forward`](Self::forward) from hidden states and output weights, a chunk of tokens at a time. The two may have
+    /// different hidden sizes. A token counts if both of their [masks](LinearLogits::with_mask) keep it.
+    ///
+    /// ```
+    /// # use burn::{nn::{LinearConfig, loss::Reduction}, prelude::*};
+    /// use burn_prob::loss::{DistillationLossConfig, LinearLogits};
+    ///
+    /// let device = Device::flex();
+    /// let [small, large] = [8, 32].map(|size| Tensor::<3>::random([2, 5, size], Default::default(), &device));
+    /// let [small_head, large_head] = [8, 32].map(|size| LinearConfig::new(size, 1000).init(&device));
+    /// let student = LinearLogits::new(small.clone(), &small_head);
+    /// let teacher = LinearLogits::new(large.clone(), &large_head);
+    ///
+    /// let loss = DistillationLossConfig::new().with_temperature(2.0).init();
+    /// assert_eq!(loss.forward_linear_no_reduction(&student, &teacher).dims(), [2, 5, 1]);
+    /// let chunked = loss.forward_linear(&student, &teacher, Reduction::Mean);
+    /// let plain = loss.forward(small_head.forward(small), large_head.forward(large), Reduction::Mean);
+    /// assert!((chunked - plain).abs().into_scalar::<f32>() < 1e-6);
+    /// ```
+    ///
+    /// # Panics
+    /// If the tokens, the numbers of classes or the devices do not match, or if only one side is `f64`.
+    #[doc(alias = "LigerFusedLinearJSD", alias = "fused_linear_jsd")]
+    #[track_caller]
+    pub fn forward_linear<const D: usize>(
+        &self,
+        student: &LinearLogits<D>,
+        teacher: &LinearLogits<D>,
+        reduction: Reduction,
+    ) -> Tensor<1> {
+        let sides = self.in_order(student, teacher);
+        Chunked::new("DistillationLoss::forward_linear", &sides).reduced(self.clone(), reduction)
+    }
+
+    /// The terms of [`forward_linear`](Self::forward_linear), with 0 for a masked token. The last axis keeps size 1.
+    #[track_caller]
+    pub fn forward_linear_no_reduction<const D: usize>(
+        &self,
+        student: &LinearLogits<D>,
+        teacher: &LinearLogits<D>,
+    ) -> Tensor<D> {
+        let sides = self.in_order(student, teacher);
+        Chunked::new("DistillationLoss::forward_linear_no_reduction", &sides).per_token(self.clone())
+    }
+
+    /// As the divergence takes them, with their names.
+    fn in_order<T>(&self, student: T, teacher: T) -> [(&'static str, T); 2] {
+        let mut sides = [("teacher", teacher), ("student", student)];
+        sides.rotate_left(usize::from(self.divergence == DistillationDivergence::ReverseKl));
+        sides
+    }
+
     #[track_caller]
     fn terms<const D: usize>(
         &self,
@@ -159,13 +207,28 @@ impl DistillationLoss {
         // Labels of shape [batch, 1] would otherwise pass for a uniform teacher.
         let [own, other] = [&student, &teacher].map(|logits| logits.dims()[D - 1]);
         assert!(own == other, "{function}: `student` has {own} classes, but `teacher` has {other}");
-        let mut sides =
-            [("teacher", (WeightForm::Logits, teacher)), ("student", (WeightForm::Logits, student))];
-        sides.rotate_left(usize::from(self.divergence == DistillationDivergence::ReverseKl));
-        let (pair, unit) = (Pair::named(function, sides, -1, self.temperature), self.temperature.powi(-2));
+        self.between(function, self.in_order(student, teacher), &Tape::default())
+    }
+
+    #[track_caller]
+    fn between<const D: usize>(
+        &self,
+        function: &'static str,
+        sides: [(&'static str, Operand<D>); 2],
+        tape: &Tape,
+    ) -> Tensor<D> {
+        let sides = sides.map(|(name, logits)| (name, (WeightForm::Logits, logits)));
+        let (pair, unit) =
+            (Pair::named(function, sides, -1, self.temperature).on(tape), self.temperature.powi(-2));
         match self.divergence {
             DistillationDivergence::Kl | DistillationDivergence::ReverseKl => pair.kl(unit),
             DistillationDivergence::Js => pair.js(self.teacher_weight, unit, false),
         }
+    }
+}
+
+impl Terms for DistillationLoss {
+    fn of(&self, chunk: &Chunk) -> Tensor<2> {
+        self.between(chunk.function, [0, 1].map(|side| ("", chunk.logits[side].clone())), &chunk.tape)
     }
 }

@@ -18,13 +18,16 @@
 //! assert!((loss.into_scalar::<f32>() - (3.0 * 2f32.ln() + 1.0)).abs() < 1e-6);
 //! ```
 
+mod check;
 mod distillation;
 mod gaussian_kl;
 mod information;
+mod linear;
 mod nll;
 mod reduction;
 
 pub use distillation::{DistillationDivergence, DistillationLoss, DistillationLossConfig};
 pub use gaussian_kl::{GaussianKlLoss, GaussianKlLossConfig};
 pub use information::{InformationBound, InformationLoss, InformationLossConfig};
+pub use linear::{LinearCrossEntropyLoss, LinearCrossEntropyLossConfig, LinearLogits};
 pub use nll::NllLoss;

@@ -18,6 +18,7 @@ mod examples;
 mod families;
 mod info;
 mod kl;
+mod language;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]
 mod launches;
 mod layers;
