@@ -39,8 +39,8 @@ impl Policy {
         Self { network: Mlp::new(&[OBSERVED, 32, 32, outputs], device), head }
     }
 
-    /// The amount to buy, and the log probability of that choice.
-    fn act(&self, days: &Days, key: Key) -> (Tensor<2>, Tensor<2>) {
+    /// The amount to buy, and the log probability of that choice. With no key, it does not explore.
+    fn act(&self, days: &Days, key: Option<Key>) -> (Tensor<2>, Tensor<2>) {
         let outputs = self.network.forward(days.observe());
         let (low, high) = days.limits();
         match self.head {
@@ -49,25 +49,38 @@ impl Policy {
                     Tensor::arange(0..2 * POWER as i64 + 1, &low.device()).float().unsqueeze() - POWER;
                 let illegal = amounts.clone().lower(low.clone()).bool_or(amounts.greater(high));
                 let policy = Categorical::from_logits(outputs.mask_fill(illegal, f32::NEG_INFINITY));
-                let choice = policy.sample_with(key, low.dims());
+                let choice = key.map_or_else(|| policy.mode(), |key| policy.sample_with(key, low.dims()));
                 (choice.clone().float() - POWER, policy.log_prob(choice))
             }
             Head::TanhNormal => {
                 let [loc, log_scale] = outputs.chunk(2, 1).try_into().expect("two columns");
-                // This scores the draw before tanh, so it stays right when the action rounds to ±1.
-                let (action, log_prob) =
-                    TanhNormal::new(loc, log_scale.exp()).rsample_and_log_prob_with(key, low.dims());
+                let policy = TanhNormal::new(loc, log_scale.exp());
+                let (action, log_prob) = match key {
+                    // This scores the draw before tanh, so it stays right when the action rounds to ±1.
+                    Some(key) => policy.rsample_and_log_prob_with(key, low.dims()),
+                    None => (policy.median().into(), policy.log_prob(policy.median())),
+                };
                 (low.clone() + (high - low) * (action.value() + 1) / 2, log_prob)
             }
         }
     }
 
+    /// Draws each action.
     pub fn play(&self, key: Key, days: usize, device: &Device) -> Rollout {
+        self.run(key, true, days, device)
+    }
+
+    /// Takes the likeliest class, or the median amount, on the days that `play` has for this key.
+    pub fn evaluate(&self, key: Key, days: usize, device: &Device) -> Rollout {
+        self.run(key, false, days, device)
+    }
+
+    fn run(&self, key: Key, explores: bool, days: usize, device: &Device) -> Rollout {
         let [price_key, action_key] = key.split();
         let mut days = Days::new(price_key, days, device);
         let mut columns: [Vec<Tensor<2>>; 4] = Default::default();
         for hour in 0..HOURS as u64 {
-            let (amount, log_prob) = self.act(&days, action_key.fold_in(hour));
+            let (amount, log_prob) = self.act(&days, explores.then(|| action_key.fold_in(hour)));
             let (price, reward) = (days.price(), days.step(amount));
             for (column, entry) in columns.iter_mut().zip([price, days.charge.clone(), reward, log_prob]) {
                 column.push(entry);

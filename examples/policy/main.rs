@@ -54,6 +54,9 @@ fn main() -> common::Result {
         let (mean, error) = mean_and_error(rollout.rewards.sum_dim(1));
         let (name, best) = (format!("{head:?}"), battery::best_return(parts));
         println!("{name:13}{mean:.3} ± {error:.3}, {:.1}% of the best, {best:.3}", 100.0 * mean / best);
+        let (mean, error) =
+            mean_and_error(policy.evaluate(test_key.clone(), TEST_DAYS, &device).rewards.sum_dim(1));
+        println!("{:13}{mean:.3} ± {error:.3} without exploring", "");
 
         curves = curves.line(&name, plot::smoothed(&history, 10)).level(&name, best);
         day = day.line(&name, first_day(rollout.charges));

@@ -66,8 +66,9 @@ fn policies_keep_to_the_limits_of_the_battery() {
         with_seed_lock(|| {
             device.seed(0);
             // The second step would show a NaN in the first one's gradient.
-            maximize(Policy::new(head, &device), 2, 0.01, |policy, step| {
-                let rollout = policy.play(Key::new(step), 16, &device);
+            maximize(Policy::new(head, &device), 3, 0.01, |policy, step| {
+                let play = if step == 1 { Policy::evaluate } else { Policy::play };
+                let rollout = play(policy, Key::new(step), 16, &device);
                 let [prices, charges, rewards] =
                     [&rollout.prices, &rollout.charges, &rollout.rewards].map(|table| read(table.clone()));
                 for (i, charge) in charges.iter().enumerate() {

@@ -14,7 +14,7 @@ family! {
     ///
     /// In `f32`, tanh rounds to ±1 from about ±9 on. Such a draw becomes the nearest float inside, so
     /// its `log_prob` is finite, and a [`Draw`](crate::Draw) keeps where Y fell.
-    /// The entropy and the moments have no closed form.
+    /// The entropy and the moments have no closed form. The action for evaluation is the [`median`](Self::median).
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -34,6 +34,28 @@ family! {
         scale: Positive,
     );
     support = Support::Interval((-1.0).into(), 1.0.into());
+}
+
+impl<const D: usize> TanhNormal<D> {
+    /// tanh μ: the action that soft actor-critic takes when it is evaluated. It is neither the mean nor the mode.
+    ///
+    /// As with a draw, one that would round to ±1 becomes the nearest float inside.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::prelude::*;
+    /// let policy = TanhNormal::new(Tensor::<1>::from_floats([0.0, 20.0], &Device::flex()), 0.3);
+    /// assert_eq!(policy.median().into_data(), [0.0, 1f32.next_down()].into());
+    /// ```
+    #[doc(alias = "deterministic_action", alias = "deterministic_sample")]
+    pub fn median(&self) -> burn::Tensor<D> {
+        self.0.moment("median", |_, [loc, _]| squashed(loc))
+    }
+}
+
+/// tanh y, strictly between −1 and 1.
+fn squashed(y: Real) -> Real {
+    -(-y.tanh().clamp_below(1.0.into())).clamp_below(1.0.into())
 }
 
 /// The score of atanh x, and ln(1 − x²). A small scale magnifies the rounding of the first.
@@ -83,8 +105,7 @@ impl TanhNormalFormulas {
     fn draw(self, stream: Stream, parameters: [Real; 2]) -> Drawn {
         let [_, log_prob, y, low, ..] = OfAtanh.draw(stream, parameters);
 
-        let below_one = y.tanh().clamp_below(1.0.into());
-        let x = parameters[0].is_finite().select(-(-below_one).clamp_below(1.0.into()), y.detach().tanh());
+        let x = parameters[0].is_finite().select(squashed(y), y.detach().tanh());
         let (image, [back, slope]) = (y.tanh(), atanh(y.tanh()));
         let inside = Unrounded::plain(Unrounded::image(Wide::new(y, low), image, back, slope));
         Unrounded::select(y.abs().less(INSIDE), inside, Unrounded::from_atanh(y))
