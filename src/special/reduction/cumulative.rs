@@ -6,6 +6,8 @@
 use crate::formula::{Array, Call, Operand, Placement, Real, check, scan};
 use burn::{Tensor, tensor::AsIndex};
 
+const NAME: &str = "logcumsumexp";
+
 /// yᵢ = ln Σ exp xⱼ over j ≤ i, along `dim`, in O(n) work.
 ///
 /// Each result has the value and the gradient of [`logsumexp`](super::logsumexp) on its prefix. So a
@@ -24,15 +26,28 @@ use burn::{Tensor, tensor::AsIndex};
 #[doc(alias = "cumlogsumexp", alias = "cumulative_logsumexp")]
 #[track_caller]
 pub fn logcumsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
-    const NAME: &str = "logcumsumexp";
     let (x, axis) = (x.into(), check::axis(&NAME, dim, D));
     let placement = Placement::of(&NAME, &[x.named("x")]);
-    let tracked = placement.enter(&x);
+    placement.finish(running_totals::<D>(&placement.enter(&x), 0.into(), axis, true).1)
+}
+
+/// The running totals of exp(xᵢ) (1 + `own`ᵢ), from arguments that have entered. It gives their peaks, and their
+/// logarithms, which have the whole gradient in x. Unless those are `with_peak`, it is left out of their values.
+pub(crate) fn running_totals<const D: usize>(
+    tracked: &Array,
+    own: Operand<D>,
+    axis: usize,
+    with_peak: bool,
+) -> (Tensor<D>, Array) {
     let x = tracked.plain().operand::<D>();
-    let [peak, rest] = scan([&x, &0.into()], axis, false, [f64::NEG_INFINITY, 0.0], join);
-    let value = Array::from(Call::new(NAME).inputs([&peak, &rest]).map(|[peak, rest]| peak + rest.ln_1p()));
-    // The gradient in xᵢ is exp(xᵢ − peakᵢ) Σ gⱼ exp(peakᵢ − peakⱼ)/(1 + restⱼ), over j ≥ i.
-    placement.finish(value.with_pullback(&[&tracked], move |upstream, _| {
+    let own = if own.number().is_some() { own } else { Array::from(&own).plain().operand() };
+    let [peak, rest] = scan([&x, &own], axis, false, [f64::NEG_INFINITY, 0.0], join);
+    let value = Call::new(NAME).inputs([&peak, &rest]).map_with(with_peak, |[peak, rest], with_peak| {
+        if *with_peak { peak + rest.ln_1p() } else { rest.ln_1p() }
+    });
+    let peaks = peak.clone();
+    // The gradient in xᵢ is (1 + ownᵢ) exp(xᵢ − peakᵢ) Σ gⱼ exp(peakᵢ − peakⱼ)/(1 + restⱼ), over j ≥ i.
+    let totals = Array::from(value).with_pullback(&[tracked], move |upstream, _| {
         let scaled = Call::new(NAME)
             .inputs([upstream.operand(), rest.into()])
             .map(|[upstream, rest]| upstream.mul_or_zero((1.0 + rest).recip()));
@@ -43,11 +58,13 @@ pub fn logcumsumexp<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex)
             [f64::INFINITY, 0.0],
             |[later, sum], [peak, own]| [peak, own + sum.mul_or_zero(peak.below(later).exp())],
         );
-        let gradient = Call::new(NAME).inputs([x, peak.into(), sum.into()]).map(|[x, peak, sum]| {
-            x.equal(f64::NEG_INFINITY).select(0.0, sum.mul_or_zero(x.below(peak).exp()))
-        });
+        let gradient =
+            Call::new(NAME).inputs([x, own, peak.into(), sum.into()]).map(|[x, own, peak, sum]| {
+                x.equal(f64::NEG_INFINITY).select(0.0, sum.mul_or_zero((1.0 + own) * x.below(peak).exp()))
+            });
         [Some(gradient.into())]
-    }))
+    });
+    (peaks, totals)
 }
 
 /// A pair stands for exp(peak) (1 + rest).

@@ -15,6 +15,7 @@ pub use mean::logmeanexp;
 pub use softmax::log_softmax;
 pub use sum::{LogSumExpOptions, logsumexp, logsumexp_signed, logsumexp_with};
 
+pub(crate) use cumulative::running_totals;
 pub(crate) use weights::{WeightForm, Weights};
 
 use crate::formula::{Real, row};

@@ -27,6 +27,12 @@ fn layer(seed: u64, size: usize) -> Vec<Tensor<3>> {
     ]
 }
 
+/// On CUDA, Burn's `matmul` may round `f32` to TF32, which has the digits of `f16`.
+fn product_epsilon(device: &Device, dtype: DType) -> f64 {
+    let rounds = dtype == DType::F32 && format!("{device:?}").contains("Cuda");
+    epsilon(if rounds { DType::F16 } else { dtype })
+}
+
 fn all_placed(tensors: &[Tensor<3>], device: &Device, dtype: DType) -> Vec<Tensor<3>> {
     tensors.iter().map(|x| placed(x, device, dtype)).collect()
 }
@@ -86,7 +92,7 @@ fn cross_entropy_is_that_of_the_whole_logits(device: &Device) {
             let table = log_probs(x, temperature);
             -(at_targets(table.clone()) * (1.0 - smoothing) + table.sum_dim(2) * (smoothing / CLASSES as f64))
         };
-        let (inputs, tolerance) = (all_placed(&given, device, dtype), 8.0 * epsilon(dtype));
+        let (inputs, tolerance) = (all_placed(&given, device, dtype), 8.0 * product_epsilon(device, dtype));
         for (reduction, divisor) in [(Sum, 1.0), (BatchMean, 2.0), (Mean, 10.0), (Auto, 10.0)] {
             let found =
                 with_gradients(&inputs, |x| reduced(loss.forward(&lazy(x), targets(device), reduction)));
@@ -108,7 +114,8 @@ fn masked_tokens_may_hold_anything(device: &Device) {
     inputs[0] =
         inputs[0].clone().mask_fill(mask(device).bool_not().unsqueeze_dim::<3>(2).expand([2, 5, 6]), NAN);
     let padded = || targets(device).mask_fill(mask(device).bool_not(), -100);
-    let (logits, tolerance) = (|x: &[_]| lazy(x).with_mask(mask(device)), 4.0 * epsilon(DType::F32));
+    let (logits, tolerance) =
+        (|x: &[_]| lazy(x).with_mask(mask(device)), 4.0 * product_epsilon(device, DType::F32));
     let terms = |x: &[_]| masked(-at_targets(log_probs(x, 1.0)));
 
     let found = with_gradients(&inputs, |x| reduced(loss.forward(&logits(x), padded(), Mean)));

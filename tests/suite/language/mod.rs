@@ -1,7 +1,9 @@
 //! What language models and policies need.
 
+mod filters;
 mod linear;
 mod upcast;
+mod without_replacement;
 
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
@@ -30,4 +32,23 @@ fn error(found: &[f64], expected: &[f64]) -> f64 {
 fn assert_near(found: &[Vec<f64>], expected: &[Vec<f64>], tolerance: f64) {
     let errors = Vec::from_iter(found.iter().zip(expected).map(|(found, expected)| error(found, expected)));
     assert!(found.len() == expected.len() && errors.iter().all(|error| *error <= tolerance), "{errors:?}");
+}
+
+#[test]
+fn the_action_for_evaluation_is_the_median() {
+    let (device, slope) = (Device::flex(), |loc: f64| loc.cosh().powi(-2));
+    check_cases(
+        &device,
+        |[loc, scale]| TanhNormal::new(loc, scale).median(),
+        &[
+            ([0.5, 2.0], &[0.5f64.tanh(), slope(0.5), 0.0]),
+            ([-12.0, 0.1], &[-12f64.tanh(), slope(12.0), 0.0]),
+            ([0.5, -1.0], &[NAN]),
+        ],
+    );
+    for dtype in [DType::F16, DType::BF16, DType::F32, DType::F64] {
+        let policy = TanhNormal::new(vector(&[-30.0, 30.0], &device, dtype), 1.0).expand([3, 2]);
+        assert_eq!(policy.median().dims(), [3, 2]);
+        assert!(read(policy.log_prob(policy.median())).iter().all(|x| x.is_finite()), "{dtype:?}");
+    }
 }

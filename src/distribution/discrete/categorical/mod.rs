@@ -1,3 +1,8 @@
+mod filters;
+mod ranking;
+mod threshold;
+mod without_replacement;
+
 use crate::{
     distribution::{
         classes::{noisy_mode, pick::at_class, step, tree::SumTree, weight_form, weight_getters, weights},
@@ -24,6 +29,9 @@ family! {
     /// A draw descends a tree of partial sums with a fresh uniform number at each level. It takes
     /// O(log k) steps, and gives probabilities down to 2⁻⁶⁴ their true rate, even in `f32`. Memory grows
     /// with the draws and with the classes, but never with their product. k is less than 2²⁴.
+    ///
+    /// [`top_k`](Self::top_k), [`top_p`](Self::top_p) and [`min_p`](Self::min_p) keep only the likeliest classes. For `f32`
+    /// results from logits in half precision, [`upcast`](crate::upcast) them.
     ///
     /// ```
     /// # use burn::prelude::*;

@@ -1,0 +1,169 @@
+//! Draws that each leave out the classes drawn before.
+//!
+//! The classes with the greatest log weights, once Gumbel noise is added, are such draws (Kool, van Hoof and Welling,
+//! 2019). Their probability is that of Plackett and Luce.
+
+use super::{Categorical, ranking::greatest};
+use crate::{
+    backend::reshaped,
+    distribution::{
+        classes::{
+            pick::{concatenated, filling, part, pick},
+            step, weight_form,
+        },
+        family::ending,
+    },
+    formula::{Array, Condition, Domain, Method, Operand, Real, Value, check, check_rank, row},
+    random::{Key, Stream},
+    special::{WeightForm, Wide, running_totals},
+};
+use burn::{
+    prelude::*,
+    tensor::{IndexingUpdateOp, IntDType},
+};
+
+impl<const D: usize> Categorical<D> {
+    /// `count` different classes from each row, along the last axis and in the order of their drawing. Each is drawn by
+    /// the weights of the classes that are left. It takes its key from the stream that `Device::seed` sets.
+    ///
+    /// A row with too few classes that can be drawn goes on with its masked ones, and then has
+    /// [`log_prob_without_replacement`](Self::log_prob_without_replacement) −∞. On a GPU nothing waits for the device, and
+    /// the time grows with `count` times the number of classes.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::prelude::*;
+    /// let urn = Categorical::from_logits(Tensor::<2>::from_floats([[0.0, 200.0, 100.0]], &Device::flex()));
+    /// assert_eq!(Vec::from_iter(urn.sample_without_replacement(3).into_data().iter::<i64>()), [1, 2, 0]);
+    /// assert_eq!(urn.expand([5, 1]).sample_without_replacement_with(Key::new(0), 2).dims(), [5, 2]);
+    /// ```
+    ///
+    /// # Panics
+    /// Unless `count` is from 1 to the number of classes.
+    #[doc(alias = "gumbel_top_k", alias = "multinomial", alias = "PlackettLuce")]
+    #[track_caller]
+    pub fn sample_without_replacement(&self, count: usize) -> Tensor<D, Int> {
+        self.sample_without_replacement_with(Key::random(&self.0.device()), count)
+    }
+
+    /// [`sample_without_replacement`](Self::sample_without_replacement), from this key. More draws from the same key begin
+    /// with the fewer.
+    #[track_caller]
+    pub fn sample_without_replacement_with(&self, key: Key, count: usize) -> Tensor<D, Int> {
+        const METHOD: &str = "sample_without_replacement";
+        let (Self(batch), function) = (self, Method("Categorical", METHOD));
+        let (placement, classes) = (batch.placement(METHOD, None), batch.length());
+        assert!(
+            (1..=classes).contains(&count),
+            "{function}: `count` must be from 1 to {classes}, the number of classes, found {count}"
+        );
+        let (shape, table) = (ending(batch.dims(), count), ending(batch.dims(), classes));
+        placement.check(&function, &table);
+        if shape.contains(&0) {
+            return batch.indices(&0.into(), shape);
+        }
+        let [entries] = batch.entered(&placement);
+        let call = step([&entries.detach().expand(table)]).key(key);
+        // In one float, the noise would be lost beside a logit such as −10⁹.
+        let scores = call.map_with(weight_form(batch.family), |[x], &form| {
+            let noise = -Stream::current().uniform().exponential().ln();
+            let score = Wide::from(ln_weight(form, x, row::max(x))) + noise.rounded();
+            let is_live = form.is_live(x) & form.domain().holds_in_row(x);
+            [is_live.select(score.high, f64::NEG_INFINITY), is_live.select(score.low(), 0.0)]
+        });
+        batch.indices(&greatest(scores, count).into(), shape)
+    }
+
+    /// The log probability that draws without replacement give the `classes` along the last axis, in that order. That axis
+    /// keeps size 1.
+    ///
+    /// What is left for each draw is added up, and never subtracted from the whole. So the value and its gradient keep their
+    /// digits when the classes hold nearly all the mass. A class that is repeated, masked or out of range gives −∞, with
+    /// gradient 0.
+    ///
+    /// ```
+    /// # use burn::prelude::*;
+    /// # use burn_prob::prelude::*;
+    /// let device = Device::flex();
+    /// let urn = Categorical::from_logits(Tensor::<1>::from_floats([0.0, 100.0, 0.0], &device));
+    /// let log_prob = urn.log_prob_without_replacement(Tensor::<1, Int>::from_data([1, 2], &device));
+    /// assert!((log_prob.into_scalar::<f32>() - 0.5f32.ln()).abs() < 1e-7);
+    /// ```
+    ///
+    /// # Panics
+    /// If the last axis of `classes` is empty, or its other axes or its device do not match.
+    #[track_caller]
+    pub fn log_prob_without_replacement<const E: usize>(&self, classes: impl Value<D, E, Int>) -> Tensor<E> {
+        check_rank!(E >= D);
+        const METHOD: &str = "log_prob_without_replacement";
+        let (batch, function) = (self.0.unsqueeze::<E>(), Method("Categorical", METHOD));
+        let value = Operand::<E>::from(&classes.into_operand());
+        let (given, length, form) = (value.dims(), batch.length(), weight_form(batch.family));
+        let count = given[E - 1];
+        assert!(count > 0, "{function}: `classes` must have a class in each row, found shape {given:?}");
+        let shape = check::joint_shape(&function, &[("self", ending(batch.dims(), 1)), ("classes", given)]);
+        let placement = batch.placement(METHOD, Some(value.named("classes")));
+        placement.check(&function, &ending(shape, length.max(count + 1)));
+        let [entries] = batch.entered(&placement);
+        if shape.contains(&0) {
+            let sums = step([&entries.expand(ending(shape, length))]).reduce(|[x]| row::sum(x));
+            return placement.finish(sums);
+        }
+
+        // From the last draw to the first. Each then has before it all that was left.
+        let value = Operand::from(placement.enter_operand(&value).expand(shape).tensor().flip([-1]));
+        let index =
+            step([&value, &length.into()]).map(|[class, length]| is_class(class, length).select(class, 0.0));
+        let call = step([&entries, &marks(index.clone(), length).into()]);
+        let [peak, left, beyond, different] = call.reduce_with(form, never_drawn).map(Operand::from);
+        let picked = step([&pick(&entries, &index.into()), &peak]);
+        let own = Operand::from(picked.map_with(form, |[x, peak], form| ln_weight(*form, x, peak)));
+        let (terms, rests) =
+            (concatenated([&left, &own]), concatenated([&beyond, &filling(&own, 0.0, count)]));
+        let (peaks, excess) = running_totals(&Array::from(&terms), rests, E - 1, false);
+        let [peaks, excess] = [peaks.into(), excess.operand()].map(|totals| part(&totals, 0, count));
+
+        let call = step([&own, &peaks, &excess, &value, &length.into(), &different]);
+        placement.finish(call.reduce(|[own, peak, excess, class, length, different]| {
+            let is_live = is_class(class, length) & own.greater(f64::NEG_INFINITY);
+            let is_possible = row::sum(is_live.select(0.0, 1.0)).equal(0.0) & different.equal(row::length());
+            // The log odds against the draw. Their rounding would become a relative error of a nearly certain one.
+            let against = (Wide::from(peak) - own) + excess;
+            let total =
+                0.0 - row::sum(against.high.less(0.0).select(against.exp().ln_1p(), against.high.softplus()));
+            is_possible.select(total, f64::NEG_INFINITY).checked_result(!different.is_nan())
+        }))
+    }
+}
+
+fn is_class(class: Real, length: Real) -> Condition {
+    Domain::Count.holds(class) & class.less(length)
+}
+
+/// Up to a constant for the row. A logit is taken as it is, since a subtraction would round it.
+fn ln_weight(form: WeightForm, x: Real, peak: Real) -> Real {
+    if form == WeightForm::Logits { x } else { form.ln_weight(x, peak) }
+}
+
+/// How often each of `length` classes is in a row of `index`.
+fn marks<const E: usize>(index: Tensor<E>, length: usize) -> Tensor<E> {
+    let dims = index.dims();
+    let rows = dims[..E - 1].iter().product();
+    let index = reshaped(index, [rows, dims[E - 1]]);
+    let (zeros, ones) = (Tensor::zeros([rows, length], (&index.device(), index.dtype())), index.ones_like());
+    reshaped(zeros.scatter(1, index.cast(IntDType::I32), ones, IndexingUpdateOp::Add), ending(dims, length))
+}
+
+/// The row's peak. Then the weight of the classes with no mark, as exp(left) (1 + beyond), where `left` has the whole
+/// gradient. Last, the number of classes with a mark, or NaN in an invalid row.
+fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 4] {
+    let (x, is_left) = (tracked.detach(), marks.equal(0.0));
+    let (peak, top) = (row::max(x), row::max((is_left & form.is_live(x)).select(x, f64::NEG_INFINITY)));
+    let has_any = top.greater(f64::NEG_INFINITY);
+    let weight = form.weight(x, top);
+    let slope = if form == WeightForm::Logits { weight } else { top.recip() };
+    let total = row::sum((is_left & has_any).select(weight.with_partial(tracked, |_| slope), 0.0));
+    let left = ln_weight(form, top, peak).with_partial(total, |total| total.recip());
+    let different = row::sum(is_left.select(0.0, 1.0)).nan_unless(form.domain().holds_in_row(x));
+    [peak, has_any.select(left, f64::NEG_INFINITY), has_any.select(total.detach() - 1.0, 0.0), different]
+}
