@@ -55,6 +55,7 @@ mod book {
         Inference "inference.md"
         Information "information.md"
         Kl "kl.md"
+        Language "language.md"
         Losses "losses.md"
         Ports "ports.md"
         Randomness "randomness.md"

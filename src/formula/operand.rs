@@ -57,7 +57,7 @@ pub fn padded(dims: &[usize], rank: usize) -> Vec<usize> {
 ///
 /// Make one with `.into()` from a `Tensor<D>`, a reference to one, a [`Draw`](crate::Draw), a `&Param` or a number.
 /// A number stays a number until it meets a tensor, whose device and dtype it takes. An `Int` or `Bool`
-/// tensor also gives a float operand, and is converted as it is read.
+/// tensor also gives a float operand, and is converted as it is read. So is a half float after [`upcast`](super::upcast).
 ///
 /// ```
 /// # use burn::prelude::*;

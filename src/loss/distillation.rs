@@ -146,7 +146,8 @@ impl DistillationLoss {
     }
 
     /// [`forward`](Self::forward) from hidden states and output weights, a chunk of tokens at a time. The two may have
-    /// different hidden sizes. A token counts if both of their [masks](LinearLogits::with_mask) keep it.
+    /// different hidden sizes. A token counts if both of their [masks](LinearLogits::with_mask) keep it. Make the teacher
+    /// from tensors that are not tracked, or its gradients are computed too.
     ///
     /// ```
     /// # use burn::{nn::{LinearConfig, loss::Reduction}, prelude::*};

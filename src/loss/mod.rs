@@ -2,7 +2,7 @@
 //!
 //! A `Config` makes each `Module`. Its `forward` takes a [`Reduction`](burn::nn::loss::Reduction), and its
 //! `forward_no_reduction` keeps the terms apart. `BatchMean` divides the sum by the size of axis 0. The mean
-//! of no terms is 0.
+//! of no terms is 0. [`LinearLogits`] are those of an output layer, for losses that never hold them whole.
 //!
 //! ```
 //! # use burn::prelude::*;

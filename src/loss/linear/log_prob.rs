@@ -2,6 +2,7 @@
 
 use super::{Chunk, Chunked, LinearLogits, Terms};
 use crate::{
+    backend::reshaped,
     formula::{Call, Operand, Real, row},
     loss::check::check_temperature,
     special::{WeightForm, Weights},
@@ -47,7 +48,7 @@ impl<const D: usize> LinearLogits<D> {
         // An autodiff node has one result, so the two lie side by side in it.
         let both = Chunked::with_targets(function, self, targets).per_token(WithEntropy { temperature });
         if self.tokens().contains(&0) {
-            let none: Tensor<D> = crate::backend::reshaped(both, self.tokens());
+            let none: Tensor<D> = reshaped(both, self.tokens());
             return (none.clone(), none);
         }
         (both.clone().narrow(D - 1, 0, 1), both.narrow(D - 1, 1, 1))
@@ -73,7 +74,7 @@ pub struct Token {
 
 impl Token {
     pub fn new([logit, target, inverse_temperature]: [Real; 3]) -> Self {
-        Self { logit: logit * inverse_temperature, target }
+        Self { logit: (logit * inverse_temperature).rounded(), target }
     }
 
     fn weights(self) -> Weights {

@@ -1,6 +1,6 @@
 //! Losses from hidden states and output weights, whose logits exist for one chunk of tokens at a time.
 //!
-//! The method is that of Liger Kernel (Hsu and others, 2024). [`logits`] holds the arguments, [`chunks`] goes over the
+//! The method is that of Liger Kernel. [`logits`] holds the arguments, [`chunks`] goes over the
 //! tokens, and [`projection`] has the matrix products.
 
 mod chunks;
