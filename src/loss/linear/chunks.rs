@@ -13,11 +13,7 @@ use crate::{
     formula::{Array, Operand, Placement, Tape, upcast},
     loss::reduction::{reduce, reduction_divisor},
 };
-use burn::{
-    nn::loss::Reduction,
-    prelude::*,
-    tensor::{DType, kind::Basic},
-};
+use burn::{nn::loss::Reduction, prelude::*, tensor::kind::Basic};
 use std::ops::Range;
 
 /// Some tokens, with their logits from each output layer.
@@ -254,7 +250,7 @@ impl Node {
         pullback: impl FnOnce(Tensor<2>) -> (Gradients, Option<Tensor<2>>) + Send + 'static,
     ) -> Tensor<E> {
         let given = self.parents.into_iter().flatten().enumerate().filter_map(|(at, part)| Some((at, part?)));
-        let (layouts, parents): (Vec<(usize, [usize; 2], DType)>, Vec<Array>) =
+        let (layouts, parents): (Vec<_>, Vec<Array>) =
             given.map(|(at, part)| ((at, part.dims(), part.dtype()), part.into())).unzip();
         let node = Array::from(value).with_pullback(&Vec::from_iter(&parents), move |upstream, tracked| {
             let upstream = Tensor::<2>::from_dispatch(upstream.tensor());

@@ -61,8 +61,8 @@ impl<const D: usize> Categorical<D> {
     /// ```
     /// # use burn::prelude::*;
     /// # use burn_prob::prelude::*;
-    /// let next = Categorical::from_probs(Tensor::<1>::from_floats([0.2, 0.6, 0.05, 0.15], &Device::flex()));
-    /// assert_eq!(next.top_p(0.7).probs().into_data(), [0.25f32, 0.75, 0.0, 0.0].into());
+    /// let next = Categorical::from_probs(Tensor::<1>::from_floats([0.2, 0.4, 0.1, 0.2, 0.1], &Device::flex()));
+    /// assert_eq!(next.top_p(0.7).probs().into_data(), [0.25f32, 0.5, 0.0, 0.25, 0.0].into());
     /// ```
     ///
     /// # Panics
@@ -92,8 +92,8 @@ impl<const D: usize> Categorical<D> {
     /// ```
     /// # use burn::prelude::*;
     /// # use burn_prob::prelude::*;
-    /// let next = Categorical::from_probs(Tensor::<1>::from_floats([0.2, 0.6, 0.05, 0.15], &Device::flex()));
-    /// assert_eq!(next.min_p(0.3).probs().into_data(), [0.25f32, 0.75, 0.0, 0.0].into());
+    /// let next = Categorical::from_probs(Tensor::<1>::from_floats([0.2, 0.4, 0.1, 0.2, 0.1], &Device::flex()));
+    /// assert_eq!(next.min_p(0.3).probs().into_data(), [0.25f32, 0.5, 0.0, 0.25, 0.0].into());
     /// ```
     ///
     /// # Panics
