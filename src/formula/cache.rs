@@ -1,10 +1,10 @@
 //! Remembers what each formula was traced into.
 
 use super::{Real, Reals, signature::Signature};
+use crate::program::{QuickHash, QuickMap};
 use std::{
     any::{Any, TypeId},
-    collections::HashMap,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+    hash::{BuildHasher, Hash},
     sync::{Arc, LazyLock, PoisonError, RwLock},
 };
 
@@ -27,7 +27,7 @@ struct CacheKey(TypeId, u64, Signature);
 /// Some options, and what was compiled for them.
 type Compiled = (Box<dyn Any + Send + Sync>, Arc<dyn Any + Send + Sync>);
 
-static CACHE: LazyLock<RwLock<HashMap<CacheKey, Vec<Compiled>>>> = LazyLock::new(RwLock::default);
+static CACHE: LazyLock<RwLock<QuickMap<CacheKey, Vec<Compiled>>>> = LazyLock::new(RwLock::default);
 
 /// Gives a formula's outputs from its inputs.
 pub type Tracer<'a> = &'a dyn Fn(&[Real]) -> Vec<Real>;
@@ -39,8 +39,7 @@ pub fn get<O: Options, R: Reals, F: Fn(&[Real], &O) -> R, T: Any + Send + Sync>(
     signature: Signature,
     compile: &dyn Fn(&Signature, Tracer) -> T,
 ) -> Arc<T> {
-    let key =
-        CacheKey(typeid::of::<F>(), BuildHasherDefault::<DefaultHasher>::new().hash_one(&options), signature);
+    let key = CacheKey(typeid::of::<F>(), QuickHash::new().hash_one(&options), signature);
     if let Some(known) = find(&key, &|own| own.downcast_ref() == Some(&options)) {
         return known.downcast().expect("a formula is compiled in one way");
     }

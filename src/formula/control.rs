@@ -110,11 +110,31 @@ fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Real>) {
 /// assert_eq!(x.grad(&y.sum().backward()).unwrap().into_data(), [-4.0f32, 0.25].into());
 /// ```
 pub fn branch<R: Reals>(condition: Condition, yes: impl FnOnce() -> R, no: impl FnOnce() -> R) -> R {
+    record_branch(condition, false, yes, no)
+}
+
+/// A [`branch`] whose first arm is costly, and is taken by a minority of typical inputs. Most vectors would then hold one
+/// of them, so the CPU packs those elements together.
+pub(crate) fn scattered<R: Reals>(
+    condition: Condition,
+    yes: impl FnOnce() -> R,
+    no: impl FnOnce() -> R,
+) -> R {
+    record_branch(condition, true, yes, no)
+}
+
+fn record_branch<R: Reals>(
+    condition: Condition,
+    is_scattered: bool,
+    yes: impl FnOnce() -> R,
+    no: impl FnOnce() -> R,
+) -> R {
     let condition = condition.id();
     if let Some(Constant::Flag(holds)) = trace::with(|trace| trace.builder.as_constant(condition)) {
         return if holds { yes() } else { no() };
     }
     let ((mut first, yes), (mut second, no)) = (record_arm(yes), record_arm(no));
+    first.is_scattered = is_scattered;
     let mut outs = Vec::new();
     let joined = yes.into_iter().zip(no).map(|(yes, no)| {
         let cuts = cuts_of(&[yes, no]);

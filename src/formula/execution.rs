@@ -39,9 +39,16 @@ pub fn forward(call: Checked, given: &Arguments, plan: Arc<Plan>) -> Vec<Source>
         Execution { call, bound: vec![UNBOUND; plan.bindings.len()], tensors: SmallVec::new(), parents };
     execution.bind_inputs(given, &plan);
     execution.run(&plan.forward);
+    let Checked { worker, placement, .. } = &execution.call;
+    // Such a result is ready as it was written, and sharing it costs less than a clone.
+    let is_plain = tracked.is_empty() && !worker.is_autodiff() && *worker == placement.device;
     let mut results = Vec::with_capacity(plan.outputs.len());
     for (position, output) in plan.outputs.iter().enumerate() {
         let (value, backward) = match output {
+            PlannedOutput::Computed { binding, .. } if is_plain => {
+                results.push(Source::Tensor(execution.tensors[execution.position(*binding)].clone()));
+                continue;
+            }
             PlannedOutput::Computed { binding, backward, .. } => (execution.tensor(*binding), backward),
             PlannedOutput::Constant(number) => {
                 results.push(Source::Number(*number, None));
@@ -137,9 +144,13 @@ impl Execution {
         }
     }
 
-    fn tensor(&self, binding: usize) -> AnyTensor {
+    fn position(&self, binding: usize) -> usize {
         let Argument::Tensor(tensor) = self.bound[binding].0 else { unreachable!("a pass has written it") };
-        self.plain(tensor)
+        tensor
+    }
+
+    fn tensor(&self, binding: usize) -> AnyTensor {
+        self.plain(self.position(binding))
     }
 
     fn plain(&self, tensor: usize) -> AnyTensor {

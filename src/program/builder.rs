@@ -1,16 +1,14 @@
 //! Records steps, folding constants and sharing common subexpressions as they arrive.
 
 use super::{
-    Block, Constant, Id, Listing, Op, Precision, Program, Step,
+    Block, Constant, Id, Listing, Op, Precision, Program, QuickMap, Step,
+    finiteness::drop_logarithms,
     fuse::fuse,
     merge::{Expression, merge},
     prune::prune,
     sink::sink,
 };
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 /// Tracing, the passes and the interpreter all recurse. At this depth they fit a stack of 2 MiB, even unoptimized.
 const MAX_DEPTH: usize = 500;
@@ -25,10 +23,10 @@ pub struct Builder {
     precision: Precision,
     inputs: Vec<Id>,
     constants: BTreeMap<Id, Constant>,
-    interned: HashMap<Constant, Id>,
+    interned: QuickMap<Constant, Id>,
     scopes: Vec<Scope>,
     /// The latest value of each expression, which may be out of reach.
-    known: HashMap<Expression, Id>,
+    known: QuickMap<Expression, Id>,
     /// For each id, whether the block that defines it is still open.
     in_reach: Vec<bool>,
     /// Values that no program may read, by the message for one that does.
@@ -44,9 +42,9 @@ impl Builder {
             precision,
             inputs: vec![Self::INDEX],
             constants: BTreeMap::new(),
-            interned: HashMap::new(),
+            interned: QuickMap::default(),
             scopes: vec![Scope::default()],
-            known: HashMap::new(),
+            known: QuickMap::default(),
             in_reach: vec![true],
             unreadable: BTreeMap::new(),
         }
@@ -222,6 +220,7 @@ impl Builder {
         }
         merge(&mut listing);
         let mut listing = prune(&listing, &listing.body.steps, &listing.body.results);
+        drop_logarithms(&mut listing);
         sink(&mut listing);
         fuse(&mut listing.body);
         Program::new(&listing, &listing.body.steps, &listing.body.results)

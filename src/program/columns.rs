@@ -1,11 +1,8 @@
 //! Lays a program out for the CPU: each value gets a column, which it shares with values that are
 //! not alive at the same time, so that a block of elements stays in the first-level cache.
 
-use super::{Block, Id, Listing, Op, Step, Variable};
-use std::{
-    collections::{BTreeMap, HashMap},
-    ops::Range,
-};
+use super::{Block, Id, Listing, Op, QuickMap, Step, Variable};
+use std::{collections::BTreeMap, ops::Range};
 
 /// A place where a column is found while the program runs. The slots of a frame's parameters and
 /// results may be pointed away from their homes, which saves a copy.
@@ -118,7 +115,7 @@ impl ColumnPlan {
             free: Vec::new(),
             temporaries: Vec::new(),
             constants: Vec::new(),
-            constant_slots: HashMap::new(),
+            constant_slots: QuickMap::default(),
         };
         let inputs: Vec<Id> = listing.inputs.iter().flatten().copied().collect();
         let frame = planner.frame(&listing.body, &inputs);
@@ -136,10 +133,10 @@ struct Planner<'a> {
     /// For each column, the slot that always points to it.
     temporaries: Vec<Slot>,
     constants: Vec<Chunk>,
-    constant_slots: HashMap<Id, Slot>,
+    constant_slots: QuickMap<Id, Slot>,
 }
 
-type Names = HashMap<Id, Slot>;
+type Names = QuickMap<Id, Slot>;
 
 impl Planner<'_> {
     fn slot(&mut self, home: Home) -> Slot {
@@ -219,7 +216,7 @@ impl Planner<'_> {
     }
 
     /// An empty frame, the names of its parameters, and the last step that reads each value.
-    fn open(&mut self, block: &Block, parameter_ids: &[Id]) -> (Frame, Names, HashMap<Id, usize>) {
+    fn open(&mut self, block: &Block, parameter_ids: &[Id]) -> (Frame, Names, QuickMap<Id, usize>) {
         let parameters: Vec<Slot> = parameter_ids.iter().map(|_| self.movable()).collect();
         let results = block.results.iter().map(|_| self.movable()).collect();
         let names = parameter_ids.iter().copied().zip(parameters.iter().copied()).collect();
@@ -236,7 +233,7 @@ impl Planner<'_> {
         is_run: bool,
         Frame { parameters, results, .. }: &Frame,
         names: &mut Names,
-        last_read: &HashMap<Id, usize>,
+        last_read: &QuickMap<Id, usize>,
     ) -> Vec<Slot> {
         let steps = &block.steps[start..end];
         let inputs = steps.iter().flat_map(Step::reads).filter_map(|id| Some((id, *names.get(&id)?)));

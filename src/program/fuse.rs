@@ -1,17 +1,16 @@
 //! Merges a step into its reader. On the CPU every step costs a store, so fewer steps run faster.
 
-use super::{Block, Id, Op, Step};
-use std::collections::HashMap;
+use super::{Block, Id, Op, QuickMap, Step};
 
 /// Leaves the steps that it absorbs for the pruning pass.
 pub fn fuse(body: &mut Block) {
-    let mut uses = HashMap::new();
+    let mut uses = QuickMap::default();
     body.each_read(&mut |id| *uses.entry(*id).or_default() += 1);
     fuse_block(body, &uses);
 }
 
-fn fuse_block(block: &mut Block, uses: &HashMap<Id, usize>) {
-    let mut definitions: HashMap<Id, (Op, Vec<Id>)> = HashMap::new();
+fn fuse_block(block: &mut Block, uses: &QuickMap<Id, usize>) {
+    let mut definitions: QuickMap<Id, (Op, Vec<Id>)> = QuickMap::default();
     for step in &mut block.steps {
         for inner in step.blocks_mut() {
             fuse_block(inner, uses);

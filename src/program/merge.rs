@@ -3,8 +3,8 @@
 //! A derivative rule often branches as its function did. Recording cannot share work between the two,
 //! since the first branch is closed by then.
 
-use super::{Block, Id, Listing, Op, Step};
-use std::collections::{BTreeSet, HashMap};
+use super::{Block, Id, Listing, Op, QuickMap, Step};
+use std::collections::BTreeSet;
 
 #[derive(PartialEq, Eq, Hash)]
 pub enum Expression {
@@ -14,15 +14,15 @@ pub enum Expression {
 
 struct Merger {
     /// For each value that is no longer computed, an equal one that is.
-    renames: HashMap<Id, Id>,
+    renames: QuickMap<Id, Id>,
     /// The latest value of each expression, and for each value whether its block is open.
-    known: HashMap<Expression, Id>,
+    known: QuickMap<Expression, Id>,
     in_reach: Vec<bool>,
 }
 
 pub fn merge(listing: &mut Listing) {
     let in_reach = vec![false; listing.value_count];
-    Merger { renames: HashMap::new(), known: HashMap::new(), in_reach }.block(&mut listing.body);
+    Merger { renames: QuickMap::default(), known: QuickMap::default(), in_reach }.block(&mut listing.body);
 }
 
 impl Merger {

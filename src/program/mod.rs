@@ -6,7 +6,9 @@
 mod builder;
 mod coefficients;
 pub mod columns;
+mod finiteness;
 mod fuse;
+mod hash;
 mod hoist;
 pub mod lanes;
 mod merge;
@@ -17,12 +19,13 @@ mod renumber;
 mod sink;
 
 pub use builder::Builder;
+pub use hash::{QuickHash, QuickMap};
 pub use hoist::Split;
 pub use op::{Constant, Op};
 
 use std::{
     any::Any,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
     fmt,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher},
     sync::{Arc, Mutex, OnceLock},
@@ -98,7 +101,7 @@ pub enum Step {
         x: Id,
         coefficients: Vec<Id>,
     },
-    /// Random words from a counter and a key. `None` is never read.
+    /// Random words from a counter, and a key that is the same for every element. `None` is never read.
     Philox {
         outs: [Option<Id>; 4],
         args: [Id; 6],
@@ -131,6 +134,8 @@ pub struct Variable {
 pub struct Block {
     pub steps: Vec<Step>,
     pub results: Vec<Id>,
+    /// Whether it is the first arm of a branch, which a minority of the elements take, in no order.
+    pub is_scattered: bool,
     /// What it reads and does not define, in order and without constants. [`Program`] fills in this and the next two.
     captures: Vec<Id>,
     /// The number of steps, nested ones included.
@@ -267,8 +272,8 @@ pub struct Program {
     /// Stands for the listing in a kernel's name and in its hash, which every launch takes.
     fingerprint: u64,
     prepared: OnceLock<Box<dyn Any + Send + Sync>>,
-    selections: Mutex<HashMap<Vec<usize>, Arc<Program>>>,
-    splits: Mutex<HashMap<Vec<bool>, Option<Split>>>,
+    selections: Mutex<QuickMap<Vec<usize>, Arc<Program>>>,
+    splits: Mutex<QuickMap<Vec<bool>, Option<Split>>>,
 }
 
 impl Program {
@@ -341,7 +346,7 @@ impl fmt::Debug for Program {
     }
 }
 
-fn remember<K, V>(memory: &Mutex<HashMap<Vec<K>, V>>, key: &[K], make: impl FnOnce() -> V) -> V
+fn remember<K, V>(memory: &Mutex<QuickMap<Vec<K>, V>>, key: &[K], make: impl FnOnce() -> V) -> V
 where
     K: Clone + Eq + Hash,
     V: Clone,

@@ -1,5 +1,6 @@
 //! Philox4x32-10, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 
+pub const ROUNDS: usize = 10;
 const MULTIPLIERS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
 const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 
@@ -35,14 +36,21 @@ impl Words for Host {
 
 /// Four random words, from the four words of a counter and the two of a key.
 #[inline(always)]
-pub fn philox<W: Words>(
-    w: W,
-    [mut a, mut b, mut c, mut d, mut first, mut second]: [W::Word; 6],
-) -> [W::Word; 4] {
-    for _ in 0..10 {
-        let ((a_high, a_low), (c_high, c_low)) = (w.times(a, MULTIPLIERS[0]), w.times(c, MULTIPLIERS[1]));
-        [a, b, c, d] = [w.xor(c_high, w.xor(b, first)), c_low, w.xor(a_high, w.xor(d, second)), a_low];
-        (first, second) = (w.plus(first, KEY_STEPS[0]), w.plus(second, KEY_STEPS[1]));
+pub fn philox<W: Words>(w: W, [a, b, c, d, first, second]: [W::Word; 6]) -> [W::Word; 4] {
+    let (mut words, mut key) = ([a, b, c, d], [first, second]);
+    for _ in 0..ROUNDS {
+        (words, key) = (round(w, words, key), next_key(w, key));
     }
-    [a, b, c, d]
+    words
+}
+
+#[inline(always)]
+pub fn round<W: Words>(w: W, [a, b, c, d]: [W::Word; 4], [first, second]: [W::Word; 2]) -> [W::Word; 4] {
+    let ((a_high, a_low), (c_high, c_low)) = (w.times(a, MULTIPLIERS[0]), w.times(c, MULTIPLIERS[1]));
+    [w.xor(c_high, w.xor(b, first)), c_low, w.xor(a_high, w.xor(d, second)), a_low]
+}
+
+#[inline(always)]
+pub fn next_key<W: Words>(w: W, [first, second]: [W::Word; 2]) -> [W::Word; 2] {
+    [w.plus(first, KEY_STEPS[0]), w.plus(second, KEY_STEPS[1])]
 }

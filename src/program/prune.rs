@@ -52,8 +52,10 @@ fn sweep(steps: &[Step], live: &[bool]) -> Vec<Step> {
     let (if_live, mut swept) = (|out: Option<Id>| out.filter(|id| live[*id]), Vec::new());
     for step in steps.iter().filter(|step| step.outs().any(|out| live[out])) {
         let wanted = wanted(step, live);
-        let inner =
-            |block: &Block| Block::new(sweep(&block.steps, live), kept(&block.results, &wanted).collect());
+        let inner = |block: &Block| Block {
+            is_scattered: block.is_scattered,
+            ..Block::new(sweep(&block.steps, live), kept(&block.results, &wanted).collect())
+        };
         swept.push(match step {
             Step::Apply { .. } | Step::Polynomial { .. } => step.clone(),
             Step::Philox { outs, args } => Step::Philox { outs: outs.map(if_live), args: *args },

@@ -1,10 +1,9 @@
 //! Names values in the order in which they are defined, so that the same steps from two formulas share a kernel.
 
-use super::{Block, Id, Listing, Step};
-use std::collections::HashMap;
+use super::{Block, Id, Listing, QuickMap, Step};
 
 pub fn renumber(mut listing: Listing) -> Listing {
-    let mut names = HashMap::new();
+    let mut names = QuickMap::default();
     let mut rename = |id: &mut Id| {
         let next = names.len();
         *id = *names.entry(*id).or_insert(next);

@@ -10,7 +10,7 @@ use crate::program::{
     Op,
     columns::Chunk,
     lanes::{self, Lanes},
-    philox::philox,
+    philox::{self, Host, ROUNDS},
 };
 use fearless_simd::{Simd, prelude::*};
 
@@ -153,15 +153,25 @@ impl<S: Simd, F: Scalar> Unit<S, F> {
     /// A vector of `f32` lanes is split into its even and its odd words.
     pub unsafe fn philox(self, outs: [Option<Cursor<F>>; 4], args: [Cursor<F>; 6], count: usize) {
         type Array<S> = <<S as Simd>::u64s as SimdBase<S>>::Array;
+        // SAFETY: the module's contract.
+        let mut key = [4, 5].map(|arg| unsafe { args[arg].first.read() }.bits() as u32);
+        let keys = &[(); ROUNDS].map(|()| {
+            let next = philox::next_key(Host, key);
+            std::mem::replace(&mut key, next).map(u64::from)
+        });
         // SAFETY: the module's contract; both kinds of vector fill a native register.
         each_vector!(self, count, |chunk, lane| unsafe {
-            let mut words = [[S::u64s::splat(self.0, 0); 2]; 6];
+            let mut words = [[S::u64s::splat(self.0, 0); 2]; 4];
             for (word, arg) in words.iter_mut().zip(&args) {
                 let both =
                     S::u64s::load_array(self.0, arg.at(chunk).add(lane).cast::<Array<S>>().read_unaligned());
                 *word = [both, both >> 32];
             }
-            for (out, [even, odd]) in outs.iter().zip(philox(WideWords(self.0), words)) {
+            for key in keys {
+                let key = [[S::u64s::splat(self.0, key[0]); 2], [S::u64s::splat(self.0, key[1]); 2]];
+                words = philox::round(WideWords(self.0), words, key);
+            }
+            for (out, [even, odd]) in outs.iter().zip(words) {
                 let even = even & u64::from(u32::MAX);
                 if let Some(out) = out {
                     let both = F::PRECISION.pick(even | (odd << 32), even);

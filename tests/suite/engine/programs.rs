@@ -11,6 +11,7 @@ on_devices!(
     random_programs_agree_with_an_interpreter,
     loops_drop_finished_elements_and_update_all_at_once,
     branches_nest_to_any_depth,
+    a_logarithm_decides_whether_its_sum_is_finite,
     branches_on_one_condition_keep_their_order,
     compilers_do_not_rewrite_algebra,
     an_exact_product_and_its_difference_round_once,
@@ -216,4 +217,24 @@ fn an_exact_product_and_its_difference_round_once(device: &Device) {
         let found = formula::map(|[a, b, c]| a.mul_sub_exact(b, c), inputs);
         assert_same(&read(found), &Vec::from_iter(points.into_iter().map(fused)));
     }
+}
+
+/// No digit of the logarithm is read, so the program drops it.
+fn a_logarithm_decides_whether_its_sum_is_finite(device: &Device) {
+    let numbers = [-INF, -1.0, 0.0, 1e-30, 2.0, f32::MAX.into(), INF, NAN];
+    let rows = combinations(&[&numbers, &numbers]);
+    let inputs = columns(&rows, 2, device, DType::F32);
+    let kind = |[x, y]: [Real; 2]| {
+        let sum = y - x.ln();
+        sum.is_finite().select(0.0, sum.is_nan().select(1.0, sum.less(INF).select(2.0, 3.0)))
+    };
+    let expected = rows.iter().map(|row| match row[1] - row[0].ln() {
+        sum if sum.is_finite() => 0.0,
+        sum if sum.is_nan() => 1.0,
+        sum => 2.0 + f64::from(sum > 0.0),
+    });
+    assert_same(
+        &read(formula::map(kind, [(&inputs[0]).into(), (&inputs[1]).into()])),
+        &Vec::from_iter(expected),
+    );
 }
