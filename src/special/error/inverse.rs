@@ -4,7 +4,7 @@
 //! so they are taken as Mills's ratio over the given probability.
 
 use crate::{
-    formula::{Condition, Domain, Real, branch, detached, repeat, when},
+    formula::{Condition, Domain, Real, detached, repeat, scattered, when},
     special::{LN_SQRT_TAU, coefficients as table},
 };
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, SQRT_2};
@@ -57,7 +57,7 @@ fn deviate(above: Real, between: Real, ln_above: impl FnOnce() -> Real) -> Real 
     };
     // (7/16)² − `between`², factored so that it does not cancel where the fit is steepest.
     let centre = || between * ((above - 0.0625) * (0.9375 - above)).rational(&table::NDTRI_CENTRE);
-    detached(|| branch(above.less(0.0625), tail, centre))
+    detached(|| scattered(above.less(0.0625), tail, centre))
 }
 
 /// The z ≥ 0 with a probability of exp(−`depth`) above it, for a depth beyond the fits. Each round

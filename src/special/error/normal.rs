@@ -2,7 +2,7 @@
 
 use super::gaussian;
 use crate::{
-    formula::{Real, branch, detached},
+    formula::{Real, detached, when},
     special::{LN_SQRT_TAU, Tail},
 };
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2};
@@ -43,11 +43,15 @@ impl Real {
         let left = self.less(0.0);
         let size = left.select(-self, self);
         let scaled = 0.5 * (size * FRAC_1_SQRT_2).erfcx_positive();
-        let beyond = || gaussian(size, -0.5) * scaled;
-        detached(|| branch(left, || scaled.ln() - 0.5 * self * self, || (-beyond()).ln_1p()))
-            .with_partial(self, |x| {
-                branch(left, || (-LN_SQRT_TAU).exp() / scaled, || x.normal_density() / (1.0 - beyond()))
-            })
+        // The two sides share a logarithm and a division, since neighbours seldom agree on a side.
+        let factor = when(!left, || gaussian(size, -0.5), 1.0.into());
+        let beyond = factor * scaled;
+        let inside = left.select(scaled, 1.0 - beyond);
+        let value = detached(|| {
+            let lost = (-beyond - (inside - 1.0)) / inside;
+            left.select(inside.ln() - 0.5 * self * self, inside.ln() + lost)
+        });
+        value.with_partial(self, |_| factor * (-LN_SQRT_TAU).exp() / inside)
     }
 
     /// Φ(z), 1 − Φ(z), or the logarithm of either.
