@@ -60,12 +60,9 @@ impl InputReader<'_> {
             .then(|| view.first.cast::<F>().wrapping_add(start))
     }
 
-    /// Whether these elements all read one value, as those of a long row do from a number for each row.
-    pub fn is_constant(self, start: usize, count: usize) -> bool {
-        let last = self.sizes.len() - 1;
-        self.walk.access == Access::Strided
-            && self.walk.strides[last] == 0
-            && start % self.sizes[last] + count <= self.sizes[last]
+    /// Whether it has one number for each row along the last axis.
+    pub fn is_constant_in_rows(self) -> bool {
+        self.walk.access == Access::Strided && self.walk.strides[self.sizes.len() - 1] == 0
     }
 
     /// # Safety
@@ -139,7 +136,8 @@ impl InputReader<'_> {
             DType::F64 => read!(f64, F::of),
             DType::F32 | DType::Flex32 => read!(f32, F::of_single),
             DType::F16 => read!(f16, |x| F::of_single(x.to_f32())),
-            DType::BF16 => read!(bf16, |x| F::of_single(x.to_f32())),
+            // `to_f32` would test each number for NaN.
+            DType::BF16 => read!(bf16, |x| F::of_single(f32::from_bits(u32::from(x.to_bits()) << 16))),
             DType::I64 => read!(i64, |x| F::of(x as f64)),
             DType::I32 => read!(i32, |x| F::of(x.into())),
             DType::I16 => read!(i16, |x| F::of(x.into())),

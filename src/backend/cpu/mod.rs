@@ -13,17 +13,20 @@ mod prefetch;
 mod steps;
 mod sweep;
 mod tensors;
+mod threads;
 mod transpose;
 mod vector;
 
 pub use machine::compiled_runs;
 pub(super) use output::Output;
 pub(super) use tensors::{Lend, launch};
+pub(super) use threads::{collect_each, for_each};
+pub(super) use transpose::copy_transposed;
 pub(super) use vector::{Mask, Scalar, Vector};
 
 use super::{
     Argument, Launch,
-    geometry::{Access, Geometry},
+    geometry::{Access, Geometry, Strided, Walk},
     hoist,
 };
 use crate::program::Precision;
@@ -31,10 +34,6 @@ use burn::tensor::{Element, TensorData};
 use input::View;
 use machine::Machine;
 use smallvec::SmallVec;
-use std::{
-    iter::repeat_with,
-    sync::atomic::{AtomicUsize, Ordering},
-};
 
 /// The elements that go through the program together.
 const BLOCK: usize = 1024;
@@ -42,6 +41,8 @@ const BLOCK: usize = 1024;
 const HOIST_FROM: usize = 1024;
 /// Shorter runs of kept elements are gathered into rows, where a fold is faster.
 const LEAST_INNER: usize = 32;
+/// Unless a fold has at least this many rows, and can read them in place.
+const MANY_ROWS: usize = 1024;
 
 fn run(launch: &Launch, views: &[View]) -> Vec<TensorData> {
     match launch.program.listing.precision {
@@ -61,18 +62,31 @@ fn run_as<F: Scalar + Element>(launch: &Launch, views: &[View]) -> Vec<TensorDat
         let hoisted = run(&prelude, views);
         return run(&rest, &Vec::from_iter(views.iter().copied().chain(hoisted.iter().map(View::of_data))));
     }
-    let mut geometry = Geometry::new(launch, &strided, LEAST_INNER);
+    let mut geometry = geometry(launch, &strided);
     let copies = straighten_inputs::<F>(launch, &mut geometry, views);
-    let views: SmallVec<[_; 4]> = views.iter().copied().chain(copies.iter().map(View::of_data)).collect();
+    let views = if copies.is_empty() {
+        views
+    } else {
+        &Vec::from_iter(views.iter().copied().chain(copies.iter().map(View::of_data)))
+    };
     let shape = launch.output_shape();
-    let outputs: SmallVec<[_; 4]> = launch.outputs.iter().map(|dtype| Output::new(*dtype, &shape)).collect();
-    let job = Job { launch, geometry: &geometry, views: &views, outputs: &outputs };
+    let outputs = Vec::from_iter(launch.outputs.iter().map(|dtype| Output::new(*dtype, &shape)));
+    let job = Job { launch, geometry: &geometry, views, outputs: &outputs };
     match launch.fold {
         Some((combine, _)) => fold::run::<F>(job, combine),
         None => job.map::<F>(),
     }
     // SAFETY: the job has written every element of every output.
     outputs.into_iter().map(|output| unsafe { output.into_data(&shape) }).collect()
+}
+
+fn geometry(launch: &Launch, strided: &[Strided]) -> Geometry {
+    let gathered = Geometry::new(launch, strided, LEAST_INNER);
+    let is_dense = |walk: &Walk| walk.access == Access::Dense && matches!(walk.argument, Argument::Tensor(_));
+    if gathered.folded < MANY_ROWS || gathered.walks.iter().any(is_dense) {
+        return gathered;
+    }
+    Some(Geometry::new(launch, strided, 2)).filter(|kept| kept.walks.iter().any(is_dense)).unwrap_or(gathered)
 }
 
 /// Copies of the transposed inputs, which the walks then read as further tensors. A fold makes none, since
@@ -116,21 +130,4 @@ impl Job<'_> {
         const STEPS_PER_TASK: usize = 1 << 20;
         (STEPS_PER_TASK / (self.launch.program.size + 32)).max(4 * BLOCK).next_multiple_of(BLOCK)
     }
-}
-
-/// The calling thread takes tasks too, so that no time is lost while the others wake.
-pub(super) fn for_each(tasks: usize, task: impl Fn(usize) + Send + Sync) {
-    if tasks == 1 {
-        return task(0);
-    }
-    let next = AtomicUsize::new(0);
-    let work = || {
-        repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|index| *index < tasks)
-            .for_each(&task)
-    };
-    rayon::in_place_scope(|scope| {
-        (1..tasks.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| work()));
-        work();
-    });
 }

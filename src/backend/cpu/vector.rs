@@ -6,7 +6,7 @@ use fearless_simd::{Simd, SimdFloatElement, prelude::*};
 use std::marker::PhantomData;
 
 /// `f32` or `f64`.
-pub trait Scalar: SimdFloatElement + Send + Sync + 'static {
+pub trait Scalar: SimdFloatElement + PartialOrd + Send + Sync + 'static {
     const PRECISION: Precision;
     const DTYPE: DType;
     /// The stored bits of the significand.

@@ -69,3 +69,19 @@ fn long_loops_are_not_cut_short_in_a_fold(device: &Device) {
         &[270_000.0],
     );
 }
+
+/// The CPU takes many short rows side by side, and reads a long row in groups.
+#[test]
+fn every_element_reaches_its_own_total() {
+    for [a, b, c] in [[5, 1025, 2], [3, 1500, 7], [2, 30_000, 31], [1003, 15, 1], [9, 1100, 1]] {
+        let mut numbers = Vec::from_iter(seeded(-9999..9999, a * b * c).into_iter().map(f64::from));
+        numbers[(b + b / 2) * c] = NAN;
+        let x = shaped(&numbers, [a, b, c], &Device::flex(), DType::F64);
+        let greater = |a: f64, b: f64| if a.is_nan() || a > b { a } else { b };
+        for (fold, combine) in [(Fold::Sum, (|a, b| a + b) as fn(f64, f64) -> f64), (Fold::Max, greater)] {
+            let total = |at: usize| (0..b).map(|j| numbers[(at / c * b + j) * c + at % c]).reduce(combine);
+            let expected = Vec::from_iter((0..a * c).filter_map(total));
+            assert_same(&read(formula::reduce(|[x]| x, [(&x).into()], 1, fold)), &expected);
+        }
+    }
+}

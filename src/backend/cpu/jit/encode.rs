@@ -10,8 +10,7 @@
 //! | `rax` | where one column has got to |
 
 use super::instruction::{
-    ABREAST, Addend, Address, Binary, Fused, MachineInstruction, MachineOperand, Register, Register256,
-    Routine, Unary,
+    Addend, Address, Binary, Fused, MachineInstruction, MachineOperand, Register, Register256, Routine, Unary,
 };
 use crate::{backend::cpu::vector::Cursor, program::Precision};
 use std::mem::offset_of;
@@ -70,7 +69,7 @@ impl Encoder {
         self.instruction(MachineInstruction::Label(again));
         routine.body.iter().for_each(|instruction| self.instruction(*instruction));
         self.code.extend([0x49, 0x81, 0xc0]); // add r8, …
-        self.code.extend(((ABREAST * WIDTH) as u32).to_le_bytes());
+        self.code.extend(((routine.abreast * WIDTH) as u32).to_le_bytes());
         self.code.extend([0x49, 0x39, 0xc8]); // cmp r8, rcx
         self.jump(&[0x0f, 0x82], again); // jb
         self.code.extend([0xc5, 0xf8, 0x77, 0xc3]); // vzeroupper; ret

@@ -5,10 +5,6 @@
 #[repr(C, align(32))]
 pub struct Register256(pub [u64; 4]);
 
-/// The registers' worth of elements that go through a run side by side, so that an instruction
-/// seldom waits for the one before. They make up at most one chunk.
-pub const ABREAST: usize = 2;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Copy,
@@ -105,8 +101,11 @@ pub enum Node {
     },
 }
 
-/// The work on [`ABREAST`] registers' worth of elements.
+/// The work on a few registers' worth of elements.
 pub struct Graph {
+    /// How many go through it side by side, so that an instruction seldom waits for the one before. They make up at most
+    /// one chunk.
+    pub abreast: usize,
     pub nodes: Vec<Node>,
     /// For each value, where it is already in memory, if it is a constant or an input.
     pub homes: Vec<Option<Address>>,
@@ -164,6 +163,7 @@ pub enum MachineInstruction {
 /// A run, ready to be assembled.
 #[derive(Default)]
 pub struct Routine {
+    pub abreast: usize,
     pub body: Vec<MachineInstruction>,
     /// What the body jumps out to, and comes back from.
     pub detours: Vec<MachineInstruction>,

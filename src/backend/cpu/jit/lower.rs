@@ -2,19 +2,20 @@
 
 use super::{
     block_cost,
-    instruction::{ABREAST, Address, Binary, Computation, Fused, Graph, Node, Register256, Unary, Value},
+    instruction::{Address, Binary, Computation, Fused, Graph, Node, Register256, Unary, Value},
 };
 use crate::program::{
-    Block, Id, Listing, Op, Precision, Step,
+    Block, Id, Listing, Op, Precision, QuickMap, Step,
     columns::Run,
     lanes::{self, Lanes},
 };
-use std::{array::from_fn, cell::RefCell, collections::HashMap};
+use std::{array::from_fn, cell::RefCell};
 
 /// An arm with no more instructions than this costs less than the test for skipping it.
 const LONGEST_UNSKIPPED: usize = 8;
 
-type Values = [Value; ABREAST];
+/// One for each register that goes abreast.
+type Values<const N: usize> = [Value; N];
 
 /// What is asked of the lanes of a flag.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,33 +28,38 @@ enum Agreement {
 #[derive(Default)]
 pub struct Constants {
     pub pool: Vec<Register256>,
-    positions: HashMap<u64, usize>,
+    positions: QuickMap<u64, usize>,
 }
 
-struct Recording<'a> {
+struct Recording<'a, const N: usize> {
     homes: Vec<Option<Address>>,
     /// The innermost open arm comes last, with the expressions that it has defined.
-    arms: Vec<(Vec<Node>, HashMap<Computation, Value>)>,
-    names: HashMap<Id, Values>,
+    arms: Vec<(Vec<Node>, QuickMap<Computation, Value>)>,
+    names: QuickMap<Id, Values<N>>,
     constants: &'a mut Constants,
-    literals: HashMap<u64, Value>,
+    literals: QuickMap<u64, Value>,
 }
 
 #[derive(Clone, Copy)]
-struct Recorder<'a, 'b> {
+struct Recorder<'a, 'b, const N: usize> {
     listing: &'a Listing,
-    recording: &'a RefCell<Recording<'b>>,
+    recording: &'a RefCell<Recording<'b, N>>,
 }
 
-pub fn lower(listing: &Listing, run: &Run, constants: &mut Constants) -> Graph {
+pub fn lower<const N: usize>(listing: &Listing, run: &Run, constants: &mut Constants) -> Graph {
     let (homes, arms) = (Vec::new(), vec![Default::default()]);
-    let recording =
-        RefCell::new(Recording { homes, arms, names: HashMap::new(), constants, literals: HashMap::new() });
-    let recorder = Recorder { listing, recording: &recording };
+    let recording = RefCell::new(Recording {
+        homes,
+        arms,
+        names: QuickMap::default(),
+        constants,
+        literals: QuickMap::default(),
+    });
+    let recorder = Recorder::<N> { listing, recording: &recording };
     for &(id, slot) in &run.inputs {
         recorder.name(id, from_fn(|position| recorder.fresh(Some(Address::Column { slot, position }))));
     }
-    let outputs = HashMap::<_, _>::from_iter(run.outputs.iter().copied());
+    let outputs = QuickMap::<_, _>::from_iter(run.outputs.iter().copied());
     for step in &run.steps {
         recorder.step(step);
         for (id, slot) in step.outs().filter_map(|id| Some((id, *outputs.get(&id)?))) {
@@ -63,10 +69,10 @@ pub fn lower(listing: &Listing, run: &Run, constants: &mut Constants) -> Graph {
         }
     }
     let Recording { homes, mut arms, .. } = recording.into_inner();
-    Graph { nodes: arms.remove(0).0, homes }
+    Graph { abreast: N, nodes: arms.remove(0).0, homes }
 }
 
-impl Recorder<'_, '_> {
+impl<const N: usize> Recorder<'_, '_, N> {
     fn fresh(self, home: Option<Address>) -> Value {
         let homes = &mut self.recording.borrow_mut().homes;
         homes.push(home);
@@ -77,17 +83,17 @@ impl Recorder<'_, '_> {
         self.recording.borrow_mut().arms.last_mut().expect("an arm is open").0.push(node);
     }
 
-    fn name(self, id: Id, values: Values) {
+    fn name(self, id: Id, values: Values<N>) {
         self.recording.borrow_mut().names.insert(id, values);
     }
 
-    fn get(self, id: Id) -> Values {
+    fn get(self, id: Id) -> Values<N> {
         let named = self.recording.borrow().names.get(&id).copied();
         named.unwrap_or_else(|| self.bits(self.listing.constants[&id].bits(self.precision())))
     }
 
     /// The constant with these bits in each lane.
-    fn bits(self, lane: u64) -> Values {
+    fn bits(self, lane: u64) -> Values<N> {
         let filled = self.precision().fill(lane);
         let Recording { homes, constants: Constants { pool, positions }, literals, .. } =
             &mut *self.recording.borrow_mut();
@@ -99,7 +105,7 @@ impl Recorder<'_, '_> {
             homes.push(Some(Address::Constant(*position)));
             homes.len() - 1
         });
-        [*value; ABREAST]
+        [*value; N]
     }
 
     fn define(self, expression: Computation) -> Value {
@@ -118,7 +124,7 @@ impl Recorder<'_, '_> {
         1.0 / self.precision().epsilon()
     }
 
-    fn fraction_bits(self) -> Values {
+    fn fraction_bits(self) -> Values<N> {
         self.bits(self.precision().pick(f32::MANTISSA_DIGITS - 1, f64::MANTISSA_DIGITS - 1).into())
     }
 
@@ -126,33 +132,33 @@ impl Recorder<'_, '_> {
         self.precision().pick(f32::MAX_EXP - 1, f64::MAX_EXP - 1).into()
     }
 
-    fn unary(self, op: Unary, a: Values) -> Values {
+    fn unary(self, op: Unary, a: Values<N>) -> Values<N> {
         a.map(|a| self.define(Computation::Unary(op, a)))
     }
 
-    fn binary(self, op: Binary, a: Values, b: Values) -> Values {
+    fn binary(self, op: Binary, a: Values<N>, b: Values<N>) -> Values<N> {
         from_fn(|k| self.define(Computation::Binary(op, [a[k], b[k]])))
     }
 
-    fn fused(self, op: Fused, a: Values, b: Values, c: Values) -> Values {
+    fn fused(self, op: Fused, a: Values<N>, b: Values<N>, c: Values<N>) -> Values<N> {
         from_fn(|k| self.define(Computation::Fused(op, [a[k], b[k], c[k]])))
     }
 
     /// What `usual` gives if all lanes of `flag` agree as asked, and else what `other` gives.
     fn either(
         self,
-        (flag, agreement): (Values, Agreement),
-        usual: impl FnOnce() -> Vec<Values>,
-        other: impl FnOnce() -> Vec<Values>,
-    ) -> Vec<Values> {
+        (flag, agreement): (Values<N>, Agreement),
+        usual: impl FnOnce() -> Vec<Values<N>>,
+        other: impl FnOnce() -> Vec<Values<N>>,
+    ) -> Vec<Values<N>> {
         let join = if agreement == Agreement::AllSet { Binary::And } else { Binary::Or };
         let mut mask = flag[1..].iter().fold(flag[0], |a, b| self.define(Computation::Binary(join, [a, *b])));
         if agreement == Agreement::AllSet {
             mask = self.define(Computation::Binary(Binary::Xor, [mask, self.bits(u64::MAX)[0]]));
         }
-        let mut outs: Vec<Values> = Vec::new();
+        let mut outs: Vec<Values<N>> = Vec::new();
         let open = || self.recording.borrow_mut().arms.push(Default::default());
-        let mut close = |results: Vec<Values>| {
+        let mut close = |results: Vec<Values<N>>| {
             outs.resize_with(results.len(), || from_fn(|_| self.fresh(None)));
             for (out, result) in outs.iter().flatten().zip(results.into_iter().flatten()) {
                 self.push(Node::Define(*out, Computation::Unary(Unary::Copy, result)));
@@ -167,7 +173,7 @@ impl Recorder<'_, '_> {
         outs
     }
 
-    fn block(self, block: &Block) -> Vec<Values> {
+    fn block(self, block: &Block) -> Vec<Values<N>> {
         block.steps.iter().for_each(|step| self.step(step));
         block.results.iter().map(|id| self.get(*id)).collect()
     }
@@ -192,9 +198,9 @@ impl Recorder<'_, '_> {
     }
 
     /// An arm runs on every lane, unless it is long and no lane takes it.
-    fn branch(self, flag: Values, [yes, no]: &[Block; 2]) -> Vec<Values> {
+    fn branch(self, flag: Values<N>, [yes, no]: &[Block; 2]) -> Vec<Values<N>> {
         let is_short = |arm: &Block| block_cost(arm).is_some_and(|cost| cost <= LONGEST_UNSKIPPED);
-        let blend = |yes: &[Values], no: &[Values]| {
+        let blend = |yes: &[Values<N>], no: &[Values<N>]| {
             Vec::from_iter(yes.iter().zip(no).map(|(yes, no)| self.select(flag, *yes, *no)))
         };
         let (none_yes, none_no) = ((flag, Agreement::AllClear), (flag, Agreement::AllSet));
@@ -216,7 +222,7 @@ impl Recorder<'_, '_> {
         }
     }
 
-    fn apply(self, op: Op, [a, b, c, d]: [Values; 4]) -> Values {
+    fn apply(self, op: Op, [a, b, c, d]: [Values<N>; 4]) -> Values<N> {
         let shifter = self.splat(self.shifter());
         match op {
             Op::Add => self.add(a, b),
@@ -269,15 +275,15 @@ impl Recorder<'_, '_> {
 
 macro_rules! binaries {
     ($($name:ident $op:ident),*) => {$(
-        fn $name(self, a: Values, b: Values) -> Values {
+        fn $name(self, a: Values<N>, b: Values<N>) -> Values<N> {
             self.binary(Binary::$op, a, b)
         }
     )*};
 }
 
-impl Lanes for Recorder<'_, '_> {
-    type Float = Values;
-    type Flag = Values;
+impl<const N: usize> Lanes for Recorder<'_, '_, N> {
+    type Float = Values<N>;
+    type Flag = Values<N>;
 
     binaries!(add Add, sub Sub, mul Mul, div Div, less Less, equal Equal, and And, or Or);
 
@@ -285,23 +291,23 @@ impl Lanes for Recorder<'_, '_> {
         self.listing.precision
     }
 
-    fn splat(self, value: f64) -> Values {
+    fn splat(self, value: f64) -> Values<N> {
         self.bits(self.precision().bits_of(value))
     }
 
-    fn mul_add(self, a: Values, b: Values, c: Values) -> Values {
+    fn mul_add(self, a: Values<N>, b: Values<N>, c: Values<N>) -> Values<N> {
         self.fused(Fused::MulAdd, a, b, c)
     }
 
-    fn abs(self, a: Values) -> Values {
+    fn abs(self, a: Values<N>) -> Values<N> {
         self.and(a, self.bits(!self.precision().bits_of(-0.0)))
     }
 
-    fn round(self, a: Values) -> Values {
+    fn round(self, a: Values<N>) -> Values<N> {
         self.unary(Unary::Round, a)
     }
 
-    fn select(self, flag: Values, yes: Values, no: Values) -> Values {
+    fn select(self, flag: Values<N>, yes: Values<N>, no: Values<N>) -> Values<N> {
         match self.bits(0) {
             zero if no == zero => self.and(flag, yes),
             zero if yes == zero => self.binary(Binary::AndNot, flag, no),
@@ -309,11 +315,16 @@ impl Lanes for Recorder<'_, '_> {
         }
     }
 
-    fn shortcut(self, flag: Values, quick: impl FnOnce() -> Values, long: impl FnOnce() -> Values) -> Values {
+    fn shortcut(
+        self,
+        flag: Values<N>,
+        quick: impl FnOnce() -> Values<N>,
+        long: impl FnOnce() -> Values<N>,
+    ) -> Values<N> {
         self.either((flag, Agreement::AllSet), || vec![quick()], || vec![long()])[0]
     }
 
-    fn split_exponent(self, a: Values) -> (Values, Values) {
+    fn split_exponent(self, a: Values<N>) -> (Values<N>, Values<N>) {
         let precision = self.precision();
         let (least, shifter) = (precision.bits_of(std::f64::consts::FRAC_1_SQRT_2), self.shifter());
         let bits = self.binary(Binary::AddBits, a, self.bits(precision.bits_of(1.0) - least));
@@ -324,7 +335,7 @@ impl Lanes for Recorder<'_, '_> {
         (mantissa, self.sub(shifted, self.splat(shifter + self.exponent_bias())))
     }
 
-    fn power_of_two(self, n: Values) -> Values {
+    fn power_of_two(self, n: Values<N>) -> Values<N> {
         let biased = self.add(n, self.splat(self.shifter() + self.exponent_bias()));
         self.binary(Binary::ShiftLeft, biased, self.fraction_bits())
     }

@@ -1,7 +1,7 @@
 //! Compiles runs of steps to AVX2 machine code, which keeps their values in registers.
 //!
 //! The interpreter stores every value, and so spends most of its time on memory. Compiled code
-//! gives the same bits, NaN's payload apart. Loops, random words and long branches stay with the
+//! gives the same bits, NaN's payload apart. Loops, random words, and long or scattered branches stay with the
 //! interpreter, which packs their elements, and calls the runs inside them.
 
 mod encode;
@@ -14,7 +14,7 @@ use crate::program::{
     Block, Listing, Op, Step,
     columns::{Chunk, ColumnPlan},
 };
-use instruction::Register256;
+use instruction::{Address, MachineInstruction, Register256, Routine};
 use memmap2::{Mmap, MmapMut};
 use std::sync::LazyLock;
 
@@ -54,9 +54,14 @@ impl Code {
         }
         let layout = ColumnPlan::new(listing, &run_length);
         let mut constants = lower::Constants::default();
-        let routines = Vec::from_iter(
-            (layout.runs.iter()).map(|run| registers::allocate(&lower::lower(listing, run, &mut constants))),
-        );
+        let routines = Vec::from_iter(layout.runs.iter().map(|run| {
+            let wide = registers::allocate(&lower::lower::<4>(listing, run, &mut constants));
+            if is_crowded(&wide) {
+                registers::allocate(&lower::lower::<2>(listing, run, &mut constants))
+            } else {
+                wide
+            }
+        }));
         let spills = routines.iter().map(|routine| routine.spills).max()?;
         let (bytes, entries) = encode::assemble(&routines, listing.precision);
         let mut writable = MmapMut::map_anon(bytes.len()).ok()?;
@@ -78,6 +83,13 @@ impl Code {
     }
 }
 
+/// Whether its spills cost more than going abreast gains.
+fn is_crowded(Routine { body, detours, .. }: &Routine) -> bool {
+    let is_spill =
+        |it: &&MachineInstruction| matches!(it, MachineInstruction::Store { to: Address::Spill(_), .. });
+    8 * body.iter().chain(detours).filter(is_spill).count() > body.len() + detours.len()
+}
+
 /// How many of these steps, from the first on, make one run.
 fn run_length(steps: &[Step]) -> usize {
     let mut total = 0;
@@ -95,7 +107,9 @@ fn cost(step: &Step) -> Option<usize> {
         Step::Apply { op: Op::Div | Op::Sqrt, .. } => Some(4),
         Step::Apply { .. } => Some(1),
         Step::Polynomial { coefficients, .. } => Some(coefficients.len()),
-        Step::Branch { arms: [yes, no], .. } if yes.size + no.size > LONGEST_BRANCH => None,
+        Step::Branch { arms: [yes, no], .. } if yes.is_scattered || yes.size + no.size > LONGEST_BRANCH => {
+            None
+        }
         Step::Branch { arms: [yes, no], outs, .. } => {
             Some(block_cost(yes)? + block_cost(no)? + outs.len()).filter(|cost| *cost <= LONGEST_BRANCH)
         }

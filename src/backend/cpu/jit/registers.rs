@@ -7,6 +7,8 @@ use super::instruction::{
 };
 
 const REGISTERS: usize = 16;
+/// A register that no node reads for this long may be lent to a value that could have stayed in memory.
+const LEAST_IDLE: usize = 12;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Held {
@@ -44,7 +46,7 @@ pub fn allocate(graph: &Graph) -> Routine {
     allocator.survey(&graph.nodes);
     allocator.now = 0;
     allocator.nodes(&graph.nodes);
-    Routine { spills: allocator.spills.len(), ..allocator.routine }
+    Routine { abreast: graph.abreast, spills: allocator.spills.len(), ..allocator.routine }
 }
 
 fn length(nodes: &[Node]) -> usize {
@@ -144,6 +146,20 @@ impl Allocator {
         })
     }
 
+    /// Loads a value that the next node reads too, as the registers abreast all read a constant, if a register is idle.
+    /// The processor does fewer loads in a cycle than sums and products.
+    fn share(&mut self, value: Value, kept: &[Value]) {
+        let is_idle = |held: Held| {
+            !kept.contains(&held.value)
+                && self.next_reader(held.value).is_none_or(|next| next > self.now + LEAST_IDLE)
+        };
+        if self.next_reader(value) == Some(self.now + 1)
+            && self.registers.iter().any(|held| held.is_none_or(is_idle))
+        {
+            self.load(value, kept);
+        }
+    }
+
     /// The register of a value that is read for the last time.
     fn freed_by(&self, value: Value) -> Option<Register> {
         self.holder(value).filter(|_| self.next_reader(value).is_none())
@@ -191,18 +207,25 @@ impl Allocator {
     }
 
     fn rearrange(&mut self, wanted: Registers) {
-        for (register, wanted) in (0..).zip(wanted) {
-            if self.registers[usize::from(register)] != wanted {
+        let mut moves = Vec::new();
+        for (register, (held, goal)) in (0..).zip(self.registers.into_iter().zip(wanted)) {
+            if held.is_some_and(|held| !wanted.contains(&Some(held))) {
                 self.save(register);
             }
+            let goal = goal.filter(|goal| held.is_none_or(|held| held.value != goal.value));
+            moves.extend(goal.map(|goal| (register, goal.value)));
         }
-        for (register, (held, wanted)) in (0..).zip(self.registers.into_iter().zip(wanted)) {
-            if let Some(Held { value, .. }) =
-                wanted.filter(|it| held.is_none_or(|held| held.value != it.value))
-            {
-                let home = self.home(value);
-                self.emit(MachineInstruction::Unary(Unary::Copy, register, MachineOperand::Memory(home)));
+        while !moves.is_empty() {
+            let is_source = |register| moves.iter().any(|(_, value)| self.holder(*value) == Some(register));
+            let free = moves.iter().position(|(register, _)| !is_source(*register));
+            let (register, value) = moves.swap_remove(free.unwrap_or(0));
+            // Moves that wait for each other in a circle are parted through memory.
+            if free.is_none() {
+                self.save(register);
             }
+            let from = self.operand(value);
+            self.emit(MachineInstruction::Unary(Unary::Copy, register, from));
+            self.registers[usize::from(register)] = None;
         }
         self.registers = wanted;
     }
@@ -210,6 +233,7 @@ impl Allocator {
     /// Returns the register with the result. That may have held an operand, which is read first.
     fn compute(&mut self, expression: Computation) -> Register {
         let kept = expression.operands();
+        kept.iter().for_each(|operand| self.share(*operand, kept));
         match expression {
             Computation::Unary(Unary::Copy, a) if let Some(register) = self.freed_by(a) => register,
             Computation::Fused(op, operands) => self.fused(op, operands),

@@ -8,6 +8,9 @@ use crate::program::columns::{Arm, Chunk, Frame, Loop, Slot};
 use fearless_simd::Simd;
 use std::slice;
 
+/// If at most one element in this many takes an arm, those are moved one by one.
+const FEW: usize = 32;
+
 impl<F: Scalar> Machine<'_, F> {
     fn copy<S: Simd>(&self, unit: Unit<S, F>, to: &[Slot], from: &[Slot], count: usize) {
         for (to, from) in to.iter().zip(from) {
@@ -52,6 +55,21 @@ impl<F: Scalar> Machine<'_, F> {
                 self.run_frame(unit, frame, count);
             }
         }
+    }
+
+    /// Runs an arm on the elements whose sign in `flags` is `sign`, and leaves its results packed.
+    fn run_packed<S: Simd>(
+        &mut self,
+        unit: Unit<S, F>,
+        captures: &[Slot],
+        frame: &Frame,
+        (flags, sign): (Cursor<F>, bool),
+        [taking, count]: [usize; 2],
+    ) {
+        self.point(&frame.parameters, captures);
+        self.pack(unit, &frame.parameters, flags, sign, count);
+        self.send_home(&frame.results);
+        self.run_frame(unit, frame, taking);
     }
 
     /// Runs an arm on the elements at `places`, and writes only those elements of `outs`.
@@ -112,21 +130,31 @@ impl<F: Scalar> Machine<'_, F> {
         };
         if let Arm::Run { captures, frame, .. } = rare
             && cheap_for_all
-            && 8 * few <= count
         {
-            let mut places = [0; BLOCK / 8];
-            // SAFETY: the machine's rule for cursors.
-            unsafe { unit.find(flags, rare_sign, count, &mut places) };
             self.run_whole(unit, common, outs, count);
-            return self.run_few(unit, captures, frame, outs, &places[..few]);
+            if FEW * few <= count {
+                let mut places = [0; BLOCK / FEW];
+                // SAFETY: the machine's rule for cursors.
+                unsafe { unit.find(flags, rare_sign, count, &mut places) };
+                return self.run_few(unit, captures, frame, outs, &places[..few]);
+            }
+            self.run_packed(unit, captures, frame, (flags, rare_sign), [few, count]);
+            for (out, result) in outs.iter().zip(&frame.results) {
+                let (out, result) = (self.cursors[*out], self.cursors[*result]);
+                // SAFETY: the machine's rule for cursors; a result is a whole scratch column.
+                unsafe {
+                    match rare_sign {
+                        true => unit.merge::<true, false>(out, flags, [result, out], count),
+                        false => unit.merge::<false, true>(out, flags, [out, result], count),
+                    }
+                }
+            }
+            return;
         }
         let mut run_packed = |side: usize, taking: usize| match &arms[side] {
             Arm::Ready(results) => (results, false),
             Arm::Run { captures, frame, .. } => {
-                self.point(&frame.parameters, captures);
-                self.pack(unit, &frame.parameters, flags, side == 0, count);
-                self.send_home(&frame.results);
-                self.run_frame(unit, frame, taking);
+                self.run_packed(unit, captures, frame, (flags, side == 0), [taking, count]);
                 (&frame.results, true)
             }
         };

@@ -38,6 +38,8 @@ pub struct Machine<'a, F> {
     base: *mut F,
     cursors: SmallVec<[Cursor<F>; 24]>,
     prefetcher: Prefetcher,
+    /// The row along the last axis that held all of the last block.
+    row: Option<usize>,
 }
 
 impl<F> Drop for Machine<'_, F> {
@@ -65,6 +67,7 @@ impl<'a, F: Scalar> Machine<'a, F> {
             scratch,
             cursors: SmallVec::new(),
             prefetcher: Prefetcher::default(),
+            row: None,
         };
         machine.cursors = (0..layout.homes.len()).map(|slot| machine.home(slot)).collect();
         for (slot, input) in machine.inputs().filter(|(_, input)| input.walk.access == Access::Uniform) {
@@ -121,10 +124,16 @@ impl<'a, F: Scalar> Machine<'a, F> {
     fn run_block(&mut self, start: usize, count: usize) {
         let geometry = self.job.geometry;
         assert!(count <= BLOCK && start + count <= geometry.outer * geometry.folded * geometry.inner);
+        let length = geometry.sizes[geometry.sizes.len() - 1];
+        let row = (count >= F::CHUNK && start % length + count <= length).then_some(start / length);
+        let is_same_row = std::mem::replace(&mut self.row, row) == row;
         for (slot, input) in self.inputs().filter(|(_, input)| input.walk.access != Access::Uniform) {
             self.cursors[slot] = match input.in_place(start).filter(|_| count.is_multiple_of(F::CHUNK)) {
                 Some(first) => Cursor::column(first),
-                None if count >= F::CHUNK && input.is_constant(start, count) => {
+                None if row.is_some() && input.is_constant_in_rows() => {
+                    if is_same_row {
+                        continue;
+                    }
                     let chunk = self.home(slot).first;
                     // SAFETY: the range was checked above, and nothing else refers to the column.
                     unsafe { input.gather(start, slice::from_raw_parts_mut(chunk, F::CHUNK)) };
