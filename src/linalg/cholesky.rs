@@ -1,6 +1,9 @@
-use super::{matrices::run, square_size};
+use super::{
+    matrices::{product, run},
+    square_size,
+};
 use crate::{
-    backend::Operation,
+    backend::{Operation, Shortcut},
     formula::{Array, Operand, Placement},
 };
 use burn::Tensor;
@@ -45,7 +48,8 @@ impl Array {
 /// The symmetric part of L⁻ᵀ Φ(Lᵀ G) L⁻¹, where Φ keeps the lower triangle and halves the diagonal.
 fn pullback(lower: &Array, upstream: &Array) -> Array {
     let (upper, [row, column]) = (lower.transposed(), lower.places());
-    let inner = Array::map([&upper.times(upstream), &row, &column], |[x, row, column]| {
+    let whole = product(Shortcut::LowerOutput, [&upper, upstream], lower.dims());
+    let inner = Array::map([&whole, &row, &column], |[x, row, column]| {
         column.greater(row).select(0.0, column.equal(row).select(0.5 * x, x))
     });
     let solve = |right: &Array| {

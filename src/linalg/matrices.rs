@@ -1,7 +1,7 @@
 //! An [`Array`] as a batch of matrices: views, products, and the way from a kernel into the graph.
 
 use crate::{
-    backend::{self, Kernel, Operation},
+    backend::{self, Kernel, Operation, Shortcut},
     formula::Array,
 };
 use burn::{backend::TensorMetadata, prelude::*, tensor::DType};
@@ -18,8 +18,17 @@ pub fn square_size(function: &dyn Display, name: &str, dims: &[usize]) -> usize 
 
 /// Runs a kernel, and records nothing.
 pub(super) fn run(operation: Operation, inputs: &[&Array], shape: &[usize]) -> Array {
+    run_with(operation, Shortcut::None, inputs, shape)
+}
+
+/// [`run`], for a product.
+pub(super) fn product(shortcut: Shortcut, inputs: [&Array; 2], shape: &[usize]) -> Array {
+    run_with(Operation::Product, shortcut, &inputs, shape)
+}
+
+fn run_with(operation: Operation, shortcut: Shortcut, inputs: &[&Array], shape: &[usize]) -> Array {
     let inputs = inputs.iter().map(|input| input.plain().tensor()).collect();
-    Kernel { operation, shape: shape.into() }.run(inputs).into()
+    Kernel { operation, shortcut, shape: shape.into() }.run(inputs).into()
 }
 
 impl Array {
@@ -79,13 +88,23 @@ impl Array {
 
     /// The matrix product, in which a term with a factor of 0 is 0.
     pub(crate) fn times(&self, right: &Self) -> Self {
+        self.times_with(right, [Shortcut::None; 3])
+    }
+
+    /// [`times`](Self::times), from the lower triangle.
+    pub(crate) fn lower_times(&self, right: &Self) -> Self {
+        self.lower_triangle()
+            .times_with(right, [Shortcut::LowerLeft, Shortcut::LowerOutput, Shortcut::UpperLeft])
+    }
+
+    fn times_with(&self, right: &Self, [for_value, for_left, for_right]: [Shortcut; 3]) -> Self {
         let saved = [self, right].map(Array::plain);
-        let value = run(Operation::Product, &saved.each_ref(), &self.shape_with(right));
+        let value = product(for_value, saved.each_ref(), &self.shape_with(right));
         value.with_pullback(&[self, right], move |upstream, wanted| {
             let [left, right] = saved;
             [
-                wanted[0].then(|| run(Operation::Product, &[&upstream, &right.transposed()], left.dims())),
-                wanted[1].then(|| run(Operation::Product, &[&left.transposed(), &upstream], right.dims())),
+                wanted[0].then(|| product(for_left, [&upstream, &right.transposed()], left.dims())),
+                wanted[1].then(|| product(for_right, [&left.transposed(), &upstream], right.dims())),
             ]
         })
     }

@@ -1,6 +1,9 @@
-use super::{matrices::run, square_size};
+use super::{
+    matrices::{product, run},
+    square_size,
+};
 use crate::{
-    backend::Operation,
+    backend::{Operation, Shortcut},
     formula::{Array, Operand, Placement},
 };
 use burn::Tensor;
@@ -111,7 +114,8 @@ impl Array {
             let transposed = Operation::Solve { upper: !upper, keeps_zeros: true };
             let adjoint = run(transposed, &[&matrix.transposed(), &upstream], x.dims());
             let of_matrix = || {
-                let whole = run(Operation::Product, &[&adjoint, &x.transposed()], matrix.dims());
+                let shortcut = if upper { Shortcut::None } else { Shortcut::LowerOutput };
+                let whole = product(shortcut, [&adjoint, &x.transposed()], matrix.dims());
                 let [row, column] = matrix.places();
                 let [greater, lesser] = if upper { [column, row] } else { [row, column] };
                 Self::map([&whole, &greater, &lesser], |[x, greater, lesser]| {

@@ -2,7 +2,10 @@
 
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
-use burn_prob::linalg::{SolveOptions, cholesky, solve_triangular, solve_triangular_with};
+use burn_prob::{
+    linalg::{SolveOptions, cholesky, solve_triangular, solve_triangular_with},
+    prelude::*,
+};
 
 /// Both sides of each panel's and each block's width.
 const SIZES: [usize; 9] = [1, 2, 3, 8, 16, 17, 25, 33, 70];
@@ -229,6 +232,74 @@ on_devices!(
     half_precision_is_rounded_once,
     empty_batches_and_matrices_work,
 );
+
+/// The CPU cuts a product into tiles and groups of terms, and leaves out those beyond a triangle.
+#[test]
+fn gradients_of_large_matrices_match_differences() {
+    let (device, n, m) = (Device::flex(), 135, 270);
+    check_gradients(&device, &[(positive_definite(1, n), [n, n])], |x| cholesky(&x[0]));
+    let inputs = [(dominant(1, n), [n, n]), (numbers(n * m, 4), [n, m])];
+    for upper in [false, true] {
+        check_gradients(&device, &inputs, |x| {
+            solve_triangular_with(&x[0], &x[1], SolveOptions::new().with_upper(upper))
+        });
+    }
+    let inputs = [(positive_definite(1, n), [n, n]), (numbers(n * m, 4), [m, n])];
+    check_gradients(&device, &inputs, |x| {
+        MultivariateNormal::<2>::from_precision(0.0, &x[0]).log_prob(&x[1])
+    });
+}
+
+#[test]
+fn a_triangle_times_many_columns_is_the_whole_product() {
+    let (device, n, m) = (Device::flex(), 300, 70);
+    let matrix = dominant(1, n);
+    let draws = |matrix: &[f64]| {
+        let scale = shaped(matrix, [n, n], &device, DType::F32);
+        read(MultivariateNormal::<2>::from_scale_tril(0.0, scale).sample_with(Key::new(0), [m, n]))
+    };
+    let noise = draws(&from_fn(n, n, |i, j| f64::from(i == j)));
+    let expected = from_fn(m, n, |row, i| dot(i + 1, |j| matrix[i * n + j] * noise[row * n + j]));
+    assert_near(&draws(&matrix), &expected, 2.0 * epsilon(DType::F32));
+}
+
+/// The sizes are past those of the plain loops.
+#[test]
+fn bad_columns_left_out_of_the_loss_add_no_gradient() {
+    let device = Device::flex();
+    for (n, m) in [(8, 9000), (50, 100), (70, 300)] {
+        let [expected, found] = [[0.0; 2], [NAN, INF]].map(|bad| {
+            let mut b = numbers(n * m, 5);
+            (0..n).for_each(|i| b[(i + 1) * m - 2..][..2].copy_from_slice(&bad));
+            let inputs = [(dominant(1, n), n), (b, m)].map(|(x, m)| shaped(&x, [n, m], &device, DType::F32));
+            with_gradients(&inputs, |x| solve_triangular(&x[0], &x[1]).narrow(1, 0, m - 2))
+        });
+        for (found, expected) in found.iter().zip(expected) {
+            assert_near(found, &expected, 2.0 * epsilon(DType::F32));
+        }
+    }
+}
+
+#[test]
+fn large_views_give_what_copies_give() {
+    let device = Device::flex();
+    for dtype in precisions(&device) {
+        let whole = shaped(&positive_definite(2, 53), [2, 53, 53], &device, dtype);
+        for view in [
+            whole.clone().transpose(),
+            whole.clone().flip([1, 2]),
+            whole.clone().flip([0, 1, 2]).transpose(),
+            whole.slice(s![.., ..;2, ..;2]),
+        ] {
+            let copy = shaped(&read(view.clone()), view.dims(), &device, dtype);
+            assert_same(&read(cholesky(&view)), &read(cholesky(&copy)));
+            for options in every_option() {
+                let [found, expected] = [&view, &copy].map(|x| read(solve_triangular_with(x, x, options)));
+                assert_same(&found, &expected);
+            }
+        }
+    }
+}
 
 #[test]
 fn the_symmetric_part_is_factorized() {

@@ -27,9 +27,22 @@ pub enum Operation {
     Product,
 }
 
+/// What a product may leave out. It saves time and no more, so a kernel may ignore it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortcut {
+    None,
+    /// The left matrix is square, with zeros above its diagonal.
+    LowerLeft,
+    /// Likewise below.
+    UpperLeft,
+    /// The output is square, and nothing will read it above its diagonal.
+    LowerOutput,
+}
+
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub operation: Operation,
+    pub shortcut: Shortcut,
     /// Of the output.
     pub shape: Vec<usize>,
 }

@@ -48,6 +48,7 @@ impl Axes {
     }
 
     /// Of the only axis.
+    #[cfg(cube)]
     pub fn strides(&self) -> Offsets {
         self.0.first().map_or([0; 3], |axis| axis.strides)
     }

@@ -18,11 +18,7 @@ impl Factor {
     }
 
     fn apply(&self, inverse: bool, right: &Array) -> Array {
-        if inverse == self.is_inverse {
-            self.triangle.lower_triangle().times(right)
-        } else {
-            self.triangle.solve(right)
-        }
+        if inverse == self.is_inverse { self.triangle.lower_times(right) } else { self.triangle.solve(right) }
     }
 
     /// L⁻¹ times these matrices.

@@ -1,65 +1,78 @@
-//! The Cholesky–Banachiewicz order, `W` rows of the factor at a time. Those rows are the panel's
+//! The Cholesky–Banachiewicz order, a few rows of the factor at a time. Those rows are the panel's
 //! columns, and finding them is a forward substitution with the rows above.
 
-use super::{MatrixJob, combine, in_tasks, packed};
+use super::{MatrixJob, in_tasks, panel::Panel, view::MatrixView};
 use crate::backend::cpu::Scalar;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Simd;
 use num_traits::Float;
 
-pub fn run<F: Scalar + Float, const W: usize>(job: &MatrixJob<F>) {
-    let (plan, size) = (job.plan, job.plan.rows.count());
-    let (down, across) = (plan.rows.strides()[0], plan.terms.strides()[0]);
-    let half = (F::one() + F::one()).recip();
-    in_tasks(plan.batch.count(), packed(size).saturating_mul(size / 3 + W), 1, |matrices| {
-        let (mut lower, mut panel) = (vec![F::zero(); packed(size)], vec![[F::zero(); W]; size]);
-        dispatch!(Level::new(), _ => {
-            for matrix in matrices {
-                let [input, _, output] = plan.batch.locate(matrix, plan.start);
-                let place = |i: usize, j: usize| input + i as isize * down + j as isize * across;
-                let exists = factorize(&mut lower, &mut panel, |i, j| {
-                    // SAFETY: `factorize` asks only for places within the matrix.
-                    let (own, mirrored) = unsafe { (job.read(0, place(i, j)), job.read(0, place(j, i))) };
-                    own + (mirrored - own) * half
-                });
-                for i in 0..size {
-                    let row = &lower[packed(i)..][..=i];
-                    for j in 0..size {
-                        let value = if exists { row.get(j).copied().unwrap_or(F::zero()) } else { F::nan() };
-                        // SAFETY: the output is dense, and this matrix belongs to this task.
-                        unsafe { job.write(output + (i * size + j) as isize, value) };
+pub fn run<S: Simd, F: Scalar + Float, const V: usize>(simd: S, job: &MatrixJob<F>) {
+    let size = job.rows.size;
+    in_tasks(job.batch.count(), (size * size).saturating_mul(size / 6 + 32), |matrices| {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut panel = Panel::<S, F, V>::new(simd, size);
+                for number in matrices {
+                    let start = job.batch.locate(number, job.start);
+                    let (matrix, lower) = (
+                        job.matrix(0, start, job.rows, job.terms),
+                        job.matrix(2, start, job.rows, job.terms),
+                    );
+                    // SAFETY: the plan stays within its tensors, and this matrix belongs to this task.
+                    unsafe {
+                        lower.fill_with(|_, _| F::zero());
+                        if !factorize(matrix, lower, &mut panel) {
+                            lower.fill_with(|_, _| F::nan());
+                        }
                     }
                 }
-            }
-        });
+            },
+        );
     });
 }
 
 /// Whether every pivot was positive and finite.
+///
+/// # Safety
+/// `matrix` can be read and `lower` written, and both are as high as the panel.
 #[inline(always)]
-fn factorize<F: Float, const W: usize>(
-    lower: &mut [F],
-    panel: &mut [[F; W]],
-    entry: impl Fn(usize, usize) -> F,
+unsafe fn factorize<S: Simd, F: Scalar + Float, const V: usize>(
+    matrix: MatrixView<F>,
+    lower: MatrixView<F>,
+    panel: &mut Panel<S, F, V>,
 ) -> bool {
-    for first in (0..panel.len()).step_by(W) {
-        let end = panel.len().min(first + W);
-        for i in 0..end {
-            let (row, own_lane) = (&mut lower[packed(i)..][..=i], i.checked_sub(first));
-            if let Some(lane) = own_lane {
-                row.iter_mut().zip(&panel[..i]).for_each(|(slot, solved)| *slot = solved[lane]);
-            }
-            let (known, mut rest) = (combine(&row[..i], panel), [F::zero(); W]);
-            for (lane, rest) in rest[..end - first].iter_mut().enumerate().skip(own_lane.unwrap_or(0)) {
-                *rest = entry(first + lane, i) - known[lane];
-            }
-            if let Some(lane) = own_lane {
-                if !(rest[lane] > F::zero() && rest[lane].is_finite()) {
-                    return false;
+    let width = Panel::<S, F, V>::WIDTH;
+    for first in (0..matrix.rows).step_by(width) {
+        let end = matrix.rows.min(first + width);
+        panel.rows[..end].fill(panel.zeros);
+        // SAFETY: the caller's promise. At each step, the rows up to `end` have been found as far as column `i`.
+        unsafe {
+            for row in first..end {
+                for i in 0..=row {
+                    let own = matrix.get(row, i);
+                    panel.view().set(i, row - first, own + (matrix.get(i, row) - own) * F::of(0.5));
                 }
-                row[i] = rest[lane].sqrt();
             }
-            for (solved, rest) in panel[i].iter_mut().zip(rest) {
-                *solved = rest / row[i];
+            for i in 0..end {
+                let known = panel.known(lower.part(0..end, 0..end), i);
+                for (rest, known) in panel.rows[i].iter_mut().zip(known) {
+                    *rest -= known;
+                }
+                if let Some(column) = i.checked_sub(first) {
+                    let pivot = panel.view().get(i, column);
+                    if !(pivot > F::zero() && pivot.is_finite()) {
+                        return false;
+                    }
+                    lower.set(i, i, pivot.sqrt());
+                }
+                let diagonal = lower.get(i, i);
+                for rest in &mut panel.rows[i] {
+                    *rest /= diagonal;
+                }
+                for row in first.max(i + 1)..end {
+                    lower.set(row, i, panel.view().get(i, row - first));
+                }
             }
         }
     }

@@ -1,21 +1,24 @@
-//! The kernels on the CPU, with the batch and the panels spread over threads.
+//! The kernels on the CPU, with the batch and the parts of each matrix spread over threads.
 //!
-//! Each works on a *panel*: `W` columns copied side by side, small enough to stay in cache. The inner
-//! loop adds up multiples of a panel's rows in registers. A column's result depends on neither `W`, nor
-//! its neighbours, nor the number of threads.
+//! The crate `gemm` does the multiplications, on one thread at a time. No result depends on the number of threads.
 
 mod cholesky;
+mod panel;
 mod product;
 mod solve;
+mod view;
 
 use super::{
     Kernel, Operation,
-    plan::{MatrixPlan, Offsets},
+    plan::{Axes, Axis, MatrixPlan, Offsets},
 };
 use crate::backend::cpu::{Lend, Output, Scalar, for_each};
 use burn::tensor::{DType, TensorData};
+use fearless_simd::{Level, Simd, dispatch};
 use num_traits::Float;
+use panel::Panel;
 use std::ops::Range;
+use view::MatrixView;
 
 /// Enough multiplications to repay waking a thread.
 const WORK_PER_TASK: usize = 1 << 19;
@@ -31,113 +34,76 @@ pub fn run(kernel: &Kernel, inputs: &[impl Lend]) -> TensorData {
 fn run_as<F: Scalar + Float>(kernel: &Kernel, inputs: &[impl Lend]) -> TensorData {
     let plan = MatrixPlan::new(kernel, &Vec::from_iter(inputs.iter().map(|x| (x.shape(), x.view().strided))));
     let output = Output::new(F::DTYPE, &kernel.shape);
-    let job = MatrixJob {
-        plan: &plan,
-        inputs: [0, inputs.len() - 1].map(|i| inputs[i].view().first::<F>()),
-        output: output.in_place(0).expect("made in this type"),
-    };
-    match if kernel.operation == Operation::Cholesky { plan.rows.count() } else { plan.columns.count() } {
-        ..=2 => job.run::<1>(kernel.operation),
-        3..=24 => job.run::<8>(kernel.operation),
-        _ => job.run::<32>(kernel.operation),
-    }
+    let [left, right] = [0, inputs.len() - 1].map(|i| inputs[i].view().first::<F>());
+    let job = MatrixJob::new(plan, [left, right, output.in_place::<F>(0).expect("made in this type")]);
+    dispatch!(Level::new(), simd => job.run(simd, kernel));
     // SAFETY: each kernel writes every element of its output.
     unsafe { output.into_data(&kernel.shape) }
 }
 
-/// A plan, and the tensors that it was made for.
-#[derive(Clone, Copy)]
-struct MatrixJob<'a, F> {
-    plan: &'a MatrixPlan,
-    inputs: [*const F; 2],
-    output: *mut F,
+/// A plan with one axis each of rows, terms and columns, and the tensors that it was made for.
+struct MatrixJob<F> {
+    /// The left input, the right input and the output.
+    tensors: [*const F; 3],
+    start: Offsets,
+    batch: Axes,
+    /// The other axes that a product sums over.
+    summed: Axes,
+    rows: Axis,
+    terms: Axis,
+    columns: Axis,
 }
 
-// SAFETY: the inputs are only read, and `write` asks that threads write to different elements.
-unsafe impl<F: Sync> Sync for MatrixJob<'_, F> {}
+// SAFETY: the inputs are only read, and a view asks that threads write to different elements.
+unsafe impl<F: Sync> Sync for MatrixJob<F> {}
 
-impl<F: Scalar + Float> MatrixJob<'_, F> {
-    fn run<const W: usize>(&self, operation: Operation) {
-        match operation {
-            Operation::Cholesky => cholesky::run::<F, W>(self),
-            Operation::Solve { keeps_zeros, .. } => solve::run::<F, W>(self, keeps_zeros),
-            Operation::Product => product::run::<F, W>(self),
+impl<F: Scalar + Float> MatrixJob<F> {
+    fn new(
+        MatrixPlan { start, mut batch, rows, terms, columns }: MatrixPlan,
+        tensors: [*const F; 3],
+    ) -> Self {
+        let mut summed = Axes::default();
+        let (rows, columns) = (longest(rows, &mut batch), longest(columns, &mut batch));
+        Self { tensors, start, batch, rows, terms: longest(terms, &mut summed), summed, columns }
+    }
+
+    fn run<S: Simd>(&self, simd: S, kernel: &Kernel) {
+        // A panel is four vectors wide if there are enough columns to fill most of it.
+        let is_wide = |axis: Axis| axis.size > 3 * Panel::<S, F, 1>::WIDTH;
+        match kernel.operation {
+            Operation::Cholesky if is_wide(self.rows) => cholesky::run::<S, F, 4>(simd, self),
+            Operation::Cholesky => cholesky::run::<S, F, 1>(simd, self),
+            Operation::Solve { keeps_zeros, .. } if is_wide(self.columns) => {
+                solve::run::<S, F, 4>(simd, self, keeps_zeros)
+            }
+            Operation::Solve { keeps_zeros, .. } => solve::run::<S, F, 1>(simd, self, keeps_zeros),
+            Operation::Product => product::run(self, kernel),
         }
     }
 
-    /// Where each of `width` columns starts, from the `first` on. Spare lanes repeat the last.
+    /// Of the left input, the right input or the output, in the batch entry that lies at `start`.
     #[inline(always)]
-    fn columns<const W: usize>(&self, first: usize, width: usize, start: Offsets) -> [Offsets; W] {
-        std::array::from_fn(|lane| self.plan.columns.locate(first + lane.min(width - 1), start))
-    }
-
-    /// # Safety
-    /// The plan gives this offset for this input.
-    #[inline(always)]
-    unsafe fn read(&self, input: usize, offset: isize) -> F {
-        // SAFETY: the caller's promise.
-        unsafe { *self.inputs[input].offset(offset) }
-    }
-
-    /// # Safety
-    /// The plan gives this offset for the output, and no other thread writes there.
-    #[inline(always)]
-    unsafe fn write(&self, offset: isize, value: F) {
-        // SAFETY: the caller's promise.
-        unsafe { self.output.offset(offset).write(value) }
+    fn matrix(&self, tensor: usize, start: Offsets, down: Axis, across: Axis) -> MatrixView<F> {
+        let first = self.tensors[tensor].wrapping_offset(start[tensor]);
+        MatrixView::new(first, [down.size, across.size], [down.strides[tensor], across.strides[tensor]])
     }
 }
 
-/// Cuts `units`, of `work` each, into tasks of at least `least` units.
-fn in_tasks(units: usize, work: usize, least: usize, task: impl Fn(Range<usize>) + Send + Sync) {
-    let size = (WORK_PER_TASK / work.saturating_add(64)).max(least);
-    for_each(units.div_ceil(size), |index| task(index * size..units.min((index + 1) * size)));
+/// The longest of the axes. The others go to `rest`.
+fn longest(Axes(mut axes): Axes, rest: &mut Axes) -> Axis {
+    let longest = (0..axes.len()).max_by_key(|axis| axes[*axis].size).map(|axis| axes.remove(axis));
+    rest.0.extend(axes);
+    longest.unwrap_or(Axis { size: 1, strides: [0; 3] })
 }
 
-/// Where a row starts in a lower triangle that is stored row after row.
-fn packed(row: usize) -> usize {
-    row * (row + 1) / 2
-}
-
-/// Σ weightⱼ · panelⱼ, in which a term with a factor of 0 is 0.
+/// The one with this number, of the parts of `size` into which `0..end` is cut.
 #[inline(always)]
-fn combine<F: Float, const W: usize>(weights: &[F], panel: &[[F; W]]) -> [F; W] {
-    let mut sum = [F::zero(); W];
-    for (weight, row) in weights.iter().zip(panel) {
-        for (sum, x) in sum.iter_mut().zip(row) {
-            *sum = *sum + *weight * *x;
-        }
-    }
-    if has_nan(&sum) { combine_nonzero(weights, panel) } else { sum }
+fn part(number: usize, size: usize, end: usize) -> Range<usize> {
+    number * size..end.min((number + 1) * size)
 }
 
-/// [`combine`] for two rows of weights at once, which keeps twice as many sums in flight. A factor of 0 gets no
-/// special care, so a sum that [`has_nan`] must be taken again.
-#[inline(always)]
-fn combine_two<F: Float, const W: usize>(
-    weights: impl Iterator<Item = [F; 2]>,
-    panel: &[[F; W]],
-) -> [[F; W]; 2] {
-    let (mut first, mut second) = ([F::zero(); W], [F::zero(); W]);
-    for ([of_first, of_second], row) in weights.zip(panel) {
-        for lane in 0..W {
-            first[lane] = first[lane] + of_first * row[lane];
-            second[lane] = second[lane] + of_second * row[lane];
-        }
-    }
-    [first, second]
-}
-
-#[inline(always)]
-fn has_nan<F: Float>(sums: &[F]) -> bool {
-    sums.iter().fold(false, |any, x| any | x.is_nan())
-}
-
-#[cold]
-fn combine_nonzero<F: Float, const W: usize>(weights: &[F], panel: &[[F; W]]) -> [F; W] {
-    std::array::from_fn(|lane| {
-        let terms =
-            weights.iter().zip(panel).filter(|(weight, row)| !weight.is_zero() && !row[lane].is_zero());
-        terms.fold(F::zero(), |sum, (weight, row)| sum + *weight * row[lane])
-    })
+/// Cuts `units`, of `work` each, into tasks.
+fn in_tasks(units: usize, work: usize, task: impl Fn(Range<usize>) + Send + Sync) {
+    let size = (WORK_PER_TASK / work.saturating_add(64)).max(1);
+    for_each(units.div_ceil(size), |index| task(part(index, size, units)));
 }
