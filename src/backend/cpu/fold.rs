@@ -7,6 +7,8 @@ use std::ops::Range;
 
 /// A task combines at least this many rows, so that its totals are few beside its inputs.
 const LEAST_ROWS: usize = 64;
+/// With this many, threads finish at about the same time.
+const REGIONS_PER_THREAD: usize = 4;
 /// Shorter rows are combined side by side, about this many elements at a time.
 const WIDE_ROW: usize = 256;
 
@@ -88,13 +90,21 @@ fn run_with<F: Scalar, R: Rule>(job: Job) {
     let height = if width == inner { (task / (folded * inner)).max(1) } else { 1 };
     let rows_per_task = (task / width).max(LEAST_ROWS);
     let across = inner.div_ceil(width);
+    let regions = outer.div_ceil(height) * across;
+    // To share out the parts of each region as well would then only make threads wait for each other.
+    let regions_suffice = regions > 1 && regions >= REGIONS_PER_THREAD * rayon::current_num_threads();
 
-    for_each(outer.div_ceil(height) * across, |index| {
+    for_each(regions, |index| {
         let part = |index: usize, size: usize, end: usize| index * size..end.min((index + 1) * size);
         let region =
             Region { outer: part(index / across, height, outer), inner: part(index % across, width, inner) };
         let totals_of = |task| totals::<F, R>(job, &region, part(task, rows_per_task, folded));
-        let mut parts = collect_each(folded.div_ceil(rows_per_task), totals_of);
+        let tasks = folded.div_ceil(rows_per_task);
+        let mut parts = if regions_suffice {
+            (0..tasks).map(totals_of).collect()
+        } else {
+            collect_each(tasks, totals_of)
+        };
         // Pairwise, in a fixed order.
         while parts.len() > 1 {
             let second_half = parts.split_off(parts.len().div_ceil(2));
