@@ -69,6 +69,13 @@ impl Geometry {
         Self::reading(launch, launch.live_arguments(), tensors, least_inner)
     }
 
+    /// Whether the walk's elements on the last axis are aligned vectors of this many.
+    #[cfg(cube)]
+    pub fn has_vectors(&self, walk: &Walk, lanes: usize) -> bool {
+        let (last, others) = walk.strides[..self.sizes.len()].split_last().expect("there is an axis");
+        *last == 1 && others.iter().all(|stride| stride.unsigned_abs().is_multiple_of(lanes))
+    }
+
     /// For these arguments in place of the launch's own.
     pub fn reading(
         launch: &Launch,

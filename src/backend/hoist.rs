@@ -36,6 +36,7 @@ pub fn plan(launch: &Launch, tensors: &[Strided]) -> Option<(Launch, Launch)> {
             arguments: launch.arguments.clone(),
             outputs: vec![launch.working_dtype(); count],
             fold: None,
+            exponentials: Vec::new(),
             sweep: None,
         };
         let mut rest = Launch { program: split.rest, ..launch.clone() };

@@ -57,6 +57,18 @@ impl Combine {
     }
 }
 
+/// Says that a sum's terms are exp(x − peak), where x is the term of an earlier maximum. An engine may then take both
+/// in one sweep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Exponentials {
+    /// The position of the maximum among the program's inputs.
+    pub peak: usize,
+    /// Whether the sum has the terms where x is the peak, each of which is 1, or all the others.
+    pub at_peak: bool,
+    /// Whether x − peak is taken exactly.
+    pub is_wide: bool,
+}
+
 /// Carries a total through each block of the middle one of three axes.
 ///
 /// The program takes a total and an element, and gives the next total. A block's first total is its
@@ -93,6 +105,9 @@ pub struct Launch {
     pub outputs: Vec<DType>,
     /// How to combine the outputs, and a bit for each axis to combine them along.
     pub fold: Option<(Combine, u32)>,
+    /// The outputs that are such sums.
+    #[cfg_attr(not(cube), allow(dead_code))]
+    pub exponentials: Vec<(usize, Exponentials)>,
     pub sweep: Option<Sweep>,
 }
 

@@ -32,7 +32,7 @@ pub use autodiff::{attach, is_tracked, with_autodiff_of, without_autodiff};
 pub use cpu::compiled_runs;
 pub use engine::launch;
 pub use kernels::{Kernel, Operation, Shortcut};
-pub use launch::{Argument, Combine, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, spanning};
+pub use launch::{Argument, Combine, Exponentials, Launch, MAX_ELEMENTS, MAX_ITERATIONS, MAX_RANK, spanning};
 #[cfg(cube)]
 pub use replay::fresh_on_replay;
 pub use scan::Scan;

@@ -58,6 +58,7 @@ impl Scan {
             arguments: [&[Argument::ELEMENT], seeds, &self.elements].concat(),
             outputs: vec![tensors[0].dtype(); seeds.len()],
             fold: None,
+            exponentials: Vec::new(),
             sweep: Some(Sweep { keep, reverse: self.reverse }),
         };
         super::launch(vec![launch], tensors.into_iter(), device)

@@ -6,13 +6,16 @@ use super::{
     source::Source,
     working_dtype,
 };
-use crate::backend::{AnyTensor, MAX_RANK};
+use crate::backend::{AnyTensor, MAX_RANK, portable};
 use burn::{
     backend::TensorMetadata,
     tensor::{DType, Device},
 };
 use smallvec::SmallVec;
 use std::sync::Arc;
+
+/// With fewer elements, the stored partials of a broadcast input cost less than a second long kernel takes to compile.
+const SUM_AFRESH_FROM: usize = 1 << 12;
 
 pub struct CallInput {
     pub name: &'static str,
@@ -98,9 +101,14 @@ impl Arguments {
         }
         let has_gradients = (0..self.inputs.len()).any(|at| self.tracked(at).is_some());
         let is_large = |tensor: &AnyTensor| tensor.shape().num_elements() == shape.iter().product::<usize>();
+        // A GPU waits on its memory, and a CPU on its arithmetic.
+        let sums_afresh = has_gradients
+            && shape.iter().product::<usize>() >= SUM_AFRESH_FROM
+            && portable::is_asynchronous(&worker);
         let traits = |(at, input): (usize, &CallInput)| InputTraits {
             is_tracked: self.tracked(at).is_some(),
             is_large: has_gradients && input.source.tensor().is_some_and(|tensor| is_large(tensor)),
+            is_summed: sums_afresh && self.tracked(at).is_some_and(|tensor| !is_large(tensor)),
             is_part: input.is_part,
         };
         let signature = Signature {

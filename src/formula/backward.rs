@@ -25,7 +25,7 @@ pub fn check_outermost(what: &str) {
 #[track_caller]
 pub fn fold(combine: Combine, term: Real) -> Real {
     check_outermost("a fold");
-    Real::bound(Binding::Written(Role::Fold(combine), term.id()))
+    Real::bound(Binding::Written(Role::Fold(combine, None), term.id()))
 }
 
 /// Makes `value` a variable. Its number follows those of the call's inputs and of the earlier rules.

@@ -1,6 +1,9 @@
 //! What each input of a recorded program stands for.
 
-use crate::{backend::Combine, program::Id};
+use crate::{
+    backend::{Combine, Exponentials},
+    program::Id,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binding {
@@ -22,7 +25,7 @@ pub enum Binding {
 pub enum Role {
     /// It is kept as it is, in the shape of what it reads.
     Stored,
-    Fold(Combine),
+    Fold(Combine, Option<Exponentials>),
     /// It has the call's shape, or that of its rows. If `is_wide`, it stays in the working type.
     Result {
         per_row: bool,
@@ -40,8 +43,8 @@ impl Role {
     pub fn order(self) -> usize {
         match self {
             Self::Stored => 0,
-            Self::Fold(Combine::Max) => 1,
-            Self::Fold(Combine::Sum) => 2,
+            Self::Fold(Combine::Max, _) => 1,
+            Self::Fold(Combine::Sum, _) => 2,
             Self::Result { .. } | Self::Gradient { .. } => 3,
         }
     }

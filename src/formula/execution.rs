@@ -105,7 +105,7 @@ impl Execution {
         let reads_row = |binding: &Binding| {
             matches!(
                 binding,
-                Binding::Position | Binding::Row | Binding::Length | Binding::Written(Role::Fold(_), _)
+                Binding::Position | Binding::Row | Binding::Length | Binding::Written(Role::Fold(..), _)
             )
         };
         assert!(
@@ -184,7 +184,7 @@ impl Execution {
             (self.call.span(shape), reads.iter().fold(0, |span, read| span | self.bound[*read].1));
         let (per_row, own, dtype) = match *role {
             Role::Stored => return ((read, None), working),
-            Role::Fold(combine) => return ((read | all & row_axes, Some((combine, row_axes))), working),
+            Role::Fold(combine, _) => return ((read | all & row_axes, Some((combine, row_axes))), working),
             Role::Result { per_row, is_wide } => {
                 (per_row, None, if is_wide { working } else { placement.dtype })
             }
@@ -224,7 +224,12 @@ impl Execution {
                     group.map(|(output, _, dtype)| (*output, *dtype)).unzip();
                 let (program, shape) = (program.select(&chosen), spanning(&self.call.shape, span));
                 let arguments = self.bound.iter().map(|(argument, _)| *argument).collect();
-                launches.push(Launch { program, shape, arguments, outputs, fold, sweep: None });
+                let marked = |(position, output): (usize, &usize)| match targets[*output].role {
+                    Role::Fold(_, sum) => Some((position, sum?)),
+                    _ => None,
+                };
+                let exponentials = chosen.iter().enumerate().filter_map(marked).collect();
+                launches.push(Launch { program, shape, arguments, outputs, fold, exponentials, sweep: None });
                 for output in chosen {
                     self.bound[targets[output].binding] =
                         (Argument::Tensor(next), span & !fold.map_or(0, |(_, axes)| axes));

@@ -90,12 +90,15 @@ impl Plan {
             for (position, output) in outputs.iter().enumerate() {
                 let (per_row, mut slopes) = (results.is_per_row(position), output.slopes());
                 let is_wide = results.wide_from.is_some_and(|first| position >= first);
-                for (_, slope) in slopes.iter_mut().filter(|_| stores) {
+                for (_, slope) in
+                    slopes.iter_mut().filter(|(input, _)| stores && !signature.inputs[*input].is_summed)
+                {
                     *slope = trace::written(Role::Result { per_row, is_wide: true }, *slope);
                 }
                 planned.push(PlannedOutput::new(output.id(), &slopes, per_row, is_wide, &parents));
             }
-            Planner::new(function, has_passes).plan(planned, shared)
+            let recomputes = stores && signature.inputs.iter().any(|input| input.is_summed);
+            Planner::new(function, has_passes || recomputes).plan(planned, shared)
         })
     }
 }

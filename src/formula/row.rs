@@ -25,7 +25,7 @@ use super::{
     binding::{Binding, Role},
     trace,
 };
-use crate::backend::Combine;
+use crate::backend::{Combine, Exponentials};
 
 /// Σ xᵢ, added in blocks so that long rows keep their digits. An empty row gives 0. See the [module's example](self).
 #[track_caller]
@@ -57,7 +57,7 @@ pub fn max(term: Real) -> Real {
 pub fn log_sum_exp(term: Real) -> Real {
     let (x, peak) = (term.steady(), fold(Combine::Max, term));
     let weight = x.equal(peak).select(1.0, (x - peak).exp());
-    let [ties, rest] = split_sum(x.equal(peak), weight);
+    let [ties, rest] = split_exponentials(peak, x.equal(peak), weight, false);
     with_rule(peak + (rest + (ties - 1.0)).ln_1p(), true, [term], move |upstream| {
         [upstream.mul_or_zero(peak.equal(f64::NEG_INFINITY).select(0.0, weight / (ties + rest)))]
     })
@@ -66,6 +66,16 @@ pub fn log_sum_exp(term: Real) -> Real {
 /// The sum of the terms where `condition` holds, and that of the others.
 pub(crate) fn split_sum(condition: Condition, term: Real) -> [Real; 2] {
     [condition.select(term, 0.0), condition.select(0.0, term)].map(sum)
+}
+
+/// [`split_sum`] of weights exp(x − `peak`), where that is the [`max`] of x, and no weight has derivatives. A GPU takes
+/// them in the same sweep as the peak, and counts 1 for each entry `at_peak` even if that is infinite.
+pub(crate) fn split_exponentials(peak: Real, at_peak: Condition, weight: Real, is_wide: bool) -> [Real; 2] {
+    let (peak, _) = trace::bind(trace::binding_of(peak.id()).expect("a peak is a fold"));
+    [(true, at_peak.select(weight, 0.0)), (false, at_peak.select(0.0, weight))].map(|(at_peak, term)| {
+        let role = Role::Fold(Combine::Sum, Some(Exponentials { peak, at_peak, is_wide }));
+        Real::bound(Binding::Written(role, term.id())).with_cuts(term.cuts())
+    })
 }
 
 /// A row's `value`, with these derivatives in each element's `inputs`.

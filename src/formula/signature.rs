@@ -24,6 +24,8 @@ pub struct InputTraits {
     pub is_tracked: bool,
     /// Whether it is a tensor with as many elements as the call, in a call that has gradients.
     pub is_large: bool,
+    /// Whether its partials are computed again where they are summed, and never stored.
+    pub is_summed: bool,
     /// Whether it is a part of the draw before it, which the formula does not take as an argument.
     pub is_part: bool,
 }

@@ -110,10 +110,16 @@ pub fn ln_1p<L: Lanes>(l: L, x: L::Float) -> L::Float {
 /// `(n, p)` with `eˣ = 2ⁿ (1 + p)`.
 #[inline(always)]
 fn exp_parts<L: Lanes>(l: L, x: L::Float) -> (L::Float, L::Float) {
-    let ln_2 = table::LN_2.of(l.precision());
     let n = l.round(l.mul(x, l.splat(LOG2_E)));
+    (n, exp_m1_beyond(l, x, n))
+}
+
+/// `eˣ/2ⁿ − 1`, for the whole `n` that makes it least.
+#[inline(always)]
+pub fn exp_m1_beyond<L: Lanes>(l: L, x: L::Float, n: L::Float) -> L::Float {
+    let ln_2 = table::LN_2.of(l.precision());
     let r = l.mul_add(n, l.splat(-ln_2[1]), l.mul_add(n, l.splat(-ln_2[0]), x));
-    (n, l.mul_add(l.mul(r, r), horner(l, r, table::EXP.of(l.precision())), r))
+    l.mul_add(l.mul(r, r), horner(l, r, table::EXP.of(l.precision())), r)
 }
 
 /// Keeps NaN.

@@ -37,6 +37,9 @@ macro_rules! on_cube {
 }
 on_cube!(
     a_row_operation_takes_one_launch_each_way,
+    a_broadcast_gradient_takes_one_small_launch_more_and_stores_nothing,
+    small_matrices_take_one_launch,
+    a_row_has_the_same_bits_in_any_batch,
     a_family_takes_one_launch_and_never_waits,
     each_replay_of_a_graph_draws_afresh,
     numbers_and_shapes_choose_among_few_kernels,
@@ -136,26 +139,81 @@ fn a_family_takes_one_launch_and_never_waits(device: &Device) {
     }
 }
 
+/// Those of a backward pass alone, without what Burn launches to begin it.
+fn backward_launches(device: &Device, work: &dyn Fn() -> Tensor<2>) -> usize {
+    let x = tracked(shaped(&[1.0; 2], [1, 2], device, DType::F32));
+    let burns = launches(device, || burn_prob::formula::map(|[x]| -x, [(&x).into()]).backward()) - 2;
+    launches(device, || work().backward()) - launches(device, work) - burns
+}
+
 fn a_row_operation_takes_one_launch_each_way(device: &Device) {
-    use burn_prob::{divergence::kl_from_logits, special::log_softmax};
-    for classes in [10, 1000] {
+    use burn_prob::{divergence, special};
+    for shape in [[8, 10], [8000, 10], [8, 1000], [70, 1001], [2, 128_000]] {
         let [p, q] = [0.5, 1.5]
-            .map(|value| tracked(shaped(&vec![value; 8 * classes], [8, classes], device, DType::F32)));
-        let labels = Tensor::<2, Int>::from_data([[1]; 8], &p.device());
-        // What Burn itself launches for a backward pass through one cheap formula.
-        let both_ways = |work: &dyn Fn() -> Tensor<2>| launches(device, || work().backward());
-        let least = both_ways(&|| burn_prob::formula::map(|[x]| -x, [(&p).into()]));
-        let operations: [&dyn Fn() -> Tensor<2>; 3] =
-            [&|| kl_from_logits(&p, &q, 1), &|| log_softmax(&p, 1), &|| {
-                Categorical::from_logits(&p).log_prob(&labels)
-            }];
+            .map(|value| tracked(shaped(&vec![value; shape[0] * shape[1]], shape, device, DType::F32)));
+        let labels =
+            Tensor::<2, Int>::from_data(TensorData::new(vec![1; shape[0]], [shape[0], 1]), &p.device());
+        let operations: [&dyn Fn() -> Tensor<2>; 6] = [
+            &|| special::logsumexp(&p, 1),
+            &|| special::log_softmax(&p, 1),
+            &|| Categorical::from_logits(&p).log_prob(&labels),
+            &|| Categorical::from_logits(&p).entropy(),
+            &|| divergence::kl_from_logits(&p, &q, 1),
+            &|| divergence::js_divergence_from_logits(&p, &q, 1),
+        ];
         for (position, work) in operations.into_iter().enumerate() {
-            assert_eq!(
-                [launches(device, work), both_ways(work)],
-                [1, least],
-                "operation {position}, {classes} classes"
-            );
+            let counts = [launches(device, work), backward_launches(device, work)];
+            assert_eq!(counts, [1, 1], "operation {position}, shape {shape:?}");
         }
+    }
+}
+
+fn bytes_held(device: &Device) -> u64 {
+    device.sync().expect("the launches succeed");
+    device.memory_pool_usage().expect("CubeCL counts its memory").bytes_in_use
+}
+
+fn a_broadcast_gradient_takes_one_small_launch_more_and_stores_nothing(device: &Device) {
+    const ROWS: usize = 4096;
+    let filled = |shape: [usize; 2]| shaped(&vec![2.0; shape[0] * shape[1]], shape, device, DType::F32);
+    let x = filled([ROWS, 64]).autodiff();
+    for (shape, expected) in [([1, 1], 2), ([1, 64], 2), ([ROWS, 1], 1)] {
+        let [a, b] = [(); 2].map(|()| tracked(filled(shape)));
+        let densities: [&dyn Fn() -> Tensor<2>; 2] =
+            [&|| Gamma::new(&a, &b).log_prob(&x), &|| Normal::new(&a, &b).log_prob(&x)];
+        for work in densities {
+            assert_eq!(backward_launches(device, work), expected, "{shape:?}");
+            let (before, _result) = (bytes_held(device), work());
+            let kept = (bytes_held(device) - before) as f64 / (4 * ROWS * 64) as f64;
+            assert!(kept < 1.01, "{kept} times the result, for {shape:?}");
+        }
+    }
+}
+
+fn small_matrices_take_one_launch(device: &Device) {
+    use burn_prob::linalg::{cholesky, solve_triangular};
+    for size in [2, 7, 32] {
+        let entries = (0..50 * size * size).map(|i| f64::from(i / size % size == i % size));
+        let matrices = shaped(&Vec::from_iter(entries), [50, size, size], device, DType::F32);
+        assert_eq!(launches(device, || cholesky(&matrices)), 1);
+        assert_eq!(launches(device, || solve_triangular(&matrices, &matrices)), 1);
+    }
+}
+
+/// So the ratio of a policy's probabilities at a rollout and in a training batch is exactly 1.
+fn a_row_has_the_same_bits_in_any_batch(device: &Device) {
+    for classes in [10, 1001, 32_000] {
+        let values = Vec::from_iter((0..37 * classes).map(|i| (i as f64 * 0.37).sin() * 5.0));
+        let log_probs = |rows: std::ops::Range<usize>| {
+            let logits = shaped(
+                &values[rows.start * classes..rows.end * classes],
+                [rows.len(), classes],
+                device,
+                DType::F32,
+            );
+            read(Categorical::from_logits(logits).log_prob(3))
+        };
+        assert_identical(&log_probs(0..37)[33..36], &[log_probs(33..34), log_probs(34..36)].concat());
     }
 }
 
@@ -215,10 +273,7 @@ fn numbers_and_shapes_choose_among_few_kernels(device: &Device) {
 }
 
 fn the_backward_pass_keeps_one_tensor_for_each_tracked_input(device: &Device) {
-    let held = || {
-        device.sync().expect("the launches succeed");
-        device.memory_pool_usage().expect("CubeCL counts its memory").bytes_in_use
-    };
+    let held = || bytes_held(device);
     let before = held();
     let [a, rate, x] = [2.0, 3.0, 0.5].map(|value| vector(&vec![value; 1 << 15], device, DType::F32));
     let one = (held() - before) / 3;

@@ -155,6 +155,19 @@ fn an_entry_left_out_of_the_loss_adds_no_gradient(device: &Device) {
     assert_same(&found[2], &[0.5, 0.25]);
 }
 
+/// In a product that is large enough for tiles, with a ragged edge.
+fn a_spoiled_column_that_is_not_used_adds_no_gradient(device: &Device) {
+    let (n, m) = (70, 150);
+    let gradient = |last: f64| {
+        let clean = numbers(n * m, 1);
+        let b = from_fn(n, m, |i, j| if j == m - 1 { last } else { clean[i * m + j] });
+        let inputs = [shaped(&dominant(1, n), [n, n], device, DType::F32)];
+        let b = shaped(&b, [n, m], device, DType::F32).autodiff();
+        with_gradients(&inputs, |x| solve_triangular(&x[0], &b).narrow(1, 0, m - 1)).remove(1)
+    };
+    assert_near(&gradient(NAN), &gradient(0.0), 8.0 * epsilon(DType::F32));
+}
+
 /// There are more terms than lavapipe allows one thread, and a plain sum of them would drift.
 fn a_shared_matrix_sums_its_gradient_over_a_long_batch(device: &Device) {
     const COUNT: usize = 100_000;
@@ -227,6 +240,7 @@ on_devices!(
     a_bad_matrix_spoils_only_itself,
     an_entry_left_out_of_the_loss_adds_no_gradient,
     a_shared_matrix_sums_its_gradient_over_a_long_batch,
+    a_spoiled_column_that_is_not_used_adds_no_gradient,
     large_matrices_are_whole,
     views_give_what_copies_give,
     half_precision_is_rounded_once,

@@ -17,6 +17,8 @@ mod engine;
 mod examples;
 mod families;
 mod info;
+#[cfg(feature = "wgpu")]
+mod kernels;
 mod kl;
 mod language;
 #[cfg(any(feature = "wgpu", feature = "cuda"))]

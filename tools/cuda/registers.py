@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 # The other kernels in a folder are Burn's, which the tests launch to arrange their inputs.
-OURS = re.compile(r"\.entry (formula|eliminate|complete|substitute|multiply|nearest|widen|count)")
+OURS = re.compile(r"\.entry (formula|eliminate|complete|substitute|multiply|add_parts|nearest|widen|count)")
 WORST_SHOWN = 3
 
 

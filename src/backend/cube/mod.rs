@@ -1,20 +1,20 @@
 //! Runs a formula on any of CubeCL's runtimes: as one kernel where it can, and else as one for each pass.
 
 mod bindings;
-mod definition;
-mod emit;
-mod instructions;
+mod code;
+mod elements;
+pub(super) mod hardware;
 mod kernel;
-mod row_definition;
+mod row_body;
 mod rows;
 mod signature;
 
 pub(super) use bindings::strided;
 
 use super::{
-    Argument, Launch, MAX_ITERATIONS, Sweep,
-    geometry::{Geometry, Strided},
-    hoist,
+    Argument, Launch,
+    geometry::{Geometry, Strided, Walk},
+    hoist, spanning,
 };
 use crate::program::{Builder, Precision, Program};
 use bindings::Bindings;
@@ -24,11 +24,15 @@ use burn_cubecl::{
     kernel::{into_contiguous, untile},
     tensor::CubeTensor,
 };
-use signature::FOLD_BLOCK;
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+};
 
 /// With fewer elements, a second launch costs more than the work that it could save.
 const HOIST_FROM: usize = 1 << 16;
+/// A row of this length repays its threads for work that all rows have in common.
+const LONG_ROW: usize = 256;
 
 pub fn launch(
     mut passes: &[Launch],
@@ -57,22 +61,27 @@ pub(super) fn within_reach(tensor: CubeTensor) -> CubeTensor {
 }
 
 fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<CubeTensor> {
-    if let (Some(_), &[outer, folded, inner]) = (launch.sweep, &launch.shape[..]) {
-        let bindings = Bindings::each_apart(launch.live_arguments(), tensors);
-        let geometry = Geometry { outer, folded, inner, ..Geometry::new(launch, &bindings.strided, 1) };
-        let parts = folded.div_ceil(Sweep::BLOCK);
-        return kernel::launch(launch, &geometry, &bindings, parts, launch.written(), Vec::new(), device);
+    let mut bindings = Bindings::each_apart(launch.live_arguments(), tensors);
+    if let Some(sweep) = launch.sweep {
+        return elements::sweep(launch, sweep, &bindings, device);
     }
+    let row_axes = row_axes(launch, &bindings.strided);
+    let row_length = row_axes.map(|axes| spanning(&launch.shape, axes).iter().product::<usize>());
+    // A row kernel does its own work for each row ahead of its sweep.
+    let is_for_rows = |prelude: &Launch| {
+        let (Some(axes), Some(length)) = (row_axes, row_length) else { return false };
+        spanning(&prelude.shape, !axes) == prelude.shape
+            && (length >= LONG_ROW || prelude.elements() * length == launch.elements())
+    };
     if launch.elements() >= HOIST_FROM
-        && let Some((prelude, rest)) = hoist::plan(launch, &Vec::from_iter(tensors.iter().map(strided)))
+        && let Some((prelude, rest)) = hoist::plan(launch, &bindings.strided)
+        && !is_for_rows(&prelude)
     {
         let hoisted = run(&prelude, tensors, device);
         return run(&rest, &Vec::from_iter(tensors.iter().cloned().chain(hoisted)), device);
     }
 
-    // Inputs and outputs share a limited number of bindings: 7 at WebGPU's minimum.
-    let limit = device.client().properties().hardware.max_bindings as usize;
-    let mut bindings = Bindings::each_apart(launch.live_arguments(), tensors);
+    let limit = hardware::bindings(device);
     if bindings.buffers.len() >= limit {
         bindings = bindings.packed(limit - launch.outputs.len().min(limit / 2), launch, device);
     }
@@ -80,50 +89,58 @@ fn run(launch: &Launch, tensors: &[CubeTensor], device: &CubeDevice) -> Vec<Cube
     (outputs.chunks(limit - bindings.buffers.len()))
         .flat_map(|chosen| {
             let outputs = chosen.iter().map(|output| launch.outputs[*output]).collect();
-            let part = Launch { program: launch.program.select(chosen), outputs, ..launch.clone() };
-            run_bound(&part, &bindings, device)
+            let program = launch.program.select(chosen);
+            let part = Launch { program, outputs, exponentials: Vec::new(), ..launch.clone() };
+            match row_length {
+                Some(length) => totalled(&part, rows::run(&part, length, &bindings, device), device),
+                None => elements::map(&part, &Geometry::new(&part, &bindings.strided, 1), &bindings, device),
+            }
         })
         .collect()
 }
 
-/// A fold leaves partial totals, a block of elements each, until one block holds a whole row.
-fn run_bound(launch: &Launch, bindings: &Bindings, device: &CubeDevice) -> Vec<CubeTensor> {
-    let geometry = Geometry::new(launch, &bindings.strided, 1);
-    let block = (FOLD_BLOCK as u64).min(2 * (MAX_ITERATIONS + 1) / (launch.program.iterations + 1));
-    let parts = geometry.folded.div_ceil(block as usize);
-    if parts == 1 {
-        return kernel::launch(launch, &geometry, bindings, parts, launch.written(), Vec::new(), device);
+/// The axes of a fold. A large map has rows too, if some input changes only from one to the next.
+fn row_axes(launch: &Launch, tensors: &[Strided]) -> Option<u32> {
+    if launch.fold.is_some() || launch.elements() < HOIST_FROM {
+        return launch.fold.map(|(_, axes)| axes);
     }
-
-    let shape = [geometry.outer, parts, geometry.inner];
-    let written = vec![(shape.to_vec(), launch.working_dtype()); launch.outputs.len()];
-    let partials = kernel::launch(launch, &geometry, bindings, parts, written, Vec::new(), device);
-    (partials.into_iter().zip(&launch.outputs))
-        .map(|(partial, dtype)| {
-            let fold = launch.fold.map(|(combine, _)| (combine, 0b010));
-            let total = Launch { outputs: vec![*dtype], fold, ..copy_of(launch, &shape) };
-            let total = run(&total, &[partial], device).remove(0);
-            CubeBackend::float_reshape(total, launch.output_shape().into())
-        })
-        .collect()
+    let Geometry { sizes, walks, .. } = Geometry::new(launch, tensors, 1);
+    let last = sizes.len() - 1;
+    let is_for_rows = |walk: &Walk| walk.strides[last] == 0 && walk.strides.iter().any(|stride| *stride != 0);
+    let first =
+        (0..launch.shape.len()).find(|axis| launch.shape[*axis..].iter().product::<usize>() == sizes[last]);
+    first.filter(|_| walks.iter().any(is_for_rows)).map(|first| u32::MAX << first)
 }
 
-/// Copies one tensor of this shape, in the working type of `like`.
-fn copy_of(like: &Launch, shape: &[usize]) -> Launch {
-    static COPIES: OnceLock<[Arc<Program>; 2]> = OnceLock::new();
-    let [single, double] = COPIES.get_or_init(|| {
-        [Precision::Single, Precision::Double].map(|precision| {
-            let mut builder = Builder::new(precision);
-            let input = builder.add_input();
-            builder.program(vec![input])
-        })
-    });
+/// A launch's outputs, from what its row kernel wrote. One more launch combines all partial totals.
+fn totalled(launch: &Launch, written: Vec<CubeTensor>, device: &CubeDevice) -> Vec<CubeTensor> {
+    let (shape, wanted) = (written[0].shape(), launch.output_shape());
+    if shape[..] == wanted {
+        return written;
+    }
+    let fold = launch.fold.map(|(combine, _)| (combine, 1));
+    let total = Launch { outputs: launch.outputs.clone(), fold, ..copy_of(launch, &shape, written.len()) };
+    let reshaped = |total| CubeBackend::float_reshape(total, wanted.clone().into());
+    run(&total, &written, device).into_iter().map(reshaped).collect()
+}
+
+/// Copies `count` tensors of this shape, in the working type of `like`.
+fn copy_of(like: &Launch, shape: &[usize], count: usize) -> Launch {
+    static COPIES: Mutex<BTreeMap<(bool, usize), Arc<Program>>> = Mutex::new(BTreeMap::new());
+    let precision = like.program.listing.precision;
+    let make = || {
+        let mut builder = Builder::new(precision);
+        let inputs = (0..count).map(|_| builder.add_input()).collect();
+        builder.program(inputs)
+    };
+    let mut copies = COPIES.lock().expect("a copy's program cannot fail");
     Launch {
-        program: like.program.listing.precision.pick(single, double).clone(),
+        program: copies.entry((precision == Precision::Double, count)).or_insert_with(make).clone(),
         shape: shape.to_vec(),
-        arguments: vec![Argument::ELEMENT, Argument::Tensor(0)],
-        outputs: vec![like.working_dtype()],
+        arguments: [Argument::ELEMENT].into_iter().chain((0..count).map(Argument::Tensor)).collect(),
+        outputs: vec![like.working_dtype(); count],
         fold: None,
+        exponentials: Vec::new(),
         sweep: None,
     }
 }
@@ -143,7 +160,7 @@ impl Bindings {
                 continue;
             }
             let shape = tensor.shape();
-            let copy = run(&copy_of(launch, &shape), &[tensor], device).remove(0);
+            let copy = run(&copy_of(launch, &shape, 1), &[tensor], device).remove(0);
             pieces.push(CubeBackend::float_reshape(copy, [shape.num_elements()].into()));
             self.strided[position] = Strided::row_major(&shape);
             end += shape.num_elements();

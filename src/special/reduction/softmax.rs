@@ -31,7 +31,10 @@ impl Real {
     pub(crate) fn log_softmax(self) -> Self {
         let x = self.detach().centred();
         let (peak, is_masked) = (row::max(x), x.equal(f64::NEG_INFINITY));
-        let total = PeakTotal::new(x.equal(peak), x.below(peak).exp());
+        let total = PeakTotal::new(
+            x.equal(peak),
+            row::split_exponentials(peak, x.equal(peak), x.below(peak).exp(), false),
+        );
         is_masked.select(x, (x - peak) - total.ln()).with_pullback([self], move |upstream| {
             let (own, share) = (is_masked.select(0.0, upstream), (x - peak).exp() / total.value());
             let sums = row::split_sum(total.at_peak, own);

@@ -15,8 +15,7 @@ pub struct PeakTotal {
 }
 
 impl PeakTotal {
-    pub fn new(at_peak: Condition, weight: Real) -> Self {
-        let [ties, rest] = row::split_sum(at_peak, weight);
+    pub fn new(at_peak: Condition, [ties, rest]: [Real; 2]) -> Self {
         Self { at_peak, ties, rest }
     }
 
@@ -55,8 +54,12 @@ impl WeightForm {
 
     /// NaN if the peak is masked or NaN.
     pub fn weight(self, x: Real, peak: Real) -> Real {
-        if self == Self::Logits { (Wide::from(x) - peak).exp() } else { x / peak }
-            .nan_unless(self.is_live(peak))
+        if self == Self::Probs {
+            return (x / peak).nan_unless(self.is_live(peak));
+        }
+        let exponent = Wide::from(x) - peak;
+        let (rough, low) = (exponent.high.exp(), exponent.low());
+        rough + rough * low.abs().less(0.5).select(low, 0.0)
     }
 
     pub fn ln_weight(self, x: Real, peak: Real) -> Real {
@@ -82,7 +85,15 @@ impl Weights {
         let entry = tracked.detach();
         let peak = row::max(entry.nan_unless(form.domain().holds(entry)));
         let weight = form.weight(entry, peak);
-        Self { form, tracked, entry, peak, weight, total: PeakTotal::new(entry.equal(peak), weight) }
+        let at_peak = entry.equal(peak);
+        let sums = match form {
+            WeightForm::Probs => row::split_sum(at_peak, weight),
+            WeightForm::Logits => {
+                let [ties, rest] = row::split_exponentials(peak, at_peak, weight, true);
+                [ties.nan_unless(form.is_live(peak)), rest]
+            }
+        };
+        Self { form, tracked, entry, peak, weight, total: PeakTotal::new(at_peak, sums) }
     }
 
     pub fn prob(self) -> Real {
@@ -104,7 +115,19 @@ impl Weights {
         let term = Real::from(0.0).with_pullback([self.tracked], move |upstream| {
             let own = self.in_log_prob(chosen, upstream, log);
             let sums = [chosen.equal(self.peak).select(own, 0.0), chosen.equal(self.peak).select(0.0, own)];
-            [self.gradient(is_chosen.select(upstream, 0.0), is_chosen.select(own, 0.0), sums, log)]
+            if self.form == WeightForm::Probs {
+                return [self.gradient(
+                    is_chosen.select(upstream, 0.0),
+                    is_chosen.select(own, 0.0),
+                    sums,
+                    log,
+                )];
+            }
+            // The first of these is the same along the row.
+            [is_chosen.select(
+                self.at(chosen).gradient(upstream, own, sums, log),
+                0.0 - self.share().mul_or_zero(own),
+            )]
         });
         row::sum(term).with_value(self.value_at(chosen, log))
     }
@@ -122,6 +145,12 @@ impl Weights {
     pub fn mode(self) -> Real {
         let lead = self.total.at_peak.select(-row::position(), f64::NEG_INFINITY);
         0.0 - row::max(lead.nan_unless(self.form.is_live(self.peak)))
+    }
+
+    /// Another entry of the row.
+    fn at(self, entry: Real) -> Self {
+        let total = PeakTotal { at_peak: entry.equal(self.peak), ..self.total };
+        Self { entry, weight: self.form.weight(entry, self.peak), total, ..self }
     }
 
     fn value_at(self, entry: Real, log: bool) -> Real {
@@ -142,7 +171,13 @@ impl Weights {
     /// The derivative in the entry of the logarithm of the row's sum.
     fn share(self) -> Real {
         let total = self.total.value();
-        if self.form == WeightForm::Logits { self.weight / total } else { total.recip() / self.peak }
+        let inverse = total.recip();
+        if self.form == WeightForm::Probs {
+            return inverse / self.peak;
+        }
+        // One step of Newton's method gives the quotient, with no division but the row's own (Markstein, 1990).
+        let rough = self.weight * inverse;
+        rough - rough.mul_sub_exact(total, self.weight) * inverse
     }
 
     /// The upstream gradient, as one in the log probability of this entry.

@@ -7,6 +7,7 @@ mod elementary;
 mod errors;
 mod interpreter;
 mod large;
+mod lengths;
 mod nesting;
 mod programs;
 mod reduce;

@@ -1,10 +1,9 @@
 //! The kernels on CubeCL.
 //!
-//! No thread waits for another: a large matrix takes a few launches for each block of its rows. That
-//! also keeps a thread's loops linear in the matrix's size, and so within lavapipe's 65,535 iterations.
+//! No cube waits for another: a large matrix takes two launches for each block of its rows.
 //!
 //! Offsets are 32-bit words, and a negative stride relies on their wrapping. Unchecked indexing is sound
-//! because a thread stops at `threads`, and the plan stays within its tensors.
+//! because a thread past the end of its count touches nothing, and the plan stays within its tensors.
 
 mod cholesky;
 mod product;
@@ -14,10 +13,7 @@ use super::{
     Kernel, Operation,
     plan::{Axes, Axis, MatrixPlan, Offsets},
 };
-use crate::backend::{
-    MAX_ELEMENTS,
-    cube::{strided, within_reach},
-};
+use crate::backend::cube::{hardware, strided, within_reach};
 use burn::backend::TensorMetadata;
 use burn_cubecl::{kernel::untile, ops::numeric::empty_device_contiguous_dtype, tensor::CubeTensor};
 use cubecl::{calculate_cube_count_elemwise, prelude::*};
@@ -40,10 +36,15 @@ fn allocate(like: &CubeTensor, shape: Vec<usize>) -> CubeTensor {
     empty_device_contiguous_dtype(like.client.clone(), like.device.clone(), shape.into(), like.dtype)
 }
 
-/// A kernel is compiled for its cube's size, so small launches take the same one as large ones.
-fn grid(output: &CubeTensor, threads: usize) -> (CubeCount, CubeDim) {
-    let cube_dim = CubeDim::new(&output.client, MAX_ELEMENTS);
-    (calculate_cube_count_elemwise(&output.client, threads, cube_dim), cube_dim)
+/// A thread for each of `threads`.
+fn grid(like: &CubeTensor, threads: usize) -> (CubeCount, CubeDim) {
+    let [size, _] = hardware::cube_sizes(&like.device);
+    cubes(like, threads.div_ceil(size), size)
+}
+
+/// At least `count` cubes of this size.
+fn cubes(like: &CubeTensor, count: usize, size: usize) -> (CubeCount, CubeDim) {
+    (calculate_cube_count_elemwise(&like.client, count, CubeDim::new_1d(1)), CubeDim::new_1d(size as u32))
 }
 
 /// [`Offsets`], inside a kernel.
@@ -103,4 +104,10 @@ fn locate(spans: &Sequence<Span>, number: u32) -> KernelOffsets {
 fn chain<E: Float>(a: E, b: E) -> E {
     let zero = E::from_int(0);
     select(a == zero || b == zero, zero, a * b)
+}
+
+/// By its bits, since a compiler with fast math folds `is_nan` to false.
+#[cube]
+fn is_nan<E: Float>(x: E) -> bool {
+    u32::reinterpret(f32::cast_from(x)) & 0x7fff_ffff > 0x7f80_0000
 }

@@ -11,15 +11,17 @@ use cubecl::{
         ConstantValue, ElemType, ExpandValue, Scope,
         dialect::{bitwise::*, cmp::*, general::*, math::*, memory::*},
         pliron::{self, builtin::op_interfaces::OneResultInterface, r#type::Typed, value::Value},
+        types::ArrayType,
     },
-    prelude::{WhileBuilder, cast_value, reinterpret_value},
+    prelude::{CubePrimitive, WhileBuilder, cast_value, if_expand, reinterpret_value},
 };
+use std::f64::consts::LOG2_E;
 
 /// What stays the same throughout a kernel.
 #[derive(Clone, Copy)]
 pub struct Context {
     precision: Precision,
-    rewrites: bool,
+    pub rewrites: bool,
     /// As wide as a float.
     hidden_zero: Value,
     hidden_false: Value,
@@ -106,6 +108,38 @@ impl Thread<'_> {
         self.binary(IAddOp::new, a, b)
     }
 
+    pub fn mul_add_words(self, a: Value, b: Value, c: Value) -> Value {
+        self.add_words(self.binary(IMulOp::new, a, b), c)
+    }
+
+    pub fn scaled(self, word: Value, factor: usize) -> Value {
+        self.binary(IMulOp::new, word, self.word(factor as u32))
+    }
+
+    pub fn div_rem(self, a: Value, b: Value) -> (Value, Value) {
+        (self.binary(UDivOp::new, a, b), self.binary(URemOp::new, a, b))
+    }
+
+    /// Of two words.
+    pub fn least(self, a: Value, b: Value) -> Value {
+        self.select(self.below(a, b), a, b)
+    }
+
+    /// Into a buffer or a shared array, unchecked.
+    pub fn pointer(self, array: Value, offset: Value) -> Value {
+        let offset = cast_value(self.scope, offset, usize::__expand_as_type(self.scope));
+        self.scope.register_with_result(&IndexOp::maybe_checked(self.scope.ctx_mut(), array, offset, false))
+    }
+
+    pub fn shared_floats(self, length: usize) -> Value {
+        let float = self.context.float().to_type(self.scope.ctx());
+        self.scope.create_shared(ArrayType::get(self.scope.ctx(), float, length), None)
+    }
+
+    pub fn when(self, flag: Value, body: impl Fn(Thread)) {
+        if_expand(self.scope, flag.into(), |scope| body(self.context.at(scope)));
+    }
+
     /// `a < b`, for words.
     pub fn below(self, a: Value, b: Value) -> Value {
         self.binary(ULessThanOp::new, a, b)
@@ -181,6 +215,32 @@ impl Thread<'_> {
         self.binary(ULessThanOp::new, self.bits(self.precision().bits_of(f64::INFINITY)), size)
     }
 
+    /// The greater, or `a` if `b` is NaN.
+    pub fn greater_number(self, a: Value, b: Value) -> Value {
+        if self.context.rewrites {
+            self.select(self.less(a, b), b, a)
+        } else {
+            self.binary(FMaxOp::new, a, b)
+        }
+    }
+
+    /// Added to a small number, it rounds that to a whole n, and leaves the exponent of 2ⁿ⁺ˡⁱᶠᵗ in the low bits.
+    fn shifter(self, lift: i32) -> f64 {
+        let bias = self.precision().bits_of(1.0) >> self.fraction_bits();
+        ((1u64 << self.fraction_bits()) + bias) as f64 + f64::from(lift)
+    }
+
+    fn exponent_from(self, shifted: Value) -> Value {
+        self.as_float(self.binary(ShiftLeftOp::new, self.as_bits(shifted), self.bits(self.fraction_bits())))
+    }
+
+    /// The whole n nearest to x/ln 2, and 2ⁿ⁺ˡⁱᶠᵗ, which must be a normal number.
+    pub fn nearest_power_of_two(self, x: Value, lift: i32) -> (Value, Value) {
+        let shifter = self.splat(self.shifter(lift));
+        let shifted = self.mul_add(x, self.splat(LOG2_E), shifter);
+        (self.sub(shifted, shifter), self.guarded(self.exponent_from(shifted)))
+    }
+
     pub fn bare_mul_add(self, a: Value, b: Value, c: Value) -> Value {
         self.scope.register_with_result(&FmaOp::new(self.scope.ctx_mut(), a, b, c))
     }
@@ -252,9 +312,12 @@ impl Lanes for Thread<'_> {
     }
 
     /// Every compiler would fuse a product into a sum. The program has done that where it may, and
-    /// a backward pass relies on recomputing the same bits.
+    /// a backward pass relies on recomputing the same bits. Adding a hidden −0 stops it at no cost.
     fn mul(self, a: Value, b: Value) -> Value {
-        self.barrier(self.binary(FMulOp::new, a, b))
+        if self.context.rewrites {
+            return self.barrier(self.binary(FMulOp::new, a, b));
+        }
+        self.bare_mul_add(a, b, self.splat(-0.0))
     }
 
     fn div(self, a: Value, b: Value) -> Value {
@@ -316,10 +379,6 @@ impl Lanes for Thread<'_> {
     }
 
     fn power_of_two(self, n: Value) -> Value {
-        // The sum's low bits are the biased exponent.
-        let shifter =
-            (1u64 << self.fraction_bits()) + (self.precision().bits_of(1.0) >> self.fraction_bits());
-        let sum = self.binary(FAddOp::new, n, self.splat(shifter as f64));
-        self.as_float(self.binary(ShiftLeftOp::new, self.as_bits(sum), self.bits(self.fraction_bits())))
+        self.exponent_from(self.binary(FAddOp::new, n, self.splat(self.shifter(0))))
     }
 }

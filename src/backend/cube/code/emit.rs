@@ -3,7 +3,7 @@
 
 use super::instructions::Thread;
 use crate::program::{
-    Block, Constant, Id, Listing, Op, Step, Variable,
+    Block, Constant, Id, Listing, Op, Program, Step, Variable,
     lanes::{self, Lanes},
     philox::philox,
 };
@@ -16,6 +16,57 @@ use cubecl::{
     prelude::if_else_expand,
 };
 use std::collections::HashMap;
+
+/// How many copies of these programs a kernel may hold, with `extra` instructions beside each. Shaders take far longer
+/// to compile.
+pub fn copies<'a>(thread: Thread, programs: impl IntoIterator<Item = &'a Program>, extra: usize) -> usize {
+    let each = programs.into_iter().map(|program| length(&program.listing.body)).sum::<usize>() + extra;
+    (if thread.context.rewrites { 128 } else { 1024 } / each.max(1)).max(1)
+}
+
+/// About how many instructions a block comes to.
+fn length(block: &Block) -> usize {
+    let of_step = |step: &Step| match step {
+        Step::Apply { op: Op::Ln | Op::Ln1p | Op::Exp | Op::ExpM1, .. } => 24,
+        Step::Polynomial { coefficients, .. } => coefficients.len(),
+        Step::Philox { .. } => 60,
+        _ => 1 + step.blocks().iter().map(length).sum::<usize>(),
+    };
+    block.steps.iter().map(of_step).sum()
+}
+
+/// Each output of the program, for each of `lanes` elements. An input has a value for each of them, or one for all.
+///
+/// Copies of a long program compile slowly, so there the elements take turns through one. They wait in queues of
+/// registers: each turn takes an input from the front, and leaves an output at the back.
+pub fn for_lanes(thread: Thread, program: &Program, inputs: &[Vec<Value>], lanes: usize) -> Vec<Vec<Value>> {
+    if lanes <= copies(thread, [program], 0) {
+        let mut outputs = vec![Vec::new(); program.output_count()];
+        for lane in 0..lanes {
+            let own = inputs.iter().map(|values| values[lane % values.len()]).collect();
+            let results = Emitter::emit(thread, &program.listing, own);
+            outputs.iter_mut().zip(results).for_each(|(output, result)| output.push(result));
+        }
+        return outputs;
+    }
+    let queue = |values: &Vec<Value>| Vec::from_iter(values.iter().map(|value| thread.variable(*value)));
+    let waiting = Vec::from_iter(inputs.iter().map(queue));
+    let done = Vec::from_iter((0..program.output_count()).map(|_| queue(&vec![thread.splat(1.0); lanes])));
+    thread.for_range(
+        thread.variable(thread.word(0)),
+        thread.word(lanes as u32),
+        thread.word(1),
+        |thread, _| {
+            let fronts = waiting.iter().map(|queue| thread.load(queue[0])).collect();
+            let results = Emitter::emit(thread, &program.listing, fronts);
+            for pair in waiting.iter().chain(&done).flat_map(|queue| queue.windows(2)) {
+                thread.store(pair[0], thread.load(pair[1]));
+            }
+            done.iter().zip(results).for_each(|(queue, result)| thread.store(queue[lanes - 1], result));
+        },
+    );
+    done.iter().map(|queue| thread.load_each(queue)).collect()
+}
 
 pub struct Emitter {
     values: HashMap<Id, Value>,
