@@ -6,12 +6,19 @@
 mod timing;
 
 use burn::{
-    nn::{Linear, LinearConfig},
+    nn::{Linear, LinearConfig, loss::Reduction::Mean},
     optim::{AdamConfig, GradientsParams},
     prelude::*,
     tensor::{DType, Distribution::Uniform, activation},
 };
-use burn_prob::{divergence, info::Ksg, linalg, prelude::*, special, vi};
+use burn_prob::{
+    divergence,
+    info::Ksg,
+    linalg,
+    loss::{LinearCrossEntropyLossConfig, LinearLogits, NllLoss},
+    prelude::*,
+    special, vi,
+};
 use std::time::Instant;
 
 fn uniform<const D: usize>(shape: [usize; D], low: f64, high: f64) -> Tensor<D> {
@@ -64,6 +71,7 @@ fn logits(dtype: DType) {
     });
     let few = p.narrow(0, 0, 256);
     time(&name("sample, 256 rows"), 5, || Categorical::from_logits(&few).sample());
+    time(&name("top-p, 256 rows"), 5, || Categorical::from_logits(&few).top_p(0.9));
 }
 
 /// Rows of every kind that the kernels tell apart, with 2²⁸ entries in all.
@@ -73,6 +81,24 @@ fn rows() {
         let x = uniform([rows * classes], -5.0, 5.0).reshape([rows, classes]);
         let bytes = 4 * rows * (classes + 1);
         time_moving(&format!("logsumexp, {classes} classes"), 5, bytes, || special::logsumexp(&x, 1));
+    }
+}
+
+/// Cross-entropy from hidden states, in chunks and from the whole logits.
+fn head() {
+    for dtype in [DType::F32, DType::BF16] {
+        let [hidden, weight] = [([4096, 512], 1.0), ([512, 128_000], 0.1)]
+            .map(|(shape, scale)| tracked(&uniform(shape, -scale, scale).cast(dtype)));
+        let targets = uniform([4096, 1], 0.0, 127_999.0).int().autodiff();
+        let name = |what: &str| format!("{} cross-entropy from hidden states, {what}", dtype.name());
+        time(&name("grad"), 2, || {
+            let logits = LinearLogits::from_weight(hidden.clone(), weight.clone());
+            LinearCrossEntropyLossConfig::new().init().forward(&logits, targets.clone(), Mean).backward()
+        });
+        time(&name("whole logits, grad"), 2, || {
+            let p = Categorical::from_logits(upcast(hidden.clone().matmul(weight.clone())));
+            NllLoss::new().forward(&p, &targets, Mean).backward()
+        });
     }
 }
 
@@ -184,6 +210,7 @@ fn main() {
             "f32" => logits(DType::F32),
             "bf16" => logits(DType::BF16),
             "rows" => rows(),
+            "head" => head(),
             "broadcast" => broadcast(),
             "matrices" => matrices(),
             "vae" => vae(),

@@ -4,8 +4,6 @@
 //! element for the value, then for the value, its sum and every gradient, then the seconds of the
 //! first call with gradients, which compiles, then the peak memory so far in MB. With no arguments it
 //! times every operation.
-//!
-//! The operation `ksg` is a conditional mutual information on that many rows, and prints its seconds.
 
 mod memory;
 mod rows;
@@ -15,7 +13,6 @@ use burn::{
     prelude::*,
     tensor::{DType, Distribution::Uniform},
 };
-use burn_prob::info::Ksg;
 use rows::OPERATIONS;
 use timing::{best, seconds};
 
@@ -32,12 +29,6 @@ fn main() {
     device.seed(0);
     let draw =
         |&(low, high): &(f64, f64)| Tensor::<1>::random([elements], Uniform(low, high), (&device, dtype));
-    if wanted == Some("ksg") {
-        let [x, y, given] = [(); 3].map(|()| draw(&(0.0, 1.0)).reshape([elements, 1]));
-        let estimate =
-            || Ksg::new().conditional_mutual_information(&x, &y, &given).expect("the data is valid");
-        return println!("ksg {:.4}", best(estimate));
-    }
 
     let (is_queued, wait) = (device != Device::flex(), || device.sync().expect("the device works"));
     let per_element = |call: &dyn Fn()| {

@@ -1,7 +1,7 @@
-"""Time the work of a training run on an NVIDIA GPU, beside torch, eager and compiled, and NumPyro.
+"""Time the work of a training run on an NVIDIA GPU, beside torch, Liger Kernel and NumPyro.
 
 Usage: python tools/gpu.py [--bench PROGRAM] [--bandwidth GB/S] [GROUP ...]
-Needs: torch and NumPyro with CUDA, and cargo unless --bench is given.
+Needs: torch with CUDA, and cargo unless --bench is given. NumPyro and Liger Kernel are optional.
 
 The work is that of `benches/gpu.rs`, under the same names. `grad` includes a sum and the backward pass.
 The ratio is the fastest peer's time over ours.
@@ -14,6 +14,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -22,7 +23,7 @@ from torch import Tensor, nn
 
 from benches import build
 
-PEERS = ("torch", "torch compiled", "NumPyro")
+PEERS = ("torch", "torch compiled", "Liger", "NumPyro")
 # The name of each workload, and the milliseconds of each peer.
 Times = Iterator[tuple[str, dict[str, float]]]
 
@@ -79,6 +80,11 @@ def logits(label: str, dtype: torch.dtype) -> Times:
     def sample(x: Tensor) -> Tensor:
         return td.Categorical(logits=x).sample()
 
+    def top_p(x: Tensor) -> Tensor:
+        ordered, places = x.sort(1)
+        dropped = ordered.float().softmax(1).cumsum(1) <= 0.1
+        return x.masked_fill(dropped.scatter(1, places, dropped), -math.inf)
+
     yield f"{label} logsumexp", in_torch(5, lambda x: x.logsumexp(1), p)
     yield f"{label} log_softmax", in_torch(5, lambda x: x.log_softmax(1), p)
     yield f"{label} log_prob", in_torch(5, log_prob, p, labels)
@@ -87,12 +93,38 @@ def logits(label: str, dtype: torch.dtype) -> Times:
     yield f"{label} KL, grad", in_torch(5, kl, p, own)
     yield f"{label} JS, grad", in_torch(5, js, p, own)
     yield f"{label} sample, 256 rows", in_torch(5, sample, p[:256], compiles=False)
+    yield f"{label} top-p, 256 rows", in_torch(5, top_p, p[:256], compiles=False)
 
 
 def rows() -> Times:
     for classes in [10, 100, 1000, 4096, 50_257, 1 << 26]:
         x = uniform(((1 << 28) // classes, classes), -5, 5)
         yield f"logsumexp, {classes} classes", in_torch(5, lambda x: x.logsumexp(1), x)
+
+
+def head() -> Times:
+    def plain(hidden: Tensor, weight: Tensor, targets: Tensor) -> Tensor:
+        return nn.functional.cross_entropy((hidden @ weight.T).float(), targets)
+
+    def liger(hidden: Tensor, weight: Tensor, targets: Tensor) -> Any:
+        from liger_kernel.ops.fused_linear_cross_entropy import LigerFusedLinearCrossEntropyFunction
+
+        return LigerFusedLinearCrossEntropyFunction.apply(hidden, weight, targets)[0]
+
+    # Burn's `matmul` takes TF32 where it can.
+    torch.set_float32_matmul_precision("high")
+    for label, dtype in [("f32", torch.float32), ("bf16", torch.bfloat16)]:
+        hidden, weight = uniform((4096, 512), -1, 1), uniform((128_000, 512), -0.1, 0.1)
+        args = (
+            hidden.to(dtype).requires_grad_(),
+            weight.to(dtype).requires_grad_(),
+            torch.randint(128_000, (4096,)),
+        )
+        name = f"{label} cross-entropy from hidden states"
+        if find_spec("liger_kernel"):
+            yield f"{name}, grad", {"Liger": in_torch(2, liger, *args, compiles=False)["torch"]}
+        yield f"{name}, whole logits, grad", in_torch(2, plain, *args)
+    torch.set_float32_matmul_precision("highest")
 
 
 def broadcast() -> Times:
@@ -153,6 +185,9 @@ def vae() -> Times:
 
 
 def inference() -> Times:
+    if not find_spec("numpyro"):
+        return
+
     import jax
     import jax.numpy as jnp
     import numpyro
@@ -188,6 +223,7 @@ GROUPS: dict[str, Callable[[], Times]] = {
     "f32": partial(logits, "f32", torch.float32),
     "bf16": partial(logits, "bf16", torch.bfloat16),
     "rows": rows,
+    "head": head,
     "broadcast": broadcast,
     "matrices": matrices,
     "vae": vae,
