@@ -133,3 +133,50 @@ fn each_row_may_have_its_own_setting_and_an_invalid_row_stays_invalid() {
     assert_panics("Categorical::top_p: `p` must be between 0 and 1, found 90", || shared.top_p(90));
     assert_panics("`p` must have size 1 on its last axis", || shared.min_p(matrix(&[[0.1; 3]], &device)));
 }
+
+#[test]
+fn a_dropped_probability_of_zero_has_no_gradient() {
+    let probs = [single(&[4.0, 4.0, 1.0, 0.0], &Device::flex())];
+    let slopes = |filter: fn(Categorical<1>) -> Categorical<1>| {
+        with_gradients(&probs, |x| filter(Categorical::from_probs(&x[0])).log_prob(0)).remove(1)
+    };
+    for found in [slopes(|p| p.top_k(2)), slopes(|p| p.top_p(0.6)), slopes(|p| p.min_p(0.5))] {
+        assert_same(&found, &[0.125, -0.125, 0.0, 0.0]);
+    }
+    for found in [slopes(|p| p.top_k(4)), slopes(|p| p.top_p(1.0)), slopes(|p| p.min_p(0.0))] {
+        assert_close(&found, &[5.0 / 36.0, -1.0 / 9.0, -1.0 / 9.0, -1.0 / 9.0], 3e-7);
+    }
+}
+
+/// Every row of three different percentages, with a `p` that the first two reach exactly.
+#[test]
+fn rounding_does_not_decide_whether_p_is_reached() {
+    let device = Device::flex();
+    let pairs = (1..100).flat_map(|a| (1..a).map(move |b| [a, b, 100 - a - b]));
+    let rows = Vec::from_iter(pairs.filter(|[_, b, c]| (1..*b).contains(c)).map(|row| row.map(f64::from)));
+    for dtype in precisions(&device) {
+        let table = |of: fn(f64) -> f64| {
+            shaped(
+                &Vec::from_iter(rows.as_flattened().iter().copied().map(of)),
+                [rows.len(), 3],
+                &device,
+                dtype,
+            )
+        };
+        let p = |of: fn(&[f64; 3]) -> f64| {
+            shaped(&Vec::from_iter(rows.iter().map(of)), [rows.len(), 1], &device, dtype)
+        };
+        for all in [
+            Categorical::from_probs(table(|x| x)),
+            Categorical::from_probs(table(|x| x / 100.0)),
+            Categorical::from_logits(table(|x| (x / 100.0).ln())),
+        ] {
+            let [one, two] = [false, true].map(|second| [true, second, false].repeat(rows.len()));
+            assert!(kept(&all.top_p(p(|[a, ..]| a / 100.0))) == one, "{dtype:?}");
+            assert!(kept(&all.top_p(p(|[a, ..]| a / 100.0 + 1e-6))) == two, "{dtype:?}");
+            assert!(kept(&all.top_p(p(|[a, b, _]| (a + b) / 100.0))) == two, "{dtype:?}");
+            assert!(kept(&all.min_p(p(|[a, b, _]| b / a))) == two, "{dtype:?}");
+            assert!(kept(&all.min_p(p(|[a, b, _]| b / a + 1e-6))) == one, "{dtype:?}");
+        }
+    }
+}

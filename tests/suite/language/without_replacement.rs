@@ -101,6 +101,11 @@ fn probabilities_have_their_gradient_also_at_zero() {
         });
         assert_close(&found[0], &[0.375f64.ln()], 3e-7);
         assert_close(&found[1], &[0.125, 1.0 / 3.0 - 0.375, -0.375, -0.375].map(|slope| slope / unit), 1e-6);
+        // With ln(c/(c + d)) too, only the 0 is left.
+        let found = with_gradients(&[single(&probs, &device)], |x| {
+            Categorical::from_probs(&x[0]).log_prob_without_replacement(classes(&[0, 1, 2], &device))
+        });
+        assert_close(&found[1], &[0.125, 1.0 / 3.0 - 0.375, -0.375, -1.375].map(|slope| slope / unit), 1e-6);
     }
 }
 

@@ -7,10 +7,14 @@ use crate::{
         classes::{step, weight_form},
         family::ending,
     },
-    formula::{Condition, Domain, Method, Operand, Real, check, row, working_dtype},
+    formula::{Condition, Domain, Method, Operand, Real, check, epsilon, row, working_dtype},
     special::WeightForm,
 };
 use burn::tensor::DType;
+
+/// A probability within this many ε of `p`, relatively, has reached it. So weights of 6, 3 and 1 meet a `p` of 0.6 or 0.9,
+/// however each was rounded.
+const ROUNDINGS: f64 = 4.0;
 
 /// The arguments of a filter, once they have entered.
 struct Rows<const D: usize> {
@@ -77,8 +81,11 @@ impl<const D: usize> Categorical<D> {
                 step([&entries]).map_with(rows.form, |[x], form| form.weight(x, row::max(x))).into();
             // It is the classes left out that are added up, so a `p` near 1 keeps its digits. At 1, a weight may have
             // underflowed, and must stay even so.
-            let allowance = step([&weights, &rows.setting])
-                .reduce(|[weight, p]| p.less(1.0).select((1.0 - p) * row::sum(weight), -1.0));
+            let allowance = step([&weights, &rows.setting]).reduce(|[weight, p]| {
+                // Near 1, `p` itself was rounded by up to ε/4.
+                let share = (1.0 - p) * (1.0 + ROUNDINGS * epsilon()) + 0.25 * epsilon();
+                p.less(1.0).select(share * row::sum(weight), -1.0)
+            });
             let least = threshold([&entries, &weights, &allowance.into()], rows.working);
             rows.masked(&least, |_, x, least, p| {
                 (x.less(least) & x.less(row::max(x)), Domain::Probability.holds(p))
@@ -104,7 +111,8 @@ impl<const D: usize> Categorical<D> {
     pub fn min_p(&self, p: impl Into<Operand<D>>) -> Self {
         self.filtered("min_p", ("p", p.into()), &[Domain::Probability], |rows| {
             rows.masked(&0.into(), |form, x, _, p| {
-                (form.weight(x, row::max(x)).less(p), Domain::Probability.holds(p))
+                let least = p * (1.0 - ROUNDINGS * epsilon());
+                (form.weight(x, row::max(x)).less(least), Domain::Probability.holds(p))
             })
         })
     }
@@ -152,7 +160,7 @@ impl<const D: usize> Rows<D> {
         Operand::from(call.map_with(self.form, move |[x, least, setting], &form| {
             let (goes, is_valid) = rule(form, x.detach(), least, setting);
             let masked = if form == WeightForm::Logits { f64::NEG_INFINITY } else { 0.0 };
-            (goes & form.is_live(x)).select(masked, x).nan_unless(is_valid)
+            (goes & form.domain().holds(x)).select(masked, x).nan_unless(is_valid)
         }))
     }
 }

@@ -115,7 +115,7 @@ impl<const D: usize> Categorical<D> {
         let index =
             step([&value, &length.into()]).map(|[class, length]| is_class(class, length).select(class, 0.0));
         let call = step([&entries, &marks(index.clone(), length).into()]);
-        let [peak, left, beyond, different] = call.reduce_with(form, never_drawn).map(Operand::from);
+        let [peak, left, beyond, zeros, different] = call.reduce_with(form, never_drawn).map(Operand::from);
         let picked = step([&pick(&entries, &index.into()), &peak]);
         let own = Operand::from(picked.map_with(form, |[x, peak], form| ln_weight(*form, x, peak)));
         let (terms, rests) =
@@ -123,16 +123,25 @@ impl<const D: usize> Categorical<D> {
         let (peaks, excess) = running_totals(&Array::from(&terms), rests, E - 1, false);
         let [peaks, excess] = [peaks.into(), excess.operand()].map(|totals| part(&totals, 0, count));
 
-        let call = step([&own, &peaks, &excess, &value, &length.into(), &different]);
-        placement.finish(call.reduce(|[own, peak, excess, class, length, different]| {
-            let is_live = is_class(class, length) & own.greater(f64::NEG_INFINITY);
-            let is_possible = row::sum(is_live.select(0.0, 1.0)).equal(0.0) & different.equal(row::length());
-            // The log odds against the draw. Their rounding would become a relative error of a nearly certain one.
-            let against = (Wide::from(peak) - own) + excess;
-            let total =
-                0.0 - row::sum(against.high.less(0.0).select(against.exp().ln_1p(), against.high.softplus()));
-            is_possible.select(total, f64::NEG_INFINITY).checked_result(!different.is_nan())
-        }))
+        let call = step([&own, &peaks, &excess, &value, &length.into(), &peak, &zeros, &different]);
+        placement.finish(call.reduce_with(
+            form,
+            |[own, peak, excess, class, length, unit, zeros, different], form| {
+                let is_live = is_class(class, length) & own.greater(f64::NEG_INFINITY);
+                let is_possible =
+                    row::sum(is_live.select(0.0, 1.0)).equal(0.0) & different.equal(row::length());
+                // The log odds against the draw. Their rounding would become a relative error of a nearly certain one.
+                let against = (Wide::from(peak) - own) + excess;
+                let mut surprise =
+                    against.high.less(0.0).select(against.exp().ln_1p(), against.high.softplus());
+                if *form == WeightForm::Probs {
+                    let ln_left = (own + surprise).detach();
+                    surprise = surprise.with_partial(zeros, |_| (-ln_left).exp() / unit.detach());
+                }
+                let total = 0.0 - row::sum(surprise);
+                is_possible.select(total, f64::NEG_INFINITY).checked_result(!different.is_nan())
+            },
+        ))
     }
 }
 
@@ -155,8 +164,9 @@ fn marks<const E: usize>(index: Tensor<E>, length: usize) -> Tensor<E> {
 }
 
 /// The row's peak. Then the weight of the classes with no mark, as exp(left) (1 + beyond), where `left` has the whole
-/// gradient. Last, the number of classes with a mark, or NaN in an invalid row.
-fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 4] {
+/// gradient. A weight of 0 has no logarithm to carry one, so the next result is a 0 that does. Last, the number of classes
+/// with a mark, or NaN in an invalid row.
+fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 5] {
     let (x, is_left) = (tracked.detach(), marks.equal(0.0));
     let (peak, top) = (row::max(x), row::max((is_left & form.is_live(x)).select(x, f64::NEG_INFINITY)));
     let has_any = top.greater(f64::NEG_INFINITY);
@@ -165,5 +175,16 @@ fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 4] {
     let total = row::sum((is_left & has_any).select(weight.with_partial(tracked, |_| slope), 0.0));
     let left = ln_weight(form, top, peak).with_partial(total, |total| total.recip());
     let different = row::sum(is_left.select(0.0, 1.0)).nan_unless(form.domain().holds_in_row(x));
-    [peak, has_any.select(left, f64::NEG_INFINITY), has_any.select(total.detach() - 1.0, 0.0), different]
+    let zeros = if form == WeightForm::Probs {
+        row::sum((is_left & !has_any).select(tracked, 0.0))
+    } else {
+        0.0.into()
+    };
+    [
+        peak,
+        has_any.select(left, f64::NEG_INFINITY),
+        has_any.select(total.detach() - 1.0, 0.0),
+        zeros,
+        different,
+    ]
 }
