@@ -1,6 +1,6 @@
 //! Cross-entropy from hidden states and output weights.
 
-use super::{Chunk, Chunked, LinearLogits, Terms, log_prob::Token};
+use super::{Chunk, Chunked, LinearLogits, Terms, log_prob::Token, logits::MAX_CLASSES};
 use crate::{
     formula::{Domain, Real, row},
     loss::check::check_temperature,
@@ -112,17 +112,25 @@ impl LinearCrossEntropyLoss {
 impl Terms for LinearCrossEntropyLoss {
     fn of(&self, chunk: &Chunk) -> Tensor<2> {
         let call = chunk.call(self.temperature).input("", self.smoothing);
-        call.reduce_with(self.smoothing > 0.0, |[logit, target, inverse_temperature, smoothing], smooths| {
-            let token = Token::new([logit, target, inverse_temperature]);
-            let plain = 0.0 - token.log_prob();
-            if *smooths { (plain + smoothing * lead(token)).checked_result(!plain.is_nan()) } else { plain }
-        })
+        let options = (self.temperature != 1.0, self.smoothing > 0.0);
+        call.reduce_with(
+            options,
+            |[logit, target, inverse_temperature, smoothing], &(is_tempered, smooths)| {
+                let plain = 0.0 - Token::new([logit, target, inverse_temperature], is_tempered).log_prob();
+                let smoothed = || plain + lead(logit, target, smoothing * inverse_temperature);
+                if smooths { smoothed().checked_result(!plain.is_nan()) } else { plain }
+            },
+        )
     }
 }
 
-/// How far the target's logit is above the mean one. That is the mean of −ln p over the classes, less that of the target.
-fn lead(Token { logit, target }: Token) -> Real {
+/// `factor` times how far the target's logit is above the mean one. That is the mean of −ln p over the classes, less that
+/// of the target.
+fn lead(logit: Real, target: Real, factor: Real) -> Real {
+    // In this unit the sum cannot overflow. Measured from the peak, it keeps the differences of large logits.
+    let unit = 2.0 * MAX_CLASSES as f64;
+    let gap = logit * unit.recip() - row::max(logit.detach()) * unit.recip();
     let is_live = logit.greater(f64::NEG_INFINITY);
-    let mean = row::sum(is_live.select(logit, 0.0)) / row::sum(is_live.select(1.0, 0.0));
-    row::sum((is_live & row::position().equal(target)).select(logit, 0.0)) - mean
+    let mean = row::sum(is_live.select(gap, 0.0)) / row::sum(is_live.select(1.0, 0.0));
+    (row::sum((is_live & row::position().equal(target)).select(gap, 0.0)) - mean) * (factor * unit)
 }

@@ -67,14 +67,16 @@ impl Chunk {
 /// One logit of a token, inside a formula.
 #[derive(Clone, Copy)]
 pub struct Token {
-    /// Divided by the temperature.
-    pub logit: Real,
-    pub target: Real,
+    /// Divided by the temperature, up to a constant for the token.
+    logit: Real,
+    target: Real,
 }
 
 impl Token {
-    pub fn new([logit, target, inverse_temperature]: [Real; 3]) -> Self {
-        Self { logit: (logit * inverse_temperature).rounded(), target }
+    /// The peak comes off first, or the product would round away the differences of large logits, or overflow.
+    pub fn new([logit, target, inverse_temperature]: [Real; 3], is_tempered: bool) -> Self {
+        let tempered = || ((logit - row::max(logit.detach())) * inverse_temperature).rounded();
+        Self { logit: if is_tempered { tempered() } else { logit }, target }
     }
 
     fn weights(self) -> Weights {
@@ -98,7 +100,9 @@ struct LogProb {
 
 impl Terms for LogProb {
     fn of(&self, chunk: &Chunk) -> Tensor<2> {
-        chunk.call(self.temperature).reduce(|inputs| Token::new(inputs).log_prob())
+        chunk.call(self.temperature).reduce_with(self.temperature != 1.0, |inputs, is_tempered| {
+            Token::new(inputs, *is_tempered).log_prob()
+        })
     }
 }
 
@@ -110,9 +114,11 @@ impl Terms for WithEntropy {
     const COLUMNS: usize = 2;
 
     fn of(&self, chunk: &Chunk) -> Tensor<2> {
-        let both = chunk
-            .call(self.temperature)
-            .reduce(|inputs| [Token::new(inputs).log_prob(), Token::new(inputs).entropy()]);
+        let both =
+            chunk.call(self.temperature).reduce_with(self.temperature != 1.0, |inputs, is_tempered| {
+                let token = Token::new(inputs, *is_tempered);
+                [token.log_prob(), token.entropy()]
+            });
         Tensor::cat(both.into(), 1)
     }
 
@@ -120,10 +126,13 @@ impl Terms for WithEntropy {
     fn gradients(&self, chunk: &Chunk, upstream: Tensor<2>) -> Vec<Tensor<2>> {
         let call =
             chunk.call(self.temperature).inputs([0, 1].map(|column| upstream.clone().narrow(1, column, 1)));
-        let sum = call.reduce(|[logit, target, inverse_temperature, first, second]| {
-            let token = Token::new([logit, target, inverse_temperature]);
-            first.mul_or_zero(token.log_prob()) + second.mul_or_zero(token.entropy())
-        });
+        let sum = call.reduce_with(
+            self.temperature != 1.0,
+            |[inputs @ .., first, second]: [Real; 5], is_tempered| {
+                let token = Token::new(inputs, *is_tempered);
+                first.mul_or_zero(token.log_prob()) + second.mul_or_zero(token.entropy())
+            },
+        );
         chunk.tape.gradients(sum.ones_like())
     }
 }

@@ -7,7 +7,7 @@ use crate::{
 use burn::{nn::Linear, prelude::*};
 
 /// A class's number passes through formulas, and `f32` counts no further.
-const MAX_CLASSES: usize = 1 << 24;
+pub const MAX_CLASSES: usize = 1 << 24;
 /// A chunk may have this many logits, however small the weights are.
 const SMALL_CHUNK: usize = 1 << 25;
 /// A chunk has no more than this many, however large they are.
@@ -80,7 +80,7 @@ impl<const D: usize> LinearLogits<D> {
     }
 
     /// Keeps only the tokens where `mask` is true, and a mean divides by their number. The others give 0 and get gradient
-    /// 0, whatever their hidden states and targets hold, NaN and −100 included.
+    /// 0, whatever their hidden states and targets hold, NaN and −100 included. It replaces an earlier mask.
     ///
     /// # Panics
     /// Unless `mask` is on the same device, and has the shape of `hidden` without the last axis, or with size 1 there.

@@ -249,6 +249,32 @@ fn a_masked_class_and_a_wrong_target_have_no_gradient() {
 }
 
 #[test]
+fn a_shift_of_the_logits_changes_nothing() {
+    let (device, gaps) = (Device::flex(), [0.0, 1.0, -0.5, 2.0]);
+    let results = |logits: [f64; 4], temperature: f64| {
+        let config = LinearCrossEntropyLossConfig::new().with_smoothing(0.1).with_temperature(temperature);
+        with_gradients(&[matrix(&[logits], &device)], |x| {
+            let logits = LinearLogits::from_weight(x[0].clone(), Tensor::eye(4, &device));
+            let target = || Tensor::<1, Int>::zeros([1], &device);
+            let (log_prob, entropy) = logits.log_prob_and_entropy(target(), temperature);
+            let loss = config.init().forward_no_reduction(&logits, target());
+            Tensor::cat(vec![log_prob, entropy, logits.log_prob(target(), temperature), loss], 1)
+        })
+    };
+    for temperature in [1.0, 0.7] {
+        for (gaps, shift) in [(gaps, 5e6), (gaps, -1e4), ([0.0; 4], 3e38), ([0.0; 4], -3e38)] {
+            let found = results(gaps.map(|gap| gap + shift), temperature);
+            assert_near(&found, &results(gaps, temperature), epsilon(DType::F32));
+        }
+        // The least float is a common mask, and it still counts in the smoothing.
+        let least = f64::from(f32::MIN);
+        let found = results([0.0, 0.0, least, least], temperature);
+        assert_close(&found[0][3..], &[-0.05 * least / temperature], 3e-7);
+        assert_close(&found[1][2..], &[-0.025 / temperature; 2], 3e-7);
+    }
+}
+
+#[test]
 fn a_linear_module_gets_its_gradients_at_any_rank() {
     for device in [Device::flex().autodiff(), Device::flex().autodiff().gradient_checkpointing()] {
         let head = with_seed_lock(|| {
