@@ -325,3 +325,20 @@ fn matrices_scans_rows_and_searches_compile_for_cuda() {
         }
     }
 }
+
+/// CubeCL gives a shuffle the mask of the running threads, so a warp that has diverged would exchange nothing.
+#[cfg(feature = "cuda")]
+#[test]
+fn warps_gather_before_they_shuffle_as_rows_compile_for_cuda() {
+    const DUMP: &str = "CUBECL_CUDA_DUMP_PTX";
+    let folder = tempfile::tempdir().expect("there is room for the kernels");
+    if in_own_process(&[(DUMP, &folder.path().to_string_lossy())]).is_none() {
+        read(burn_prob::special::logsumexp(single(&[0.5; 101], &Device::cuda(0)), 0));
+        return;
+    }
+    let files = std::fs::read_dir(folder.path()).expect("the folder is there").flatten();
+    let kernels = String::from_iter(files.flat_map(|file| std::fs::read_to_string(file.path())));
+    let shuffling = Vec::from_iter(kernels.split("$L__").filter_map(|block| block.split_once("activemask")));
+    assert!(!shuffling.is_empty(), "{kernels}");
+    assert!(shuffling.iter().all(|(before, _)| before.contains("bar.warp.sync")), "{kernels}");
+}

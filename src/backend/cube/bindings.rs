@@ -32,7 +32,7 @@ impl Bindings {
     }
 
     /// For each buffer, the elements that one load takes. That is what `width` says of its input, for floats that
-    /// begin their buffer.
+    /// begin their buffer. Such a start is aligned, since Burn copies a slice whose start would not be.
     pub fn widths(&self, geometry: &Geometry, width: impl Fn(usize, &Walk) -> usize) -> Vec<usize> {
         let of_buffer = |(buffer, tensor): (usize, &CubeTensor)| {
             let place = |walk: &Walk| match walk.argument {

@@ -19,7 +19,7 @@ use crate::{
 use cubecl::{ir::pliron::value::Value, prelude::*};
 use std::collections::BTreeMap;
 
-/// Elements of one thread.
+/// The most elements that a thread takes in one turn of a sweep.
 const MOST_AT_A_TURN: usize = 16;
 /// About how many instructions a running total takes for an element.
 const RUNNING_STEPS: usize = 24;

@@ -19,7 +19,8 @@ use cubecl::{
 const SLOTS: usize = 4;
 
 pub struct Team {
-    /// The thread's place in its cube, and the first row there if rows are short.
+    /// The thread's place in its cube, and that of the cube's first thread in the launch. If rows are short, the latter
+    /// is also the cube's first row.
     pub unit: Value,
     pub first: Value,
     pub rows: Value,
@@ -100,6 +101,9 @@ impl Team {
         };
         if self.plane_size > 1 {
             until(thread.least(size, thread.word(self.plane_size as u32)), &|thread, distance| {
+                // CubeCL shuffles among the threads that happen to be running together, and a warp need not come
+                // together again after a sweep that some of its threads left early.
+                sync_plane::expand(thread.scope);
                 for total in &totals {
                     add(thread, *total, thread.binary(ShuffleXorOp::new, thread.load(*total), distance));
                 }

@@ -75,7 +75,7 @@ fn lift(t: Thread) -> i32 {
     t.precision().pick(64, 128)
 }
 
-/// With eˣ⁻ᵖᵉᵃᵏ = scale (1 + growth) (1 + low), as far as the exponential does not `vanish`.
+/// 2ᴸ eˣ⁻ᵖᵉᵃᵏ = scale (1 + growth) (1 + low), for the L of [`lift`]. The parts mean nothing where it `vanishes`.
 struct Weight {
     scale: Value,
     growth: Value,

@@ -22,7 +22,7 @@ const LEAST_EACH: usize = 8;
 const LEAST_GROUP: usize = 4;
 /// With fewer threads, a GPU is better used by cutting long rows into parts.
 const BUSY_THREADS: usize = 1 << 16;
-/// Rows are cut until there are this many, which is about twice what an H100 holds at once.
+/// Rows are cut until there are this many threads, which is about twice what an H100 holds at once.
 const FULL_THREADS: usize = 1 << 19;
 /// Up to this many elements for each thread, several passes take less time in one launch however few the rows are.
 const MOST_EACH_TOGETHER: usize = 1024;

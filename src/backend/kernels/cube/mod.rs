@@ -3,7 +3,8 @@
 //! No cube waits for another: a large matrix takes two launches for each block of its rows.
 //!
 //! Offsets are 32-bit words, and a negative stride relies on their wrapping. Unchecked indexing is sound
-//! because a thread past the end of its count touches nothing, and the plan stays within its tensors.
+//! because a thread past the end of its count touches nothing or rereads the last entry, and the plan stays within its
+//! tensors.
 
 mod cholesky;
 mod product;
