@@ -9,7 +9,7 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope, is_normal},
-    pair::{check_entries, rescaled},
+    pair::{Rescale, check_entries, rescaled},
     series::deviance,
 };
 use crate::formula::{Call, Domain, Operand, Placement, Real, branch, check, precision, row};
@@ -148,7 +148,7 @@ fn from_the_mixture<const D: usize>(
         .inputs(parts)
         .reduce(|[share, p, difference]| [p, difference].map(|part| row::sum(share.mul_or_zero(part))));
     let extra = [mixture, offset, shares].map(Operand::from);
-    pair(rows).reduce([f64::INFINITY, 1.0], false, extra, (), |entry, [mixture, offset, share], ()| {
+    pair(rows).reduce(Rescale::unbounded(1.0), extra, (), |entry, [mixture, offset, share], ()| {
         let [ln, excess] = over_mixture(entry, mixture, offset);
         // Only a row of weight 0 can have a class that the mixture lacks.
         let total = row::sum(

@@ -3,6 +3,7 @@
 use super::{
     Pair,
     entry::{Entry, Share, Slope},
+    pair::Rescale,
 };
 use crate::formula::{Operand, Real, row};
 use crate::special::WeightForm;
@@ -92,7 +93,7 @@ pub fn total_variation_from_logits<const D: usize>(
 impl<const D: usize> Pair<D> {
     #[track_caller]
     fn hellinger(self) -> Tensor<D> {
-        self.reduce([1.0, 1.0], true, [], (), |entry, [], ()| {
+        self.reduce(Rescale { bound: 1.0, unit: 1.0, root: true }, [], (), |entry, [], ()| {
             let gap = entry.difference.mul_or_zero((entry.p.value.sqrt() + entry.q.value.sqrt()).recip());
             let total = row::sum(0.5 * gap * gap);
             // The slope in p is (1 − √(q/p))/2, and its mean is half the total.
@@ -107,7 +108,7 @@ impl<const D: usize> Pair<D> {
     /// The slope in p is ±½. Less its mean, it is ± the mass on the other side, which does not cancel.
     #[track_caller]
     fn variation(self) -> Tensor<D> {
-        self.reduce([1.0, 1.0], false, [], (), |entry, [], ()| {
+        self.reduce(Rescale { bound: 1.0, unit: 1.0, root: false }, [], (), |entry, [], ()| {
             let slope = |own: Share, other: Share, [over, under]: [Real; 2]| {
                 // A class that leaves 0 takes from the others, so their ties fall behind.
                 let at_zero = other.live.select(0.0, 1.0) - row::sum(over.equal(1.0).select(own.value, 0.0));

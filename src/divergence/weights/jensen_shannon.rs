@@ -3,6 +3,7 @@
 use super::{
     JsOptions, Pair,
     entry::{Entry, Share, Slope},
+    pair::Rescale,
     series::{self, deviance, is_small},
 };
 use crate::formula::{Domain, Operand, Real, branch, row, when};
@@ -152,7 +153,7 @@ impl<const D: usize> Pair<D> {
         let entropy = -weight * weight.ln() - (1.0 - weight) * (-weight).ln_1p();
         let bound = if entropy.is_nan() { 0.0 } else { entropy };
         let weights = [weight, 1.0 - weight].map(Operand::from);
-        self.reduce([bound, unit], root, weights, weight == 0.5, |entry, [w, v], is_even| {
+        self.reduce(Rescale { bound, unit, root }, weights, weight == 0.5, |entry, [w, v], is_even| {
             // The term, and its derivatives in p and in q.
             let [term, p_slope, q_slope] =
                 if *is_even { with_equal_weights(entry) } else { with_weights(entry, w, v) };

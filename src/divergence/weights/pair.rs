@@ -22,6 +22,19 @@ pub(super) fn check_entries<const D: usize>(
     domain.check(function, name, entries.number());
 }
 
+/// What [`rescaled`] does to a row's total.
+pub(super) struct Rescale {
+    pub bound: f64,
+    pub unit: f64,
+    pub root: bool,
+}
+
+impl Rescale {
+    pub fn unbounded(unit: f64) -> Self {
+        Self { bound: f64::INFINITY, unit, root: false }
+    }
+}
+
 /// A call whose first inputs make an [`Entry`]. Their rows need not be normalized.
 pub struct Pair<const D: usize> {
     pub(super) call: Call<D>,
@@ -72,13 +85,12 @@ impl<const D: usize> Pair<D> {
     #[track_caller]
     pub(super) fn reduce<const N: usize, O: Options>(
         self,
-        bound_and_unit: [f64; 2],
-        root: bool,
+        Rescale { bound, unit, root }: Rescale,
         extra: [Operand<D>; N],
         options: O,
         divergence: impl Fn(Entry, [Real; N], &O) -> Real,
     ) -> Tensor<D> {
-        let call = self.call.inputs(bound_and_unit).inputs(extra);
+        let call = self.call.inputs([bound, unit]).inputs(extra);
         call.per_row(true).map_slice((self.forms, root, options), move |x, (forms, root, options)| {
             let entry = Entry::new(*forms, [x[0], x[1]], x[2]);
             let total = divergence(entry, std::array::from_fn(|i| x[5 + i]), options);

@@ -3,6 +3,7 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope},
+    pair::Rescale,
     series::deviance,
 };
 use crate::formula::{Operand, Real, row};
@@ -80,7 +81,7 @@ impl<const D: usize> Pair<D> {
     /// KL(p ‖ q), divided by `unit`.
     #[track_caller]
     pub fn kl(self, unit: f64) -> Tensor<D> {
-        self.reduce([f64::INFINITY, unit], false, [], (), |entry, [], ()| {
+        self.reduce(Rescale::unbounded(unit), [], (), |entry, [], ()| {
             let total = row::sum(term(entry));
             entry.with_slopes(total, || slopes(entry, total))
         })

@@ -8,6 +8,7 @@
 use super::{
     Pair, RowOptions,
     entry::{Entry, Slope},
+    pair::Rescale,
     series::{falling_rest, is_small, rising_rest},
 };
 use crate::formula::{Domain, Operand, Real, branch, precision, row};
@@ -98,7 +99,7 @@ fn of_rows<const D: usize>(
         return pair.kl(unit);
     }
     let extra = [if swapped { -order } else { order - 1.0 }, order - 1.0].map(Operand::from);
-    pair.reduce([f64::INFINITY, unit], false, extra, (), |entry, extra, ()| {
+    pair.reduce(Rescale::unbounded(unit), extra, (), |entry, extra, ()| {
         let [power, divisor] = extra.map(in_range);
         // The exponents are stored, since a high order would magnify any difference between two kernels.
         let exponent = row::stored(exponent(entry, power));
