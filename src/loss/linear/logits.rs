@@ -80,7 +80,8 @@ impl<const D: usize> LinearLogits<D> {
     }
 
     /// Keeps only the tokens where `mask` is true, and a mean divides by their number. The others give 0 and get gradient
-    /// 0, whatever their hidden states and targets hold, NaN and −100 included. It replaces an earlier mask.
+    /// 0, whatever their hidden states and targets hold, NaN and −100 included. After several calls, a token counts if
+    /// every mask keeps it.
     ///
     /// # Panics
     /// Unless `mask` is on the same device, and has the shape of `hidden` without the last axis, or with size 1 there.
@@ -89,7 +90,9 @@ impl<const D: usize> LinearLogits<D> {
     pub fn with_mask<const E: usize>(self, mask: Tensor<E, Bool>) -> Self {
         let function = "LinearLogits::with_mask";
         let mask = one_per_row(function, "mask", mask, self.tokens());
-        Self { mask: Some(mask), ..self }.checked(function)
+        let (earlier, mut logits) = (self.mask.clone(), Self { mask: Some(mask), ..self }.checked(function));
+        logits.mask = logits.mask.into_iter().chain(earlier).reduce(Tensor::bool_and);
+        logits
     }
 
     /// Sets the number of tokens in a chunk. Larger chunks are faster on a GPU, and take more memory.

@@ -121,6 +121,16 @@ fn masked_tokens_may_hold_anything(device: &Device) {
     let found = with_gradients(&inputs, |x| reduced(loss.forward(&logits(x), padded(), Mean)));
     assert_near(&found, &with_gradients(&given, |x| reduced(terms(x).sum() * (1.0 / 6.0))), tolerance);
     assert_same(&found[1][12..36], &[0.0; 24]);
+    // One mask for the padding, and another for the prompt.
+    let outside = |row: i32| {
+        mask(device).bool_or(Tensor::<2, Int>::from_data([[0; 5], [1; 5]], device).equal_elem(row))
+    };
+    let twice = |x: &[_]| lazy(x).with_mask(outside(0)).with_mask(outside(1));
+    assert_near(
+        &with_gradients(&inputs, |x| reduced(loss.forward(&twice(x), padded(), Mean))),
+        &found,
+        tolerance,
+    );
     let found = with_gradients(&inputs, |x| weighed(loss.forward_no_reduction(&logits(x), padded()), 9));
     assert_near(&found, &with_gradients(&given, |x| weighed(terms(x), 9)), tolerance);
 
