@@ -307,8 +307,13 @@ impl Lanes for Thread<'_> {
         self.guarded(self.binary(FAddOp::new, a, b))
     }
 
+    /// CubeCL itself folds `x − x` to 0, which is wrong for NaN and ∞. It leaves a sum with `−x` alone, and the device's
+    /// compiler makes that one instruction again.
     fn sub(self, a: Value, b: Value) -> Value {
-        self.guarded(self.on_floats(FSubOp::new, a, b))
+        if self.context.rewrites {
+            return self.barrier(self.on_floats(FSubOp::new, a, b));
+        }
+        self.add(a, self.unary(FNegOp::new, b))
     }
 
     /// Every compiler would fuse a product into a sum. The program has done that where it may, and

@@ -5,7 +5,7 @@ use crate::{
     Key,
     formula::{self, Condition, Operand, Real},
     vi::algebra,
-    vi::guide::parts::{filled, noise, places, set, zeroed},
+    vi::guide::parts::{filled, noise, places, product, set, zeroed},
 };
 use burn::{module::Param, prelude::*};
 
@@ -55,10 +55,10 @@ impl Coupling {
         );
         let hidden = formula::map(
             |[sum, bias, width]| (sum + bias).tanh() / width,
-            [kept.matmul(self.hidden.val()).into(), (&self.bias).into(), width.into()],
+            [product(kept, self.hidden.val()).into(), (&self.bias).into(), width.into()],
         );
         let [shift, stretch] =
-            [&self.shift, &self.stretch].map(|weights| hidden.clone().matmul(weights.val()));
+            [&self.shift, &self.stretch].map(|weights| product(hidden.clone(), weights.val()));
         let [place, value, digit] = split;
         let [y, log_det] = formula::map_with(
             |[x, log_det, shift, stretch, place, value, digit], inverse| {
