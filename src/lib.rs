@@ -12,9 +12,12 @@ pub mod formula;
 pub mod info;
 pub mod linalg;
 pub mod loss;
+#[cfg(feature = "mcmc")]
+pub mod mcmc;
 pub mod numeric;
 mod program;
 pub mod random;
+pub mod sequence;
 pub mod special;
 pub mod transform;
 #[cfg(feature = "autodiff")]

@@ -1,7 +1,8 @@
 //! A bijection onto each continuous support.
 
 use super::{
-    Compose, CorrCholesky, Exp, LowerCholesky, PositiveDefinite, StickBreaking, Support, scalar::Interval,
+    Compose, CorrCholesky, Exp, LowerCholesky, Ordered, PositiveDefinite, PositiveOrdered, StickBreaking,
+    Support, scalar::Interval,
 };
 
 /// A bijection from unconstrained values onto `support`.
@@ -13,12 +14,13 @@ use super::{
 /// | `LessThan(b)` | b − e⁻ˣ | the same |
 /// | `Interval(a, b)` | a + (b − a) expit x, or one of the above where an end is infinite | the same |
 /// | `Simplex` | [`StickBreaking`] | `[.., k − 1]` |
+/// | `Ordered`, `PositiveOrdered` | [`Ordered`], [`PositiveOrdered`] | the same |
 /// | `LowerCholesky` | [`LowerCholesky`] | `[.., 1, k(k + 1)/2]` |
 /// | `PositiveDefinite` | [`PositiveDefinite`] | `[.., 1, k(k + 1)/2]` |
 /// | `CorrCholesky` | [`CorrCholesky`] | `[.., 1, k(k − 1)/2]` |
 ///
 /// [`inverse_dims`](super::Transform::inverse_dims) gives the unconstrained shape. Every finite input
-/// gives a value strictly inside the support, unless a positive definite matrix overflows. Gradients
+/// gives a value strictly inside the support, unless an ordered vector or a positive definite matrix overflows. Gradients
 /// reach the ends of an interval.
 ///
 /// ```
@@ -43,6 +45,8 @@ pub fn biject_to<const D: usize>(support: Support<D>) -> Result<Bijection, NoBij
         (Support::Positive, _) => ForSupport::Exp(Exp),
         (_, Some(ends)) => ForSupport::Interval(Interval::new(ends)),
         (Support::Simplex, _) => ForSupport::StickBreaking(StickBreaking),
+        (Support::Ordered, _) => ForSupport::Ordered(Ordered),
+        (Support::PositiveOrdered, _) => ForSupport::PositiveOrdered(PositiveOrdered),
         (Support::LowerCholesky, _) => ForSupport::LowerCholesky(LowerCholesky),
         (Support::PositiveDefinite, _) => ForSupport::PositiveDefinite(PositiveDefinite),
         (Support::CorrCholesky, _) => ForSupport::CorrCholesky(CorrCholesky),
@@ -66,6 +70,8 @@ enum ForSupport {
     Exp(Exp),
     Interval(Interval),
     StickBreaking(StickBreaking),
+    Ordered(Ordered),
+    PositiveOrdered(PositiveOrdered),
     LowerCholesky(LowerCholesky),
     PositiveDefinite(PositiveDefinite),
     CorrCholesky(CorrCholesky),
@@ -74,7 +80,7 @@ enum ForSupport {
 delegate!([] Bijection: Bijection);
 delegate!(
     [] ForSupport: ForSupport::Identity, ForSupport::Exp, ForSupport::Interval, ForSupport::StickBreaking, ForSupport::LowerCholesky,
-    ForSupport::PositiveDefinite, ForSupport::CorrCholesky
+    ForSupport::PositiveDefinite, ForSupport::CorrCholesky, ForSupport::Ordered, ForSupport::PositiveOrdered
 );
 
 /// The error of [`biject_to`].

@@ -27,6 +27,10 @@ pub enum Support<const D: usize> {
     Integers(Operand<D>, Operand<D>),
     /// Vectors along the last axis whose entries are at least 0 and add up to 1.
     Simplex,
+    /// Vectors that rise along the last axis.
+    Ordered,
+    /// Vectors of positive numbers that rise along the last axis.
+    PositiveOrdered,
     /// Vectors along the last axis of whole numbers, at least 0, that add up to this total.
     Counts(Operand<D>),
     /// Symmetric positive definite matrices, on the last two axes.
@@ -124,6 +128,8 @@ impl<const D: usize> Support<D> {
             Self::Interval(low, high) => Support::Interval(change(low), change(high)),
             Self::Integers(low, high) => Support::Integers(change(low), change(high)),
             Self::Simplex => Support::Simplex,
+            Self::Ordered => Support::Ordered,
+            Self::PositiveOrdered => Support::PositiveOrdered,
             Self::Counts(total) => Support::Counts(change(total)),
             Self::PositiveDefinite => Support::PositiveDefinite,
             Self::LowerCholesky => Support::LowerCholesky,

@@ -1,12 +1,15 @@
 //! The objectives, for a model and a guide.
 
 use super::{
-    Guide, Layout, Trace,
+    Guide, Trace,
     model::{Joint, Model, ModelRun, Purpose, TermRole},
     objective,
 };
 use crate::{Distribution, Key, Reparameterized};
 use burn::prelude::*;
+
+/// Enough draws to tell in which turn of a circle a guide lies.
+const LOCATING_DRAWS: usize = 16;
 
 /// What a fit maximises, and how its gradient is estimated. [`objective`] has the formulas.
 ///
@@ -88,7 +91,15 @@ impl Objective {
         assert!(particles > 0, "vi: the number of particles must be at least 1");
         let ([guide_key, key], layout) = (key.split(), guide.layout());
         let shape = [particles, layout.size()];
-        let run_at = |draws: &Tensor<2>| ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit);
+        let centres = (layout.circles.flags != 0).then(|| {
+            layout
+                .centres_near(guide.distribution().sample_with(Key::new(0), [LOCATING_DRAWS, layout.size()]))
+        });
+        let run_at = |draws: &Tensor<2>| {
+            let mut run = ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit);
+            run.centres = centres.clone();
+            run
+        };
         let normals = (self == Self::AnalyticKl).then(|| guide.independent_normals()).flatten();
         let averaged = |draws: Tensor<2>, joint: Joint| (joint.mean(), draws, joint);
         let (bound, draws, joint) = match self {
@@ -106,7 +117,7 @@ impl Objective {
             }
             Self::Elbo | Self::AnalyticKl | Self::Renyi(_) => {
                 let (draws, log_q) = guide.draw(guide_key, particles);
-                let joint = weighed(model, layout, &draws, log_q, &key);
+                let joint = weighed(model, run_at(&draws), log_q);
                 let bound = match self {
                     Self::Renyi(alpha) => objective::renyi(joint.total(), alpha).reshape([1]),
                     _ => joint.mean(),
@@ -116,14 +127,14 @@ impl Objective {
             Self::PathOnly => {
                 let draws = guide.draw(guide_key, particles).0;
                 let log_q = guide.distribution().detach().log_prob(&draws);
-                let joint = weighed(model, layout, &draws, log_q, &key);
+                let joint = weighed(model, run_at(&draws), log_q);
                 averaged(draws, joint)
             }
             Self::ImportanceWeighted => {
                 let (draws, mut joint) = (guide.draw(guide_key, particles).0, None);
                 let bound = objective::doubly_reparameterized(draws.clone(), |draws| {
                     let log_q = guide.distribution().detach().log_prob(&draws);
-                    joint.insert(weighed(model, layout, &draws, log_q, &key)).total()
+                    joint.insert(weighed(model, run_at(&draws), log_q)).total()
                 });
                 (bound.reshape([1]), draws, joint.expect("the closure has run"))
             }
@@ -139,10 +150,10 @@ impl Objective {
     }
 }
 
-/// The terms of the log-weights: those of the model at these draws, less `log_q`.
+/// The terms of the log-weights: those of this run of the model, less `log_q`.
 #[track_caller]
-fn weighed(model: Model, layout: &Layout, draws: &Tensor<2>, log_q: Tensor<2>, key: &Key) -> Joint {
-    let mut joint = ModelRun::at(layout, draws.clone(), key.clone(), Purpose::Fit).through(model).joint;
+fn weighed(model: Model, run: ModelRun, log_q: Tensor<2>) -> Joint {
+    let mut joint = run.through(model).joint;
     joint.add(TermRole::Guide, log_q, -1.0);
     joint
 }

@@ -2,7 +2,9 @@
 
 use super::{
     AutoLowRankMultivariateNormal, AutoMultivariateNormal, AutoNormal, FitConfig, FitError, Guide, Layout,
-    Posterior, Trace, fit, model::Model, posterior,
+    Posterior, Trace, fit,
+    model::{Model, placement},
+    posterior,
 };
 use crate::Key;
 use burn::tensor::TensorCreationOptions;
@@ -68,14 +70,19 @@ pub fn infer_with(
 
 #[track_caller]
 fn infer_dyn(model: Model, device: TensorCreationOptions, config: &FitConfig) -> Result<Posterior, FitError> {
-    let size = Layout::new(&mut *model, device.clone()).size();
-    match MOST_RANK.min(ENTRIES / size) {
-        _ if size <= MOST_FULL_RANK => {
-            finish(AutoMultivariateNormal::new(&mut *model, device), model, config)
+    let size = Layout::find(model, &placement(device.clone())).0.size();
+    match rank_for(size) {
+        None => finish(AutoMultivariateNormal::new(&mut *model, device), model, config),
+        Some(0) => finish(AutoNormal::new(&mut *model, device), model, config),
+        Some(rank) => {
+            finish(AutoLowRankMultivariateNormal::with_rank(&mut *model, device, rank), model, config)
         }
-        0 => finish(AutoNormal::new(&mut *model, device), model, config),
-        rank => finish(AutoLowRankMultivariateNormal::with_rank(&mut *model, device, rank), model, config),
     }
+}
+
+/// The rank of the factor for this many latents, unless they can have a full-rank guide.
+pub(super) fn rank_for(size: usize) -> Option<usize> {
+    (size > MOST_FULL_RANK).then(|| MOST_RANK.min(ENTRIES / size))
 }
 
 #[track_caller]

@@ -29,7 +29,7 @@
 // Each uses only those before it.
 pub mod objective;
 
-mod algebra;
+pub(crate) mod algebra;
 
 mod model;
 
@@ -47,6 +47,10 @@ mod results;
 mod fit;
 
 mod infer;
+mod log_density;
+
+#[cfg(feature = "mcmc")]
+mod target;
 
 pub use estimate::{Objective, elbo};
 pub use fit::{Fit, FitConfig, FitError, fit};
@@ -54,5 +58,16 @@ pub use guide::{
     AutoDelta, AutoFlow, AutoLowRankMultivariateNormal, AutoMultivariateNormal, AutoNormal, Guide,
 };
 pub use infer::{infer, infer_with};
+pub use log_density::LogDensity;
 pub use model::{Layout, StartValue, Trace};
-pub use results::{Posterior, Predictive, Summary, SummaryRow, pareto_k, posterior, predictive};
+pub use results::{
+    Comparison, ComparisonRow, Draws, Export, LogLikelihood, Loo, Observation, Posterior, Predictive,
+    Summary, SummaryRow, compare, pareto_k, posterior, predictive, prior_predictive,
+};
+
+#[cfg(feature = "mcmc")]
+pub(crate) use {
+    model::{Evaluation, Model},
+    results::{Marginal, Statistic, in_units_of, quantile, write_table},
+    target::Target,
+};

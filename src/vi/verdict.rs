@@ -30,8 +30,12 @@ impl Shortfall {
     }
 
     pub fn explained(self, layout: &Layout, steps: usize) -> String {
+        format!("the fit has not converged: {}", self.reason(layout, steps))
+    }
+
+    pub fn reason(self, layout: &Layout, steps: usize) -> String {
         let name = |place: usize| format!("`{}`", layout.latent_at(place).name.escape_debug());
-        let reason = match self {
+        match self {
             Self::Moving(place) => format!(
                 "{} was still changing after {steps} steps. Allow more with `with_steps`, or fit this guide again.",
                 place.map_or("the objective".into(), name)
@@ -74,7 +78,6 @@ impl Shortfall {
                  need no tuning.",
                 name(place)
             ),
-        };
-        format!("the fit has not converged: {reason}")
+        }
     }
 }

@@ -39,6 +39,7 @@ on_cube!(
     a_row_operation_takes_one_launch_each_way,
     a_broadcast_gradient_takes_one_small_launch_more_and_stores_nothing,
     small_matrices_take_one_launch,
+    launches_along_time_grow_with_its_logarithm,
     a_row_has_the_same_bits_in_any_batch,
     a_family_takes_one_launch_and_never_waits,
     each_replay_of_a_graph_draws_afresh,
@@ -198,6 +199,20 @@ fn small_matrices_take_one_launch(device: &Device) {
         assert_eq!(launches(device, || cholesky(&matrices)), 1);
         assert_eq!(launches(device, || solve_triangular(&matrices, &matrices)), 1);
     }
+}
+
+fn launches_along_time_grow_with_its_logarithm(device: &Device) {
+    use burn_prob::sequence::{hmm_marginal, linear_recurrence};
+    let counts = [64, 4096].map(|steps| {
+        let filled = |shape: [usize; 3]| tracked(Tensor::full(shape, -0.5, (device, DType::F32)));
+        let (gains, moves, inputs) = (filled([4, 1, 2]), filled([4, 2, 2]), filled([4, steps, 2]));
+        [
+            launches(device, || linear_recurrence(&gains, &inputs, 1).backward()),
+            launches(device, || hmm_marginal(&gains, &moves, &inputs).backward()),
+        ]
+    });
+    // The logarithm doubles.
+    assert!(counts[0].iter().zip(counts[1]).all(|(short, long)| long <= 2 * short), "{counts:?}");
 }
 
 /// So the ratio of a policy's probabilities at a rollout and in a training batch is exactly 1.

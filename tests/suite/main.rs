@@ -26,10 +26,13 @@ mod launches;
 mod layers;
 mod linalg;
 mod losses;
+#[cfg(feature = "mcmc")]
+mod mcmc;
 mod numeric;
 mod own_family;
 mod reductions;
 mod sampling;
+mod sequence;
 mod special;
 mod support;
 mod transforms;

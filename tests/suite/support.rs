@@ -66,6 +66,11 @@ pub fn reference_file(name: &str) -> Vec<u8> {
     std::fs::read(&path).unwrap_or_else(|error| panic!("{path}: {error}"))
 }
 
+/// A reference file of little-endian doubles.
+pub fn reference_numbers(name: &str) -> Vec<f64> {
+    reference_file(name).as_chunks::<8>().0.iter().map(|bytes| f64::from_le_bytes(*bytes)).collect()
+}
+
 pub fn shaped<const D: usize>(values: &[f64], shape: [usize; D], device: &Device, dtype: DType) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values.to_vec(), shape), (device, dtype))
 }
@@ -177,6 +182,13 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
 #[track_caller]
 pub fn assert_same(found: &[f64], expected: &[f64]) {
     assert_close(found, expected, 0.0);
+}
+
+#[track_caller]
+pub fn assert_within(found: &[f64], expected: &[f64], distance: f64) {
+    let agree =
+        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= distance);
+    assert!(agree, "found {found:?}, expected {expected:?} within {distance}");
 }
 
 /// Zeros must have the same sign too.

@@ -161,6 +161,8 @@ fn log_determinants_match_jacobians() {
         Subject::new(biject_to(Support::<1>::Real).unwrap(), [1, 2], &[]),
         Subject::new(CumulativeDistribution::new(Normal::new(0.5, 2.0)), [1, 6], &[]),
         Subject::new(PositiveDefinite, [1, 6], &[0, 3, 4, 6, 7, 8]),
+        Subject::new(Ordered, [2, 3], &[]),
+        Subject::new(PositiveOrdered, [1, 6], &[]),
         Subject::new(Independent::new(Softplus, 2), [2, 3], &[]),
         Subject::new(Compose::new((Sigmoid, Exp.inv(), affine(), Reshape::new([2, 3], [6]))), [2, 3], &[]),
         Subject::new(Tanh.then(StickBreaking), [1, 2], &[0, 1]),
@@ -196,6 +198,23 @@ fn single_precision_agrees_with_double(device: &Device) {
     for subject in unconstrained() {
         let found = subject.round_trip(shaped(&subject.x, subject.dims, device, DType::F32));
         assert_near(&subject.name, &found, &subject.round_trip(double(&subject.x, subject.dims)), 2e-5);
+    }
+}
+
+on_devices!(ordered_entries_never_tie);
+
+fn ordered_entries_never_tie(device: &Device) {
+    for dtype in [main_precisions(device), vec![DType::F16]].concat() {
+        for first in [2000.0, -2000.0, 0.0] {
+            let gaps = (0..100).map(|i| if i % 7 == 0 { 0.3 } else { -800.0 });
+            let x = vector(&Vec::from_iter([first].into_iter().chain(gaps)), device, dtype);
+            let y = read(Ordered.forward(x.clone()));
+            assert!(y[0] == first && y.is_sorted_by(|a, b| a < b), "{dtype:?}: {y:?}");
+            let exact = first + 15.0 * rounded(0.3, dtype).exp();
+            assert_close(&y[100..], &[exact], 300.0 * epsilon(dtype));
+            let y = read(PositiveOrdered.forward(x.clamp_max(1.0)));
+            assert!(y[0] > 0.0 && y.is_sorted_by(|a, b| a < b), "{dtype:?}: {y:?}");
+        }
     }
 }
 
@@ -255,6 +274,8 @@ fn off_the_image_the_log_determinant_is_minus_infinity() {
     check(Power::new(2.0), &[-4.0], 1);
     check(CumulativeDistribution::new(Normal::new(0.0, 1.0)), &[-0.5, 1.5], 1);
     check(StickBreaking, &[0.5, 0.6, -0.1, 0.3, 0.3, 0.3], 2);
+    check(Ordered, &[1.0, 0.5, 2.0, 1.0, 1.0, 2.0], 2);
+    check(PositiveOrdered, &[-1.0, 0.5, 2.0, 1.0], 2);
     check(LowerCholesky, &[1.0, 0.5, 0.0, 1.0], 2);
     check(LowerCholesky, &[1.0, 0.0, 0.0, -1.0], 2);
     check(PositiveDefinite, &[1.0, 2.0, 2.0, 1.0], 2);

@@ -8,7 +8,7 @@ use crate::{
         Guide, Objective, Trace,
         algebra::{self, Matrix, Vector},
         gaussian::{Gaussian, Spread},
-        model::{Density, Fault, Model, refuse_mixing},
+        model::{Density, Fault, Model},
         verdict::Shortfall,
     },
 };
@@ -98,8 +98,6 @@ fn fit_gaussian(
 ) -> Result<FitState<Gaussian>, Fault> {
     let [start_key, key] = Key::new(config.seed).split();
     let Opening { guide: start, metric, shortfall } = Opening::new(density, given, config, start_key)?;
-    let scales = metric.diagonal.map(|variance| 3.0 * variance.sqrt());
-    refuse_mixing(density.model, &density.layout, &density.placement, &start.loc, &scales);
     if shortfall.is_some_and(Shortfall::is_final) {
         let history = Vec::from_iter((steps > 0).then(|| Round::elbo_at_rest(density, &start, &key)));
         return Ok(FitState { guide: start, history, shortfall });
@@ -109,10 +107,9 @@ fn fit_gaussian(
     let mut state = natural::ascend(density, (start.clone(), metric), (config, steps), &key, bar)?;
     state.shortfall = state.shortfall.or(shortfall.filter(|_| is_blind));
 
-    if let Some(sds) = state.guide.sds() {
-        let spacing = state.guide.loc.abs().component_div(&sds) * density.placement.epsilon();
-        state.shortfall =
-            (spacing.max() > 1.0).then(|| Shortfall::Rounded(spacing.imax())).or(state.shortfall);
+    if !matches!(state.guide.spread, Spread::Point) {
+        let rounded = state.guide.rounded_place(density.placement.epsilon());
+        state.shortfall = rounded.map(Shortfall::Rounded).or(state.shortfall);
         return Ok(state);
     }
     // At a kink, as under a Laplace prior, steps circle the mode that the climb has already found.

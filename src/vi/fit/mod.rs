@@ -19,7 +19,11 @@ mod opening;
 
 mod built_in;
 mod own;
+#[cfg(feature = "mcmc")]
+mod quick;
 
+#[cfg(feature = "mcmc")]
+pub(super) use quick::quick_fit;
 pub use {config::FitConfig, failure::FitError};
 
 use super::{Guide, Trace, model::Model, verdict::Shortfall};
@@ -79,14 +83,20 @@ struct FitState<G> {
 }
 
 #[track_caller]
+pub(super) fn refuse_half_precision(function: &str, dtype: DType) {
+    assert!(
+        !matches!(dtype, DType::F16 | DType::BF16),
+        "{function}: the latents are in {dtype:?}, whose 3 digits cannot hold a posterior: `.cast(DType::F32)` the \
+         data, and give `(&device, DType::F32)` as the device"
+    );
+}
+
+#[track_caller]
 fn fit_dyn<G: Guide>(model: Model, guide: G, config: &FitConfig) -> Result<Fit<G>, FitError> {
     config.check();
     let parameters = GuideParameters::of(&guide);
-    if let Some(dtype @ (DType::F16 | DType::BF16)) = parameters.placement.as_ref().map(|own| own.dtype) {
-        panic!(
-            "fit: the guide is in {dtype:?}, whose 3 digits cannot hold a posterior: `.cast(DType::F32)` the \
-             data, and give `(&device, DType::F32)` as the guide's device"
-        );
+    if let Some(placement) = &parameters.placement {
+        refuse_half_precision("fit", placement.dtype);
     }
     let bar = Bar::new(config);
     let FitState { guide, history, shortfall } = match (guide.gaussian(), parameters) {

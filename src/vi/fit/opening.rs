@@ -6,7 +6,7 @@ use crate::{
     vi::{
         algebra::Vector,
         gaussian::{Gaussian, Spread},
-        model::{Density, Fault},
+        model::{Density, Fault, refuse_mixing},
         start::{Metric, Peak, Spot, StartSearch},
         verdict::Shortfall,
     },
@@ -26,6 +26,17 @@ pub struct Opening {
 impl Opening {
     #[track_caller]
     pub fn new(density: &mut Density, given: Gaussian, config: &FitConfig, key: Key) -> Result<Self, Fault> {
+        let opening = Self::search(density, given, config, key)?;
+        let (loc, scales) =
+            (&opening.guide.loc, opening.metric.diagonal.map(|variance| 3.0 * variance.sqrt()));
+        refuse_mixing(density.model, &density.layout, &density.placement, loc, &scales);
+        // This may be another peak than the layout found.
+        density.layout.centre_windows(loc);
+        Ok(opening)
+    }
+
+    #[track_caller]
+    fn search(density: &mut Density, given: Gaussian, config: &FitConfig, key: Key) -> Result<Self, Fault> {
         let ([search_key, key], named) = (key.split(), config.starts.clone().unwrap_or_default());
         let own = Spot::join(&given.loc, &given.first_scales().map(f64::ln));
         let mut search = StartSearch::new(density, &own, &named, search_key, config.steps)?;

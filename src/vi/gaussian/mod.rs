@@ -6,8 +6,12 @@
 
 mod factor;
 mod triangular;
+#[cfg(feature = "mcmc")]
+mod whitening;
 
 pub use factor::CovarianceFactor;
+#[cfg(feature = "mcmc")]
+pub use whitening::Root;
 
 use super::{
     algebra::{self, Matrix, Vector},
@@ -112,6 +116,12 @@ impl Gaussian {
             Spread::Factor(factor) => Some(factor.sds()),
             Spread::Triangular(lower) => Some(algebra::row_dots(lower, lower).map(f64::sqrt)),
         }
+    }
+
+    /// A coordinate whose spread is below the spacing of floats of this ε around its mean.
+    pub fn rounded_place(&self, epsilon: f64) -> Option<usize> {
+        let spacing = self.loc.abs().component_div(&self.sds()?) * epsilon;
+        (spacing.max() > 1.0).then(|| spacing.imax())
     }
 
     /// Each coordinate's standard deviation when the others are held still, or near that.

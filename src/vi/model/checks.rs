@@ -1,12 +1,12 @@
 //! The first runs of a model, which find its layout and the mistakes that only show when it is run.
 
-use super::{Layout, Model, ModelRun, Purpose, Trace, layout::listed, placement, record::Stamp};
+use super::{Layout, Model, ModelRun, Purpose, Trace, layout::listed, record::Stamp};
 use crate::{
     Key,
     formula::{Array, Placement},
     vi::algebra::{self, Matrix, Vector},
 };
-use burn::tensor::{DType, TensorCreationOptions};
+use burn::tensor::DType;
 use std::panic::{self, AssertUnwindSafe};
 
 /// No axis of the data can be as long as both.
@@ -95,20 +95,11 @@ pub fn refuse_mixing(model: Model, layout: &Layout, placement: &Placement, centr
 }
 
 impl Layout {
-    /// Finds the latents, by running the model with two numbers of particles. As when Burn makes a tensor,
-    /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type.
-    ///
-    /// # Panics
-    /// If the model has no latent, a repeated name, a discrete latent, a term whose axis 0 is not the
-    /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
+    /// A layout with no circles, and the positions of its latents that lie between two plain numbers.
     #[track_caller]
-    pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
-        Self::find(&mut model, &placement(device.into()))
-    }
-
-    #[track_caller]
-    fn find(model: Model, placement: &Placement) -> Self {
-        let latents = first_run(model, None, PROBE_PARTICLES[0], placement).found;
+    pub(in crate::vi) fn find(model: Model, placement: &Placement) -> (Self, Vec<usize>) {
+        let ModelRun { found: latents, intervals, .. } =
+            first_run(model, None, PROBE_PARTICLES[0], placement);
         let again = first_run(model, None, PROBE_PARTICLES[1], placement).found;
         if let Some((first, second)) = latents.iter().zip(&again).find(|(first, second)| first != second) {
             panic!(
@@ -118,10 +109,11 @@ impl Layout {
         }
         assert!(latents.len() == again.len(), "vi: the model's latents differ from one call to the next");
         assert!(latents.iter().any(|latent| !latent.range.is_empty()), "vi: the model has no latents");
-        let stamp = Stamp::new(&listed(&latents));
-        let layout = Self { stamp, latents: latents.into(), warning: Default::default() };
+        let stamp = Stamp::new(&listed(&latents), 0);
+        let layout =
+            Self { stamp, latents: latents.into(), circles: Default::default(), warning: Default::default() };
         let [origin, unit] = [0.0, 1.0].map(|x| Vector::repeat(layout.size(), x));
         refuse_mixing(model, &layout, placement, &origin, &unit);
-        layout
+        (layout, intervals)
     }
 }

@@ -24,6 +24,8 @@ pub struct Density<'a, 'b> {
     /// Those of the layout.
     pub exponents: Arc<[usize]>,
     pub has_jacobians: bool,
+    /// Whether the terms are added in `f64`, where the device has it.
+    pub is_wide: bool,
     pub anchor: Option<Anchor>,
     /// In one step. No call gets more, unless the model is small.
     pub particles: usize,
@@ -62,6 +64,7 @@ impl<'a, 'b> Density<'a, 'b> {
             placement,
             exponents: layout.exponents().into(),
             has_jacobians: true,
+            is_wide: false,
             anchor: None,
             particles,
             width: run.joint.width(),
@@ -133,7 +136,8 @@ impl<'a, 'b> Density<'a, 'b> {
             let draws = algebra::to_tensor(entries, [columns.len(), size], &self.placement);
             let results = self.differentiate(draws, key, rows, is_steadied);
             if portable::is_asynchronous(&self.placement.device) {
-                unread.extend(results.map(|result| result.flatten::<1>(0, 1)));
+                let dtype = results[0].dtype();
+                unread.extend(results.map(|result| result.flatten::<1>(0, 1).cast(dtype)));
             } else {
                 let [values, gradients] = results.map(algebra::read);
                 add(&columns, &values, &gradients);
@@ -160,7 +164,7 @@ impl<'a, 'b> Density<'a, 'b> {
         is_steadied: bool,
     ) -> [Tensor<2>; 2] {
         let mut run = ModelRun::at(&self.layout, draws, key, Purpose::Fit);
-        (run.rows, run.has_jacobians) = (rows, self.has_jacobians);
+        (run.rows, run.has_jacobians, run.joint.is_wide) = (rows, self.has_jacobians, self.is_wide);
         match &self.anchor {
             Some(anchor) if is_steadied => run.differentiated(&mut |t| anchor.steady(self.model, t)),
             _ => run.differentiated(self.model),
@@ -197,6 +201,12 @@ impl<'a, 'b> Density<'a, 'b> {
             let (count, size) = (values.len(), latent.shape.iter().product::<usize>());
             assert!(count == 1 || count == size, "fit: there are {count} starting values for {latent}");
         }
+        self.replaced(points, named, key)
+    }
+
+    /// [`Self::seeded`], for values that fit. Those of a latent repeat until every point has its own.
+    #[track_caller]
+    pub fn replaced(&mut self, points: &Matrix, named: &Named, key: Option<Key>) -> Matrix {
         let mut run =
             ModelRun::at(&self.layout, algebra::to_rows(points, &self.placement), Key::new(0), Purpose::Fit);
         run.seeds = Some(Seeds { named: named.clone(), key, found: Vec::new() });

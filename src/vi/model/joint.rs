@@ -36,6 +36,8 @@ pub struct Joint {
     pub particles: usize,
     pub placement: Placement,
     pub terms: Vec<JointTerm>,
+    /// Whether its sums are `f64`, where the device has it.
+    pub is_wide: bool,
 }
 
 impl Joint {
@@ -71,7 +73,7 @@ impl Joint {
     /// It is one autodiff node, however many terms there are: with a small model, the nodes are most of a
     /// step's cost.
     fn sum<const D: usize>(&self, is_mean: bool) -> Tensor<D> {
-        let Self { particles, placement, terms } = self;
+        let Self { particles, placement, terms, is_wide } = self;
         let (axes, share, count) =
             if is_mean { (2, 1.0 / *particles as f64, 1) } else { (1, 1.0, *particles) };
         let shape: [usize; D] = std::array::from_fn(|axis| if axis == 0 { count } else { 1 });
@@ -81,12 +83,16 @@ impl Joint {
         let entered = Vec::from_iter(terms.iter().map(|term| placement.enter(&term.value)));
         let rows =
             entered.iter().zip(terms).map(|(value, term)| weighted(as_rows(&value.plain()), term.weight));
-        let inputs = [&Array::from(Tensor::cat(rows.collect(), 1)), &Array::from(share)];
+        let rows = Tensor::cat(rows.collect(), 1);
+        let (working, result) =
+            (rows.dtype(), if *is_wide { placement.widened() } else { placement.clone() });
+        let inputs =
+            [&Array::from(if *is_wide { rows.cast(result.dtype) } else { rows }), &Array::from(share)];
         let total = Array::sum(axes, inputs, |[x, share]| x * share).reshape(&shape);
 
         let targets = Vec::from_iter(terms.iter().map(|term| (term.value.dims().to_vec(), term.weight)));
-        placement.finish(total.with_pullback(&Vec::from_iter(&entered), move |upstream, wanted| {
-            let upstream = weighted(as_rows(&upstream), share);
+        result.finish(total.with_pullback(&Vec::from_iter(&entered), move |upstream, wanted| {
+            let upstream = weighted(as_rows(&upstream).cast(working), share);
             let spread = |(dims, weight): (Vec<usize>, f64)| {
                 Array::from(weighted(upstream.clone(), weight).expand(row_shape(&dims))).reshape(&dims)
             };

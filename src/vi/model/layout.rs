@@ -1,6 +1,9 @@
 //! The places of a model's latents in one unconstrained vector.
 
-use super::record::{CONTAINER, Stamp};
+use super::{
+    Circles,
+    record::{CONTAINER, Stamp},
+};
 use crate::{Support, formula::Placement};
 use burn::{
     module::{Content, Devices, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor},
@@ -29,6 +32,8 @@ pub(super) fn kind_of<const D: usize>(support: &Support<D>) -> &'static str {
         Support::Real => "real",
         Support::Positive => "positive",
         Support::Simplex => "simplex",
+        Support::Ordered => "ordered",
+        Support::PositiveOrdered => "positive ordered",
         Support::LowerCholesky => "lower Cholesky",
         Support::PositiveDefinite => "positive definite",
         Support::CorrCholesky => "correlation Cholesky",
@@ -47,7 +52,8 @@ impl fmt::Display for Latent {
 /// The names, shapes and places of a model's latents in one unconstrained vector.
 ///
 /// Latents lie in the order in which the model asks for them, each in row-major order, and reach their
-/// supports by [`biject_to`](crate::transform::biject_to).
+/// supports by [`biject_to`](crate::transform::biject_to). The exception is an interval whose ends the model's density
+/// joins smoothly, as for an angle. The real line is wound round that, with 2π to a turn and 0 at its middle.
 ///
 /// A layout is a `Module` with nothing to learn. As a field of a guide, it stamps the guide's record with
 /// the latents' names, supports and shapes, so that loading it for another model is an error.
@@ -68,6 +74,7 @@ impl fmt::Display for Latent {
 pub struct Layout {
     pub(in crate::vi) latents: Arc<[Latent]>,
     pub(super) stamp: Stamp,
+    pub(in crate::vi) circles: Circles,
     /// Why the fit that gave its guide did not converge. A change of the guide's parameters leaves it behind.
     pub(super) warning: Arc<Mutex<Option<String>>>,
 }
@@ -91,10 +98,19 @@ impl Layout {
         *self.warning.lock().unwrap_or_else(PoisonError::into_inner) = warning;
     }
 
+    pub(in crate::vi) fn set_circles(&mut self, flags: u32) {
+        (self.stamp, self.circles.flags) = (Stamp::new(&listed(&self.latents), flags), flags);
+    }
+
     /// The places that reach their latents through an exponential, so that a few tens is already vast.
     pub(in crate::vi) fn exponents(&self) -> Vec<usize> {
         let of_latent = |latent: &Latent| match (latent.kind, latent.shape.last()) {
             ("real", _) => Vec::new(),
+            ("ordered", Some(&size)) => latent
+                .range
+                .clone()
+                .filter(|place| !(place - latent.range.start).is_multiple_of(size))
+                .collect(),
             // Each triangle is packed row by row, and only its diagonal is exponentiated.
             ("lower Cholesky" | "positive definite", Some(&size)) if size > 0 => {
                 let diagonal = |first: usize| (1..=size).map(move |row| first + row * (row + 1) / 2 - 1);
@@ -102,7 +118,8 @@ impl Layout {
             }
             _ => latent.range.clone().collect(),
         };
-        self.latents.iter().flat_map(of_latent).collect()
+        let angles = self.angles();
+        self.latents.iter().flat_map(of_latent).filter(|place| angles.binary_search(place).is_err()).collect()
     }
 
     /// The latent at this place in the unconstrained vector.
@@ -143,6 +160,10 @@ impl Module for Layout {
         mapper.enter_module(&self.stamp.path, CONTAINER);
         self.stamp.format = mapper.map_int(self.stamp.format);
         mapper.exit_module(&self.stamp.path, CONTAINER);
+        // A loaded guide keeps the maps that it was fitted with.
+        if self.latents.iter().any(|latent| latent.kind == "bounded") {
+            self.circles.flags = self.stamp.circles();
+        }
         Self { warning: Arc::default(), ..self }
     }
 

@@ -4,6 +4,7 @@ mod anchor;
 mod batches;
 mod blame;
 mod checks;
+mod circle;
 mod closed_form;
 mod density;
 mod joint;
@@ -20,16 +21,18 @@ pub use layout::Layout;
 pub use seeds::StartValue;
 pub use trace::Trace;
 
-use batches::{Batch, BatchRows, Batches};
+use batches::{Batch, Batches};
 pub(super) use {
     anchor::Anchor,
+    batches::BatchRows,
     blame::Fault,
     checks::refuse_mixing,
-    density::{Density, Evaluation},
+    circle::Circles,
+    density::Density,
     joint::{Joint, TermRole},
     layout::{Latent, placement},
     record::read_now,
-    run::{ModelRun, Purpose, Values},
+    run::{ModelRun, Purpose, Site, Values},
     seeds::Named,
-    trace::Model,
 };
+pub(crate) use {density::Evaluation, trace::Model};

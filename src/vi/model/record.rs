@@ -12,8 +12,9 @@ use burn::{
 };
 use std::sync::Arc;
 
-/// The integer's value, by which a later release can tell how to read the rest.
-const FORMAT: i32 = 1;
+/// The integer's lowest bit is set, and the bits above it are the flags of the latents that are wound round a circle. A
+/// later format can clear that bit, to say that the rest is to be read in another way.
+const FORMAT: u32 = 1;
 pub const CONTAINER: &str = "Struct:Layout";
 
 /// It stays on the host, wherever the guide goes.
@@ -24,12 +25,16 @@ pub(super) struct Stamp {
 }
 
 impl Stamp {
-    pub fn new(latents: &str) -> Self {
-        let format = Tensor::from_data([FORMAT], (&portable::host(), DType::I32));
+    pub fn new(latents: &str, circles: u32) -> Self {
+        let format = Tensor::from_data([(circles << 1 | FORMAT) as i32], (&portable::host(), DType::I32));
         Self {
             path: format!("saved for a model whose latents are {latents}").into(),
             format: Param::initialized(ParamId::new(), format).load_mapper(read_now),
         }
+    }
+
+    pub fn circles(&self) -> u32 {
+        self.format.val().into_scalar::<i32>() as u32 >> 1
     }
 }
 

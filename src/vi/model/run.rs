@@ -1,16 +1,18 @@
 //! The state of one call of a model.
 
 use super::{
-    Batch, BatchRows, Joint, Latent, Layout, TermRole, layout::kind_of, observed::Observed, seeds::Seeds,
+    Batch, BatchRows, Circles, Joint, Latent, Layout, TermRole, circle, layout::kind_of, observed::Observed,
+    seeds::Seeds,
 };
 use crate::{
     Distribution, Key, Normal, Support,
     backend::reshaped,
     formula::{Array, Operand, PartsOf, Placement},
     transform::{Exp, Request, Transform, biject_to},
+    vi::algebra,
 };
 use burn::prelude::*;
-use std::{ops::Range, sync::Arc};
+use std::{collections::HashSet, ops::Range, sync::Arc};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -20,6 +22,10 @@ pub enum Purpose {
     Posterior,
     /// A draw from each likelihood.
     Predictive,
+    /// The same, with each latent drawn from its prior.
+    Prior,
+    /// The terms of each likelihood, from all the data.
+    Pointwise,
     /// The terms as for a fit, with the values and the data that could explain them.
     Diagnosis,
 }
@@ -32,12 +38,31 @@ pub struct Values {
     pub shape: Vec<usize>,
     /// One for each particle.
     pub rows: Tensor<2>,
+    /// The ends of its interval, if they are joined.
+    pub circle: Option<[f64; 2]>,
+}
+
+/// What one call of `observe` gave, without autodiff.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub name: Option<String>,
+    /// Simulated data or log-likelihoods, with the particle on axis 0.
+    pub values: Array,
+    /// As floats, with the likelihood's other axes.
+    pub data: Array,
 }
 
 pub struct ModelRun {
     /// The unconstrained vectors and what they hold. With none, the run is to find the latents.
     given: Option<(Arc<[Latent]>, Tensor<2>)>,
     pub(super) found: Vec<Latent>,
+    /// The positions of those that lie between two plain numbers.
+    pub(super) intervals: Vec<usize>,
+    circles: Circles,
+    /// Those of the circles' windows, `[1, size]`.
+    pub centres: Option<Tensor<2>>,
+    /// Of the latents, the records and the observations, if the values are kept.
+    names: HashSet<String>,
     pub(super) purpose: Purpose,
     pub(super) key: Key,
     keys_taken: u64,
@@ -58,7 +83,7 @@ pub struct ModelRun {
     pub(super) observed: Vec<Observed>,
     pub joint: Joint,
     pub values: Vec<Values>,
-    pub predicted: Vec<Array>,
+    pub sites: Vec<Site>,
 }
 
 impl ModelRun {
@@ -72,6 +97,10 @@ impl ModelRun {
         Self {
             given,
             found: Vec::new(),
+            intervals: Vec::new(),
+            circles: Circles::default(),
+            centres: None,
+            names: HashSet::new(),
             purpose,
             key,
             keys_taken: 0,
@@ -87,9 +116,9 @@ impl ModelRun {
             positives: None,
             seeds: None,
             observed: Vec::new(),
-            joint: Joint { particles, placement, terms: Vec::new() },
+            joint: Joint { particles, placement, terms: Vec::new(), is_wide: false },
             values: Vec::new(),
-            predicted: Vec::new(),
+            sites: Vec::new(),
         }
     }
 
@@ -99,7 +128,15 @@ impl ModelRun {
         let ([particles, found], size) = (draws.dims(), layout.size());
         assert!(found == size, "vi: the guide draws {found} numbers, but its layout has {size}");
         let placement = Placement { device: draws.device(), dtype: draws.dtype() };
-        Self::new(Some((layout.latents.clone(), draws)), particles, placement, key, purpose)
+        let centres = layout.circles.centres.as_ref();
+        let centres = centres.map(|centres| algebra::to_tensor(centres.as_slice(), [1, size], &placement));
+        let run = Self::new(Some((layout.latents.clone(), draws)), particles, placement, key, purpose);
+        Self { circles: layout.circles.clone(), centres, ..run }
+    }
+
+    /// A run that draws each latent from its prior.
+    pub fn of_priors(particles: usize, placement: Placement, key: Key) -> Self {
+        Self::new(None, particles, placement, key, Purpose::Prior)
     }
 
     #[track_caller]
@@ -190,6 +227,9 @@ impl ModelRun {
         from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
     ) -> (Operand<E>, Option<TermRole>) {
         self.check_latent(name, &shape, support.is_discrete());
+        if self.purpose == Purpose::Prior {
+            return (self.drawn(name, from_prior).into(), None);
+        }
         let kind = kind_of(&support);
         let bijection = biject_to(support.clone()).unwrap_or_else(|error| panic!("vi: `{name}`: {error}"));
         let free_shape = bijection.inverse_dims(shape);
@@ -198,16 +238,23 @@ impl ModelRun {
         let is_plain = self.normals.is_none() && self.seeds.is_none();
         if matches!(support, Support::Positive) && is_plain && !range.is_empty() {
             let value = self.positive(&name, range, shape);
-            self.keep(&name, &value.tensor());
+            self.keep(&name, &value.tensor(), None);
             return (value, Some(TermRole::Prior(name)));
         }
+        let one = std::array::from_fn(|axis| if axis == 0 { 1 } else { free_shape[axis] });
+        let ends = self.joined_ends(&support).filter(|_| !range.is_empty());
+        let centre = ends.and(self.centres.clone()).map(|all| reshaped(all.slice_dim(1, range.clone()), one));
+        let centre = centre.map_or(0.into(), Operand::from);
         let mut free = reshaped(self.columns(range.clone()), free_shape);
         if let Some(seeds) = self.seeds.as_mut().filter(|_| !range.is_empty()) {
-            free = seeds.replace(&name, free, shape, &bijection, from_prior);
+            let inverse = |value| match ends {
+                Some(ends) => circle::unwind(value, centre.clone(), ends),
+                None => bijection.inverse(value),
+            };
+            free = seeds.replace(&name, free, shape, &inverse, from_prior);
         }
 
         let marginal = self.normals.as_ref().filter(|_| !range.is_empty()).map(|normals| {
-            let one = std::array::from_fn(|axis| if axis == 0 { 1 } else { free_shape[axis] });
             let part = |all: Tensor<1>| all.slice_dim(0, range.clone()).reshape::<E, [usize; E]>(one);
             Normal::new(part(normals.loc()), part(normals.scale())).expand(free_shape)
         });
@@ -215,8 +262,12 @@ impl ModelRun {
         if let (Some(marginal), None) = (&marginal, &kl) {
             self.joint.add(TermRole::Guide, marginal.log_prob(&free), -1.0);
         }
-        let (value, log_det) = match support {
-            Support::Real => (free.into(), None),
+        let (value, log_det) = match (support, ends) {
+            (Support::Real, _) => (free.into(), None),
+            (_, Some(ends)) => {
+                let [value, log_det] = circle::wind(free, centre, ends);
+                (value.into(), Some(log_det))
+            }
             _ => {
                 let (value, log_det) =
                     bijection.apply_to(free.into(), Request::FORWARD.with_log_det().of_draw()).both();
@@ -224,7 +275,7 @@ impl ModelRun {
             }
         };
         self.check_fits(&name, "support", &value.dims(), &shape);
-        self.keep(&name, &value.tensor());
+        self.keep(&name, &value.tensor(), ends);
         if let Some(kl) = kl {
             self.joint.add(TermRole::Prior(name), kl, -1.0);
             return (value, None);
@@ -233,6 +284,31 @@ impl ModelRun {
             self.joint.add(TermRole::Jacobian(name.clone()), log_det, 1.0);
         }
         (value, Some(TermRole::Prior(name)))
+    }
+
+    /// The ends of the latest latent, if it is wound round a circle.
+    fn joined_ends<const E: usize>(&mut self, support: &Support<E>) -> Option<[f64; 2]> {
+        let Support::Interval(low, high) = support else { return None };
+        let ends = [low.number()?, high.number()?];
+        let is_finite = (ends[1] - ends[0]).is_finite();
+        self.intervals.extend(is_finite.then(|| self.found.len() - 1));
+        (is_finite && self.circles.holds_last(&self.found)).then_some(ends)
+    }
+
+    #[track_caller]
+    fn drawn<const E: usize>(
+        &mut self,
+        name: &str,
+        from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
+    ) -> Tensor<E> {
+        let Some(value) = from_prior(self.next_key()) else {
+            panic!(
+                "prior_predictive: `{name}` is flat, so it has no prior to draw from: give it one with `latent`"
+            )
+        };
+        let value = value.cast(self.joint.placement.dtype);
+        self.keep(name, &value, None);
+        value
     }
 
     #[track_caller]
@@ -268,15 +344,21 @@ impl ModelRun {
         );
     }
 
-    /// Keeps a value, unless this is a step of a fit.
+    /// Takes a name, unless this run keeps no values. It returns whether it did.
     #[track_caller]
-    pub(super) fn keep<const D: usize>(&mut self, name: &str, value: &Tensor<D>) {
-        if self.given.is_none() || matches!(self.purpose, Purpose::Posterior | Purpose::Diagnosis) {
-            assert!(self.values.iter().all(|kept| kept.name != name), "vi: the name `{name}` is used twice");
+    pub(super) fn claim(&mut self, name: &str) -> bool {
+        let keeps = self.given.is_none() || !matches!(self.purpose, Purpose::Fit | Purpose::Pointwise);
+        assert!(!keeps || self.names.insert(name.into()), "vi: the name `{name}` is used twice");
+        keeps
+    }
+
+    #[track_caller]
+    pub(super) fn keep<const D: usize>(&mut self, name: &str, value: &Tensor<D>, circle: Option<[f64; 2]>) {
+        if self.claim(name) {
             let shape = value.dims()[1..].to_vec();
             let rows =
                 reshaped(value.clone().without_autodiff(), [self.joint.particles, shape.iter().product()]);
-            self.values.push(Values { name: name.into(), shape, rows });
+            self.values.push(Values { name: name.into(), shape, rows, circle });
         }
     }
 }

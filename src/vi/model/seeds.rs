@@ -1,24 +1,25 @@
 //! Points to start from: draws from the priors, and values that the user gives by name.
 
-use crate::{
-    Key,
-    backend::reshaped,
-    formula,
-    transform::{Bijection, Transform},
-    vi::algebra,
-};
+use crate::{Key, backend::reshaped, formula, vi::algebra};
 use burn::{
     prelude::*,
     serde::{Deserialize, Serialize},
 };
 use std::collections::BTreeMap;
 
-/// A latent's value for [`FitConfig::with_start`](crate::vi::FitConfig::with_start), which has an example.
+/// A latent's value for [`FitConfig::with_start`](crate::vi::FitConfig::with_start), which has an example, or for
+/// [`LogDensity::unconstrain`](crate::vi::LogDensity::unconstrain).
 ///
 /// It is one number for all the elements, or an array, a vector or a tensor of them in row-major order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(crate = "burn::serde")]
 pub struct StartValue(pub(super) Vec<f64>);
+
+impl StartValue {
+    pub(in crate::vi) fn count(&self) -> usize {
+        self.0.len()
+    }
+}
 
 impl From<f64> for StartValue {
     fn from(value: f64) -> Self {
@@ -61,15 +62,15 @@ impl Seeds {
         name: &str,
         mut free: Tensor<E>,
         shape: [usize; E],
-        bijection: &Bijection,
+        inverse: &dyn Fn(Tensor<E>) -> Tensor<E>,
         from_prior: &dyn Fn(Key) -> Option<Tensor<E>>,
     ) -> Tensor<E> {
         let key = self.key.as_ref().map(|key| key.fold_in(self.found.len() as u64));
         if let Some(StartValue(values)) = self.named.get(name) {
             let values = Vec::from_iter(values.iter().copied().cycle().take(shape.iter().product()));
-            free = bijection.inverse(algebra::to_tensor(&values, shape, &algebra::placement(&free)));
+            free = inverse(algebra::to_tensor(&values, shape, &algebra::placement(&free)));
         } else if let Some(draws) = key.and_then(from_prior) {
-            let drawn = bijection.inverse(draws.cast(free.dtype()));
+            let drawn = inverse(draws.cast(free.dtype()));
             free = formula::map(
                 |[drawn, free]| drawn.is_finite().select(drawn, free),
                 [drawn.into(), free.into()],

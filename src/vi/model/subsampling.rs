@@ -43,6 +43,13 @@ impl Density<'_, '_> {
         }
     }
 
+    /// Makes [`Self::at`] exact, for this many points at once. In `f32`, the total of a million terms would be a tenth of a
+    /// nat coarse, and a sampler compares totals.
+    #[cfg(feature = "mcmc")]
+    pub fn read_exactly(&mut self, points: usize) {
+        (self.parts, self.is_wide, self.particles) = (self.pieces(), true, points);
+    }
+
     pub fn reads_everything(&self) -> bool {
         matches!(self.parts[0].1, BatchRows::Piece { .. })
     }

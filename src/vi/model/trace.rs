@@ -1,6 +1,6 @@
 //! What a model calls.
 
-use super::{ModelRun, Purpose, TermRole, closed_form::kl_to, observed::Observed};
+use super::{ModelRun, Purpose, Site, TermRole, closed_form::kl_to, observed::Observed};
 use crate::{
     Distribution, Support,
     formula::{Array, Operand, Placement, Value, check_rank},
@@ -102,6 +102,32 @@ impl Trace {
         likelihood: &P,
         data: impl Value<D, E, P::Kind>,
     ) {
+        self.see(None, likelihood, data);
+    }
+
+    /// [`observe`](Self::observe), under a name by which predictions, log-likelihoods and exports know these data.
+    /// [`prior_predictive`](crate::vi::prior_predictive) has an example.
+    ///
+    /// # Panics
+    /// As that does, or if the name is taken.
+    #[track_caller]
+    pub fn observe_as<P: Distribution<D>, const D: usize, const E: usize>(
+        &mut self,
+        name: &str,
+        likelihood: &P,
+        data: impl Value<D, E, P::Kind>,
+    ) {
+        self.0.claim(name);
+        self.see(Some(name), likelihood, data);
+    }
+
+    #[track_caller]
+    fn see<P: Distribution<D>, const D: usize, const E: usize>(
+        &mut self,
+        name: Option<&str>,
+        likelihood: &P,
+        data: impl Value<D, E, P::Kind>,
+    ) {
         const {
             assert!(
                 E <= D,
@@ -117,17 +143,24 @@ impl Trace {
                  particle, which the data must leave free. Give the likelihood the shape [particles, ..data]"
             );
         };
-        if self.0.purpose == Purpose::Predictive {
+        let data: Operand<D, P::Kind> = data.with_rank();
+        let values: Array = if matches!(self.0.purpose, Purpose::Predictive | Purpose::Prior) {
             let shape: [usize; D] = std::array::from_fn(|axis| shape[axis]);
             let draws = Operand::<D>::from(likelihood.sample_with(self.0.next_key(), shape));
-            self.0.predicted.push(draws.into_tensor(&likelihood.device()).without_autodiff().into());
+            draws.into_tensor(&likelihood.device()).into()
         } else {
-            let data: Operand<D, P::Kind> = data.with_rank();
             if self.0.purpose == Purpose::Diagnosis {
                 let term = self.0.joint.terms.len();
                 self.0.observed.push(Observed::new(term, &data.clone().with_kind(), &likelihood.support()));
             }
-            self.add(role, likelihood.log_prob::<D>(data).into());
+            let terms = Array::from(likelihood.log_prob::<D>(data.clone()));
+            self.add(role, terms.clone());
+            terms
+        };
+        if matches!(self.0.purpose, Purpose::Predictive | Purpose::Prior | Purpose::Pointwise) {
+            let data = self.0.joint.placement.widened().enter(&data.with_kind::<Float>().detach());
+            let data = data.expand(&[&[1], &shape[1..]].concat());
+            self.0.sites.push(Site { name: name.map(String::from), values: values.plain(), data });
         }
     }
 
@@ -149,7 +182,7 @@ impl Trace {
     pub fn record<const D: usize>(&mut self, name: &str, value: impl Into<Operand<D>>) {
         let value = self.tensor(value.into());
         self.0.check_particles(name, &value.dims());
-        self.0.keep(name, &value);
+        self.0.keep(name, &value, None);
     }
 
     fn tensor<const D: usize>(&self, operand: Operand<D>) -> Tensor<D> {
@@ -172,7 +205,7 @@ impl ModelRun {
 
     /// Each particle's log joint and its gradient, without autodiff.
     #[track_caller]
-    pub(super) fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {
+    pub fn differentiated(mut self, model: Model) -> [Tensor<2>; 2] {
         let draws = self.draws().clone().require_grad();
         *self.draws() = draws.clone();
         let total = self.through(model).joint.total();

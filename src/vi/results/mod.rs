@@ -1,16 +1,38 @@
-//! What a fitted guide says, and whether to believe it.
+//! What a fitted guide or a sampler's draws say, and whether to believe it.
 
-mod export;
+mod arviz;
+mod comparison;
+mod csv;
+mod draws;
+mod log_likelihood;
+mod loo;
+mod marginal;
 mod pareto;
 mod posterior;
 mod predictive;
 mod reweighting;
+mod sites;
+mod smoothing;
 mod summary;
+mod table;
 
+pub use arviz::Export;
+pub use comparison::{Comparison, ComparisonRow, compare};
+pub use draws::Draws;
+pub use log_likelihood::LogLikelihood;
+pub use loo::Loo;
 pub use pareto::pareto_k;
 pub use posterior::{Posterior, posterior};
-pub use predictive::{Predictive, predictive};
+pub use predictive::{Predictive, predictive, prior_predictive};
+pub use sites::Observation;
 pub use summary::{Summary, SummaryRow};
+
+#[cfg(feature = "mcmc")]
+pub(crate) use {
+    draws::Statistic,
+    marginal::{Marginal, quantile},
+    table::{in_units_of, write_table},
+};
 
 use super::Guide;
 use crate::Key;

@@ -1,30 +1,29 @@
 use super::{
-    draw, pareto_k,
+    Draws, draw,
+    pareto::{EVEN, reliable_shape},
+    pareto_k,
     reweighting::{Correction, effective_size, weights},
 };
 use crate::{
-    Key, backend,
+    Key,
     vi::{
-        Guide, Layout, Trace,
-        model::{Model, ModelRun, Purpose, TermRole, Values},
+        Guide, Layout, Trace, algebra,
+        model::{Model, TermRole},
     },
 };
 use burn::prelude::*;
-
-/// The model is called with this many draws first, and then with as many as give its terms about
-/// `ELEMENTS_PER_CALL` elements. So much data and many draws need not be in memory together.
-const FIRST_DRAWS: usize = 16;
-const ELEMENTS_PER_CALL: usize = 1 << 22;
+use std::ops::Deref;
 
 /// With fewer draws, k̂ says little.
 const LEAST_DRAWS: usize = 100;
-/// Weights whose effective sample is more than this share of the draws are even, whatever their k̂.
-const EVEN: f64 = 0.7;
 /// A guide is poor if its KL divergence from the posterior is above both of these, in nats: the first in all, and the
 /// second for each latent. A spread that is a fifth too small costs about the second.
 const MOST_DIVERGENCE: [f64; 2] = [0.5, 0.05];
 
 /// Draws from a guide by name, with their importance weights. [`posterior`] makes one.
+///
+/// It dereferences to [`Draws`], and so has [`get`](Draws::get), [`predictive`](Draws::predictive), [`loo`](Draws::loo) and the
+/// exports.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -44,14 +43,16 @@ const MOST_DIVERGENCE: [f64; 2] = [0.5, 0.05];
 /// ```
 #[derive(Clone, Debug)]
 pub struct Posterior {
-    pub(super) values: Vec<Values>,
-    pub(super) draws: usize,
-    log_weights: Vec<f64>,
-    /// Of the fit that gave the guide.
-    fit_warning: Option<String>,
+    draws: Draws,
     correction: Option<Correction>,
-    /// The length of the unconstrained vector.
-    size: usize,
+}
+
+impl Deref for Posterior {
+    type Target = Draws;
+
+    fn deref(&self) -> &Draws {
+        &self.draws
+    }
 }
 
 /// Draws of every latent and [recorded](Trace::record) quantity, without gradients. The
@@ -66,7 +67,7 @@ pub struct Posterior {
 pub fn posterior(mut model: impl FnMut(&mut Trace), guide: &impl Guide, key: Key, draws: usize) -> Posterior {
     let mut posterior = Posterior::new(&mut model, guide.layout(), draw(guide, key, draws));
     if guide.is_point() {
-        posterior.log_weights.clear();
+        (posterior.draws.log_weights, posterior.draws.is_point) = (Vec::new(), true);
     }
     posterior
 }
@@ -74,48 +75,17 @@ pub fn posterior(mut model: impl FnMut(&mut Trace), guide: &impl Guide, key: Key
 impl Posterior {
     #[track_caller]
     fn new(model: Model, layout: &Layout, (vectors, log_q, key): (Tensor<2>, Tensor<2>, Key)) -> Self {
-        let draws = vectors.dims()[0];
-        let (mut calls, mut log_weights, mut count) = (Vec::new(), Vec::new(), FIRST_DRAWS);
-        while log_weights.len() < draws {
-            let rows = log_weights.len()..draws.min(log_weights.len() + count);
-            let run = ModelRun::at(
-                layout,
-                vectors.clone().slice_dim(0, rows.clone()),
-                key.clone(),
-                Purpose::Posterior,
-            );
-            let ModelRun { mut joint, values, .. } = run.through(model);
-            joint.add(TermRole::Guide, log_q.clone().slice_dim(0, rows), -1.0);
-            log_weights.extend(joint.total().into_data().iter::<f64>());
-            count = (ELEMENTS_PER_CALL / joint.width()).max(FIRST_DRAWS);
-            calls.push(values);
+        let (mut layout, mut log_weights) = (layout.clone(), Vec::new());
+        if layout.circles.flags != 0 {
+            layout.centre_windows(&algebra::read(vectors.clone().mean_dim(0)).into());
         }
-        let joined = |(position, first): (usize, &Values)| Values {
-            rows: Tensor::cat(calls.iter().map(|call| call[position].rows.clone()).collect(), 0),
-            ..first.clone()
-        };
-        let (values, fit_warning) = (calls[0].iter().enumerate().map(joined).collect(), layout.warning());
-        let correction = Correction::greatest(layout, vectors, &log_weights);
-        Self { values, draws, log_weights, fit_warning, correction, size: layout.size() }
-    }
-
-    /// The names of the latents and the recorded quantities, in the model's order.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.values.iter().map(|values| values.name.as_str())
-    }
-
-    /// The draws of this name, `[draws, ..]`, in the shape that the model gave it.
-    ///
-    /// # Panics
-    /// If there is no such name, or its rank is not `D`.
-    #[track_caller]
-    pub fn get<const D: usize>(&self, name: &str) -> Tensor<D> {
-        let Some(values) = self.values.iter().find(|values| values.name == name) else {
-            panic!("Posterior::get: there is no `{name}` among {:?}", Vec::from_iter(self.names()));
-        };
-        let shape = [&[self.draws], &values.shape[..]].concat();
-        assert!(shape.len() == D, "Posterior::get: `{name}` has shape {shape:?}, whose rank is not {D}");
-        Tensor::from_dispatch(backend::reshape(values.rows.clone().into_dispatch(), &shape))
+        let mut draws = Draws::new(model, layout, vectors.clone(), key, |rows, mut run| {
+            run.joint.add(TermRole::Guide, log_q.clone().slice_dim(0, rows), -1.0);
+            log_weights.extend(run.joint.total().into_data().iter::<f64>());
+        });
+        let correction = Correction::greatest(&draws.layout, vectors, &log_weights);
+        (draws.log_weights, draws.warning) = (log_weights, draws.layout.warning());
+        Self { draws, correction }
     }
 
     /// ln p(data, z) − ln q(z), for each draw z. A point estimate has none.
@@ -151,16 +121,18 @@ impl Posterior {
     /// diagnostic can see a mode that the guide never draws from.
     pub fn warning(&self) -> Option<String> {
         let (k, count) = (self.pareto_k(), self.log_weights.len());
-        let limit = (1.0 - 1.0 / (count as f64).log10()).min(0.7);
+        let limit = reliable_shape(count);
         let faulty = self.log_weights.iter().filter(|x| !x.is_finite()).count();
         // k̂ ignores scale, so it can be anything for weights that hardly vary.
         let are_even = || effective_size(&weights(&self.log_weights)) > EVEN * count as f64;
         let divergence = self.log_evidence() - self.elbo();
         // Bounded weights have a negative k, and come from a guide that covers the posterior.
-        let is_far = k > 0.0 && divergence > MOST_DIVERGENCE[0].max(MOST_DIVERGENCE[1] * self.size as f64);
+        let is_far =
+            k > 0.0 && divergence > MOST_DIVERGENCE[0].max(MOST_DIVERGENCE[1] * self.layout.size() as f64);
         const RICHER: &str = "Try a richer guide: `AutoMultivariateNormal` for correlated latents, or `AutoFlow` \
-                              for skewed ones. Write a hierarchy with little data in its non-centred form.";
-        self.fit_warning.clone().or_else(|| {
+                              for skewed ones. Write a hierarchy with little data in its non-centred form. For the \
+                              exact posterior, call `mcmc::nuts`.";
+        self.draws.warning.clone().or_else(|| {
             Some(match count {
                 0 => "this is a point estimate, which says nothing of uncertainty. For that, fit a guide with \
                       a spread, or call `infer`."
@@ -181,24 +153,5 @@ impl Posterior {
                 _ => format!("the guide fits the posterior poorly ({}). {RICHER}", self.correction.as_ref()?),
             })
         })
-    }
-}
-
-impl Values {
-    /// A name for each element, in row-major order: `x` if there is one, else `x[0]` or `x[0,1]`.
-    pub(super) fn labels(&self) -> impl Iterator<Item = String> {
-        let count = self.shape.iter().product();
-        (0..count).map(move |mut element: usize| {
-            let mut index = Vec::new();
-            for size in self.shape.iter().rev() {
-                index.insert(0, (element % size).to_string());
-                element /= size;
-            }
-            if count == 1 { self.name.clone() } else { format!("{}[{}]", self.name, index.join(",")) }
-        })
-    }
-
-    pub(super) fn read(&self) -> Vec<f64> {
-        self.rows.to_data().iter().collect()
     }
 }

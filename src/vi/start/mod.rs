@@ -13,6 +13,12 @@ mod polish;
 
 mod search;
 
+mod circles;
+#[cfg(feature = "mcmc")]
+mod modes;
+
+#[cfg(feature = "mcmc")]
+pub(super) use modes::high_peaks;
 pub(super) use {
     metric::Metric,
     polish::{Peak, newton_step},
@@ -37,8 +43,21 @@ const FIRST_TRIES: usize = 12;
 const MOST_TRIES: usize = 300;
 
 impl Layout {
+    /// Finds the latents, by running the model with two numbers of particles. As when Burn makes a tensor,
+    /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type.
+    ///
+    /// # Panics
+    /// If the model has no latent, a repeated name, a discrete latent, a term whose axis 0 is not the
+    /// particle, or a term that mixes particles, as `x - x.mean()` does. The message names it.
+    #[track_caller]
+    pub fn new(mut model: impl FnMut(&mut Trace), device: impl Into<TensorCreationOptions>) -> Self {
+        let placement = placement(device.into());
+        let (layout, intervals) = Self::find(&mut model, &placement);
+        circles::with_circles(layout, &intervals, &mut model, &placement)
+    }
+
     /// An unconstrained vector for a new guide to start at, `[size]`. It is 0, unless the model has no density
-    /// there or a short climb ends more than 8 away: then it is that end. This waits for the device.
+    /// there or a short climb ends more than 8 away: then it is that end. An angle starts at its peak. This waits for the device.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -63,8 +82,8 @@ impl Layout {
 #[track_caller]
 fn short_climb(density: &mut Density) -> Vector {
     let (size, [surface_key, key]) = (density.layout.size(), Key::new(0).split());
-    let (surface, origin) = (Surface::blurred(surface_key, size), Vector::zeros(size));
-    let own = Spot::origin(size);
+    let (surface, origin) = (Surface::blurred(surface_key, size), density.layout.origin());
+    let own = Spot::join(&origin, &Vector::repeat(size, FIRST_SCALE.ln()));
     let Ok((mut spots, has_own)) = seeding::first_spots(density, &surface, &own, &Named::new(), &key, 1)
     else {
         return origin;

@@ -206,7 +206,7 @@ impl StartSearch {
 /// the way on is a narrow, curved valley.
 #[track_caller]
 fn in_stages(density: &mut Density, surface: &Surface, spot: &Spot) -> Option<Spot> {
-    let others = density.layout.latents.iter().filter(|latent| latent.kind != "real");
+    let others = density.layout.latents.iter().filter(|latent| !matches!(latent.kind, "real" | "ordered"));
     let constrained = Vec::from_iter(others.flat_map(|latent| latent.range.clone()));
     let is_off_diagonal = |place: &usize| density.exponents.binary_search(place).is_err();
     let stages = [constrained.clone(), constrained.into_iter().filter(is_off_diagonal).collect()];

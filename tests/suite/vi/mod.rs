@@ -1,5 +1,8 @@
 //! Variational inference, against exact answers.
 
+mod angles;
+mod checking;
+mod densities;
 mod estimators;
 mod fits;
 mod guides;
@@ -148,13 +151,6 @@ fn brief(steps: usize) -> vi::FitConfig {
         .with_particles(64)
         .with_learning_rate(0.1)
         .with_final_learning_rate(0.005)
-}
-
-#[track_caller]
-fn assert_within(found: &[f64], expected: &[f64], distance: f64) {
-    let agree =
-        found.len() == expected.len() && found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= distance);
-    assert!(agree, "found {found:?}, expected {expected:?} within {distance}");
 }
 
 fn means_and_sds(posterior: &vi::Posterior) -> (Vec<f64>, Vec<f64>) {

@@ -6,8 +6,7 @@ use vi::Trace;
 
 #[test]
 fn pareto_k_matches_arviz() {
-    let bytes = reference_file("pareto_k");
-    let numbers = Vec::from_iter(bytes.as_chunks::<8>().0.iter().map(|bytes| f64::from_le_bytes(*bytes)));
+    let numbers = reference_numbers("pareto_k");
     let (mut rest, mut cases) = (&numbers[..], 0);
     while let [count, k, others @ ..] = rest {
         let log_weights;

@@ -55,6 +55,32 @@ fn each_guide_gives_the_same_draws_after_loading() {
     check_saves("flow", vi::AutoFlow::new(every_support, &device));
 }
 
+fn angles(t: &mut Trace) {
+    let p = t.particles();
+    let heading = t.latent("heading", &VonMises::new(1.0, 2.0), [p, 2]);
+    let spread = t.latent("spread", &Gamma::new(4.0, 1.0), [p, 1]);
+    t.observe(&VonMises::new(heading, spread), 2.0);
+}
+
+/// The stored guide maps its angles onto an interval, and a new one winds them round the circle.
+#[test]
+fn a_guide_keeps_the_map_of_its_angles() {
+    let draws = |guide: &vi::AutoMultivariateNormal| {
+        let (posterior, mut bytes) = (vi::posterior(angles, guide, Key::new(0), 4), Vec::new());
+        posterior.write_csv(&mut bytes).unwrap();
+        [numbers(&bytes), posterior.log_weights().into()].concat()
+    };
+    let fresh = vi::AutoMultivariateNormal::new(angles, &Device::flex());
+    let old = fresh.clone().load_file(fixture("von_mises.bpk"));
+    assert_within(&draws(&old), &numbers(&std::fs::read(fixture("von_mises.csv")).unwrap()), 2e-5);
+
+    let (new, folder) = (fresh.clone().map(&mut Shake(0)), tempfile::tempdir().unwrap());
+    for (guide, into) in [(&old, &fresh), (&new, &old)] {
+        guide.clone().save_file(folder.path().join("guide")).unwrap();
+        assert_same(&draws(&into.clone().load_file(folder.path().join("guide"))), &draws(guide));
+    }
+}
+
 #[test]
 fn a_loaded_guide_goes_on_fitting() {
     let fresh = AutoNormal::new(one_normal, &Device::flex());

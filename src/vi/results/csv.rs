@@ -1,12 +1,12 @@
 //! The draws as CSV.
 
-use super::Posterior;
+use super::Draws;
 use burn::tensor::DType;
 use std::io;
 
-impl Posterior {
+impl Draws {
     /// Writes the draws as CSV, which `pandas.read_csv` opens: a row for each draw, and a column for each
-    /// element, named as in the [`summary`](Self::summary). Each number reads back to the same float.
+    /// element, named as in a summary. Each number reads back to the same float.
     ///
     /// A name that a spreadsheet would run as a formula, such as `=x`, gets an apostrophe in front.
     ///
@@ -30,9 +30,9 @@ impl Posterior {
         let mut writer = csv::Writer::from_writer(writer);
         writer.write_record(self.values.iter().flat_map(|values| values.labels()).map(as_text))?;
         let tables = Vec::from_iter(self.values.iter().map(|values| (values.read(), values.rows.dtype())));
-        for draw in 0..self.draws {
+        for draw in 0..self.count() {
             writer.write_record(tables.iter().flat_map(|(all, dtype)| {
-                let width = all.len() / self.draws;
+                let width = all.len() / self.count();
                 all[draw * width..][..width].iter().map(|x| shortest(*x, *dtype))
             }))?;
         }
@@ -44,6 +44,6 @@ fn as_text(name: String) -> String {
     if name.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{name}") } else { name }
 }
 
-fn shortest(x: f64, dtype: DType) -> String {
+pub fn shortest(x: f64, dtype: DType) -> String {
     if dtype == DType::F64 { format!("{x:?}") } else { format!("{:?}", x as f32) }
 }
