@@ -20,7 +20,7 @@ from scipy import signal, stats
 def log_weights() -> list[Any]:
     random = np.random.default_rng(0)
     # Pareto weights. The sizes lie about the least that can be fitted, and the change in the tail's rule.
-    shapes_and_sizes = [(0.5, 20), (0.5, 21), (0.1, 100), (0.7, 225), (1.5, 226), (0.4, 1000)]
+    shapes_and_sizes = [(0.5, 20), (0.5, 26), (0.1, 95), (0.7, 225), (1.5, 226), (0.4, 1000)]
     pareto = [shape * random.exponential(size=size) for shape, size in shapes_and_sizes]
     squares = random.normal(size=300) ** 2
     return [
@@ -28,7 +28,7 @@ def log_weights() -> list[Any]:
         0.45 * squares,  # a normal guide that is too narrow
         -1.5 * squares,  # one that is too wide
         0.3 * squares - 1e5,
-        np.round(0.4 * squares, 2),  # ties, but fewer than a quarter of the tail, which ArviZ refuses
+        np.round(0.4 * squares, 1),  # ties
         np.where(squares < 0.5, -np.inf, squares),
         300 * squares,  # most of the tail underflows
         np.zeros(50),

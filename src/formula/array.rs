@@ -127,7 +127,10 @@ impl Array {
     /// Its elements in row-major order. This waits for the device.
     pub fn read(&self) -> Vec<f64> {
         let flat = self.detach().reshape(&[self.dims.iter().product()]);
-        Tensor::<1>::from_dispatch(flat.tensor()).into_data().iter().collect()
+        let data = Tensor::<1>::from_dispatch(flat.tensor()).into_data();
+        // `iter` is a call through a pointer for each element.
+        data.as_slice::<f32>()
+            .map_or_else(|_| data.iter().collect(), |all| all.iter().map(|x| f64::from(*x)).collect())
     }
 
     /// Burn keeps a rank in the type alone, so the results have the arrays' rank, whatever their type says. Only a

@@ -4,21 +4,32 @@
 //! points are answered together. They take turns on the caller's thread: with threads, handing over would take as long as
 //! a small model. If the model panics, dropping the coroutines unwinds them.
 
-use super::NutsConfig;
 use crate::{
     Key,
     vi::{Evaluation, algebra::Matrix},
 };
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
 use nuts_rs::{
     Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
     rand::{self, SeedableRng, rngs::ChaCha8Rng},
 };
 use std::collections::HashMap;
 
-/// What the sampler did for one draw.
+/// How chains find their step and their scales.
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    pub warmup: usize,
+    pub target_accept: f64,
+    pub max_depth: usize,
+    /// If not, the coordinates are kept as they are.
+    pub adapts_scales: bool,
+}
+
+/// A draw, and what the sampler did to reach it from the one before.
+#[derive(Clone)]
 pub struct Transition {
+    pub point: Box<[f64]>,
     pub diverging: bool,
     pub reached_max_depth: bool,
     pub depth: u64,
@@ -29,106 +40,131 @@ pub struct Transition {
     pub log_density: f64,
 }
 
-/// The kept draws, chain by chain.
-#[derive(Default)]
-pub struct Record {
-    pub points: Vec<f64>,
-    pub transitions: Vec<Transition>,
+impl Transition {
+    /// It stands for an `earlier` one too, which is not kept.
+    pub fn after(mut self, earlier: Option<Self>) -> Self {
+        if let Some(earlier) = earlier {
+            self.diverging |= earlier.diverging;
+            self.reached_max_depth |= earlier.reached_max_depth;
+            self.steps += earlier.steps;
+        }
+        self
+    }
+}
+
+/// Why a chain has paused.
+enum Event {
+    Asks(Vec<f64>),
+    Warmed,
+    Drew(Transition),
 }
 
 /// The log density and its gradient.
 type Answer = (f64, Vec<f64>);
-type Chain = Coroutine<Answer, Vec<f64>, Result<Record, String>>;
+/// It returns only with the sampler's error.
+type Chain = Coroutine<Answer, Event, String>;
 
-/// One chain from each column of `starts`. The error is the sampler's own.
-#[track_caller]
-pub fn run(
-    starts: &Matrix,
-    config: &NutsConfig,
-    key: Key,
-    mut density: impl FnMut(&Matrix) -> Evaluation,
-) -> Result<Record, String> {
-    let (size, bar) = (starts.nrows(), bar(config));
-    let begin = |(index, seed): (usize, u64)| {
-        let (start, config, bar) = (starts.column(index).as_slice().to_vec(), config.clone(), bar.clone());
-        (index, Chain::new(move |yielder, _| sample(yielder, &start, &config, seed, &bar)))
-    };
-    let mut running = Vec::from_iter((0..config.chains).zip(key.words()).map(begin));
-    let mut answers = vec![Answer::default(); config.chains];
-    let mut records = Vec::from_iter((0..config.chains).map(|_| Record::default()));
-    loop {
-        let (mut points, mut waiting) = (Vec::new(), Vec::new());
-        for ((index, mut chain), answer) in running.into_iter().zip(answers) {
-            match chain.resume(answer) {
-                CoroutineResult::Yield(point) => {
-                    points.extend(point);
-                    waiting.push((index, chain));
-                }
-                CoroutineResult::Return(record) => records[index] = record?,
-            }
-        }
-        if waiting.is_empty() {
-            break;
-        }
-        let Evaluation { values, gradients } = density(&Matrix::from_vec(size, waiting.len(), points));
-        answers = values.into_iter().zip(gradients.as_slice().chunks(size).map(Vec::from)).collect();
-        running = waiting;
-    }
-    let mut all = Record::default();
-    for Record { points, transitions } in records {
-        all.points.extend(points);
-        all.transitions.extend(transitions);
-    }
-    Ok(all)
+pub struct Chains {
+    all: Vec<Chain>,
+    size: usize,
 }
 
-fn bar(config: &NutsConfig) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} draws, {eta} left")
-        .expect("the template is valid");
-    let draws = (config.chains as u64).saturating_mul(config.warmup.saturating_add(config.draws) as u64);
-    let bar = if config.progress { ProgressBar::new(draws) } else { ProgressBar::hidden() };
-    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+impl Chains {
+    /// One from each column of `starts`.
+    pub fn new(starts: &Matrix, tuning: Tuning, key: Key) -> Self {
+        let begin = |(start, seed): (&[f64], u64)| {
+            let start = start.to_vec();
+            Chain::new(move |yielder, _| {
+                let Err(error) = sample(yielder, &start, tuning, seed);
+                error.to_string()
+            })
+        };
+        let size = starts.nrows();
+        Self { all: starts.as_slice().chunks(size).zip(key.words()).map(begin).collect(), size }
+    }
+
+    /// The next `count` draws of each chain, after any warm-up. `keep` gets each with its chain's number.
+    #[track_caller]
+    pub fn draw(
+        &mut self,
+        count: usize,
+        density: &mut dyn FnMut(&Matrix) -> Evaluation,
+        bar: &ProgressBar,
+        mut keep: impl FnMut(usize, Transition),
+    ) -> Result<(), String> {
+        let mut left = vec![count; self.all.len()];
+        let mut answers = Vec::from_iter((0..self.all.len()).map(|index| (index, Answer::default())));
+        loop {
+            let (mut points, mut waiting) = (Vec::new(), Vec::new());
+            for (index, mut answer) in answers {
+                while left[index] > 0 {
+                    match self.all[index].resume(std::mem::take(&mut answer)) {
+                        CoroutineResult::Return(error) => return Err(error),
+                        CoroutineResult::Yield(Event::Asks(point)) => {
+                            points.extend(point);
+                            waiting.push(index);
+                            break;
+                        }
+                        CoroutineResult::Yield(Event::Warmed) => (),
+                        CoroutineResult::Yield(Event::Drew(transition)) => {
+                            keep(index, transition);
+                            left[index] -= 1;
+                        }
+                    }
+                    bar.inc(1);
+                }
+            }
+            if waiting.is_empty() {
+                return Ok(());
+            }
+            let Evaluation { values, gradients } =
+                density(&Matrix::from_vec(self.size, waiting.len(), points));
+            let found = values.into_iter().zip(gradients.as_slice().chunks(self.size).map(Vec::from));
+            answers = waiting.into_iter().zip(found).collect();
+        }
+    }
 }
 
 fn sample(
-    yielder: &Yielder<Answer, Vec<f64>>,
+    yielder: &Yielder<Answer, Event>,
     start: &[f64],
-    config: &NutsConfig,
+    tuning: Tuning,
     seed: u64,
-    bar: &ProgressBar,
-) -> Result<Record, String> {
-    let (num_tune, maxdepth) = (config.warmup as u64, config.max_depth as u64);
+) -> Result<std::convert::Infallible, Box<dyn std::error::Error>> {
+    let (num_tune, maxdepth) = (tuning.warmup as u64, tuning.max_depth as u64);
     let mut settings = DiagNutsSettings { num_tune, maxdepth, ..Default::default() };
-    settings.adapt_options.step_size_settings.target_accept = config.target_accept;
-    let (math, mut random) =
-        (CpuMath::new(Asker { yielder, size: start.len() }), ChaCha8Rng::seed_from_u64(seed));
-    let mut chain = settings.new_chain(0, math, &mut random).map_err(|error| error.to_string())?;
-    chain.set_position(start).map_err(|error| error.to_string())?;
-    let mut record = Record::default();
-    for draw in 0..config.warmup.saturating_add(config.draws) {
-        let (point, _, stats, progress) = chain.expanded_draw().map_err(|error| error.to_string())?;
-        bar.inc(1);
-        if draw >= config.warmup {
-            record.points.extend(point);
-            record.transitions.push(Transition {
-                diverging: progress.diverging,
-                reached_max_depth: stats.maxdepth_reached,
-                depth: stats.depth,
-                steps: progress.num_steps,
-                step_size: progress.step_size,
-                acceptance: stats.adapt.step_size.mean_tree_accept,
-                energy: stats.point.energy,
-                log_density: stats.point.logp,
-            });
-        }
+    settings.adapt_options.step_size_settings.target_accept = tuning.target_accept;
+    if !tuning.adapts_scales {
+        settings.adapt_options.step_size_window = 1.0;
     }
-    Ok(record)
+    let math = CpuMath::new(Asker { yielder, start, is_first: true });
+    let mut chain = settings.new_chain(0, math, &mut ChaCha8Rng::seed_from_u64(seed))?;
+    chain.set_position(start)?;
+    for _ in 0..tuning.warmup {
+        chain.draw()?;
+        yielder.suspend(Event::Warmed);
+    }
+    loop {
+        let (point, _, stats, progress) = chain.expanded_draw()?;
+        yielder.suspend(Event::Drew(Transition {
+            point,
+            diverging: progress.diverging,
+            reached_max_depth: stats.maxdepth_reached,
+            depth: stats.depth,
+            steps: progress.num_steps,
+            step_size: progress.step_size,
+            acceptance: stats.adapt.step_size.mean_tree_accept,
+            energy: stats.point.energy,
+            log_density: stats.point.logp,
+        }));
+    }
 }
 
 /// The model, as one chain sees it.
 struct Asker<'a> {
-    yielder: &'a Yielder<Answer, Vec<f64>>,
-    size: usize,
+    yielder: &'a Yielder<Answer, Event>,
+    start: &'a [f64],
+    is_first: bool,
 }
 
 /// The sampler counts it as a divergence.
@@ -144,7 +180,7 @@ impl LogpError for NotFinite {
 
 impl HasDims for Asker<'_> {
     fn dim_sizes(&self) -> HashMap<String, u64> {
-        [("unconstrained_parameter".into(), self.size as u64)].into()
+        [("unconstrained_parameter".into(), self.dim() as u64)].into()
     }
 }
 
@@ -154,12 +190,19 @@ impl CpuLogpFunc for Asker<'_> {
     type FlowParameters = ();
 
     fn dim(&self) -> usize {
-        self.size
+        self.start.len()
     }
 
     fn logp(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, NotFinite> {
-        let (value, slopes) = self.yielder.suspend(point.into());
+        let (value, slopes) = self.yielder.suspend(Event::Asks(point.into()));
         gradient.copy_from_slice(&slopes);
+        // The sampler takes its first scales from its first gradient, and here they are known to be about 1. It also
+        // refuses to start where a slope is exactly 0.
+        if std::mem::take(&mut self.is_first) {
+            gradient.fill(1.0);
+        } else if point == self.start {
+            gradient.iter_mut().filter(|slope| **slope == 0.0).for_each(|slope| *slope = 1e-30);
+        }
         (value.is_finite() && slopes.iter().all(|slope| slope.is_finite())).then_some(value).ok_or(NotFinite)
     }
 

@@ -22,6 +22,7 @@ const FIT_STEPS: usize = 1500;
 ///     .with_draws(500)
 ///     .with_target_accept(0.95)
 ///     .with_max_depth(8)
+///     .with_adaptive(false)
 ///     .with_seed(7)
 ///     .with_progress(false);
 /// let model = |t: &mut vi::Trace| drop(t.latent("x", &Normal::new(2.0, 0.5), [t.particles(), 3]));
@@ -32,13 +33,13 @@ const FIT_STEPS: usize = 1500;
 #[non_exhaustive]
 pub struct NutsConfig {
     /// They share each call of the model, so for a small model or on a GPU more of them cost little.
-    #[config(default = 8)]
+    #[config(default = 16)]
     pub chains: usize,
     /// The draws with which each chain tunes its step and its scales, and which are then dropped.
-    #[config(default = 200)]
+    #[config(default = 150)]
     pub warmup: usize,
     /// The draws that each chain keeps.
-    #[config(default = 1000)]
+    #[config(default = 500)]
     pub draws: usize,
     /// The mean acceptance that the step is tuned for. Nearer to 1, steps are shorter, and diverge less.
     #[config(default = 0.8)]
@@ -46,6 +47,11 @@ pub struct NutsConfig {
     /// A draw takes fewer than 2 to this power of steps.
     #[config(default = 10)]
     pub max_depth: usize,
+    /// Whether to work harder on a hard posterior. If the first draws diverge or mix slowly, the chains are tuned again from
+    /// all of them, for an acceptance of at least 0.95. If R̂ or the effective sample size then falls short, they run up to 8
+    /// times as long, and are thinned to `draws`. Neither is done for under 2,000 draws in all, or at several modes.
+    #[config(default = true)]
+    pub adaptive: bool,
     /// On one device, the same seed gives the same draws.
     #[config(default = 0)]
     pub seed: u64,

@@ -29,6 +29,8 @@ mod summary;
 
 mod posterior;
 
+mod sampler;
+
 mod nuts;
 
 pub use config::NutsConfig;

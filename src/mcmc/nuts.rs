@@ -1,10 +1,9 @@
 //! From a model to its exact posterior, in one call.
 
-use super::{NutsConfig, Posterior, chains};
+use super::{NutsConfig, Posterior, sampler::sample};
 use crate::{
-    Key,
     backend::MAX_ELEMENTS,
-    vi::{Model, Target, Trace, algebra::Matrix},
+    vi::{Model, Target, Trace},
 };
 use burn::tensor::TensorCreationOptions;
 
@@ -31,7 +30,8 @@ pub struct NutsError(String);
 /// A quick variational fit comes first, and the chains run in the coordinates in which that fit is standard. So the data
 /// need no centring or scaling, and correlated latents cost little. The chains start widely around every peak with a share
 /// of the posterior that climbs from the priors find. They are the model's particles, and all of its data count at every
-/// step, also inside a [`minibatch`](Trace::minibatch).
+/// step, also inside a [`minibatch`](Trace::minibatch). If they diverge or mix slowly, they are
+/// [tuned again and run for longer](NutsConfig::adaptive).
 ///
 /// `device` is `&device`, or `(&device, dtype)` if the data are not of the default float type. Any
 /// [warning](Posterior::warning) is also printed to standard error.
@@ -62,14 +62,7 @@ fn nuts_dyn(model: Model, device: TensorCreationOptions, config: &NutsConfig) ->
         count.saturating_mul(size) <= MAX_ELEMENTS,
         "nuts: {count} draws of {size} latents are past the limit of {MAX_ELEMENTS} numbers: lower `with_draws`"
     );
-    let mut target = Target::new(model, &layout, device, &config.for_fit(), config.chains)?;
-    let [.., start_key, chain_key] = Key::new(config.seed).split::<4>();
-    let starts = target.starts(config.chains, start_key);
-    let record = chains::run(&starts, config, chain_key, |points| target.at(points))?;
-
-    let flaw = target.warning.take();
-    let draws = target.draws(&Matrix::from_vec(size, count, record.points));
-    let posterior = Posterior::new(draws, &record.transitions, config, flaw);
+    let posterior = sample(Target::new(model, &layout, device, &config.for_fit(), config.chains)?, config)?;
     if let Some(warning) = posterior.warning() {
         eprintln!("Warning: {warning}");
     }

@@ -1,6 +1,10 @@
 //! The chains' draws, and whether to believe them.
 
-use super::{NutsConfig, Summary, SummaryRow, chains::Transition, diagnostics::Halves};
+use super::{
+    Summary, SummaryRow,
+    chains::{Transition, Tuning},
+    diagnostics::Halves,
+};
 use crate::vi::{Draws, Statistic};
 use std::ops::Deref;
 
@@ -21,7 +25,7 @@ const APART: f64 = 1.1;
 ///
 /// let model = |t: &mut vi::Trace| drop(t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 2]));
 /// let posterior: mcmc::Posterior = mcmc::nuts(model, &Device::flex(), &mcmc::NutsConfig::new())?;
-/// assert_eq!((posterior.chains(), posterior.get::<2>("x").dims()), (8, [8000, 2]));
+/// assert_eq!((posterior.chains(), posterior.get::<2>("x").dims()), (16, [8000, 2]));
 /// assert_eq!((posterior.divergences(), posterior.warning()), (0, None));
 /// assert_eq!(posterior.diverging().len(), 8000);
 /// # Ok::<(), mcmc::NutsError>(())
@@ -45,11 +49,12 @@ impl Posterior {
     /// `flaw` is what the fit found wrong with the model.
     pub(super) fn new(
         mut draws: Draws,
-        transitions: &[Transition],
-        config: &NutsConfig,
+        transitions: &[&Transition],
+        tuning: Tuning,
+        chains: usize,
         flaw: Option<String>,
     ) -> Self {
-        let halves = Halves::new(config.chains, config.draws);
+        let halves = Halves::new(chains, draws.count() / chains);
         let (rows, sizes): (Vec<_>, Vec<f64>) =
             draws.each_marginal(|marginal| SummaryRow::new(marginal, &halves)).into_iter().unzip();
         let sizes = Vec::from_iter(sizes.into_iter().filter(|size| size.is_finite()));
@@ -57,13 +62,21 @@ impl Posterior {
             draws.efficiency = sizes.iter().sum::<f64>() / (sizes.len() * draws.count()) as f64;
         }
         let warnings = Vec::from_iter(
-            [flaw, of_divergences(transitions, config), of_mixing(&rows, transitions, config)]
+            [flaw, of_divergences(transitions, tuning), of_mixing(&rows, transitions, tuning)]
                 .into_iter()
                 .flatten(),
         );
         draws.warning = (!warnings.is_empty()).then(|| warnings.join("\nAlso, "));
-        (draws.chains, draws.statistics) = (config.chains, statistics(transitions));
+        (draws.chains, draws.statistics) = (chains, statistics(transitions));
         Self { draws, rows, diverging: transitions.iter().map(|transition| transition.diverging).collect() }
+    }
+
+    /// About how many times as long the chains must be, to pass. R̂ − 1 falls as their length rises.
+    pub(super) fn shortfall(&self) -> f64 {
+        let of = |row: &SummaryRow| {
+            ((row.r_hat - 1.0) / (MOST_R_HAT - 1.0)).max(LEAST_ESS / row.ess_bulk.min(row.ess_tail))
+        };
+        self.rows.iter().map(of).fold(0.0, f64::max)
     }
 
     /// Their number. Along axis 0 of the draws, they follow one another.
@@ -107,9 +120,9 @@ impl Posterior {
     }
 }
 
-fn of_divergences(transitions: &[Transition], config: &NutsConfig) -> Option<String> {
+fn of_divergences(transitions: &[&Transition], tuning: Tuning) -> Option<String> {
     let count = transitions.iter().filter(|transition| transition.diverging).count();
-    let higher = if config.target_accept < 0.95 { "0.95" } else { "0.99 or more" };
+    let higher = if tuning.target_accept < 0.95 { "0.95" } else { "0.99 or above" };
     (count > 0).then(|| {
         format!(
             "there were divergences in {count} of the {} draws, so the chains may miss a part of the posterior. Raise \
@@ -120,7 +133,7 @@ fn of_divergences(transitions: &[Transition], config: &NutsConfig) -> Option<Str
     })
 }
 
-fn of_mixing(rows: &[SummaryRow], transitions: &[Transition], config: &NutsConfig) -> Option<String> {
+fn of_mixing(rows: &[SummaryRow], transitions: &[&Transition], tuning: Tuning) -> Option<String> {
     let worst = |of: fn(&SummaryRow) -> f64| {
         let known = rows.iter().filter(|row| !row.r_hat.is_nan());
         known.max_by(|a, b| of(a).total_cmp(&of(b))).map(|row| (row.name.escape_debug(), of(row).abs()))
@@ -143,9 +156,9 @@ fn of_mixing(rows: &[SummaryRow], transitions: &[Transition], config: &NutsConfi
         format!(
             "{cut_short} draws were cut short at depth {}: raise `with_max_depth`, or give weakly known latents \
              narrower priors.",
-            config.max_depth
+            tuning.max_depth
         )
-    } else if r_hat > APART && config.draws >= LEAST_ESS as usize {
+    } else if r_hat > APART && transitions.len() as f64 > 4.0 * LEAST_ESS {
         "Do not use the draws. The posterior may have several modes, or a funnel: compare the chains. Order \
          interchangeable components with `Support::Ordered`, or choose a mode with `with_start`."
             .into()
@@ -155,10 +168,12 @@ fn of_mixing(rows: &[SummaryRow], transitions: &[Transition], config: &NutsConfi
     Some(format!("{finding} {remedy}"))
 }
 
-fn statistics(transitions: &[Transition]) -> Vec<(&'static str, Statistic)> {
-    let flags = |of: fn(&Transition) -> bool| Statistic::Flags(transitions.iter().map(of).collect());
-    let counts = |of: fn(&Transition) -> u64| Statistic::Counts(transitions.iter().map(of).collect());
-    let numbers = |of: fn(&Transition) -> f64| Statistic::Numbers(transitions.iter().map(of).collect());
+fn statistics(transitions: &[&Transition]) -> Vec<(&'static str, Statistic)> {
+    let flags = |of: fn(&Transition) -> bool| Statistic::Flags(transitions.iter().copied().map(of).collect());
+    let counts =
+        |of: fn(&Transition) -> u64| Statistic::Counts(transitions.iter().copied().map(of).collect());
+    let numbers =
+        |of: fn(&Transition) -> f64| Statistic::Numbers(transitions.iter().copied().map(of).collect());
     vec![
         ("diverging", flags(|each| each.diverging)),
         ("reached_max_treedepth", flags(|each| each.reached_max_depth)),

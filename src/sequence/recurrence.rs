@@ -1,6 +1,9 @@
-//! A first-order linear recurrence, as a scan of affine maps (Blelloch, 1990).
+//! A first-order linear recurrence: a loop on the CPU, and a scan of affine maps on a GPU (Blelloch, 1990).
 
-use crate::formula::{Array, Operand, Placement, check, scan};
+use crate::{
+    backend::portable,
+    formula::{Array, Operand, Placement, check, scan},
+};
 use burn::{prelude::*, tensor::AsIndex};
 
 const NAME: &str = "linear_recurrence";
@@ -57,6 +60,9 @@ pub fn linear_recurrence<const D: usize>(
 
 /// A product of many gains may overflow while the state is still 0, so 0 prevails over ∞.
 fn run<const D: usize>(gains: &Tensor<D>, inputs: &Tensor<D>, axis: usize, reverse: bool) -> Tensor<D> {
+    if !portable::is_asynchronous(&inputs.device()) {
+        return in_host_memory(gains, inputs, axis, reverse);
+    }
     let [states, _] = scan(
         [&inputs.into(), &gains.into()],
         axis,
@@ -65,6 +71,28 @@ fn run<const D: usize>(gains: &Tensor<D>, inputs: &Tensor<D>, axis: usize, rever
         |[state, product], [input, gain]| [gain.mul_or_zero(state) + input, gain.mul_or_zero(product)],
     );
     states
+}
+
+/// In `f64`, so each state is rounded once.
+fn in_host_memory<const D: usize>(
+    gains: &Tensor<D>,
+    inputs: &Tensor<D>,
+    axis: usize,
+    reverse: bool,
+) -> Tensor<D> {
+    let dims = inputs.dims();
+    let [gains, mut states] = [gains, inputs].map(|tensor| Array::from(tensor.clone()).read());
+    let (length, stride) = (dims[axis], dims[axis + 1..].iter().product::<usize>());
+    for (gains, states) in gains.chunks(length * stride).zip(states.chunks_mut(length * stride)) {
+        for earlier in 0..(length - 1) * stride {
+            let from = if reverse { length * stride - 1 - earlier } else { earlier };
+            let to = if reverse { from - stride } else { from + stride };
+            if gains[to] != 0.0 && states[from] != 0.0 {
+                states[to] += gains[to] * states[from];
+            }
+        }
+    }
+    Tensor::from_data(TensorData::new(states, dims), (&inputs.device(), inputs.dtype()))
 }
 
 /// Each entry takes the value of the one before it, or else after it, or 0 if there is none.

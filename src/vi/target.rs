@@ -19,6 +19,11 @@ const DISPERSION: f64 = 2.0;
 const APART: f64 = 3.0;
 /// A start that has no density moves half-way to its mode, at most this many times.
 const MOST_HALVINGS: usize = 40;
+/// A heavy tail must not set a scale. So a draw counts as within this many interquartile ranges of the median, which is three
+/// standard deviations of a normal.
+const REACH: f64 = 2.2;
+/// With this many draws for each latent, their correlations are halved.
+const DRAWS_PER_LATENT: usize = 4;
 
 pub struct Target<'a, 'b> {
     density: Density<'a, 'b>,
@@ -162,13 +167,41 @@ impl<'a, 'b> Target<'a, 'b> {
         Evaluation { values, gradients: self.root.transposed_times(gradients) }
     }
 
+    /// Whether the chains began at one peak, and so can be expected to meet.
+    pub fn is_unimodal(&self) -> bool {
+        self.modes.len() == 1
+    }
+
+    /// Makes the coordinates those in which these draws, a column each, are standard, and gives the same points in them. A
+    /// normal fit to a curved posterior is far narrower than it. With too many latents for a full covariance, nothing changes.
+    pub fn refit(&mut self, standard: &Matrix) -> Option<Matrix> {
+        let Root::Triangular(lower) = &self.root else { return None };
+        let (size, count) = standard.shape();
+        let mut offsets = standard.clone();
+        for mut row in offsets.row_iter_mut() {
+            let mut sorted = Vec::from_iter(row.iter().copied());
+            sorted.sort_by(f64::total_cmp);
+            let [low, median, high] = [1, 2, 3].map(|quarters| sorted[quarters * count / 4]);
+            row.apply(|x| *x = (*x - median).min(REACH * (high - low)).max(-REACH * (high - low)));
+        }
+        // Correlations from few draws are mostly noise.
+        let trust = count as f64 / (count + DRAWS_PER_LATENT * size) as f64;
+        let mut covariance = &offsets * offsets.transpose() / count as f64;
+        let variances = covariance.diagonal();
+        covariance *= trust;
+        covariance.set_diagonal(&variances);
+        let root = covariance.cholesky()?.unpack();
+        self.root = Root::Triangular(lower * &root);
+        Some(root.solve_lower_triangular_unchecked(standard))
+    }
+
     /// The named values at these points, which come chain by chain.
     #[track_caller]
-    pub fn draws(self, standard: &Matrix) -> Draws {
+    pub fn draws(&mut self, standard: &Matrix) -> Draws {
         let mut placement = self.density.placement.clone();
         placement.device = placement.device.without_autodiff();
         let vectors = algebra::to_rows(&self.unconstrained(standard), &placement);
-        Draws::new(self.density.model, self.density.layout, vectors, Key::new(0), |_, _| ())
+        Draws::new(self.density.model, self.density.layout.clone(), vectors, Key::new(0), |_, _| ())
     }
 }
 

@@ -75,7 +75,7 @@ fn over_paths([initial, moves, emissions]: [&[f64]; 3]) -> [Vec<f64>; 4] {
     let log =
         |path: usize| places(path).map(|(part, place)| [initial, moves, emissions][part][place]).sum::<f64>();
     let logs = Vec::from_iter((0..states.pow(steps as u32)).map(log));
-    let peak = greatest(&logs);
+    let peak = logs.iter().copied().fold(-INF, f64::max);
     let total = peak + logs.iter().map(|log| (log - peak).exp()).sum::<f64>().ln();
     let mut gradients = [initial, moves, emissions].map(|part| vec![0.0; part.len()]);
     for (path, log) in logs.iter().enumerate() {

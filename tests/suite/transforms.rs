@@ -204,14 +204,15 @@ fn single_precision_agrees_with_double(device: &Device) {
 on_devices!(ordered_entries_never_tie);
 
 fn ordered_entries_never_tie(device: &Device) {
-    for dtype in [main_precisions(device), vec![DType::F16]].concat() {
+    for dtype in [main_precisions(device), half_precisions(device)].concat() {
         for first in [2000.0, -2000.0, 0.0] {
             let gaps = (0..100).map(|i| if i % 7 == 0 { 0.3 } else { -800.0 });
             let x = vector(&Vec::from_iter([first].into_iter().chain(gaps)), device, dtype);
             let y = read(Ordered.forward(x.clone()));
             assert!(y[0] == first && y.is_sorted_by(|a, b| a < b), "{dtype:?}: {y:?}");
             let exact = first + 15.0 * rounded(0.3, dtype).exp();
-            assert_close(&y[100..], &[exact], 300.0 * epsilon(dtype));
+            // Each of the 85 ties is widened by 3 ε.
+            assert_close(&y[100..], &[exact], (1.0 + 3.0 * epsilon(dtype)).powi(100) - 1.0);
             let y = read(PositiveOrdered.forward(x.clamp_max(1.0)));
             assert!(y[0] > 0.0 && y.is_sorted_by(|a, b| a < b), "{dtype:?}: {y:?}");
         }

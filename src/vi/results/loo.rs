@@ -175,10 +175,11 @@ impl Loo {
     }
 }
 
-/// √(n × variance), with divisor n.
+/// √(n × variance), with divisor n − 1. It is 0 for one term.
 pub(super) fn error_of_sum(terms: &[f64]) -> f64 {
-    let mean = terms.iter().sum::<f64>() / terms.len() as f64;
-    terms.iter().fold(0.0, |sum, term| sum + (term - mean).powi(2)).sqrt()
+    let count = terms.len() as f64;
+    let mean = terms.iter().sum::<f64>() / count;
+    (terms.iter().fold(0.0, |sum, term| sum + (term - mean).powi(2)) * count / (count - 1.0).max(1.0)).sqrt()
 }
 
 impl fmt::Display for Loo {

@@ -12,6 +12,8 @@ use crate::{
 const MOST_COMPONENTS: usize = 50;
 /// Small enough that a jump leaves the weights nearly equal.
 const WEIGHT_LOG_SCALE: f64 = -3.0;
+/// An ordered pair cannot coincide. Each begins this share of the way to the next component.
+const PARTING: f64 = 0.1;
 
 /// The place of `spot`, with one component made a copy of another, and with equal weights. The one that is
 /// overwritten is often that of the widest scales.
@@ -38,6 +40,9 @@ pub fn split(layout: &Layout, spot: &Spot, key: Key) -> Option<Vector> {
     {
         (at[place], at[size + place]) = (0.0, at[size + place].min(WEIGHT_LOG_SCALE));
     }
+    if layout.latents.iter().any(|latent| is_ordered(latent, length)) {
+        return Some(split_in_order(layout, at, length, &mut below));
+    }
     let sets =
         if length == 1 { vec![singles("real"), singles("positive")] } else { vec![along(layout, length)] };
     for components in sets.into_iter().filter(|components| components.len() > 1) {
@@ -57,6 +62,60 @@ pub fn split(layout: &Layout, spot: &Spot, key: Key) -> Option<Vector> {
         }
     }
     Some(at)
+}
+
+fn is_ordered(latent: &Latent, length: usize) -> bool {
+    matches!(latent.kind, "ordered" | "positive ordered")
+        && length > 1
+        && latent.shape.last() == Some(&length)
+}
+
+/// The same move, for components that an ordered latent ranks. One is dropped and another is doubled, and those between
+/// them move along. The one that is dropped is often the nearest to its neighbour.
+fn split_in_order(
+    layout: &Layout,
+    from: Vector,
+    length: usize,
+    below: &mut dyn FnMut(usize) -> usize,
+) -> Vector {
+    let (size, mut at) = (from.len() / 2, from.clone());
+    let ordered = layout.latents.iter().filter(|latent| is_ordered(latent, length));
+    let rows = ordered.flat_map(|latent| {
+        latent.range.clone().step_by(length).map(|first| (first, latent.kind != "ordered"))
+    });
+    let rows = Vec::from_iter(rows);
+    let nearest = rows.first().map_or(0, |(first, _)| 1 + from.rows(first + 1, length - 1).argmin().0);
+    let dropped = if below(4) > 0 { nearest - below(nearest.min(1) + 1) } else { below(length) };
+    let mut sources = Vec::from_iter((0..length).filter(|component| *component != dropped));
+    let doubled = below(length - 1);
+    sources.insert(doubled, sources[doubled]);
+
+    let components = along(layout, length);
+    for (own, source) in components.iter().zip(&sources) {
+        for (to, source) in own.iter().zip(&components[*source]) {
+            (at[*to], at[size + to]) = (from[*source], from[size + source]);
+        }
+    }
+    for (first, is_positive) in rows {
+        let step = |i: usize| if i > 0 || is_positive { from[first + i].exp() } else { from[first] };
+        let old = Vec::from_iter((0..length).map(|i| (0..=i).map(step).sum::<f64>()));
+        let mut values = Vec::from_iter(sources.iter().map(|source| old[*source]));
+        // The pair parts by a share of the room around it.
+        let centre = values[doubled];
+        let others =
+            values.iter().copied().filter(|value| *value != centre).chain(is_positive.then_some(0.0));
+        let room =
+            others.map(|value| (value - centre).abs()).reduce(f64::min).unwrap_or(old[length - 1] - old[0]);
+        (values[doubled], values[doubled + 1]) = (centre - PARTING * room, centre + PARTING * room);
+        for i in 0..length {
+            let gap = values[i] - if i > 0 { values[i - 1] } else { 0.0 };
+            (at[first + i], at[size + first + i]) = match i > 0 || is_positive {
+                true => (gap.ln(), from[size + first + i].min(WEIGHT_LOG_SCALE - 2.0)),
+                false => (gap, from[size + first]),
+            };
+        }
+    }
+    at
 }
 
 /// The places of each index of the axes of this length.

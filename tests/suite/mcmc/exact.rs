@@ -44,7 +44,7 @@ fn a_regression_needs_no_standardising_and_reads_every_row() {
     let spread: f64 = years.iter().map(|x| (x - centre).powi(2)).sum();
     let slope = years.iter().zip(&prices).map(|(x, y)| (x - centre) * y).sum::<f64>() / spread;
     let level = (mean(&prices) - slope * centre, 6000.0 * (1.0 / 300.0 + centre * centre / spread).sqrt());
-    assert_moments(&sampled(model, &wide()), &[level, (slope, 6000.0 / spread.sqrt())]);
+    assert_moments(&sampled(model, &NutsConfig::new()), &[level, (slope, 6000.0 / spread.sqrt())]);
 }
 
 /// A log joint of 10⁸, as from a hundred million data, has steps of 8 nats in `f32`.
@@ -54,7 +54,7 @@ fn a_huge_log_joint_keeps_its_differences() {
         let x = t.latent("x", &Normal::new(3e4, 0.05), [t.particles(), 1]);
         t.factor(x.full_like(-1e8));
     };
-    assert_moments(&sampled(model, &wide()), &[(3e4, 0.05)]);
+    assert_moments(&sampled(model, &NutsConfig::new()), &[(3e4, 0.05)]);
 }
 
 #[test]
@@ -66,7 +66,10 @@ fn ordered_latents_are_order_statistics() {
         t.factor(-waits);
     };
     let (top, sd) = (PI.sqrt().recip(), (1.0 - 1.0 / PI).sqrt());
-    assert_moments(&sampled(model, &wide()), &[(-top, sd), (top, sd), (0.5, 0.5), (1.5, 1.25f64.sqrt())]);
+    assert_moments(
+        &sampled(model, &NutsConfig::new()),
+        &[(-top, sd), (top, sd), (0.5, 0.5), (1.5, 1.25f64.sqrt())],
+    );
 }
 
 #[test]
@@ -76,7 +79,7 @@ fn angles_mix_across_the_cut() {
         let x = t.latent("x", &VonMises::new(PI, host(&concentrations)), [t.particles(), 2]);
         t.record("cos", x.cos());
     };
-    let posterior = sampled(model, &wide());
+    let posterior = sampled(model, &NutsConfig::new());
     let (summary, spreads) =
         (posterior.summary(), read(VonMises::new(0.0, host(&concentrations)).variance()));
     for (i, spread) in spreads.into_iter().enumerate() {
@@ -93,7 +96,25 @@ fn an_undeclared_bound_still_gives_the_posterior() {
         let rate = t.flat("rate", Support::Real, [t.particles(), 1]);
         t.observe(&Poisson::new(rate), 4.0);
     };
-    assert_moments(&sampled(model, &wide()), &[(5.0, 5f64.sqrt())]);
+    assert_moments(&sampled(model, &NutsConfig::new()), &[(5.0, 5f64.sqrt())]);
+}
+
+/// The fit covers a short stretch of this curve, so the first chains creep along it.
+#[test]
+fn a_curved_posterior_is_tuned_again_and_run_for_longer() {
+    let model = |t: &mut Trace| {
+        let x = t.latent("x", &Normal::new(0.0, 1.0), [t.particles(), 1]);
+        t.latent("y", &Normal::new(x.square(), 0.5), [t.particles(), 1]);
+    };
+    let config = NutsConfig::new().with_draws(250);
+    let plain = sampled(model, &config.clone().with_adaptive(false));
+    assert!(plain.warning().unwrap().contains("R-hat"));
+    let posterior = sampled(model, &config);
+    assert_moments(&posterior, &[(0.0, 1.0), (1.0, 1.5)]);
+    assert!(
+        posterior.get::<2>("x").dims() == [4000, 1]
+            && posterior.summary().rows().iter().all(|row| row.r_hat < 1.01)
+    );
 }
 
 /// With this many latents the fit is low-rank. They share one direction that is 25 times as wide as the others.
@@ -123,10 +144,14 @@ fn chains_run_on_every_device(device: &Device) {
         let rate = t.latent("rate", &Gamma::new(2.0, 1.0), [t.particles(), 1]);
         t.observe(&Poisson::new(rate), &counts);
     };
-    let config = NutsConfig::new().with_chains(64).with_warmup(30).with_draws(40);
+    let config = NutsConfig::new().with_chains(64).with_warmup(30).with_draws(40).with_adaptive(false);
     let posterior = mcmc::nuts(model, device, &config).unwrap();
     assert_eq!(posterior.get::<2>("rate").device(), *device);
     let row = posterior.summary().rows()[0].clone();
     assert_close(&[row.mean, row.sd], &[4.4, 22f64.sqrt() / 5.0], 0.07);
-    assert_within(&[posterior.loo(model).pointwise[0]], &[-1.955], 0.05);
+    assert_within(
+        &[posterior.loo(model).pointwise[0]],
+        &[(1330.0 * 0.8f64.powi(19) * 0.2f64.powi(3)).ln()],
+        0.03,
+    );
 }

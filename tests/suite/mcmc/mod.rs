@@ -19,11 +19,6 @@ fn host(values: &[f64]) -> Tensor<1> {
     single(values, &Device::flex())
 }
 
-/// As many draws as by default, in fewer calls. Burn is not optimised in tests, so a call is slow and chains are cheap.
-fn wide() -> NutsConfig {
-    NutsConfig::new().with_chains(16).with_draws(500).with_warmup(100)
-}
-
 fn brief() -> NutsConfig {
     NutsConfig::new().with_chains(3).with_draws(20).with_warmup(20)
 }

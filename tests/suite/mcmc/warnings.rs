@@ -12,7 +12,7 @@ fn a_funnel_warns_on_standard_error() {
         let log_variance = t.latent("log_variance", &Normal::new(0.0, 3.0), [t.particles(), 1]);
         t.latent("x", &Normal::new(0.0, (log_variance / 2.0).exp()), [t.particles(), 9]);
     };
-    let posterior = sampled(funnel, &NutsConfig::new().with_draws(200).with_max_depth(6));
+    let posterior = sampled(funnel, &NutsConfig::new().with_draws(200).with_max_depth(5));
     let warning = posterior.warning().unwrap();
     assert!(
         posterior.divergences() > 0 && warning.contains("divergences") && warning.contains("R-hat"),
@@ -53,7 +53,7 @@ fn a_peak_with_no_mass_holds_no_chain() {
         let x = t.latent("x", &Normal::new(0.0, 1000.0), [t.particles(), 1]);
         t.factor(two_peaks(x, [40.0, 0.0], 30.0));
     };
-    let posterior = sampled(model, &wide());
+    let posterior = sampled(model, &NutsConfig::new());
     assert_moments(&posterior, &[(40.0, 1.0)]);
     assert_eq!(posterior.warning(), None);
 }
@@ -77,5 +77,8 @@ fn a_posterior_that_its_floats_cannot_hold_warns() {
     let found = mcmc::nuts(model, &Device::flex(), &brief());
     let message = found.map_or_else(|error| error.to_string(), |posterior| posterior.warning().unwrap());
     assert!(message.contains("`f64`"), "{message}");
-    assert_moments(&mcmc::nuts(model, (&Device::flex(), DType::F64), &wide()).unwrap(), &[(1.7e9, 60.0)]);
+    assert_moments(
+        &mcmc::nuts(model, (&Device::flex(), DType::F64), &NutsConfig::new()).unwrap(),
+        &[(1.7e9, 60.0)],
+    );
 }
