@@ -12,9 +12,13 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use indicatif::ProgressBar;
 use nuts_rs::{
     Chain as _, CpuLogpFunc, CpuMath, CpuMathError, DiagNutsSettings, HasDims, LogpError, Settings,
+    StepSizeAdaptMethod,
     rand::{self, SeedableRng, rngs::ChaCha8Rng},
 };
 use std::collections::HashMap;
+
+/// Stands for 0. Any force leaves a trajectory reversible, so the draws stay exact.
+const LEAST_SLOPE: f64 = 1e-30;
 
 /// How chains find their step and their scales.
 #[derive(Clone, Copy)]
@@ -24,6 +28,8 @@ pub struct Tuning {
     pub max_depth: usize,
     /// If not, the coordinates are kept as they are.
     pub adapts_scales: bool,
+    /// With none, each chain finds its own.
+    pub step_size: Option<f64>,
 }
 
 /// A draw, and what the sampler did to reach it from the one before.
@@ -132,12 +138,16 @@ fn sample(
     seed: u64,
 ) -> Result<std::convert::Infallible, Box<dyn std::error::Error>> {
     let (num_tune, maxdepth) = (tuning.warmup as u64, tuning.max_depth as u64);
-    let mut settings = DiagNutsSettings { num_tune, maxdepth, ..Default::default() };
+    let mut settings = DiagNutsSettings { num_tune, maxdepth, gradient_clipping: None, ..Default::default() };
     settings.adapt_options.step_size_settings.target_accept = tuning.target_accept;
     if !tuning.adapts_scales {
         settings.adapt_options.step_size_window = 1.0;
     }
-    let math = CpuMath::new(Asker { yielder, start, is_first: true });
+    if let Some(step_size) = tuning.step_size {
+        settings.adapt_options.step_size_settings.adapt_options.method =
+            StepSizeAdaptMethod::Fixed(step_size);
+    }
+    let math = CpuMath::new(Asker { yielder, size: start.len(), is_first: true });
     let mut chain = settings.new_chain(0, math, &mut ChaCha8Rng::seed_from_u64(seed))?;
     chain.set_position(start)?;
     for _ in 0..tuning.warmup {
@@ -163,7 +173,7 @@ fn sample(
 /// The model, as one chain sees it.
 struct Asker<'a> {
     yielder: &'a Yielder<Answer, Event>,
-    start: &'a [f64],
+    size: usize,
     is_first: bool,
 }
 
@@ -190,19 +200,18 @@ impl CpuLogpFunc for Asker<'_> {
     type FlowParameters = ();
 
     fn dim(&self) -> usize {
-        self.start.len()
+        self.size
     }
 
     fn logp(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, NotFinite> {
         let (value, slopes) = self.yielder.suspend(Event::Asks(point.into()));
         gradient.copy_from_slice(&slopes);
         // The sampler takes its first scales from its first gradient, and here they are known to be about 1. It also
-        // refuses to start where a slope is exactly 0.
+        // refuses to choose a step where a slope is exactly 0.
         if std::mem::take(&mut self.is_first) {
             gradient.fill(1.0);
-        } else if point == self.start {
-            gradient.iter_mut().filter(|slope| **slope == 0.0).for_each(|slope| *slope = 1e-30);
         }
+        gradient.iter_mut().filter(|slope| **slope == 0.0).for_each(|slope| *slope = LEAST_SLOPE);
         (value.is_finite() && slopes.iter().all(|slope| slope.is_finite())).then_some(value).ok_or(NotFinite)
     }
 

@@ -49,7 +49,7 @@ pub struct NutsConfig {
     pub max_depth: usize,
     /// Whether to work harder on a hard posterior. If the first draws diverge or mix slowly, the chains are tuned again from
     /// all of them, for an acceptance of at least 0.95. If R̂ or the effective sample size then falls short, they run up to 8
-    /// times as long, and are thinned to `draws`. Neither is done for under 2,000 draws in all, or at several modes.
+    /// times as long, and are thinned to `draws`. Neither is done for under 2,000 draws in all.
     #[config(default = true)]
     pub adaptive: bool,
     /// On one device, the same seed gives the same draws.

@@ -7,6 +7,7 @@ use super::{
     gaussian::{CovarianceFactor, Gaussian, Root, Spread},
     infer::rank_for,
     model::{Density, Evaluation, Model, placement},
+    results::quantile,
     start::{FIRST_SCALE, Spot, high_peaks},
     verdict::Shortfall,
 };
@@ -167,22 +168,24 @@ impl<'a, 'b> Target<'a, 'b> {
         Evaluation { values, gradients: self.root.transposed_times(gradients) }
     }
 
-    /// Whether the chains began at one peak, and so can be expected to meet.
-    pub fn is_unimodal(&self) -> bool {
-        self.modes.len() == 1
-    }
-
     /// Makes the coordinates those in which these draws, a column each, are standard, and gives the same points in them. A
     /// normal fit to a curved posterior is far narrower than it. With too many latents for a full covariance, nothing changes.
-    pub fn refit(&mut self, standard: &Matrix) -> Option<Matrix> {
+    pub fn refit(&mut self, standard: &Matrix, chains: usize) -> Option<Matrix> {
         let Root::Triangular(lower) = &self.root else { return None };
         let (size, count) = standard.shape();
         let mut offsets = standard.clone();
         for mut row in offsets.row_iter_mut() {
-            let mut sorted = Vec::from_iter(row.iter().copied());
-            sorted.sort_by(f64::total_cmp);
-            let [low, median, high] = [1, 2, 3].map(|quarters| sorted[quarters * count / 4]);
-            row.apply(|x| *x = (*x - median).min(REACH * (high - low)).max(-REACH * (high - low)));
+            let mut draws = Vec::from_iter(row.iter().copied());
+            let spans = draws.chunks_mut(count / chains).map(|chain| {
+                chain.sort_by(f64::total_cmp);
+                chain[chain.len() - 1] - chain[0]
+            });
+            let span = spans.fold(0.0, f64::max);
+            draws.sort_by(f64::total_cmp);
+            let [low, median, high] = [0.25, 0.5, 0.75].map(|level| quantile(&draws, level));
+            // Nor must the distance between modes, which no chain has crossed.
+            let reach = (REACH * (high - low)).min(2.0 * span);
+            row.apply(|x| *x = (*x - median).min(reach).max(-reach));
         }
         // Correlations from few draws are mostly noise.
         let trust = count as f64 / (count + DRAWS_PER_LATENT * size) as f64;

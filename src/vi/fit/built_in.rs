@@ -122,7 +122,7 @@ fn fit_gaussian(
 /// Adam's steps, from the guide of `state` or from the one that was `given`.
 #[track_caller]
 fn refine<G: Guide>(
-    Density { model, anchor, placement, .. }: Density,
+    Density { model, anchor, placement, layout, .. }: Density,
     mut state: FitState<G>,
     given: G,
     mut config: FitConfig,
@@ -132,9 +132,13 @@ fn refine<G: Guide>(
     if config.objective == Objective::AnalyticKl {
         config.objective = Objective::Elbo;
     }
-    let model = &mut |t: &mut Trace| match &anchor {
-        Some(anchor) => anchor.steady(model, t),
-        None => model(t),
+    let model = &mut |t: &mut Trace| {
+        // Adam's guide is in other units, so it cannot tell where an angle lies.
+        t.0.centres = layout.centres(&placement);
+        match &anchor {
+            Some(anchor) => anchor.steady(model, t),
+            None => model(t),
+        }
     };
     if config.starts.is_none() {
         let [gain, error] = compare(model, [&state.guide, &given], &config);

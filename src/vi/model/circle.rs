@@ -7,7 +7,7 @@
 
 use super::{Latent, Layout};
 use crate::{
-    formula::{self, Operand, Real},
+    formula::{self, Operand, Placement, Real},
     transform::rounding::clamp_between,
     vi::algebra::{self, Vector},
 };
@@ -66,13 +66,17 @@ impl Layout {
         }
     }
 
-    /// The centres, `[1, size]`, each moved by whole turns to lie nearest to the mean of `draws`. A loaded guide may have
+    /// `[1, size]`.
+    pub(in crate::vi) fn centres(&self, placement: &Placement) -> Option<Tensor<2>> {
+        Some(algebra::to_tensor(self.circles.centres.as_ref()?.as_slice(), [1, self.size()], placement))
+    }
+
+    /// The centres, each moved by whole turns to lie nearest to the mean of `draws`. A loaded guide may have
     /// been fitted in another turn.
     pub(in crate::vi) fn centres_near(&self, draws: Tensor<2>) -> Tensor<2> {
-        let centres =
-            algebra::to_tensor(self.origin().as_slice(), [1, self.size()], &algebra::placement(&draws));
+        let centres = self.centres(&algebra::placement(&draws)).map_or(0.into(), Operand::from);
         let mean = draws.detach().mean_dim(0);
-        formula::map(|[mean, centre]| nearest(centre, mean), [mean.into(), centres.into()])
+        formula::map(|[mean, centre]| nearest(centre, mean), [mean.into(), centres])
     }
 }
 

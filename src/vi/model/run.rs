@@ -9,7 +9,6 @@ use crate::{
     backend::reshaped,
     formula::{Array, Operand, PartsOf, Placement},
     transform::{Exp, Request, Transform, biject_to},
-    vi::algebra,
 };
 use burn::prelude::*;
 use std::{collections::HashSet, ops::Range, sync::Arc};
@@ -128,8 +127,7 @@ impl ModelRun {
         let ([particles, found], size) = (draws.dims(), layout.size());
         assert!(found == size, "vi: the guide draws {found} numbers, but its layout has {size}");
         let placement = Placement { device: draws.device(), dtype: draws.dtype() };
-        let centres = layout.circles.centres.as_ref();
-        let centres = centres.map(|centres| algebra::to_tensor(centres.as_slice(), [1, size], &placement));
+        let centres = layout.centres(&placement);
         let run = Self::new(Some((layout.latents.clone(), draws)), particles, placement, key, purpose);
         Self { circles: layout.circles.clone(), centres, ..run }
     }

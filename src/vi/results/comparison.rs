@@ -74,7 +74,7 @@ pub fn compare<'a>(models: impl IntoIterator<Item = (impl Into<String>, &'a Loo)
         }
         let counted = (0..count).filter(|place| !(loo.is_masked(*place) && best.is_masked(*place)));
         let differences = Vec::from_iter(counted.map(|place| loo.pointwise[place] - best.pointwise[place]));
-        let (difference, difference_se) = (loo.elpd - best.elpd, error_of_sum(&differences));
+        let (difference, difference_se) = (loo.elpd - best.elpd, error_of_sum(&differences, 0.0));
         rows.push(ComparisonRow { name, loo: loo.clone(), difference, difference_se });
     }
     Comparison(rows)

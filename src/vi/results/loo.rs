@@ -162,7 +162,7 @@ impl Loo {
             pareto_k: points.iter().map(|point| point.pareto_k).collect(),
             warning,
         };
-        loo.se = error_of_sum(&Vec::from_iter(loo.counted().map(|place| loo.pointwise[place])));
+        loo.se = error_of_sum(&Vec::from_iter(loo.counted().map(|place| loo.pointwise[place])), 1.0);
         loo
     }
 
@@ -175,11 +175,13 @@ impl Loo {
     }
 }
 
-/// √(n × variance), with divisor n − 1. It is 0 for one term.
-pub(super) fn error_of_sum(terms: &[f64]) -> f64 {
+/// √(n × variance), where the variance has the divisor n − `correction`. As in ArviZ, that is 1 for a model's own points, and
+/// 0 for the differences between two models.
+pub(super) fn error_of_sum(terms: &[f64], correction: f64) -> f64 {
     let count = terms.len() as f64;
     let mean = terms.iter().sum::<f64>() / count;
-    (terms.iter().fold(0.0, |sum, term| sum + (term - mean).powi(2)) * count / (count - 1.0).max(1.0)).sqrt()
+    (terms.iter().fold(0.0, |sum, term| sum + (term - mean).powi(2)) * count / (count - correction).max(1.0))
+        .sqrt()
 }
 
 impl fmt::Display for Loo {

@@ -29,7 +29,7 @@ fn a_small_hierarchy_is_calibrated() {
         let simulate =
             |data: &Tensor<2>| vi::prior_predictive(|t| hierarchy(t, data), &device, Key::new(seed), 1);
         let data = simulate(&Tensor::zeros([SETS, GROUPS], &device)).get::<3>("y").squeeze_dim(0);
-        let config = NutsConfig::new().with_seed(seed).with_warmup(60).with_draws(40);
+        let config = NutsConfig::new().with_chains(8).with_seed(seed).with_warmup(60).with_draws(40);
         let (truth, posterior) = (simulate(&data), sampled(|t| hierarchy(t, &data), &config));
         for (name, ranks) in NAMES.iter().zip(&mut ranks) {
             let below = posterior.get::<3>(name).lower(truth.get::<3>(name).expand([320, SETS, 1]));

@@ -99,6 +99,16 @@ fn an_undeclared_bound_still_gives_the_posterior() {
     assert_moments(&sampled(model, &NutsConfig::new()), &[(5.0, 5f64.sqrt())]);
 }
 
+#[test]
+fn a_density_with_no_slope_is_sampled() {
+    let model = |t: &mut Trace| {
+        let x = t.flat("x", Support::Real, [t.particles(), 1]);
+        t.factor(Uniform::new(-1.0, 3.0).log_prob(x));
+    };
+    let config = NutsConfig::new().with_adaptive(false).with_max_depth(4);
+    assert_moments(&sampled(model, &config), &[(1.0, 4.0 / 12f64.sqrt())]);
+}
+
 /// The fit covers a short stretch of this curve, so the first chains creep along it.
 #[test]
 fn a_curved_posterior_is_tuned_again_and_run_for_longer() {
