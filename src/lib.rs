@@ -46,7 +46,8 @@ pub mod prelude {
 #[cfg(doctest)]
 mod book {
     macro_rules! chapters {
-        ($($name:ident $file:literal)*) => {$(
+        ($($(#[$only:meta])? $name:ident $file:literal)*) => {$(
+            $(#[$only])?
             #[doc = include_str!(concat!("../book/src/", $file))]
             struct $name;
         )*};
@@ -62,8 +63,10 @@ mod book {
         Losses "losses.md"
         Ports "ports.md"
         Randomness "randomness.md"
+        Sequences "sequences.md"
         Special "special.md"
         Training "training.md"
         Transforms "transforms.md"
+        #[cfg(feature = "mcmc")] Workflow "workflow.md"
     );
 }

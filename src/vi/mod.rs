@@ -23,7 +23,8 @@
 //! # Ok::<(), vi::FitError>(())
 //! ```
 //!
-//! For a training loop of your own, take [`elbo`] or [`Objective::estimate`]. With no model or guide at
+//! A posterior has the methods of [`Draws`], which predict, cross-validate and export. [`LogDensity`] gives the model's
+//! density itself. For a training loop of your own, take [`elbo`] or [`Objective::estimate`]. With no model or guide at
 //! all, take the functions of [`objective`].
 
 // Each uses only those before it.
