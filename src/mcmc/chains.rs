@@ -2,7 +2,7 @@
 //!
 //! That crate's chain asks for one gradient at a time. So each runs as a coroutine, which yields its point, and all the
 //! points are answered together. They take turns on the caller's thread: with threads, handing over would take as long as
-//! a small model. If the model panics, dropping the coroutines unwinds them.
+//! a small model.
 
 use crate::{
     Key,
@@ -65,14 +65,25 @@ enum Event {
     Drew(Transition),
 }
 
-/// The log density and its gradient.
-type Answer = (f64, Vec<f64>);
-/// It returns only with the sampler's error.
+/// The log density and its gradient. With none, a chain that has asked for them ends.
+type Answer = Option<(f64, Vec<f64>)>;
+/// It returns only with an error.
 type Chain = Coroutine<Answer, Event, String>;
 
 pub struct Chains {
     all: Vec<Chain>,
     size: usize,
+}
+
+/// A coroutine that is dropped while it is paused unwinds, which a program built with `panic = "abort"` cannot.
+impl Drop for Chains {
+    fn drop(&mut self) {
+        for chain in &mut self.all {
+            while !chain.done() {
+                chain.resume(None);
+            }
+        }
+    }
 }
 
 impl Chains {
@@ -99,12 +110,12 @@ impl Chains {
         mut keep: impl FnMut(usize, Transition),
     ) -> Result<(), String> {
         let mut left = vec![count; self.all.len()];
-        let mut answers = Vec::from_iter((0..self.all.len()).map(|index| (index, Answer::default())));
+        let mut answers = Vec::from_iter((0..self.all.len()).map(|index| (index, None)));
         loop {
             let (mut points, mut waiting) = (Vec::new(), Vec::new());
             for (index, mut answer) in answers {
                 while left[index] > 0 {
-                    match self.all[index].resume(std::mem::take(&mut answer)) {
+                    match self.all[index].resume(answer.take()) {
                         CoroutineResult::Return(error) => return Err(error),
                         CoroutineResult::Yield(Event::Asks(point)) => {
                             points.extend(point);
@@ -126,7 +137,7 @@ impl Chains {
             let Evaluation { values, gradients } =
                 density(&Matrix::from_vec(self.size, waiting.len(), points));
             let found = values.into_iter().zip(gradients.as_slice().chunks(self.size).map(Vec::from));
-            answers = waiting.into_iter().zip(found).collect();
+            answers = waiting.into_iter().zip(found.map(Some)).collect();
         }
     }
 }
@@ -177,14 +188,18 @@ struct Asker<'a> {
     is_first: bool,
 }
 
-/// The sampler counts it as a divergence.
 #[derive(Debug, thiserror::Error)]
-#[error("the density or its gradient is not finite")]
-struct NotFinite;
+enum NoDensity {
+    /// The sampler counts it as a divergence.
+    #[error("the density or its gradient is not finite")]
+    NotFinite,
+    #[error("the run has ended")]
+    Ended,
+}
 
-impl LogpError for NotFinite {
+impl LogpError for NoDensity {
     fn is_recoverable(&self) -> bool {
-        true
+        matches!(self, Self::NotFinite)
     }
 }
 
@@ -195,7 +210,7 @@ impl HasDims for Asker<'_> {
 }
 
 impl CpuLogpFunc for Asker<'_> {
-    type LogpError = NotFinite;
+    type LogpError = NoDensity;
     type ExpandedVector = Vec<f64>;
     type FlowParameters = ();
 
@@ -203,8 +218,8 @@ impl CpuLogpFunc for Asker<'_> {
         self.size
     }
 
-    fn logp(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, NotFinite> {
-        let (value, slopes) = self.yielder.suspend(Event::Asks(point.into()));
+    fn logp(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<f64, NoDensity> {
+        let (value, slopes) = self.yielder.suspend(Event::Asks(point.into())).ok_or(NoDensity::Ended)?;
         gradient.copy_from_slice(&slopes);
         // The sampler takes its first scales from its first gradient, and here they are known to be about 1. It also
         // refuses to choose a step where a slope is exactly 0.
@@ -212,7 +227,9 @@ impl CpuLogpFunc for Asker<'_> {
             gradient.fill(1.0);
         }
         gradient.iter_mut().filter(|slope| **slope == 0.0).for_each(|slope| *slope = LEAST_SLOPE);
-        (value.is_finite() && slopes.iter().all(|slope| slope.is_finite())).then_some(value).ok_or(NotFinite)
+        (value.is_finite() && slopes.iter().all(|slope| slope.is_finite()))
+            .then_some(value)
+            .ok_or(NoDensity::NotFinite)
     }
 
     /// The named values are found afterwards, for all the draws at once.

@@ -5,7 +5,7 @@ use super::{
     chains::{Transition, Tuning},
     diagnostics::Halves,
 };
-use crate::vi::{Draws, Statistic};
+use crate::vi::{Draws, Statistic, joined};
 use std::ops::Deref;
 
 /// The limits of Vehtari and others (2021).
@@ -61,12 +61,8 @@ impl Posterior {
         if !sizes.is_empty() {
             draws.efficiency = sizes.iter().sum::<f64>() / (sizes.len() * draws.count()) as f64;
         }
-        let warnings = Vec::from_iter(
-            [flaw, of_divergences(transitions, tuning), of_mixing(&rows, transitions, tuning)]
-                .into_iter()
-                .flatten(),
-        );
-        draws.warning = (!warnings.is_empty()).then(|| warnings.join("\nAlso, "));
+        draws.warning =
+            joined([flaw, of_divergences(transitions, tuning), of_mixing(&rows, transitions, tuning)]);
         (draws.chains, draws.statistics) = (chains, statistics(transitions));
         Self { draws, rows, diverging: transitions.iter().map(|transition| transition.diverging).collect() }
     }

@@ -69,6 +69,6 @@ pub use results::{
 #[cfg(feature = "mcmc")]
 pub(crate) use {
     model::{Evaluation, Model},
-    results::{Marginal, Statistic, in_units_of, quantile, write_table},
+    results::{Marginal, Statistic, in_units_of, joined, quantile, write_table},
     target::Target,
 };

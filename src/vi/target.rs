@@ -65,14 +65,10 @@ impl<'a, 'b> Target<'a, 'b> {
         let (size, mut density) =
             (layout.size(), Density::new(model, layout, placement(device), config.particles));
         let given = Gaussian { loc: layout.origin(), spread: first_spread(size) };
-        if density.is_noisy(&given.loc, &given.first_scales()) {
-            return Err(
-                "the model's density changes from call to call, as with dropout or batches that it picks \
-                        itself. Make it the same at every call, and pick batches with `Trace::minibatch`."
-                    .into(),
-            );
-        }
+        refuse_noise(&mut density, &given)?;
         let (fit, shortfall) = quick_fit(&mut density, given, config).map_err(|fault| fault.cause)?;
+        // The model may have had no density at the first place.
+        refuse_noise(&mut density, &fit)?;
         let warning = match shortfall {
             Some(flaw @ (Shortfall::Unbounded(_) | Shortfall::Level(_))) => {
                 return Err(flaw.reason(layout, 0));
@@ -206,6 +202,13 @@ impl<'a, 'b> Target<'a, 'b> {
         let vectors = algebra::to_rows(&self.unconstrained(standard), &placement);
         Draws::new(self.density.model, self.density.layout.clone(), vectors, Key::new(0), |_, _| ())
     }
+}
+
+#[track_caller]
+fn refuse_noise(density: &mut Density, around: &Gaussian) -> Result<(), String> {
+    const CAUSE: &str = "the model's density changes from call to call, as with dropout or batches that it picks itself. \
+                         Make it the same at every call, and pick batches with `Trace::minibatch`.";
+    if density.is_noisy(&around.loc, &around.first_scales()) { Err(CAUSE.into()) } else { Ok(()) }
 }
 
 /// That of a new guide, of the family that `infer` takes.

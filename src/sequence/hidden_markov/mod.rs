@@ -20,8 +20,9 @@ const NAME: &str = "hmm_marginal";
 /// | `log_emissions` | `[.., T, K]` | the density of each step's observation, in each state |
 ///
 /// The leading axes broadcast, and the result is `[.., 1, 1]`. Transitions that change with time have one axis more than
-/// the emissions: `[.., T − 1, K, K]`. Nothing need be normalised, and −∞ forbids a state or a move. For a missing or
-/// padded step, give emissions of 0, as a [`Masked`](crate::Masked) distribution does.
+/// the emissions: `[.., T − 1, K, K]`. Nothing need be normalised, and −∞ forbids a state or a move. For a missing
+/// observation, give emissions of 0, as a [`Masked`](crate::Masked) distribution does. That also pads a series, if each row of
+/// its transitions adds up to 1.
 ///
 /// The gradient in `log_emissions` is the posterior probability of each state at each step. Impossible observations
 /// give −∞, with gradient 0.

@@ -105,11 +105,14 @@ pub fn wind<const E: usize>(free: Tensor<E>, centre: Operand<E>, ends: [f64; 2])
     )
 }
 
-/// The unconstrained value in the window's own turn.
+/// The unconstrained value in the window's own turn. It is NaN outside the interval.
 pub fn unwind<const E: usize>(value: Tensor<E>, centre: Operand<E>, ends: [f64; 2]) -> Tensor<E> {
-    let [middle, radius] = frame(ends);
+    let ([middle, radius], [low, high]) = (frame(ends), ends.map(Operand::from));
     formula::map(
-        |[value, centre, middle, radius]| nearest((value - middle) / radius, centre),
-        [value.into(), centre, middle, radius],
+        |[value, centre, middle, radius, low, high]| {
+            nearest((value - middle) / radius, centre)
+                .nan_unless(value.greater_equal(low) & value.less_equal(high))
+        },
+        [value.into(), centre, middle, radius, low, high],
     )
 }

@@ -22,8 +22,12 @@ pub struct Export<'a> {
 }
 
 impl Draws {
-    /// The draws, with their chains, shapes and sampler statistics, for ArviZ 1. In Python,
-    /// `arviz.from_dict(json.load(open("fit.json", "rb")))` opens the file.
+    /// The draws, with their chains, shapes and sampler statistics, as JSON for ArviZ 1:
+    ///
+    /// ```python
+    /// groups = json.load(open("fit.json", "rb"))
+    /// data = arviz.from_dict({group: {name: numpy.array(x) for name, x in groups[group].items()} for group in groups})
+    /// ```
     ///
     /// An observation with no name is `observed_0`, by its position. xarray forbids `/` in a name, so that is written as
     /// `∕`, and a name that is taken, such as `chain` or `draw`, gains an underscore.

@@ -1,6 +1,10 @@
 //! Models of the same data, ranked by how well they predict.
 
-use super::{Loo, loo::error_of_sum, table::write_table};
+use super::{
+    Loo,
+    loo::{error_of_sum, joined},
+    table::write_table,
+};
 use std::fmt;
 
 /// A table of models, best first, which prints with any warnings. [`compare`] makes one, and has an example.
@@ -45,7 +49,7 @@ pub struct ComparisonRow {
 /// ```
 ///
 /// # Panics
-/// If there is no model, or they differ in their numbers of points or in which are masked.
+/// If there is no model, or they differ in their numbers of points.
 #[track_caller]
 #[doc(alias = "loo_compare")]
 pub fn compare<'a>(models: impl IntoIterator<Item = (impl Into<String>, &'a Loo)>) -> Comparison {
@@ -61,21 +65,23 @@ pub fn compare<'a>(models: impl IntoIterator<Item = (impl Into<String>, &'a Loo)
             own == count,
             "compare: `{first}` has {count} points and `{name}` has {own}: give them the same data"
         );
-        // A datum that one model is sure of looks masked, and then the other is seldom far from sure.
-        let is_lopsided = |[one, other]: [&Loo; 2], place: usize| {
-            one.is_masked(place) && other.pointwise[place].abs() > 0.1
+        // A datum that one model is sure of looks masked too, so this is no error.
+        let is_lopsided = |place: &usize| {
+            loo.is_masked(*place) != best.is_masked(*place)
+                && (loo.pointwise[*place] - best.pointwise[*place]).abs() > 0.1
         };
-        if let Some(place) =
-            (0..count).find(|place| is_lopsided([loo, best], *place) || is_lopsided([best, loo], *place))
-        {
-            panic!(
-                "compare: only one of `{first}` and `{name}` masks point {place}: give them the same data"
-            );
-        }
+        let lopsided = (0..count).find(is_lopsided).map(|place| {
+            format!("point {place} seems to be masked in only one of it and the best model. If so, give them the same data.")
+        });
         let counted = (0..count).filter(|place| !(loo.is_masked(*place) && best.is_masked(*place)));
         let differences = Vec::from_iter(counted.map(|place| loo.pointwise[place] - best.pointwise[place]));
         let (difference, difference_se) = (loo.elpd - best.elpd, error_of_sum(&differences, 0.0));
-        rows.push(ComparisonRow { name, loo: loo.clone(), difference, difference_se });
+        rows.push(ComparisonRow {
+            name,
+            loo: Loo { warning: joined([lopsided, loo.warning.clone()]), ..loo.clone() },
+            difference,
+            difference_se,
+        });
     }
     Comparison(rows)
 }

@@ -7,7 +7,7 @@ use crate::{
         model::{Model, ModelRun, Purpose, Values},
     },
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 use std::ops::Range;
 
 /// The model is called with this many draws first, and then with as many as give its terms about
@@ -33,7 +33,7 @@ const ELEMENTS_PER_CALL: usize = 1 << 22;
 /// let draws: &vi::Draws = &posterior;
 /// assert!(draws.names().eq(["rate"]));
 /// assert_eq!([draws.get::<2>("rate").dims(), draws.unconstrained().dims()], [[4000, 1]; 2]);
-/// assert_eq!(draws.predictive(model, Key::new(0)).get::<2>("counts").dims(), [4000, 4]);
+/// assert_eq!(draws.thinned(10).predictive(model, Key::new(0)).get::<2>("counts").dims(), [400, 4]);
 /// # Ok::<(), vi::FitError>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -56,7 +56,6 @@ pub struct Draws {
 
 /// One for each draw.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "mcmc"), allow(dead_code))]
 pub enum Statistic {
     Flags(Vec<bool>),
     Counts(Vec<u64>),
@@ -135,6 +134,44 @@ impl Draws {
             panic!("Posterior::get: there is no `{name}` among {:?}", Vec::from_iter(self.names()));
         };
         values.tensor("Posterior::get")
+    }
+
+    /// Every `step`-th draw of each chain. Predictions and log-likelihoods take memory for each draw and each datum, so with
+    /// much data, thin the draws first.
+    ///
+    /// # Panics
+    /// If `step` is 0.
+    #[track_caller]
+    pub fn thinned(&self, step: usize) -> Self {
+        assert!(step > 0, "thinned: `step` must be at least 1");
+        let length = self.count() / self.chains;
+        let kept = Vec::from_iter((0..self.count()).filter(|draw| (draw % length).is_multiple_of(step)));
+        let places = TensorData::new(Vec::from_iter(kept.iter().map(|draw| *draw as i32)), [kept.len()]);
+        let places = Tensor::<1, Int>::from_data(places, (&self.vectors.device(), DType::I32));
+        let rows = |all: &Tensor<2>| match all.dims() {
+            [_, 0] => backend::reshaped(all.clone(), [kept.len(), 0]),
+            _ => all.clone().select(0, places.clone()),
+        };
+        fn picked<T: Copy>(all: &[T], kept: &[usize]) -> Vec<T> {
+            kept.iter().filter_map(|draw| all.get(*draw).copied()).collect()
+        }
+        let statistic = |(name, all): &(&'static str, Statistic)| match all {
+            Statistic::Flags(all) => (*name, Statistic::Flags(picked(all, &kept))),
+            Statistic::Counts(all) => (*name, Statistic::Counts(picked(all, &kept))),
+            Statistic::Numbers(all) => (*name, Statistic::Numbers(picked(all, &kept))),
+        };
+        Self {
+            vectors: rows(&self.vectors),
+            values: self
+                .values
+                .iter()
+                .map(|values| Values { rows: rows(&values.rows), ..values.clone() })
+                .collect(),
+            efficiency: (self.efficiency * step as f64).min(if step > 1 { 1.0 } else { f64::INFINITY }),
+            log_weights: picked(&self.log_weights, &kept),
+            statistics: self.statistics.iter().map(statistic).collect(),
+            ..self.clone()
+        }
     }
 
     /// The unconstrained vectors, `[draws, size]`, as the model's [`Layout`] orders them.

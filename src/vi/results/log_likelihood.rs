@@ -3,6 +3,7 @@
 use super::{Draws, Observation, sites};
 use crate::{
     Key,
+    backend::MAX_ELEMENTS,
     formula::Array,
     vi::{
         Trace,
@@ -38,12 +39,20 @@ impl Draws {
     /// ```
     ///
     /// # Panics
-    /// If the model has other latents than these draws.
+    /// If the model has other latents than these draws, or the table would be past the limit on a tensor's elements.
     #[track_caller]
     #[doc(alias = "log_lik", alias = "compute_log_likelihood")]
     pub fn log_likelihood(&self, mut model: impl FnMut(&mut Trace)) -> LogLikelihood {
         let mut calls = Vec::new();
-        self.in_calls(&mut model, Key::new(0), Purpose::Pointwise, |_, run| calls.push(run.sites));
+        self.in_calls(&mut model, Key::new(0), Purpose::Pointwise, |_, run| {
+            let widest = run.sites.iter().map(|site| site.values.dims()[1..].iter().product()).fold(0, usize::max);
+            assert!(
+                widest.saturating_mul(self.count()) <= MAX_ELEMENTS,
+                "log_likelihood: {} draws of {widest} terms are past the limit of {MAX_ELEMENTS} elements: call `thinned` first",
+                self.count()
+            );
+            calls.push(run.sites);
+        });
         let joined = |(position, first): (usize, &Site)| {
             let dims = [&[self.count()], &first.values.dims()[1..]].concat();
             let flat = |call: &Vec<Site>| {

@@ -42,7 +42,8 @@ impl Draws {
     /// term of a likelihood, so `to_event` leaves out a whole group at once. Masked entries are no points.
     ///
     /// A guide's draws are weighted towards the exact posterior as well (Magnusson and others, 2019). So a poor guide shows
-    /// in the points' k̂. The whole table of log-likelihoods is never in memory.
+    /// in the points' k̂. The table of log-likelihoods is never in memory: a point takes about 6 KiB for 8,000
+    /// draws, and half of that for a quarter of them.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -91,9 +92,14 @@ impl Draws {
         let mut loo = Loo::of(points, self.count(), !self.log_weights.is_empty());
         let own =
             self.warning.as_ref().map(|warning| format!("the draws themselves are in doubt: {warning}"));
-        loo.warning = own.or(loo.warning);
+        loo.warning = joined([loo.warning, own]);
         loo
     }
+}
+
+/// Those of the warnings that there are, as one.
+pub fn joined(warnings: impl IntoIterator<Item = Option<String>>) -> Option<String> {
+    warnings.into_iter().flatten().reduce(|first, next| format!("{first}\nAlso, {next}"))
 }
 
 /// `table` has a row for each weight, and a column for each point.

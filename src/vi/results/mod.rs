@@ -30,6 +30,7 @@ pub use summary::{Summary, SummaryRow};
 #[cfg(feature = "mcmc")]
 pub(crate) use {
     draws::Statistic,
+    loo::joined,
     marginal::{Marginal, quantile},
     table::{in_units_of, write_table},
 };

@@ -80,9 +80,11 @@ impl Smoother {
         self.within[0].add(log_weight);
         self.within[1].add(log_weight + log_likelihood);
         self.range = [self.range[0].min(log_likelihood), self.range[1].max(log_likelihood)];
-        if self.held.len() == 2 * (self.tail + 1) {
+        let room = self.tail + self.tail / 3 + 2;
+        if self.held.len() == room {
             self.trim();
         }
+        self.held.reserve_exact(room - self.held.len());
         self.held.push(Draw { ratio: log_weight - log_likelihood, log_likelihood });
     }
 

@@ -63,11 +63,19 @@ fn uneven(size: usize) -> Vector {
     Vector::from_fn(size, |place, _| ((place + 1) as f64).sin())
 }
 
-/// Whether the density and its slope run on from one end of these places to the other.
+/// Whether the density is periodic in these places. Where they all cross at once, one element's jump may cancel another's.
 #[track_caller]
 fn joins(density: &mut Density, point: &Vector, places: Range<usize>) -> bool {
+    let alone = if places.len() > 1 { vec![places.start, places.end - 1] } else { Vec::new() };
+    runs_on(density, point, places) == Some(true)
+        && alone.into_iter().all(|place| runs_on(density, point, place..place + 1) != Some(false))
+}
+
+/// Whether the density and its slope run on from one end of these places to the other, unless it is flat and alike at both.
+#[track_caller]
+fn runs_on(density: &mut Density, point: &Vector, places: Range<usize>) -> Option<bool> {
     // Elements go to opposite ends, since a model may read only their differences.
-    let side = |place: usize| if place.count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
+    let side = |place: usize| if (place - places.start).count_ones().is_multiple_of(2) { 1.0 } else { -1.0 };
     let probes = [(AT, 1.0), (AT, -1.0), (BESIDE, 1.0), (BESIDE, -1.0)];
     let points = Matrix::from_fn(point.len(), probes.len(), |place, probe| {
         let (share, sign) = probes[probe];
@@ -80,10 +88,13 @@ fn joins(density: &mut Density, point: &Vector, places: Range<usize>) -> bool {
     });
     let steepest = slopes.iter().map(|slope| slope.abs().sum()).fold(0.0, f64::max);
     let [kink, bend] = [0, 2].map(|first| (&slopes[first] - &slopes[first + 1]).abs().sum());
-    (0..probes.len()).all(|probe| found.is_finite(probe))
-        && steepest > LEAST_SLOPE
-        && (found.values[0] - found.values[1]).abs() < 0.25 * BESIDE * steepest
-        && kink < 0.25 * bend + 0.01 * steepest
+    let jump = (found.values[0] - found.values[1]).abs();
+    if !((0..probes.len()).all(|probe| found.is_finite(probe))
+        && jump < 0.25 * BESIDE * steepest.max(LEAST_SLOPE))
+    {
+        return Some(false);
+    }
+    (steepest > LEAST_SLOPE).then_some(kink < 0.25 * bend + 0.01 * steepest)
 }
 
 /// The best place that a search finds. Its angles then climb on with no window, which would draw a diffuse one to 0.

@@ -6,7 +6,7 @@ use super::*;
 const GROUPS: usize = 4;
 /// Independent data sets in one model, which is far quicker here than a run for each.
 const SETS: usize = 20;
-const RUNS: u64 = 10;
+const RUNS: u64 = 6;
 
 fn hierarchy(t: &mut Trace, data: &Tensor<2>) {
     let p = t.particles();

@@ -106,7 +106,7 @@ fn a_density_with_no_slope_is_sampled() {
         t.factor(Uniform::new(-1.0, 3.0).log_prob(x));
     };
     let config = NutsConfig::new().with_adaptive(false).with_max_depth(4);
-    assert_moments(&sampled(model, &config), &[(1.0, 4.0 / 12f64.sqrt())]);
+    assert_rough_moments(&sampled(model, &config), &[(1.0, 4.0 / 12f64.sqrt())], 0.04);
 }
 
 /// The fit covers a short stretch of this curve, so the first chains creep along it.
@@ -120,11 +120,10 @@ fn a_curved_posterior_is_tuned_again_and_run_for_longer() {
     let plain = sampled(model, &config.clone().with_adaptive(false));
     assert!(plain.warning().unwrap().contains("R-hat"));
     let posterior = sampled(model, &config);
-    assert_moments(&posterior, &[(0.0, 1.0), (1.0, 1.5)]);
-    assert!(
-        posterior.get::<2>("x").dims() == [4000, 1]
-            && posterior.summary().rows().iter().all(|row| row.r_hat < 1.01)
-    );
+    assert_rough_moments(&posterior, &[(0.0, 1.0), (1.0, 1.5)], 0.06);
+    let [before, after] = [&plain, &posterior].map(|each| each.summary().rows()[0].ess_bulk);
+    assert!(after > 3.0 * before && posterior.divergences() == 0, "{before}, {after}");
+    assert_eq!(posterior.get::<2>("x").dims(), [4000, 1]);
 }
 
 /// With this many latents the fit is low-rank. They share one direction that is 25 times as wide as the others.

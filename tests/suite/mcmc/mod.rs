@@ -32,11 +32,17 @@ fn sampled(model: impl FnMut(&mut Trace), config: &NutsConfig) -> mcmc::Posterio
 /// must be small.
 #[track_caller]
 fn assert_moments(posterior: &mcmc::Posterior, exact: &[(f64, f64)]) {
+    assert_rough_moments(posterior, exact, 0.03);
+}
+
+/// The errors of the means may be this share of the standard deviations.
+#[track_caller]
+fn assert_rough_moments(posterior: &mcmc::Posterior, exact: &[(f64, f64)], share: f64) {
     let summary = posterior.summary();
     assert!(summary.rows().len() >= exact.len());
     for (row, (mean, sd)) in summary.rows().iter().zip(exact) {
         let agrees = (row.mean - mean).abs() < 4.0 * row.mcse_mean && (row.sd - sd).abs() < 4.0 * row.mcse_sd;
-        assert!(agrees && row.mcse_mean < 0.03 * sd, "{row:?} should have the mean {mean} and the sd {sd}");
+        assert!(agrees && row.mcse_mean < share * sd, "{row:?} should have the mean {mean} and the sd {sd}");
     }
 }
 

@@ -10,6 +10,14 @@ fn the_same_seed_gives_the_same_draws() {
 }
 
 #[test]
+fn thinning_keeps_to_each_chain() {
+    let posterior = sampled(standard, &brief());
+    let all = read(posterior.get::<2>("x"));
+    let expected = all.chunks(40).flat_map(|chain| chain.chunks(2).step_by(7).flatten().copied());
+    assert_same(&read(posterior.thinned(7).get::<2>("x")), &Vec::from_iter(expected));
+}
+
+#[test]
 fn chains_share_each_call() {
     let mut particles = Vec::new();
     let model = |t: &mut Trace| {

@@ -115,7 +115,15 @@ fn an_angle_that_the_likelihood_reads_as_a_number_keeps_its_interval() {
 #[test]
 fn an_interval_that_is_alike_at_both_ends_is_no_circle() {
     type Model = fn(&mut Trace);
-    let models: [Model; 3] = [
+    let models: [Model; 5] = [
+        |t| {
+            let x = t.latent("x", &Uniform::new(0.0, 1.0), [t.particles(), 2]);
+            t.observe(&Poisson::new(x * 10.0), 0.0);
+        },
+        |t| {
+            let x = t.latent("x", &Uniform::new(0.0, 1.0), [t.particles(), 3]);
+            t.observe(&Normal::new(x.clone().narrow(1, 1, 1) - x.narrow(1, 2, 1), 0.1), 0.3);
+        },
         |t| drop(t.latent("x", &Uniform::new(0.0, 1.0), [t.particles(), 1])),
         |t| drop(t.latent("x", &Beta::new(0.5, 0.5), [t.particles(), 1])),
         |t| {
@@ -124,8 +132,9 @@ fn an_interval_that_is_alike_at_both_ends_is_no_circle() {
         },
     ];
     for model in models {
-        let far = vi::LogDensity::new(model, &Device::flex()).constrain(matrix(&[[8.0]], &Device::flex()));
-        assert_close(&read(far.get::<2>("x")), &[1.0 / (1.0 + (-8f64).exp())], 1e-6);
+        let mut density = vi::LogDensity::new(model, &Device::flex());
+        let far = density.constrain(Tensor::full([1, density.layout().size()], 8.0, &Device::flex()));
+        assert_close(&read(far.get::<2>("x"))[..1], &[1.0 / (1.0 + (-8f64).exp())], 1e-6);
     }
 }
 

@@ -55,6 +55,8 @@ fn named_values_go_to_points_and_back() {
         assert_close(&found, &values.repeat(found.len() / values.len()), 1e-14);
     }
 
+    values[4].1 = 4.0.into();
+    assert!(read(density.unconstrain(&values))[7].is_nan());
     values[0].1 = [1.0, 2.0, 3.0].into();
     assert_panics("4 values for `below`", || density.unconstrain(&values));
     assert_panics("`top` positive [1] has no value", || density.unconstrain(&values[1..]));
