@@ -2,7 +2,7 @@
 
 Usage: python tools/diagnostics.py        Needs: ArviZ 1, and so Python 3.12
 
-Each `.bin` file holds little-endian doubles, one case after another. The function of its name gives a case's layout.
+Each `.bin` file holds little-endian doubles, one case after another, as the function of its name says.
 """
 
 import math
