@@ -56,6 +56,7 @@ pub struct Draws {
 
 /// One for each draw.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "mcmc"), allow(dead_code, reason = "only chains have flags and counts"))]
 pub enum Statistic {
     Flags(Vec<bool>),
     Counts(Vec<u64>),
