@@ -8,7 +8,7 @@ use burn::prelude::*;
 ///
 /// ```
 /// use burn_prob::vi::Observation;
-/// assert_eq!([0.into(), "y".into()], [Observation::At(0), Observation::Named("y")]);
+/// assert_eq!([Observation::from(0), Observation::from("y")], [Observation::At(0), Observation::Named("y")]);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
