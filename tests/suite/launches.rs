@@ -204,7 +204,7 @@ fn small_matrices_take_one_launch(device: &Device) {
 fn launches_along_time_grow_with_its_logarithm(device: &Device) {
     use burn_prob::sequence::{hmm_marginal, linear_recurrence};
     let counts = [64, 4096].map(|steps| {
-        let filled = |shape: [usize; 3]| tracked(Tensor::full(shape, -0.5, (device, DType::F32)));
+        let filled = |shape: [usize; 3]| tracked(Tensor::<3>::full(shape, -0.5, (device, DType::F32)));
         let (gains, moves, inputs) = (filled([4, 1, 2]), filled([4, 2, 2]), filled([4, steps, 2]));
         [
             launches(device, || linear_recurrence(&gains, &inputs, 1).backward()),
