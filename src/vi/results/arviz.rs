@@ -61,22 +61,23 @@ impl Draws {
 type Entries<'a> = (Vec<usize>, Box<dyn FnOnce() -> Box<dyn Iterator<Item = String> + 'a> + 'a>);
 
 impl<'a> Export<'a> {
-    /// Adds the groups `log_likelihood` and `observed_data`.
+    /// Adds the groups `log_likelihood` and `observed_data`. [`Draws::to_arviz`] has an example.
     pub fn with_log_likelihood(self, log_likelihood: &'a LogLikelihood) -> Self {
         Self { log_likelihood: Some(log_likelihood), ..self }
     }
 
-    /// Adds the groups `posterior_predictive` and `observed_data`.
+    /// Adds the groups `posterior_predictive` and `observed_data`. [`Draws::to_arviz`] has an example.
     pub fn with_predictive(self, predictive: &'a Predictive) -> Self {
         Self { predictive: Some(predictive), ..self }
     }
 
-    /// Adds the groups `prior`, `prior_predictive` and `observed_data`.
+    /// Adds the groups `prior`, `prior_predictive` and `observed_data`. [`Draws::to_arviz`] has an example.
     pub fn with_prior(self, prior: &'a Predictive) -> Self {
         Self { prior: Some(prior), ..self }
     }
 
     /// Each number reads back to the same float. NaN and ∞ are spelled as Python's `json` reads them.
+    /// [`Draws::to_arviz`] has an example.
     ///
     /// # Errors
     /// If the writer fails, or the log-likelihood or the predictions have another number of draws than the posterior.
