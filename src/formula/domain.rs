@@ -87,6 +87,12 @@ domains! {
     PositiveProbability: Open(0.0), Closed(1.0), "above 0 and at most 1";
     /// In (0, 1).
     OpenProbability: Open(0.0), Open(1.0), "strictly between 0 and 1";
+    /// In (1, ∞).
+    AboveOne: Open(1.0), Open(INF), "finite and greater than 1";
+    /// In (1, 2).
+    BetweenOneAndTwo: Open(1.0), Open(2.0), "strictly between 1 and 2";
+    /// …, −1, 0, 1, …
+    Whole: Open(-INF), Open(INF), "a whole number";
 }
 
 impl Domain {
@@ -99,7 +105,8 @@ impl Domain {
     pub fn contains(self, x: f64) -> bool {
         let (low @ (Open(least) | Closed(least)), high @ (Open(most) | Closed(most)), _) =
             DEFINITIONS[self as usize];
-        let is_gap = (self == Self::NonZero && x == 0.0) || (self == Self::Count && x.fract() != 0.0);
+        let is_gap = (self == Self::NonZero && x == 0.0)
+            || (matches!(self, Self::Count | Self::Whole) && x.fract() != 0.0);
         self == Self::Anything
             || ((least..=most).contains(&x) && low != Open(x) && high != Open(x) && !is_gap)
     }
@@ -118,6 +125,7 @@ impl Domain {
             (Self::Anything, _) => true.into(),
             (Self::NotNan, _) => !x.is_nan(),
             (Self::NonZero, _) => !x.equal(0.0) & x.is_finite(),
+            (Self::Whole, _) => x.is_finite() & x.equal(x.floor()),
             (Self::Count, _) => Self::NonNegative.holds(x) & x.equal(x.floor()),
             (_, (Open(f64::NEG_INFINITY), Open(INF), _)) => x.is_finite(),
             (_, (Closed(f64::NEG_INFINITY), high, _)) => below(high),

@@ -39,6 +39,12 @@ pub enum Support<const D: usize> {
     LowerCholesky,
     /// The Cholesky factors of correlation matrices: those whose rows also have length 1.
     CorrCholesky,
+    /// Correlation matrices: those that are positive definite, with 1 on the diagonal.
+    Correlation,
+    /// Vectors of length 1, along the last axis.
+    Sphere,
+    /// The orders of the numbers 0 to k − 1, along a last axis of size k.
+    Permutations,
     /// This one value.
     Point(Operand<D>),
     /// Evenly spaced values: `origin` + k `step`, for the whole numbers k from `low` to `high`.
@@ -65,7 +71,11 @@ impl<const D: usize> Support<D> {
     /// ```
     pub fn is_discrete(&self) -> bool {
         match self {
-            Self::Integers(..) | Self::Counts(_) | Self::Point(_) | Self::Lattice { .. } => true,
+            Self::Integers(..)
+            | Self::Counts(_)
+            | Self::Permutations
+            | Self::Point(_)
+            | Self::Lattice { .. } => true,
             Self::Image(source) => source.is_discrete(),
             _ => false,
         }
@@ -134,6 +144,9 @@ impl<const D: usize> Support<D> {
             Self::PositiveDefinite => Support::PositiveDefinite,
             Self::LowerCholesky => Support::LowerCholesky,
             Self::CorrCholesky => Support::CorrCholesky,
+            Self::Correlation => Support::Correlation,
+            Self::Sphere => Support::Sphere,
+            Self::Permutations => Support::Permutations,
             Self::Point(point) => Support::Point(change(point)),
             Self::Lattice { origin, step, low, high } => Support::Lattice {
                 origin: change(origin),

@@ -10,12 +10,14 @@ mod conformance;
 
 mod accuracy;
 mod catalogue;
+mod crps;
 mod declared;
 mod defaults;
 mod distributions;
 mod engine;
 mod examples;
 mod families;
+mod flows;
 mod info;
 #[cfg(feature = "wgpu")]
 mod kernels;
@@ -30,6 +32,7 @@ mod losses;
 mod mcmc;
 mod numeric;
 mod own_family;
+mod quantiles;
 mod reductions;
 mod sampling;
 mod sequence;

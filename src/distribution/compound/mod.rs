@@ -3,6 +3,8 @@
 mod affine;
 pub(super) mod atom;
 mod delta;
+mod folded;
+mod general_mixture;
 mod independent;
 pub(crate) mod mask;
 mod masked;
@@ -11,6 +13,9 @@ pub(super) mod search;
 mod transformed;
 mod zero_inflated;
 mod zero_mass;
+
+pub use folded::*;
+pub use general_mixture::*;
 
 pub use affine::Affine;
 pub(crate) use atom::Atom;

@@ -1,5 +1,6 @@
 //! Families with a density on the line.
 
+pub(crate) mod asymmetric_laplace;
 pub(crate) mod beta;
 mod cauchy;
 mod chi2;
@@ -7,12 +8,14 @@ pub(crate) mod continuous_bernoulli;
 mod exponential;
 mod fisher_snedecor;
 pub(crate) mod gamma;
+pub(crate) mod generalized_extreme_value;
 mod generalized_normal;
 mod generalized_pareto;
 mod gumbel;
 mod half_cauchy;
 mod half_normal;
 mod inverse_gamma;
+pub(crate) mod inverse_gaussian;
 mod kumaraswamy;
 mod laplace;
 mod location_scale;
@@ -23,14 +26,24 @@ mod pareto;
 mod power_moments;
 mod relaxed_bernoulli;
 mod sides;
+pub(crate) mod skew_normal;
 mod student_t;
 mod symmetric;
 mod tanh_normal;
+pub(crate) mod triangular;
 pub(crate) mod truncated_normal;
+pub(crate) mod tweedie;
 mod uniform;
 mod von_mises;
 mod weibull;
 mod wrapped_cauchy;
+
+pub use asymmetric_laplace::*;
+pub use generalized_extreme_value::*;
+pub use inverse_gaussian::*;
+pub use skew_normal::*;
+pub use triangular::*;
+pub use tweedie::*;
 
 pub use beta::Beta;
 pub use cauchy::Cauchy;

@@ -4,13 +4,22 @@ mod bernoulli;
 mod beta_binomial;
 pub(crate) mod binomial;
 mod categorical;
+pub(crate) mod discrete_uniform;
 mod geometric;
+pub(crate) mod hypergeometric;
 mod masses;
 mod negative_binomial;
 mod ordered_logistic;
 pub(crate) mod poisson;
 mod quantile;
+pub(crate) mod skellam;
 mod trial_tail;
+pub(crate) mod zipf;
+
+pub use discrete_uniform::*;
+pub use hypergeometric::*;
+pub use skellam::*;
+pub use zipf::*;
 
 pub use bernoulli::Bernoulli;
 pub use beta_binomial::BetaBinomial;

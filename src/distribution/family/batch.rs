@@ -1,6 +1,6 @@
 //! A family's parameters as tensors: their shapes, checks and devices.
 
-use super::{Family, Values, ending, formulas::HasDefaults};
+use super::{Family, Order, Values, ending, formulas::HasDefaults};
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
     formula::{Array, LINE_UP, Method, NamedOperand, Operand, Placement, check, working_dtype},
@@ -37,10 +37,14 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         for ((name, domain), operand) in family.parameters().into_iter().zip(&batch.operands) {
             domain.check(method, name, operand.number());
         }
-        if let Some((names, rule)) = F::ORDERED
-            && let [Some(low), Some(high)] = names.map(|name| batch.operand(name).number())
-        {
-            assert!(low < high, "{method}: `{}` must be {rule}, which is {low}, found {high}", names[1]);
+        for order @ Order { names, rule, .. } in F::ORDERED {
+            if let [Some(low), Some(high)] = names.map(|name| batch.operand(name).number()) {
+                let name = names[1];
+                assert!(
+                    order.contains(low, high),
+                    "{method}: `{name}` must be {rule}, which is {low}, found {high}"
+                );
+            }
         }
         batch.check_rows(method);
         let inputs = batch.named();
@@ -217,10 +221,13 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
                 }
             }
         }
-        let Some((names, rule)) = F::ORDERED else { return Ok(()) };
         let shape = if F::VALUES == Values::Number { self.dims } else { ending(self.dims, self.length()) };
-        let [low, high] = names.map(|name| read(&self.operand(name).expand(shape)));
-        InvalidParameter::check(F::NAME, names[1], rule, &shape, &high, |i| low[i] < high[i])
+        F::ORDERED.iter().try_for_each(|order @ Order { names, rule, .. }| {
+            let [low, high] = names.map(|name| read(&self.operand(name).expand(shape)));
+            InvalidParameter::check(F::NAME, names[1], rule, &shape, &high, |i| {
+                order.contains(low[i], high[i])
+            })
+        })
     }
 }
 

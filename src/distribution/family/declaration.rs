@@ -124,7 +124,7 @@
 ///
 /// | Line | Meaning |
 /// | --- | --- |
-/// | `ordered = low < high;` | The second of these parameters must be the greater. |
+/// | `ordered = low < high;` | The second of these parameters must be the greater. There may be several pairs, between commas, and `<=` allows a tie. |
 /// | `bounded = true;` | The density is bounded, so the nearest float serves for any [`Draw`](crate::Draw), at half the cost. |
 /// | `log_prob = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, value: Operand<E>) -> Tensor<E>` |
 /// | `prob = function;` | The same for `prob`, which is otherwise the exponential of that |
@@ -177,7 +177,7 @@ macro_rules! family {
         @declare [$($doc:tt)*] [$vis:vis] $name:ident $formulas:ident $traits:tt
         [$($new_doc:tt $new:ident [$variant:path] [$($parameter:ident $domain:tt)+])+] $names:tt $n:tt
         support = $(|$operands:pat_param|)? $support:ident $(::$kind:ident)* $(($($end:tt)*))? $({$($field:tt)*})? $(+ $extra:literal)?;
-        $(ordered = $low:ident < $high:ident;)? $(bounded = $bounded:literal;)?
+        $(ordered = $($low:ident $order:tt $high:ident),+;)? $(bounded = $bounded:literal;)?
         $(log_prob = $log_prob:path;)? $(prob = $prob:path;)? $(draw = $draw:path;)? $(icdf = $icdf:path;)?
         $($(#[$getter_doc:meta])* get $getter:ident $(= $computed:ident)?;)*
     ) => {
@@ -200,7 +200,7 @@ macro_rules! family {
             __::family!(@mark $name);
             __::family!(@formulas $formulas $n [$($log_prob)?] [$($draw)?]);
             __::family!(@traits $traits $name $formulas $n [$($draw)?] [$($icdf)?]);
-            $(__::family!(@all_take $names $low); __::family!(@all_take $names $high);)?
+            $($(__::family!(@all_take $names $low); __::family!(@all_take $names $high);)+)?
 
             impl $name<1> {
                 /// The constructors again, for `Real`s. Each gives a [`Member`](burn_prob::Member), whose methods a formula can call.
@@ -232,8 +232,7 @@ macro_rules! family {
                     __::family!(@extra $support $($extra)?),
                 );
                 const BOUNDED: bool = $($bounded ||)? $(__::family!(@is_discrete $kind) ||)* false;
-                $(const ORDERED: Option<([&'static str; 2], &'static str)> =
-                    Some(([stringify!($low), stringify!($high)], concat!("greater than `", stringify!($low), "`")));)?
+                $(const ORDERED: &'static [__::Order] = &[$(__::family!(@order $low $order $high)),+];)?
 
                 fn parameters(self) -> [(&'static str, Domain); $n] {
                     match self { $($variant => [$((stringify!($parameter), __::family!(@domain $domain))),+]),+ }
@@ -322,6 +321,15 @@ macro_rules! family {
         };
     };
 
+    (@order $low:ident < $high:ident) => { __::family!(@order $low $high false "greater than") };
+    (@order $low:ident <= $high:ident) => { __::family!(@order $low $high true "at least") };
+    (@order $low:ident $high:ident $may_tie:literal $words:literal) => {
+        __::Order {
+            names: [stringify!($low), stringify!($high)],
+            may_tie: $may_tie,
+            rule: concat!($words, " `", stringify!($low), "`"),
+        }
+    };
     (@domain [$domain:ident]) => { Domain::$domain };
     (@domain $domain:ident) => { Domain::$domain };
     (@is_vector [$domain:ident]) => { true };

@@ -79,7 +79,10 @@ impl<F: Family<N>, const N: usize> Member<F, N> {
             true => domains[i].holds_in_row(self.parameters[i]),
             false => domains[i].holds(self.parameters[i]),
         };
-        let in_order = F::ORDERED.map(|([low, high], _)| self.parameter(low).less(self.parameter(high)));
+        let in_order = F::ORDERED.iter().map(|order| {
+            let [low, high] = order.names.map(|name| self.parameter(name));
+            if order.may_tie { low.less_equal(high) } else { low.less(high) }
+        });
         (0..N).map(holds).chain(in_order).fold(true.into(), |valid: Condition, holds| valid & holds)
     }
 

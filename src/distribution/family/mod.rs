@@ -24,7 +24,7 @@ use std::hash::Hash;
 
 /// What the expansion of [`family!`] names, in whichever crate it is.
 pub mod expansion {
-    pub use super::{Values, batch::*, declaration::family, formulas::*};
+    pub use super::{Order, Values, batch::*, declaration::family, formulas::*};
     pub use crate::{
         distribution::markers::{HasRank, Rank, Unmasked},
         formula::Ranks,
@@ -54,9 +54,8 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
     #[doc(hidden)]
     const BOUNDED: bool = false;
 
-    /// Two parameters of which the second must be the greater, and that rule in words.
     #[doc(hidden)]
-    const ORDERED: Option<([&'static str; 2], &'static str)> = None;
+    const ORDERED: &'static [Order] = &[];
 
     /// The name and the domain of each parameter, in the constructor's order.
     fn parameters(self) -> [(&'static str, Domain); N];
@@ -78,6 +77,21 @@ pub trait Family<const N: usize>: Copy + Eq + Hash + Send + Sync + 'static {
         let all = Vec::from_iter((0..N).filter(|i| self.parameters()[*i].1 == Domain::Location));
         let by_entry = Self::VALUES == Values::Vector && all.iter().all(|i| self.vectors()[*i]);
         if by_entry || Self::VALUES == Values::Number { all } else { Vec::new() }
+    }
+}
+
+/// Two parameters, of which the second must be the greater.
+#[doc(hidden)]
+pub struct Order {
+    pub names: [&'static str; 2],
+    pub may_tie: bool,
+    /// What the second must be, in words.
+    pub rule: &'static str,
+}
+
+impl Order {
+    fn contains(&self, low: f64, high: f64) -> bool {
+        low < high || (self.may_tie && low == high)
     }
 }
 

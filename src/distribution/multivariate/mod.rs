@@ -3,22 +3,33 @@
 mod dirichlet;
 mod dirichlet_multinomial;
 pub(crate) mod factor;
+pub(crate) mod inverse_wishart;
+pub(crate) mod lkj;
 mod lkj_cholesky;
 mod located;
 pub(crate) mod location;
 mod logistic_normal;
 mod low_rank;
 pub(crate) mod matrix;
+pub(crate) mod matrix_normal;
 mod multinomial;
 mod normal;
 mod one_hot_categorical;
 mod pivots;
+pub(crate) mod plackett_luce;
 mod relaxed_one_hot_categorical;
 mod square;
 mod student_formulas;
 mod student_t;
+pub(crate) mod von_mises_fisher;
 mod wishart;
 pub(crate) mod woodbury;
+
+pub use inverse_wishart::*;
+pub use lkj::*;
+pub use matrix_normal::*;
+pub use plackett_luce::*;
+pub use von_mises_fisher::*;
 
 pub use dirichlet::Dirichlet;
 pub use dirichlet_multinomial::DirichletMultinomial;
