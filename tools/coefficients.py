@@ -11,7 +11,8 @@ from pathlib import Path
 import mpmath as mp
 
 SOURCE = Path(__file__).parent.parent / "src"
-FAMILIES = ["elementary", "gamma", "incomplete", "bessel", "error", "logarithms", "trigonometry", "von_mises"]
+FAMILIES = ["elementary", "gamma", "incomplete", "bessel", "debye", "error", "logarithms"]
+FAMILIES += ["trigonometry", "von_mises"]
 HEADER = "//! Written by `tools/coefficients.py`.\n\nuse crate::program::Table;\n"
 
 

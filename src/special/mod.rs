@@ -58,7 +58,7 @@ mod wide;
 mod wide_exp;
 mod with_log;
 
-pub use bessel::{i0, i0e, i1, i1e, k0, k0e, k1, k1e, log_i0};
+pub use bessel::{i0, i0e, i1, i1e, iv_ratio, ive, k0, k0e, k1, k1e, log_i0, log_iv};
 pub use complex::{logaddexp_complex, logsumexp_complex};
 pub use error::*;
 pub use gamma::*;
@@ -69,6 +69,7 @@ pub use reduction::*;
 pub use sinc::sinc;
 pub use tail::Tail;
 
+pub(crate) use bessel::Debye;
 pub(crate) use coefficients::{GAUSS, LONG_GAUSS};
 pub(crate) use exact::Exact;
 pub(crate) use ratio::Ratio;

@@ -3,6 +3,7 @@
 #![allow(clippy::approx_constant)]
 
 mod bessel;
+mod debye;
 mod error;
 mod gamma;
 mod incomplete;
@@ -11,6 +12,7 @@ mod trigonometry;
 mod von_mises;
 
 pub use bessel::*;
+pub use debye::*;
 pub use error::*;
 pub use gamma::*;
 pub use incomplete::*;

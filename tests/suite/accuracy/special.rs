@@ -38,6 +38,9 @@ tables! {
     k0e "k0e" [4, 7], |x| special::k0e(x);
     k1e "k1e" [4, 7], |x| special::k1e(x);
     log_i0 "log_i0" [3, 3], |x| special::log_i0(x);
+    ive "ive" [3, 3] * ln, |v, x| special::ive(v, x);
+    log_iv "log_iv" [4, 3], |v, x| special::log_iv(v, x);
+    iv_ratio "iv_ratio" [3, 5], |v, x| special::iv_ratio(v, x);
     erf "erf" [2, 3], |x| special::erf(x);
     erfc "erfc" [4, 3], |x| special::erfc(x);
     erfcx "erfcx" [5, 5], |x| special::erfcx(x);

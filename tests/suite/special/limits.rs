@@ -14,6 +14,7 @@ on_devices!(
     slopes_outlast_the_underflow_of_their_factors,
     incomplete_beta_at_its_edges,
     inverses_at_the_ends_and_past_underflow,
+    bessel_functions_of_any_order_beside_zero,
     odd_and_even_functions_at_zero,
     log_space_at_ties_and_masks,
 );
@@ -288,6 +289,37 @@ fn inverses_at_the_ends_and_past_underflow(device: &Device) {
         device,
         |[x]| erf_inv(x),
         &[([-0.999_999_940_395_355_2], &[-3.832_506_856_900_711]), ([1.0], &[INF, INF])],
+    );
+}
+
+fn bessel_functions_of_any_order_beside_zero(device: &Device) {
+    let tiny = 0.5f64.powi(100);
+    check_cases(
+        device,
+        |[v, x]| ive(v, x),
+        &[
+            ([0.0, 0.0], &[1.0, -INF, -1.0]),
+            ([0.5, 0.0], &[0.0, 0.0, INF]),
+            ([1.0, 0.0], &[0.0, 0.0, 0.5]),
+            ([2.0, 0.0], &[0.0, 0.0, 0.0]),
+        ],
+    );
+    // The value underflows, and its slope does not.
+    let slopes = with_gradients(&columns(&[[2.0, tiny]], 2, device, DType::F32), |x| ive(&x[0], &x[1]));
+    assert_close(&slopes[2], &[tiny / 4.0], 1e-5);
+    check_cases(
+        device,
+        |[v, x]| log_iv(v, x),
+        &[([0.0, 0.0], &[0.0, -INF, 0.0]), ([3.0, 0.0], &[-INF, -INF, INF])],
+    );
+    check_cases(
+        device,
+        |[v, x]| iv_ratio(v, x),
+        &[
+            ([1.0, 0.0], &[0.0, 0.0, 0.25]),
+            ([63.0, 0.0], &[0.0, 0.0, 1.0 / 128.0]),
+            ([1.0, INF], &[1.0, 0.0, 0.0]),
+        ],
     );
 }
 

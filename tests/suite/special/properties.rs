@@ -87,6 +87,8 @@ fn bessel_and_error_functions_keep_their_identities() {
     assert_identity(i0(&x) * k1(&x) + i1(&x) * k0(&x), x.clone().recip(), 0.0, 8.0);
     assert_identity(i0e(&x) * k1e(&x) + i1e(&x) * k0e(&x), x.clone().recip(), 0.0, 8.0);
     assert_identity(log_i0(&z), i0(&z).log(), 1.0, 3.0);
+    assert_identity(ive(0.0, &x), i0e(&x), 0.0, 8.0);
+    assert_identity(iv_ratio(0.0, &x), i1e(&x) / i0e(&x), 0.0, 4.0);
     assert_identity(erf(&z) + erfc(&z), z.ones_like(), 0.0, 2.0);
     assert_identity(erfcx(&z) * (-z.clone() * z.clone()).exp(), erfc(&z), 0.0, 6.0);
     assert_identity(ndtr(&z), erfc(z.clone() * -FRAC_1_SQRT_2) / 2.0, 1.0, 2.0);
@@ -168,6 +170,7 @@ fn forward_mode_nests_through_every_function() {
         betainc_inv(a = 0.3..5.0, b = 0.3..5.0, p = 0.01..0.99)
         i0(x = -12.0..12.0) i1(x = -12.0..12.0) i0e(x = -12.0..12.0) i1e(x = -12.0..12.0) log_i0(x = -12.0..12.0)
         k0(x = 0.1..5.0) k1(x = 0.1..5.0) k0e(x = 0.1..5.0) k1e(x = 0.1..5.0)
+        ive(v = 0.1..40.0, x = 0.1..40.0) log_iv(v = 0.1..40.0, x = 0.1..40.0) iv_ratio(v = 0.1..40.0, x = 0.1..40.0)
         erf(x = -3.0..3.0) erfc(x = -3.0..3.0) erfcx(x = -3.0..12.0) erf_inv(x = -0.99..0.99) erfc_inv(x = 0.01..1.99)
         ndtr(x = -5.0..5.0) log_ndtr(x = -15.0..5.0) ndtri(p = 0.01..0.99) ndtri_exp(y = -9.0..-0.01)
         dawsn(x = -9.0..9.0) owens_t(h = -3.0..3.0, a = -3.0..3.0)
@@ -214,6 +217,7 @@ fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {
         "igamma_inv" | "igammac_inv" => x[0] > 0.0 && unit(x[1]),
         _ if name.contains("igamma") || name == "random_gamma_grad" => x[0] > 0.0 && x[1] > 0.0,
         "k0" | "k1" | "k0e" | "k1e" | "softplus_inv" | "boxcox" => x[0] >= 0.0,
+        "ive" | "log_iv" | "iv_ratio" => x[0] >= 0.0 && x[1] >= 0.0,
         "log1pmx" | "boxcox1p" => x[0] >= -1.0,
         "erf_inv" => unit(x[0].abs()),
         "erfc_inv" => unit(x[0] / 2.0),

@@ -3,13 +3,13 @@
 //! Beside 0 they are Taylor series, and further out fits of the scaled functions. The derivatives of
 //! those hold a difference of the two orders, which cancels, and so has fits of its own.
 
-use super::coefficients as table;
 use crate::{
     formula::{Real, branch, detached, precision},
     program::Table,
+    special::{Wide, coefficients as table},
 };
 
-pub(super) const I_FAR: f64 = 8.0;
+pub(in crate::special) const I_FAR: f64 = 8.0;
 const K_FAR: f64 = 1.0;
 
 functions! {
@@ -124,7 +124,7 @@ fn i1e_over_x(x: Real) -> Real {
 
 /// eˣ times `scaled`, for x ≥ 0. The exponential alone overflows first.
 fn unscaled(x: Real, scaled: Real) -> Real {
-    x.equal(f64::INFINITY).select(x, super::Wide::from(x).exp_times(scaled))
+    x.equal(f64::INFINITY).select(x, Wide::from(x).exp_times(scaled))
 }
 
 /// K₀(x) or K₁(x), for x ≤ 1 (DLMF 10.31.1).
