@@ -41,6 +41,9 @@ pub trait Missing<const D: usize>: Distribution<D> {
         Cdf::sf<E>(value: impl Value<D, E>) -> Tensor<E>;
         Cdf::log_sf<E>(value: impl Value<D, E>) -> Tensor<E>;
         Cdf::icdf<E>(probability: impl Value<D, E>) -> Tensor<E>;
+        Cdf::isf<E>(probability: impl Value<D, E>) -> Tensor<E>;
+        Cdf::median() -> Tensor<D>;
+        Cdf::log_prob_between<E>(low: impl Value<D, E>, high: impl Value<D, E>) -> Tensor<E>;
     }
 }
 

@@ -33,6 +33,8 @@ pub(crate) mod continuous;
 mod cumulative;
 pub(crate) mod discrete;
 pub(crate) mod family;
+mod interval;
+mod inversion;
 #[doc(hidden)]
 pub(crate) mod markers;
 pub(crate) mod missing;

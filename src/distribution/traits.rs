@@ -3,6 +3,8 @@
 use super::{
     Affine, Independent, InvalidParameter, Support, Transformed,
     compound::{Atom, Mask, atom::just_below, mask::kept},
+    interval::{self, Interval},
+    inversion,
 };
 use crate::{
     formula::{Operand, Value, check_rank},
@@ -174,6 +176,19 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
     #[track_caller]
     fn meeting(&self, device: &Device, _dtype: DType) -> Self {
         self.to_device(device)
+    }
+
+    /// The float type of its results.
+    #[doc(hidden)]
+    fn dtype(&self) -> DType {
+        let zeros = Operand::<D>::from(0).expand::<D>(self.dims()).with_kind::<Self::Kind>();
+        self.detach().log_prob::<D>(zeros).dtype()
+    }
+
+    /// The same distribution with its half floats counted as `f32`, if it can do that.
+    #[doc(hidden)]
+    fn upcast(&self) -> Option<Self> {
+        None
     }
 
     /// The draws of `sample_with`, with where they were before they were rounded, if that is known.
@@ -396,6 +411,54 @@ pub trait Cdf<const D: usize>: Distribution<D> {
     /// The least value in the support whose exact distribution function reaches `probability`, which lies in [0, 1].
     #[doc(alias = "ppf", alias = "quantile")]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E>;
+
+    /// The least value in the support whose `sf` is at most `probability`. It is `icdf(1 − probability)`, and keeps the
+    /// digits of a small probability.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// let wait: f32 = Exponential::new(1.0).isf(1e-30).into_scalar();
+    /// assert!((wait - 30.0 * std::f32::consts::LN_10).abs() < 1e-5);
+    /// assert_eq!(Poisson::new(3.2).median().into_scalar::<f32>(), 3.0);
+    /// ```
+    #[doc(alias = "inverse_survival_function")]
+    #[track_caller]
+    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        inversion::upper_quantile(self, probability.into_operand())
+    }
+
+    /// `icdf(0.5)`. [`isf`](Self::isf) has an example.
+    #[track_caller]
+    fn median(&self) -> Tensor<D> {
+        self.icdf::<D>(0.5)
+    }
+
+    /// ln P(`low` < X ≤ `high`): the likelihood of a value that is known only to lie in an interval. Either end may be
+    /// infinite. If the interval has no mass, it is −∞ with gradient 0.
+    ///
+    /// The value and the gradient keep their digits far out in either tail, and however narrow the interval is.
+    ///
+    /// ```
+    /// # use burn_prob::prelude::*;
+    /// let far: f32 = Exponential::new(1.0).log_prob_between(500.0, 501.0).into_scalar();
+    /// assert!((far + 500.0 - (-(-1f32).exp_m1()).ln()).abs() < 1e-4);
+    /// let narrow: f32 = Normal::new(0.0, 1.0).log_prob_between(0.0, 1e-20).into_scalar();
+    /// assert!((narrow - (1e-20 / std::f32::consts::TAU.sqrt()).ln()).abs() < 1e-5);
+    /// ```
+    #[doc(alias = "log_interval_prob", alias = "logdiffcdf", alias = "IntervalCensoredDistribution")]
+    #[track_caller]
+    fn log_prob_between<const E: usize>(&self, low: impl Value<D, E>, high: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.log_mass(Interval::new([low.into_operand(), high.into_operand()], [false; 2]))
+    }
+
+    /// `log_prob_between`, for any interval.
+    #[doc(hidden)]
+    #[track_caller]
+    fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+        interval::log_mass(self, interval)
+    }
 
     /// One of the four sides. With `strictly` they are P(X < `value`) and P(X ≥ `value`), and `value` is a tensor.
     #[doc(hidden)]

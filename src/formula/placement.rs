@@ -94,6 +94,11 @@ impl Placement {
         if rounds { self.widened() } else { self.clone() }
     }
 
+    /// [`Self::enter_operand`], where a draw of half floats keeps its parts too.
+    pub fn enter_draw<const D: usize>(&self, x: &Operand<D>) -> Operand<D> {
+        self.enter_operand(&x.in_working_type())
+    }
+
     /// [`Self::enter`], for an argument that keeps its rank. A draw keeps its parts.
     pub fn enter_operand<const D: usize>(&self, operand: &Operand<D>) -> Operand<D> {
         let worker = self.worker();

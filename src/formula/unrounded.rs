@@ -48,6 +48,18 @@ impl<const D: usize> Operand<D> {
         self.clone().into_tensor(&self.device().unwrap_or_default())
     }
 
+    /// A draw of half floats, with its tensor made again from its parts, in the working type. Any other stays as it is.
+    pub(crate) fn in_working_type(&self) -> Self {
+        if !self.is_unrounded() || self.source.dtype().is_none_or(|dtype| dtype == working_dtype(dtype)) {
+            return self.clone();
+        }
+        let [value] = Call::new("Draw").draw("", self).map_wide(0, (), |x, ()| {
+            let [anchor, low, gap, _] = x[0].draw_parts();
+            [anchor.is_nan().select(x[0], anchor + (low + gap))]
+        });
+        self.stored_as(value.tensor())
+    }
+
     /// The same draw, with another rounding of it as its tensor.
     pub(crate) fn stored_as(&self, tensor: Tensor<D>) -> Self {
         let mut stored = Self::from(tensor);

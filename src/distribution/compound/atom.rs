@@ -30,6 +30,11 @@ impl<const E: usize> Atom<E> {
         Self::new(point, hit)
     }
 
+    /// For a family whose one atom is this number.
+    pub fn at(point: f64, value: &Tensor<E>) -> Self {
+        Self::within(&Support::Point(point.into()), value)
+    }
+
     pub(crate) fn new(point: Tensor<E>, hit: Tensor<E>) -> Self {
         Self { point, hit: untracked(&hit) }
     }

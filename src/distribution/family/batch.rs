@@ -3,7 +3,7 @@
 use super::{Family, Order, Values, ending, formulas::HasDefaults};
 use crate::{
     distribution::{Distribution, InvalidParameter, Support},
-    formula::{Array, LINE_UP, Method, NamedOperand, Operand, Placement, check, working_dtype},
+    formula::{Array, LINE_UP, Method, NamedOperand, Operand, Placement, check, upcast, working_dtype},
 };
 use burn::{prelude::*, tensor::DType};
 use std::fmt;
@@ -120,6 +120,14 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
 
     pub fn device(&self) -> Device {
         Placement::shared(&F::NAME, &self.named()).device
+    }
+
+    pub fn dtype(&self) -> DType {
+        Placement::shared(&F::NAME, &self.named()).dtype
+    }
+
+    pub fn upcast(&self) -> Self {
+        self.with_each(|operand| upcast(operand.clone()))
     }
 
     /// Where the results of a method belong, which may take a value.

@@ -187,6 +187,16 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
         self.at("icdf", ("probability", probability), (), |member, (p, _), ()| member.icdf(p))
     }
 
+    /// For a family that has the formula.
+    #[track_caller]
+    pub fn isf<const E: usize>(&self, probability: Operand<E>) -> Tensor<E>
+    where
+        F: HasCdf<N>,
+    {
+        Domain::Probability.check(Method(F::NAME, "isf"), "probability", probability.number());
+        self.at("isf", ("probability", probability), (), |member, (p, _), ()| member.isf(p))
+    }
+
     /// Checks a value, and gives it to a family's own `function`, with the parameters at its rank.
     #[track_caller]
     pub fn at_operands<const E: usize>(
@@ -195,8 +205,11 @@ impl<F: HasDefaults<N>, const D: usize, const N: usize> Batch<F, D, N> {
         value: Operand<E>,
         function: impl FnOnce(Batch<F, E, N>, Operand<E>) -> Tensor<E>,
     ) -> Tensor<E> {
-        let (name, domain) =
-            if method == "icdf" { ("probability", Domain::Probability) } else { ("value", Domain::Anything) };
+        let (name, domain) = if matches!(method, "icdf" | "isf") {
+            ("probability", Domain::Probability)
+        } else {
+            ("value", Domain::Anything)
+        };
         domain.check(Method(F::NAME, method), name, value.number());
         let shape = self.events_at(method, name, &value);
         self.placement(method, Some(value.named(name))).check(&Method(F::NAME, method), &shape);

@@ -60,7 +60,7 @@
 /// | `Entropy` | `entropy(self, parameters)` |
 /// | `Moments` | `mean` and `variance`; also `stddev`, if there is a better way than the root |
 /// | `Mode` | `mode` |
-/// | `Cdf` | `tail(self, x, parameters, tail)`, for the [`Tail`](crate::special::Tail) that is asked, and `icdf(self, probability, parameters)` |
+/// | `Cdf` | `tail(self, x, parameters, tail)`, for the [`Tail`](crate::special::Tail) that is asked, and `icdf(self, probability, parameters)`; also `isf`, if there is a quicker way than a search, and `kink(self, parameters)`, if the density has a corner |
 ///
 /// `draw` may also return the log density of its draw, as `[Real; 2]`, which saves `rsample_and_log_prob` a call. If
 /// draws can underflow or saturate, see [`Query`](crate::Query).
@@ -126,10 +126,11 @@
 /// | --- | --- |
 /// | `ordered = low < high;` | The second of these parameters must be the greater. There may be several pairs, between commas, and `<=` allows a tie. |
 /// | `bounded = true;` | The density is bounded, so the nearest float serves for any [`Draw`](crate::Draw), at half the cost. |
+/// | `atom = 0.0;` | This number has a mass, which `log_prob` gives there, and the others have a density. |
 /// | `log_prob = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, value: Operand<E>) -> Tensor<E>` |
 /// | `prob = function;` | The same for `prob`, which is otherwise the exponential of that |
 /// | `draw = function;` | In place of the formula, `fn function<const E: usize>(p: &Name<E>, key: Key, shape: [usize; E]) -> Tensor<E, Kind>` |
-/// | `icdf = function;` | Like `log_prob`, for tensors. A [`Member`](crate::Member) still needs the formula. |
+/// | `icdf = function;`, then `isf = function;` | Like `log_prob`, for tensors. A [`Member`](crate::Member) still needs the formula. |
 ///
 /// Such a function is for a method that takes several calls, such as a gather. A formula over classes reads the whole row
 /// for each value, and a gather does not. Shapes, dtypes and devices have been checked, but the function must itself give
@@ -177,8 +178,8 @@ macro_rules! family {
         @declare [$($doc:tt)*] [$vis:vis] $name:ident $formulas:ident $traits:tt
         [$($new_doc:tt $new:ident [$variant:path] [$($parameter:ident $domain:tt)+])+] $names:tt $n:tt
         support = $(|$operands:pat_param|)? $support:ident $(::$kind:ident)* $(($($end:tt)*))? $({$($field:tt)*})? $(+ $extra:literal)?;
-        $(ordered = $($low:ident $order:tt $high:ident),+;)? $(bounded = $bounded:literal;)?
-        $(log_prob = $log_prob:path;)? $(prob = $prob:path;)? $(draw = $draw:path;)? $(icdf = $icdf:path;)?
+        $(ordered = $($low:ident $order:tt $high:ident),+;)? $(bounded = $bounded:literal;)? $(atom = $atom:literal;)?
+        $(log_prob = $log_prob:path;)? $(prob = $prob:path;)? $(draw = $draw:path;)? $(icdf = $icdf:path;)? $(isf = $isf:path;)?
         $($(#[$getter_doc:meta])* get $getter:ident $(= $computed:ident)?;)*
     ) => {
         $($doc)*
@@ -199,7 +200,7 @@ macro_rules! family {
             $(__::family!(@constructor $name $formulas $new_doc $new [$variant] [] [$($parameter)+] 0 [A 1 B 2 C 3 F 4 G 5 H 6]);)+
             __::family!(@mark $name);
             __::family!(@formulas $formulas $n [$($log_prob)?] [$($draw)?]);
-            __::family!(@traits $traits $name $formulas $n [$($draw)?] [$($icdf)?]);
+            __::family!(@traits $traits $name $formulas $n [$($draw)?] {[$($icdf)?] [$($isf)?] [$($log_prob)?]});
             $($(__::family!(@all_take $names $low); __::family!(@all_take $names $high);)+)?
 
             impl $name<1> {
@@ -254,6 +255,10 @@ macro_rules! family {
                 __::family!(@call prob_formula prob_from_exp(exponential: Real, x: Real, p: [Real; $n]) -> Real);
                 __::family!(@call draw_domains domains_to_draw() -> [Domain; $n]);
                 __::family!(@call value_may_omit_last may_omit_last() -> bool);
+
+                fn kink_formula(self, p: [Real; $n]) -> Option<Real> {
+                    self.kink(p).into()
+                }
             }
 
             impl<const D: usize> __::Declared<D, $n> for $name<D> {
@@ -309,6 +314,22 @@ macro_rules! family {
                 fn meeting(&self, device: &__::Device, dtype: __::DType) -> Self {
                     Self(self.0.meeting(device, dtype))
                 }
+
+                fn dtype(&self) -> __::DType {
+                    self.0.dtype()
+                }
+
+                fn upcast(&self) -> Option<Self> {
+                    Some(Self(self.0.upcast()))
+                }
+
+                $(fn has_atoms(&self) -> bool {
+                    true
+                }
+
+                fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> __::Atom<E> {
+                    __::Atom::at($atom, value)
+                })?
 
                 fn element_family(&self) -> Option<&dyn ::std::any::Any> {
                     Some(self)
@@ -513,15 +534,22 @@ macro_rules! family {
             }
         }
     };
-    (@trait Cdf $name:ident $formulas:ident $n:tt $draw:tt $icdf:tt) => {
+    (@trait Cdf $name:ident $formulas:ident $n:tt $draw:tt {$icdf:tt $isf:tt $log_prob:tt}) => {
         impl __::HasCdf<$n> for $formulas {
             __::family!(@call tail_formula tail(x: Real, p: [Real; $n], tail: $crate::special::Tail) -> Real);
             __::family!(@call icdf_formula icdf(probability: Real, p: [Real; $n]) -> Real);
+            const HAS_ISF: bool = __::is_written::<Self, _, $n>(|family, probability, p| family.isf(probability, p));
+
+            fn isf_formula(self, probability: Real, p: [Real; $n]) -> Option<Real> {
+                self.isf(probability, p).into()
+            }
         }
 
         impl<const D: usize> $crate::distribution::Cdf<D> for $name<D> {
             __::family!(@tails cdf LOWER, log_cdf LN_LOWER, sf UPPER, log_sf LN_UPPER);
             __::family!(@icdf $name $icdf);
+            __::family!(@isf $name $formulas $n $isf);
+            __::family!(@log_mass $log_prob);
         }
     };
     (@trait $trait:ident $($rest:tt)*) => {
@@ -534,6 +562,20 @@ macro_rules! family {
     )*};
     (@icdf $name:ident []) => { __::family!(@at icdf __::Float, |self, probability| self.0.icdf(probability)); };
     (@icdf $name:ident [$icdf:path]) => { __::family!(@at icdf __::Float, $name $icdf); };
+    (@isf $name:ident $formulas:ident $n:tt []) => {
+        __::family!(@at isf __::Float, |self, probability| match <$formulas as __::HasCdf<$n>>::HAS_ISF {
+            true => self.0.isf(probability),
+            false => __::upper_quantile(self, probability),
+        });
+    };
+    (@isf $name:ident $formulas:ident $n:tt [$isf:path]) => { __::family!(@at isf __::Float, $name $isf); };
+    (@log_mass []) => {
+        #[track_caller]
+        fn log_mass<const E: usize>(&self, interval: __::Interval<E>) -> Tensor<E> {
+            self.0.log_mass(self, interval)
+        }
+    };
+    (@log_mass $log_prob:tt) => {};
 
     ($($malformed:tt)*) => {
         compile_error!(

@@ -18,6 +18,7 @@ pub trait HasDefaults<const N: usize>: Family<N> {
     fn prob_formula(self, exponential: Real, x: Real, parameters: [Real; N]) -> Real;
     fn draw_domains(self) -> [Domain; N];
     fn value_may_omit_last(self) -> bool;
+    fn kink_formula(self, parameters: [Real; N]) -> Option<Real>;
 }
 
 macro_rules! abilities {
@@ -53,6 +54,9 @@ abilities! {
     HasCdf "`{Self}` has no formulas for the distribution function" {
         fn tail_formula(self, x: Real, parameters: [Real; N], tail: Tail) -> Real;
         fn icdf_formula(self, probability: Real, parameters: [Real; N]) -> Real;
+        /// Whether the family has a formula `isf`. If not, the quantile is searched for.
+        const HAS_ISF: bool;
+        fn isf_formula(self, probability: Real, parameters: [Real; N]) -> Option<Real>;
     }
 }
 
@@ -98,6 +102,20 @@ pub const fn is_scored<F, R: DrawResult, const N: usize>(_draw: fn(F, Stream, [R
     R::LENGTH > 1
 }
 
+/// Whether this is the family's own formula, which gives a `Real`, and not that of [`Unwritten`].
+pub const fn is_written<F, R, const N: usize>(_isf: fn(F, Real, [Real; N]) -> R) -> bool {
+    size_of::<R>() != size_of::<Absent>()
+}
+
+/// What an optional formula gives if it is not written.
+pub struct Absent;
+
+impl From<Absent> for Option<Real> {
+    fn from(_: Absent) -> Self {
+        None
+    }
+}
+
 /// The root of a variance. A certain outcome has gradient 0, where the root's would be infinite.
 pub(crate) fn deviation(variance: Real) -> Real {
     variance.equal(0.0).select(0.0, variance.sqrt())
@@ -134,6 +152,15 @@ macro_rules! unwritten {
             /// Where the parameters may lie for a draw. A masked logit is a location of −∞, and draws that.
             fn domains_to_draw(&self) -> [Domain; N] {
                 self.parameters().map(|(_, domain)| if domain == Domain::Location { Domain::NotNan } else { domain })
+            }
+
+            fn isf(&self, _: Real, _: [Real; N]) -> Absent {
+                Absent
+            }
+
+            /// A point inside the support at which the density is not smooth, where a quadrature must be split.
+            fn kink(&self, _: [Real; N]) -> Absent {
+                Absent
             }
 
             /// Whether a vector may come without its last entry, for a `log_prob` that takes operands.

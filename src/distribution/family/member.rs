@@ -137,6 +137,13 @@ impl<F: HasDraw<N>, const N: usize> Member<F, N> {
 }
 
 impl<F: HasCdf<N>, const N: usize> Member<F, N> {
+    /// For a family that has the formula.
+    pub(crate) fn isf(self, p: Real) -> Real {
+        let quantile =
+            self.family.isf_formula(p, self.parameters).expect("the caller knows that it is written");
+        quantile.checked_result(self.is_valid() & Domain::Probability.holds(p))
+    }
+
     pub(super) fn side(self, point: Point, tail: Tail) -> Real {
         let formula = |x, parameters| self.family.tail_formula(x, parameters, tail);
         self.checked_at(point.0, self.at(point, Some(tail), &formula))

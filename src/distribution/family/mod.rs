@@ -6,6 +6,8 @@
 #[doc(hidden)]
 mod batch;
 #[doc(hidden)]
+mod between;
+#[doc(hidden)]
 mod calls;
 mod declaration;
 #[doc(hidden)]
@@ -26,7 +28,12 @@ use std::hash::Hash;
 pub mod expansion {
     pub use super::{Order, Values, batch::*, declaration::family, formulas::*};
     pub use crate::{
-        distribution::markers::{HasRank, Rank, Unmasked},
+        distribution::{
+            compound::atom::Atom,
+            interval::Interval,
+            inversion::upper_quantile,
+            markers::{HasRank, Rank, Unmasked},
+        },
         formula::Ranks,
     };
     pub use burn::{

@@ -2,7 +2,7 @@
 
 use super::{
     Space, Subject,
-    subject::{TAILS, with_weighted_gradients},
+    subject::{TAILS, is_quantile, with_weighted_gradients},
 };
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
@@ -28,7 +28,7 @@ impl Subject {
         assert_eq!(self.validate(&parameters), Ok(()), "{what}");
         let draws = self.arguments("log_prob", &parameters);
         for method in self.method_names().filter(|method| self.is_differentiable(method)) {
-            let values = if method == "icdf" { &self.arguments(method, &parameters) } else { &draws };
+            let values = if is_quantile(method) { &self.arguments(method, &parameters) } else { &draws };
             let results = with_weighted_gradients(&parameters, DRAWS, |parameters| match method {
                 "log_prob" if self.has("rsample") => {
                     self.call(method, parameters, self.draw("rsample", parameters, DRAWS, 9), 0)

@@ -89,6 +89,9 @@ impl Subject {
                 let back =
                     if is_continuous { [self.at("cdf", set, &[quantile])[0], p] } else { [quantile, *cut] };
                 self.assert_near(&format!("the round trip of icdf({p})"), set, back, 0.0);
+                let upper = self.at("isf", set, &[1.0 - p])[0];
+                let back = if is_continuous { [self.at("cdf", set, &[upper])[0], p] } else { [upper, *cut] };
+                self.assert_near(&format!("the round trip of isf(1 − {p})"), set, back, 1e-6);
             }
         }
     }

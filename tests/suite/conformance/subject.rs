@@ -166,11 +166,16 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
             .with("sf", |p, x, _| p.sf(x))
             .with("log_sf", |p, x, _| p.log_sf(x))
             .with("icdf", |p, x, _| p.icdf(x))
+            .with("isf", |p, x, _| p.isf(x))
     }
 }
 
 pub fn takes_value(method: &str) -> bool {
-    ["log_prob", "icdf"].contains(&method) || TAILS.contains(&method)
+    method == "log_prob" || is_quantile(method) || TAILS.contains(&method)
+}
+
+pub fn is_quantile(method: &str) -> bool {
+    ["icdf", "isf"].contains(&method)
 }
 
 pub fn is_draw(method: &str) -> bool {
@@ -266,7 +271,7 @@ impl Subject {
     pub fn arguments(&self, method: &str, parameters: &[Tensor<2>]) -> Vec<f64> {
         let [count, _] = parameters[0].dims();
         match method {
-            "icdf" => [0.11, 0.62, 0.93].into_iter().cycle().take(count).collect(),
+            "icdf" | "isf" => [0.11, 0.62, 0.93].into_iter().cycle().take(count).collect(),
             _ => read(self.draw("sample", parameters, count, 1)),
         }
     }

@@ -53,7 +53,7 @@ impl Subject {
             }
             for method in self.method_names().filter(|method| self.is_differentiable(method)) {
                 let value = |(i, draw): (usize, &f64)| match (method, self.space) {
-                    ("icdf", _) => 10f64.powf(-far[i].0.abs() * far[i].1.abs().powi(3)),
+                    ("icdf" | "isf", _) => 10f64.powf(-far[i].0.abs() * far[i].1.abs().powi(3)),
                     (_, Space::Line) if i % 2 == 0 => 10f64.powf(far[i].0).copysign(far[i].1),
                     (_, Space::Counts) if i % 2 == 0 => 10f64.powf(far[i].0.abs() * 0.3).round() - 1.0,
                     _ => *draw,
