@@ -22,7 +22,7 @@ impl Subject {
             "log_prob" | "scored_draw" | "entropy" => {
                 f64::from(matches!(self.space, Space::Line | Space::Region(..)))
             }
-            "sample" | "rsample" | "icdf" | "mean" | "mode" => {
+            "sample" | "rsample" | "icdf" | "isf" | "mean" | "mode" => {
                 let draws = read(self.draw("sample", &self.exact(&[set]), 200, 2));
                 let crosses = draws.iter().any(|x| *x < 0.0) && draws.iter().any(|x| *x > 0.0);
                 if crosses { mean(&Vec::from_iter(draws.iter().map(|x| x.abs()))).min(1.0) } else { 0.0 }
