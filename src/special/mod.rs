@@ -70,7 +70,7 @@ pub use sinc::sinc;
 pub use tail::Tail;
 
 pub(crate) use bessel::Debye;
-pub(crate) use coefficients::{GAUSS, LONG_GAUSS};
+pub(crate) use coefficients::{GAUSS, LGAMMA_AT_TWO, LONG_GAUSS};
 pub(crate) use exact::Exact;
 pub(crate) use ratio::Ratio;
 pub(crate) use sinc::sin_pi_over_pi;

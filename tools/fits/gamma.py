@@ -77,4 +77,10 @@ def items() -> list[str]:
         *remainders,
         fitted("SINC", "sin(πr)/(πr) in r², for |r| ≤ 1/2.", lambda s: mp.sincpi(mp.sqrt(s)), 0, 0.25),
         series("BERNOULLI", "B₂ⱼ/(2j)!, from j = 1.", bernoulli, 5),
+        series(
+            "LGAMMA_AT_TWO",
+            "(ln Γ(2 − x) + (1 − γ) x)/x², for |x| ≤ 1. It is Taylor's series, and so may be differentiated.",
+            [(mp.zeta(k) - 1) / k for k in range(2, 58)],
+            27,
+        ),
     ]

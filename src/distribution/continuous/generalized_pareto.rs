@@ -1,9 +1,12 @@
-use super::sides::{Hazard, folded};
+use super::{
+    pareto_score::{ParetoScore, before_end, end as upper_end, from_power, unrounded},
+    sides::{Hazard, folded},
+};
 use crate::{
     distribution::{Query, Support, family::family},
-    formula::{self, Condition, Operand, Real, branch, detached, epsilon, when},
-    random::{self, Distance, Drawn, Stream, Unrounded, rounding::without_overflow},
-    special::{Tail, Wide, box_cox},
+    formula::{self, Operand, Real, branch, detached, epsilon, when},
+    random::{self, Drawn, Stream, rounding::without_overflow},
+    special::{Tail, Wide},
 };
 
 family! {
@@ -53,84 +56,13 @@ fn support_of<const D: usize>(parameters: [Operand<D>; 3]) -> Support<D> {
     Support::Interval(low, high)
 }
 
-fn upper_end([loc, scale, shape]: [Real; 3]) -> Wide {
-    (Wide::from(loc) - Wide::from(scale).over(shape)).normalized()
+/// 1 − u.
+fn survival(u: random::UniformDraw) -> Wide {
+    Wide::select(u.upper, u.tail, Wide::from(1.0) - u.tail)
 }
 
-/// A value with its parameters. Nothing here has derivatives.
-struct ParetoScore {
-    gap: Wide,
-    scale: Real,
-    shape: Real,
-    /// σ (1 + ξz), which keeps its digits up to the end of the support.
-    base: Real,
-    /// ln(1 + ξz).
-    growth: Real,
-    hazard: Wide,
-}
-
-impl ParetoScore {
-    fn new(x: Real, parameters: [Real; 3]) -> Self {
-        let [loc, scale, shape] = parameters.map(Real::detach);
-        let gap = Wide::from(x.detach()) - loc;
-        let excess = (gap * shape).normalized();
-        let base = (excess + scale).normalized();
-        let overflowed = || (shape.ln() + gap.high.ln() - scale.ln()).softplus();
-        let growth = base.ln_over(scale.into(), Some(excess));
-        let is_finite = base.high.is_finite();
-        let growth =
-            Wide::new(when(!is_finite, overflowed, growth.high), is_finite.select(growth.low(), 0.0));
-        let is_exponential = (excess.high / scale).abs().less(epsilon() / 64.0);
-        let hazard = Wide::select(is_exponential, gap.over(scale), growth.over(shape));
-        Self { gap, scale, shape, base: base.high, growth: growth.high, hazard }
-    }
-
-    /// Whether it is above the support, or at infinity.
-    fn is_beyond(&self) -> Condition {
-        self.base.less(0.0) | !self.gap.high.is_finite()
-    }
-
-    /// A number over `base`, even where that overflows.
-    fn over_base(&self, number: Real) -> Real {
-        let gap = self.gap.high;
-        self.base.is_finite().select(number / self.base, number / gap / (self.shape + self.scale / gap))
-    }
-
-    /// z/(1 + ξz).
-    fn ratio(&self) -> Real {
-        self.over_base(self.gap.high)
-    }
-
-    /// The hazard's derivative in ξ, which is (v + ln(1 − v))/ξ² for v = ξz/(1 + ξz).
-    fn shape_slope(&self) -> Real {
-        let (ratio, v) = (self.ratio(), self.shape * self.ratio());
-        let near = || ratio * ratio * v.abs().less(epsilon() / 4.0).select(-0.5, (-v).log1pmx() / (v * v));
-        branch(v.greater(-2.0) & v.less(0.66), near, || (v - self.growth) / self.shape / self.shape)
-    }
-}
-
-fn quantile(u: random::UniformDraw, [loc, scale, shape]: [Real; 3]) -> Real {
-    let z = -box_cox(Wide::select(u.upper, u.tail, Wide::from(1.0) - u.tail), -shape);
-    // A small scale may bring the result back into range.
-    let huge = || Wide::from(shape * u.exponential()).exp_times(scale / shape);
-    loc + when(!z.is_finite() & shape.greater(0.0), huge, scale * z)
-}
-
-/// A draw, measured from the upper end if it is near that.
-fn unrounded(u: random::UniformDraw, parameters @ [loc, scale, shape]: [Real; 3]) -> Unrounded {
-    let (growth, ln_unit) = (shape * u.exponential(), scale.ln() - shape.abs().ln());
-    let from_end = Distance { value: (ln_unit + growth).exp(), ln: ln_unit + growth };
-    let offset = quantile(u, [0.0.into(), scale, shape]);
-    let far = Distance { value: offset, ln: from_end.ln + (-(-growth).exp()).ln_1p() };
-    Unrounded::select(
-        growth.less(-1.0),
-        Unrounded::new(upper_end(parameters), true.into(), from_end),
-        Unrounded::select(
-            growth.greater(1.0),
-            Unrounded::new(loc, false.into(), far),
-            Unrounded::sum(loc, offset),
-        ),
-    )
+fn quantile(u: random::UniformDraw, parameters: [Real; 3]) -> Real {
+    from_power(survival(u), u.exponential(), parameters)
 }
 
 impl GeneralizedParetoFormulas {
@@ -179,18 +111,10 @@ impl GeneralizedParetoFormulas {
     fn draw(self, stream: Stream, parameters @ [loc, scale, shape]: [Real; 3]) -> Drawn {
         let u = stream.uniform();
         let x = without_overflow(parameters, |parameters| quantile(u, parameters));
-        let bounded = || {
-            let (end, growth) = (upper_end(parameters).detach(), shape * u.exponential());
-            // The margin covers the rounding of the end, here and in `log_prob`. An exact end at 0 needs none.
-            let inexact = Wide::from(scale).over(shape).low().abs() + end.high.abs();
-            let margin = detached(|| -8.0 * epsilon() * inexact.min(epsilon() * (scale / shape).abs()));
-            // The end may be far nearer to 0 than `loc` is, so a draw beside it is measured from there.
-            let from_end = detached(|| (end + scale / shape * growth.exp()).value());
-            let x = x.with_value((growth.less(-2.0) & from_end.is_finite()).select(from_end, x));
-            x.clamp_below((end + margin).normalized())
-        };
+        let bounded = || before_end(x, shape * u.exponential(), parameters);
         let x = when(shape.less(0.0), bounded, x).clamp_at_least(loc).clamp_finite_about(loc);
-        unrounded(u, parameters).beside(x, -scale.ln() - (1.0 + shape) * u.exponential())
+        unrounded(survival(u), u.exponential(), parameters)
+            .beside(x, -scale.ln() - (1.0 + shape) * u.exponential())
     }
 
     fn entropy(self, [_, scale, shape]: [Real; 3]) -> Real {
@@ -215,13 +139,7 @@ impl GeneralizedParetoFormulas {
 
     fn tail(self, x: Real, parameters @ [loc, scale, shape]: [Real; 3], tail: Tail) -> Real {
         let place = ParetoScore::new(x, parameters);
-        let mut value = place.hazard;
-        value.high = value.high.with_partials(&[x, loc, scale, shape], |i, _| match i {
-            0 => place.over_base(1.0.into()),
-            1 => -place.over_base(1.0.into()),
-            2 => -place.ratio() / scale,
-            _ => place.shape_slope(),
-        });
+        let value = place.moving_hazard(x, parameters);
         // H = z (1 − ξz/2 + …), so the slope of ln H in ξ is −z/2 after H² has underflowed.
         let (z, is_tiny) = ((x - loc) / scale, (shape * (x - loc) / scale).abs().less(epsilon()));
         let ln = branch(is_tiny, || (x - loc).ln() - scale.ln() - 0.5 * shape * z, || value.high.ln());
