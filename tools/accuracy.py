@@ -30,6 +30,7 @@ TITLES = {
     "log_space": "Log space",
     "reductions": "Reductions",
 }
+OTHERS = ["distributions", "divergences", "kl", "losses", "weights"]
 WORK = ("value", "derivatives")
 OURS = "burn-prob"
 NOTICE = "<!-- Written by tools/accuracy.py. -->"
@@ -144,9 +145,7 @@ def other_page(measured: Measured) -> list[str]:
             f"`{name}`",
             *(cell(errors := measured[name, dtype, work, OURS], errors, False) for work, dtype in columns),
         ]
-        for name in sorted(
-            [*FAMILIES["distributions"], *FAMILIES["divergences"], *FAMILIES["kl"], *FAMILIES["weights"]]
-        )
+        for name in sorted(name for family in OTHERS for name in FAMILIES[family])
     ]
     return [
         f"# Distributions and divergences\n\n{NOTICE}",
@@ -172,7 +171,7 @@ def main() -> None:
         subprocess.run(command, cwd=ROOT, env=os.environ | {"ACCURACY_RESULTS": folder}, check=True)
         pages = {
             "special": (special_page, list(TITLES)),
-            "distributions": (other_page, ["distributions", "divergences", "kl", "weights"]),
+            "distributions": (other_page, OTHERS),
         }
         for page in sys.argv[1:] or pages:
             write, families = pages[page]

@@ -12,7 +12,7 @@ from multiprocessing import Pool
 import exact
 
 NAMES = ["incomplete", "gamma", "bessel", "error", "log_space", "distributions", "divergences"]
-NAMES += ["kl", "reductions", "trigonometry", "weights"]
+NAMES += ["kl", "losses", "reductions", "trigonometry", "weights"]
 FAMILIES = {name: importlib.import_module(f"tables.{name}").TABLES for name in NAMES}
 TABLES = {name: table for family in FAMILIES.values() for name, table in family.items()}
 

@@ -31,3 +31,5 @@ pub use monte_carlo::{
     kl_monte_carlo, kl_monte_carlo_scored, kl_monte_carlo_with,
 };
 pub use weights::*;
+
+pub(crate) use kl::integrals;

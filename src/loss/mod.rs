@@ -19,6 +19,7 @@
 //! ```
 
 mod check;
+mod crps;
 mod distillation;
 mod gaussian_kl;
 mod information;
@@ -26,6 +27,7 @@ mod linear;
 mod nll;
 mod reduction;
 
+pub use crps::{CrpsLoss, Ensemble, Forecast};
 pub use distillation::{DistillationDivergence, DistillationLoss, DistillationLossConfig};
 pub use gaussian_kl::{GaussianKlLoss, GaussianKlLossConfig};
 pub use information::{InformationBound, InformationLoss, InformationLossConfig};

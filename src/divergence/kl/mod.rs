@@ -25,6 +25,7 @@ mod truncated;
 mod unit;
 mod von_mises;
 
+pub(crate) use convex::integrals;
 pub(super) use trials::from_fair_coin;
 
 use crate::{

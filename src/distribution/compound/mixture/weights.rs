@@ -1,8 +1,9 @@
 //! The mixing distribution with its rank forgotten, so that a mixture's type need not name it.
 
+use super::MixtureSameFamily;
 use crate::{
     distribution::{Categorical, Distribution, InvalidParameter, classes::weight_form},
-    formula::Array,
+    formula::{Array, Operand},
     special::WeightForm,
 };
 use burn::prelude::*;
@@ -39,5 +40,20 @@ impl<const C: usize> AnyCategorical for Categorical<C> {
 
     fn checked(&self) -> Result<(), InvalidParameter> {
         self.validate()
+    }
+}
+
+impl<P> MixtureSameFamily<P> {
+    /// The weights, lined up with the components, and the axis of those. It checks that a value of shape `dims` has size
+    /// 1 there.
+    #[track_caller]
+    pub(crate) fn weights_beside<const E: usize>(
+        &self,
+        method: &str,
+        name: &str,
+        dims: [usize; E],
+    ) -> (Operand<E>, usize) {
+        self.check_axis(method, name, dims);
+        (self.lined_up(false), self.axis::<E>())
     }
 }
