@@ -174,6 +174,11 @@ def low_rank_floor(_: Any, *args: Any) -> list[Any]:
     return [0, *(1 / abs(x) for x in args)]
 
 
+def trace_floor(value: Any, *args: Any) -> list[Any]:
+    """The same, where the trace may be huge."""
+    return [0, *((1 + value) / abs(x) for x in args)]
+
+
 def low_rank(a: Sequence[Any]) -> Any:
     factor = gaussians.matrix(a[:6], 3)
     return factor * factor.T + mp.diag(a[6:])
@@ -191,6 +196,48 @@ def of_matrices(covariance: Callable[[Sequence[Any]], Any]) -> Table:
         return forms.covariances(covariance(a[:3]), covariance(a[3:]))
 
     return table(form, lambda p: near(p, tril(p)), 100, is_pole=is_indefinite)
+
+
+def asymmetric(p: Points) -> list[float]:
+    scale, kappa = p.parameter(), p.either(p.power(-1, 1), p.power(-4, 4))
+    return near(p, [scale * p.between(-3, 3), scale, kappa])
+
+
+def beside_diagonal(
+    name: str, covariance: Callable[[Sequence[Any]], Any], draw: Arguments, **options: Any
+) -> dict[str, Table]:
+    """Both orders. The arguments are the diagonal's scales, and then those of the matrix."""
+    size = covariance(draw(Points("", single=True))).rows
+
+    def point(p: Points) -> list[float]:
+        given, close = draw(p), p.sign() > 0
+        matrix = covariance(given)
+        return [*(p.nearly(float(mp.sqrt(matrix[i, i])), close) for i in range(size)), *given]
+
+    def form(order: int) -> Function:
+        return lambda *a: forms.covariances(
+            *[mp.diag([x * x for x in a[:size]]), covariance(a[size:])][::order]
+        )
+
+    return {
+        f"kl.Diagonal.{name}": table(form(1), point, 60, **options),
+        f"kl.{name}.Diagonal": table(form(-1), point, 60, **options),
+    }
+
+
+def nearly_diagonal(p: Points) -> list[float]:
+    first, between, second = tril(p)
+    return [first, between * p.either(1, p.power(-6, 0)), second]
+
+
+def faint_low_rank(p: Points) -> list[float]:
+    unit, size = p.power(-6, 8), p.power(-4, 1.5)
+    factor = [unit * size * p.sign() * p.between(0.1, 1) for _ in range(6)]
+    return factor + [unit**2 * p.power(-0.5, 0.5) for _ in range(3)]
+
+
+def from_tril(a: Sequence[Any]) -> Any:
+    return gaussians.from_tril(mp.matrix([[a[0], 0], [a[1], a[2]]]))
 
 
 def chances(form: Callable[[Sequence[Any], Sequence[Any]], Any], name: str) -> dict[str, Table]:
@@ -246,9 +293,7 @@ TABLES = {
         lambda p: near(p, [p.parameter(), p.power(-1, 0.5)]),
         exponent=lambda a, b, c, d: d * abs(mp.log(a / c)) + d / b,
     ),
-    "kl.MultivariateNormal.scale_tril": of_matrices(
-        lambda a: gaussians.from_tril(mp.matrix([[a[0], 0], [a[1], a[2]]]))
-    ),
+    "kl.MultivariateNormal.scale_tril": of_matrices(from_tril),
     "kl.MultivariateNormal.covariance": of_matrices(symmetric),
     "kl.MultivariateNormal.precision": of_matrices(lambda a: symmetric(a) ** -1),
     "kl.LowRankMultivariateNormal": table(
@@ -257,6 +302,11 @@ TABLES = {
         60,
         least=low_rank_floor,
     ),
+    **beside_diagonal("scale_tril", from_tril, nearly_diagonal),
+    **beside_diagonal("covariance", symmetric, nearly_diagonal),
+    **beside_diagonal("precision", lambda a: symmetric(a) ** -1, nearly_diagonal),
+    **beside_diagonal("LowRank", low_rank, faint_low_rank, least=trace_floor),
+    "kl.AsymmetricLaplace": table(forms.asymmetric_laplace, asymmetric),
     "kl.Wishart": table(
         lambda *a: forms.wishart(a[0], symmetric(a[1:4]), a[4], symmetric(a[5:])),
         lambda p: near(p, [1 + p.parameter(), *tril(p)]),

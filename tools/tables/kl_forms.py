@@ -140,6 +140,17 @@ def laplace_laplace(a: Any, b: Any, loc: Any, scale: Any) -> Any:
     return mp.log(scale / b) + (abs(a - loc) + b * mp.exp(-abs(a - loc) / b)) / scale - 1
 
 
+def asymmetric_laplace(a: Any, b: Any, kappa: Any, loc: Any, scale: Any, k: Any) -> Any:
+    """From the mean distances of p above and below q's mode."""
+    left, right = b * kappa, b / kappa
+    ahead = a - loc + right - left
+    if a < loc:
+        above = right**2 / (left + right) * mp.exp((a - loc) / right)
+    else:
+        above = left**2 / (left + right) * mp.exp((loc - a) / left) + ahead
+    return mp.log(scale * (k + 1 / k) / (left + right)) + (above * k + (above - ahead) / k) / scale - 1
+
+
 def normal_laplace(a: Any, b: Any, loc: Any, scale: Any) -> Any:
     z = (a - loc) / b
     return mp.log(2 * scale) + b * (2 * mp.npdf(z) + z * mp.erf(z / mp.sqrt(2))) / scale - normal_entropy(b)

@@ -18,13 +18,13 @@ use crate::{
 use burn::Tensor;
 
 /// The sum of the squared Mahalanobis lengths of these columns, as `[.., 1]`.
-fn total_distance(scale: &Woodbury, placement: &Placement, columns: &Array) -> Array {
+pub fn total_distance(scale: &Woodbury, placement: &Placement, columns: &Array) -> Array {
     let latent = placement.enter(0.0).expand(&[scale.factor.length(), columns.length()]);
     scale.total_distance(columns, &latent, &columns.detach())
 }
 
 /// From the two parts of the trace and the halved log-determinants of p and q, leaving out the means.
-fn by_traces(traces: [&Array; 2], [own, other]: &[Array; 2], size: usize) -> Array {
+pub fn by_traces(traces: [&Array; 2], [own, other]: &[Array; 2], size: usize) -> Array {
     Array::map(
         [traces[0], traces[1], own, other, &(size as f64).into()],
         |[first, second, own, other, size]| {
@@ -33,7 +33,7 @@ fn by_traces(traces: [&Array; 2], [own, other]: &[Array; 2], size: usize) -> Arr
     )
 }
 
-fn with_means<const D: usize>(placement: &Placement, scales: &Array, distance: &Array) -> Tensor<D> {
+pub fn with_means<const D: usize>(placement: &Placement, scales: &Array, distance: &Array) -> Tensor<D> {
     placement.finish(Array::map([scales, distance], |[scales, distance]| {
         clamp_kl(scales + 0.5 * distance, !scales.is_nan() & !distance.is_nan())
     }))
@@ -98,7 +98,7 @@ fn factor_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
 }
 
 /// tr(Σ_q⁻¹ D_p). The leverage of a pivot's row rounds to 1, so its term is the length of a column of √D_p.
-fn diagonal_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
+pub fn diagonal_trace(own: &Array, q: &Woodbury, placement: &Placement) -> Array {
     let Some(pivots) = &q.pivots else { return by_leverages(own, q) };
     let columns =
         Array::map([&pivots.places.transposed(), &own.to_column()], |[place, own]| place * own.sqrt());
@@ -146,20 +146,20 @@ fn by_differences(p: &Woodbury, q: &Woodbury, placement: &Placement) -> [Array; 
     });
     let moved = basis.plus(&y);
     let pull = Array::map(inputs, |[basis, y, own, other]| y - (own - other) / own * (basis + y));
-    let (wanted, identity) =
-        (moved.transposed().times(&pull).plus(&y.transposed().times(&basis)), y.identity());
-    let factor = wanted.plus(&identity).cholesky();
-    let rough = factor.minus(&identity);
-    let excess = refined(&rough, &wanted, &rough.times(&rough.transposed()));
+    let inner = near_identity(&moved.transposed().times(&pull).plus(&y.transposed().times(&basis)));
     let diagonal = Array::sum(2, [&own, &other], |[own, other]| mismatch(own, other));
-    let terms = [
-        total_distance(q, placement, &step).to_column(),
-        cross,
-        diagonal,
-        of_scales(&[factor, identity, excess]),
-    ];
+    let terms = [total_distance(q, placement, &step).to_column(), cross, diagonal, inner];
     let near = Array::map(terms.each_ref(), |[moves, cross, diagonal, inner]| {
         0.5 * (moves + cross + diagonal) + inner
     });
     [near.to_vector(), change.to_vector()]
+}
+
+/// KL(Normal(0, I + X) ‖ Normal(0, I)) as `[.., 1, 1]`, with the digits that a small X has.
+pub fn near_identity(x: &Array) -> Array {
+    let identity = x.identity();
+    let factor = x.plus(&identity).cholesky();
+    let rough = factor.minus(&identity);
+    let excess = refined(&rough, x, &rough.times(&rough.transposed()));
+    of_scales(&[factor, identity, excess])
 }

@@ -25,7 +25,7 @@ pub fn squared_norm(matrices: &Array) -> Array {
 /// Where the result belongs, and the shape that draws of the two have together. `event_rank` of their last axes
 /// must be equal.
 #[track_caller]
-fn meet<const D: usize, const E: usize>(
+pub fn meet<const D: usize, const E: usize>(
     (p, q): ([usize; D], [usize; E]),
     event_rank: usize,
     inputs: &[NamedOperand],
@@ -97,7 +97,7 @@ fn stretch(top: Real, bottom: Real, excess: Real) -> (Real, Real) {
 }
 
 /// s − 1 − ln s + (s − 1)²/2, the divergence of two normals whose scales are as s to 1.
-fn of_stretch((s, excess): (Real, Real)) -> Real {
+pub fn of_stretch((s, excess): (Real, Real)) -> Real {
     Ratio::new(WithLog::exact(s), 1.0.into(), excess.detach()).deviance + 0.5 * excess * excess
 }
 

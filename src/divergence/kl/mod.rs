@@ -3,11 +3,13 @@
 //! Each formula is arranged as a sum of terms that cannot be negative, and that vanish with the differences
 //! of the parameters. So nothing cancels when p is near q.
 
+mod asymmetric;
 mod classes;
 mod compound;
 mod convex;
 mod decoy;
 mod delta;
+mod diagonal;
 mod dirichlet;
 mod extreme;
 mod gamma;

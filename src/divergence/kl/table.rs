@@ -49,6 +49,7 @@ pairs! {
     formula [Cauchy] [Cauchy] heavy::cauchy;
     formula [HalfCauchy] [HalfCauchy] heavy::cauchy;
     formula [Laplace] [Laplace] heavy::laplace;
+    formula [AsymmetricLaplace] [AsymmetricLaplace] asymmetric::laplace;
     formula [Normal] [Laplace] heavy::normal_laplace;
     formula [Pareto] [Pareto] heavy::pareto;
     formula [Uniform] [Pareto] heavy::uniform_pareto;

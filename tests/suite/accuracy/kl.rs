@@ -11,6 +11,10 @@ fn low_rank(factor: [&Tensor<1>; 6], diagonal: [&Tensor<1>; 3]) -> LowRankMultiv
     LowRankMultivariateNormal::new(0, rows(factor).reshape([-1, 3, 2]), rows(diagonal))
 }
 
+fn diagonal<const N: usize>(scales: [&Tensor<1>; N]) -> Independent<Normal<2>> {
+    Normal::new(0, rows(scales)).to_event(1)
+}
+
 fn wishart(df: &Tensor<1>, covariance: [&Tensor<1>; 3]) -> Wishart<3> {
     Wishart::from_covariance(df.clone().reshape([-1, 1, 1]), symmetric(covariance))
 }
@@ -35,6 +39,15 @@ tables! {
     covariance "kl.MultivariateNormal.covariance" [5, 6], |a, b, c, d, e, f| Dense::<2>::from_covariance(0, symmetric([a, b, c])).kl(&Dense::<2>::from_covariance(0, symmetric([d, e, f]))).squeeze_dim(1);
     precision "kl.MultivariateNormal.precision" [6, 5], |a, b, c, d, e, f| Dense::<2>::from_precision(0, symmetric([a, b, c])).kl(&Dense::<2>::from_precision(0, symmetric([d, e, f]))).squeeze_dim(1);
     low_rank_normal "kl.LowRankMultivariateNormal" [37, 92], |a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r| low_rank([a, b, c, d, e, f], [g, h, i]).kl(&low_rank([j, k, l, m, n, o], [p, q, r])).squeeze_dim(1);
+    to_scale_tril "kl.Diagonal.scale_tril" [3, 3], |s, t, a, b, c| diagonal([s, t]).kl(&Dense::<2>::from_scale_tril(0, symmetric([a, b, c]))).squeeze_dim(1);
+    from_scale_tril "kl.scale_tril.Diagonal" [4, 3], |s, t, a, b, c| Dense::<2>::from_scale_tril(0, symmetric([a, b, c])).kl(&diagonal([s, t])).squeeze_dim(1);
+    to_covariance "kl.Diagonal.covariance" [4, 4], |s, t, a, b, c| diagonal([s, t]).kl(&Dense::<2>::from_covariance(0, symmetric([a, b, c]))).squeeze_dim(1);
+    from_covariance "kl.covariance.Diagonal" [3, 3], |s, t, a, b, c| Dense::<2>::from_covariance(0, symmetric([a, b, c])).kl(&diagonal([s, t])).squeeze_dim(1);
+    to_precision "kl.Diagonal.precision" [4, 3], |s, t, a, b, c| diagonal([s, t]).kl(&Dense::<2>::from_precision(0, symmetric([a, b, c]))).squeeze_dim(1);
+    from_precision "kl.precision.Diagonal" [5, 4], |s, t, a, b, c| Dense::<2>::from_precision(0, symmetric([a, b, c])).kl(&diagonal([s, t])).squeeze_dim(1);
+    to_low_rank "kl.Diagonal.LowRank" [34, 56], |s, t, u, a, b, c, d, e, f, g, h, i| diagonal([s, t, u]).kl(&low_rank([a, b, c, d, e, f], [g, h, i])).squeeze_dim(1);
+    from_low_rank "kl.LowRank.Diagonal" [13, 2], |s, t, u, a, b, c, d, e, f, g, h, i| low_rank([a, b, c, d, e, f], [g, h, i]).kl(&diagonal([s, t, u])).squeeze_dim(1);
+    asymmetric_laplace "kl.AsymmetricLaplace" [3, 6], |a, b, c, d, e, f| AsymmetricLaplace::new(a, b, c).kl(&AsymmetricLaplace::new(d, e, f));
     wisharts "kl.Wishart" [5, 5], |m, a, b, c, n, d, e, f| wishart(m, [a, b, c]).kl(&wishart(n, [d, e, f])).reshape([-1]);
     bernoulli_poisson "kl.Bernoulli.Poisson" [2, 2], |a, b| Bernoulli::from_probs(a).kl(&Poisson::new(b));
     beta_normal "kl.Beta.Normal" [2, 3], |a, b, c, d| Beta::new(a, b).kl(&Normal::new(c, d));

@@ -65,7 +65,7 @@ fn every_pair_agrees_with_its_integral(device: &Device) {
     for pair in
         all_pairs().into_iter().filter(|pair| !is_brief(device) || sample.contains(&pair.name().as_str()))
     {
-        let is_smooth = !pair.has("Laplace") || pair.is_infinite;
+        let is_smooth = !(pair.has("Laplace") || pair.has("AsymmetricLaplace")) || pair.is_infinite;
         let tolerance = if !is_smooth || pair.has("Wishart") { 1e-4 } else { 1e-7 };
         let cases = pair
             .constructors()

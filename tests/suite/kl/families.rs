@@ -58,11 +58,14 @@ macro_rules! subjects {
     (@set [$([$($entry:expr),*]),*]) => { &[$(&[$($entry),*]),*] };
 }
 
+pub type DiagonalNormal<const D: usize> = Independent<Normal<D>>;
+
 fn square(entries: &Tensor<2>) -> Tensor<2> {
     entries.clone().reshape([2, -1])
 }
 
 subjects! { |x|
+    AsymmetricLaplace: [Self::new(&x[0], &x[1], &x[2])] [[0.4], [1.3], [0.7]] [[-0.9], [0.6], [1.8]];
     Bernoulli: [Self::from_probs(&x[0]), Self::from_logits(&x[0])] [[0.3]] [[0.85]];
     Beta narrow(2, 0, 1): [Self::new(&x[0], &x[1])] [[0.8], [2.5]] [[6.0], [1.7]];
     Binomial: [Self::from_probs(6, &x[0]), Self::from_logits(6, &x[0]), Self::from_probs(9, &x[0])] [[0.3]] [[0.85]];
@@ -70,6 +73,7 @@ subjects! { |x|
     Cauchy: [Self::new(&x[0], &x[1])] [[0.4], [1.3]] [[-0.9], [0.6]];
     Chi2: [Self::new(&x[0])] [[1.7]] [[5.2]];
     ContinuousBernoulli: [Self::from_probs(&x[0]), Self::from_logits(&x[0])] [[0.004]] [[0.85]];
+    DiagonalNormal: [Normal::new(&x[0], &x[1]).to_event(1)] [[0.3, 0.5], [1.3, 0.7]] [[-0.6, 0.2], [0.6, 0.9]];
     Dirichlet: [Self::new(&x[0])] [[1.4, 2.5, 3.1]] [[4.0, 1.7, 2.2]];
     Exponential: [Self::new(&x[0])] [[1.6]] [[0.7]];
     Gamma: [Self::new(&x[0], &x[1])] [[0.8], [1.5]] [[3.5], [2.2]];

@@ -2,6 +2,7 @@
 
 mod classic;
 mod compound;
+mod diagonal;
 mod edges;
 mod estimates;
 mod every_pair;
@@ -10,7 +11,7 @@ mod integral;
 
 use burn::prelude::*;
 use burn_prob::prelude::*;
-use families::{Family, Subject};
+use families::{DiagonalNormal, Family, Subject};
 
 /// A line of the registry's table.
 struct Pair {
@@ -31,7 +32,12 @@ fn pair<P: Subject + Kl<Q, 2>, Q: Subject>(kind: &str) -> Pair {
 macro_rules! pairs {
     ($($kind:ident [$($p:ident)*] $qs:tt $($how:path)?;)*) => {
         fn all_pairs() -> Vec<Pair> {
-            let lines = [$(pairs!(@lines $kind [$($p)*] $qs)),*];
+            let lines = [
+                $(pairs!(@lines $kind [$($p)*] $qs),)*
+                // The table has no wrappers.
+                pairs!(@lines function [DiagonalNormal] [LowRankMultivariateNormal MultivariateNormal]),
+                pairs!(@lines function [LowRankMultivariateNormal MultivariateNormal] [DiagonalNormal]),
+            ];
             lines.into_iter().flatten().flatten().collect()
         }
     };
