@@ -89,7 +89,7 @@ impl BernoulliFormulas {
 }
 
 impl Counted<1> for BernoulliFormulas {
-    fn guess(self, _: Real, _: [Real; 1]) -> Real {
+    fn guess(self, _: Real, _: bool, _: [Real; 1]) -> Real {
         0.0.into()
     }
 
@@ -97,7 +97,7 @@ impl Counted<1> for BernoulliFormulas {
         self.trial(parameters).ln_p.is_finite().select(1.0, 0.0)
     }
 
-    fn masses(self, _: Real, parameters: [Real; 1]) -> Masses {
-        Masses::binomial(1.0.into(), self.trial(parameters).wide(true.into()))
+    fn masses(self, _: Real, parameters: [Real; 1]) -> Option<Masses> {
+        Some(Masses::binomial(1.0.into(), self.trial(parameters).wide(true.into())))
     }
 }

@@ -91,16 +91,16 @@ impl BinomialFormulas {
 }
 
 impl Counted<2> for BinomialFormulas {
-    fn guess(self, probability: Real, parameters @ [n, _]: [Real; 2]) -> Real {
+    fn guess(self, probability: Real, upper: bool, parameters @ [n, _]: [Real; 2]) -> Real {
         let Trial { p, q, .. } = self.trial(parameters);
-        normal_guess(probability, n * p, self.variance(parameters).sqrt(), q - p)
+        normal_guess(probability, upper, n * p, self.variance(parameters).sqrt(), q - p)
     }
 
     fn greatest(self, parameters @ [n, _]: [Real; 2]) -> Real {
         self.trial(parameters).ln_p.is_finite().select(n, 0.0)
     }
 
-    fn masses(self, _: Real, parameters @ [n, _]: [Real; 2]) -> Masses {
-        Masses::binomial(n.into(), self.trial(parameters).wide(true.into()))
+    fn masses(self, _: Real, parameters @ [n, _]: [Real; 2]) -> Option<Masses> {
+        Some(Masses::binomial(n.into(), self.trial(parameters).wide(true.into())))
     }
 }

@@ -111,8 +111,9 @@ impl GeometricFormulas {
 
 impl Counted<1> for GeometricFormulas {
     /// The closed form can be off by one at a step of the distribution function.
-    fn guess(self, probability: Real, parameters: [Real; 1]) -> Real {
-        (-probability).ln_1p() / self.trial(parameters).ln_q - 0.5
+    fn guess(self, probability: Real, upper: bool, parameters: [Real; 1]) -> Real {
+        let ln_above = if upper { probability.ln() } else { (-probability).ln_1p() };
+        ln_above / self.trial(parameters).ln_q - 0.5
     }
 
     fn greatest(self, parameters: [Real; 1]) -> Real {
@@ -120,8 +121,8 @@ impl Counted<1> for GeometricFormulas {
     }
 
     /// At most k of the first k + 1 trials fail.
-    fn masses(self, k: Real, parameters: [Real; 1]) -> Masses {
+    fn masses(self, k: Real, parameters: [Real; 1]) -> Option<Masses> {
         let [p, q] = self.trial(parameters).wide(true.into());
-        Masses::binomial((k + 1.0).into(), [q, p])
+        Some(Masses::binomial((k + 1.0).into(), [q, p]))
     }
 }

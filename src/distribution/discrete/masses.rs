@@ -41,12 +41,14 @@ impl Masses {
         }
     }
 
-    /// Whether those up to `k` have at least this share of all. Where the sums are too long, or overflow, the
-    /// answer is `otherwise`.
-    pub fn reach(self, k: Real, probability: Real, otherwise: Condition) -> Condition {
+    /// Whether those up to `k` have at least this share of all, or else the `upper` ones at most. Where the sums are
+    /// too long, or overflow, the answer is `otherwise`.
+    pub fn reach(self, k: Real, probability: Real, upper: bool, otherwise: Condition) -> Condition {
         let sums = || {
-            let [lower, upper] = [true, false].map(|downwards| self.tail(k, downwards));
-            let (own, others) = (lower * (Wide::from(1.0) - probability), upper * probability);
+            let [below, above] = [true, false].map(|downwards| self.tail(k, downwards));
+            let (given, rest) = (Wide::from(probability), Wide::from(1.0) - probability);
+            let (own, others) =
+                if upper { (below * given, above * rest) } else { (below * rest, above * given) };
             let difference = own - others;
             (difference.high + difference.low()) / others.high + TIE * epsilon() * epsilon()
         };
@@ -54,7 +56,7 @@ impl Masses {
         let is_middle = self.slope.less(0.0)
             & (self.factor - 1.0).value().equal(0.0)
             & (self.start - k - k).value().equal(1.0);
-        let lead = when(!is_middle, sums, 0.5 - probability);
+        let lead = when(!is_middle, sums, if upper { probability - 0.5 } else { 0.5 - probability });
         lead.greater_equal(0.0) | (lead.is_nan() & otherwise)
     }
 

@@ -164,9 +164,9 @@ impl NegativeBinomialFormulas {
 }
 
 impl Counted<2> for NegativeBinomialFormulas {
-    fn guess(self, probability: Real, parameters: [Real; 2]) -> Real {
+    fn guess(self, probability: Real, upper: bool, parameters: [Real; 2]) -> Real {
         let lean = 1.0 + 2.0 * self.trial(parameters).odds();
-        normal_guess(probability, self.mean(parameters), self.stddev(parameters), lean)
+        normal_guess(probability, upper, self.mean(parameters), self.stddev(parameters), lean)
     }
 
     fn greatest(self, parameters: [Real; 2]) -> Real {
@@ -174,7 +174,11 @@ impl Counted<2> for NegativeBinomialFormulas {
         varies.select(f64::INFINITY, 0.0)
     }
 
-    fn masses(self, k: Real, parameters: [Real; 2]) -> Masses {
-        Masses::negative_binomial(k, self.total_count(parameters), self.trial(parameters).wide(true.into()))
+    fn masses(self, k: Real, parameters: [Real; 2]) -> Option<Masses> {
+        Some(Masses::negative_binomial(
+            k,
+            self.total_count(parameters),
+            self.trial(parameters).wide(true.into()),
+        ))
     }
 }

@@ -102,16 +102,16 @@ impl PoissonFormulas {
 }
 
 impl Counted<1> for PoissonFormulas {
-    fn guess(self, probability: Real, [parameter]: [Real; 1]) -> Real {
+    fn guess(self, probability: Real, upper: bool, [parameter]: [Real; 1]) -> Real {
         let rate = self.rate(parameter).value;
-        normal_guess(probability, rate, rate.sqrt(), 1.0.into())
+        normal_guess(probability, upper, rate, rate.sqrt(), 1.0.into())
     }
 
     fn greatest(self, [parameter]: [Real; 1]) -> Real {
         self.rate(parameter).ln().equal(f64::NEG_INFINITY).select(0.0, f64::INFINITY)
     }
 
-    fn masses(self, _: Real, [parameter]: [Real; 1]) -> Masses {
-        Masses::poisson(if self == Self::Rate { parameter.into() } else { parameter.wide_exp() })
+    fn masses(self, _: Real, [parameter]: [Real; 1]) -> Option<Masses> {
+        Some(Masses::poisson(if self == Self::Rate { parameter.into() } else { parameter.wide_exp() }))
     }
 }
