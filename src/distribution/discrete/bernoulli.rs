@@ -1,6 +1,6 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, least_count},
+    quantile::{Counted, least_count, least_count_above},
 };
 use crate::{
     distribution::{
@@ -39,6 +39,7 @@ family! {
     pub fn from_logits(logits: NotNan) -> Logits;
     support = Support::Integers(0.into(), 1.into());
     icdf = least_count;
+    isf = least_count_above;
 }
 
 chance_getters!(Bernoulli);

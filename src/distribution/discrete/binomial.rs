@@ -1,6 +1,6 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, least_count, normal_guess},
+    quantile::{Counted, least_count, least_count_above, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
@@ -40,6 +40,7 @@ family! {
     pub fn from_logits(total_count: Count, logits: NotNan) -> Logits;
     support = |[total_count, _]| Support::Integers(0.into(), total_count);
     icdf = least_count;
+    isf = least_count_above;
     /// The number of trials, n.
     get total_count;
 }

@@ -1,6 +1,6 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, least_count},
+    quantile::{Counted, least_count, least_count_above},
 };
 use crate::{
     distribution::{
@@ -33,6 +33,7 @@ family! {
     pub fn from_logits(logits: AboveMinusInfinity) -> Logits;
     support = Support::Integers(0.into(), f64::INFINITY.into());
     icdf = least_count;
+    isf = least_count_above;
 }
 
 chance_getters!(Geometric);

@@ -1,6 +1,6 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, least_count, normal_guess},
+    quantile::{Counted, least_count, least_count_above, normal_guess},
     trial_tail::trial_tail,
 };
 use crate::{
@@ -56,6 +56,7 @@ family! {
     pub fn from_mean(mean: NonNegative, concentration: Positive) -> Mean;
     support = Support::Integers(0.into(), f64::INFINITY.into());
     icdf = least_count;
+    isf = least_count_above;
 }
 
 chance_getters!(NegativeBinomial);

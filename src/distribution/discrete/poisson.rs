@@ -1,6 +1,6 @@
 use super::{
     masses::Masses,
-    quantile::{Counted, least_count, normal_guess},
+    quantile::{Counted, least_count, least_count_above, normal_guess},
 };
 use crate::{
     distribution::family::{deviation, family},
@@ -29,6 +29,7 @@ family! {
     pub fn from_log_rate(log_rate: BelowInfinity) -> LogRate;
     support = Support::Integers(0.into(), f64::INFINITY.into());
     icdf = least_count;
+    isf = least_count_above;
     /// The mean, λ.
     get rate = mean;
 }
