@@ -29,8 +29,13 @@ impl<P, const D: usize> HasRank for Masked<P, D> {
     type Rank = Rank<D>;
 }
 
-impl<P, const D: usize> HasRank for ZeroInflated<P, D> {
-    type Rank = Rank<D>;
+macro_rules! ranked_wrappers {
+    ($($name:ident)*) => {$(
+        impl<P, const D: usize> HasRank for $name<P, D> {
+            type Rank = Rank<D>;
+        }
+        impl<P, const D: usize> Unmasked for $name<P, D> {}
+    )*};
 }
 
-impl<P, const D: usize> Unmasked for ZeroInflated<P, D> {}
+ranked_wrappers!(Censored Discretized Folded Truncated ZeroInflated);

@@ -2,7 +2,10 @@
 
 mod affine;
 pub(super) mod atom;
+mod bounds;
+mod censored;
 mod delta;
+mod discretized;
 mod folded;
 mod general_mixture;
 mod independent;
@@ -11,11 +14,16 @@ mod masked;
 mod mixture;
 pub(super) mod search;
 mod transformed;
+mod truncated;
+mod wrapped;
 mod zero_inflated;
 mod zero_mass;
 
-pub use folded::*;
+pub use censored::Censored;
+pub use discretized::Discretized;
+pub use folded::Folded;
 pub use general_mixture::*;
+pub use truncated::Truncated;
 
 pub use affine::Affine;
 pub(crate) use atom::Atom;

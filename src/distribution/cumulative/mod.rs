@@ -1,6 +1,6 @@
 //! The transform that is a distribution function.
 
-mod unrounded;
+pub(super) mod unrounded;
 
 use super::{Cdf, Distribution, InvalidParameter, Support, compound::chosen_placement};
 use crate::{

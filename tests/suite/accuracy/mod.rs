@@ -4,6 +4,7 @@ use crate::{support::*, table::rows};
 use burn::prelude::*;
 
 mod divergences;
+mod intervals;
 mod kl;
 mod reductions;
 mod special;

@@ -5,7 +5,6 @@ mod classic;
 mod compound;
 mod counts;
 mod elementary;
-mod folded;
 mod gaussians;
 mod general_mixture;
 mod intervals;
