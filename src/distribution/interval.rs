@@ -7,13 +7,13 @@ use super::Cdf;
 use crate::{
     formula::{Call, Condition, Operand, Real, epsilon, precision, repeat, when},
     random::Unrounded,
-    special::{GAUSS, Tail},
+    special::{GAUSS, Tail, Wide},
     transform::beside,
 };
 use burn::{prelude::*, tensor::DType};
 
-/// Tails whose logarithms are nearer than this lose more than a bit when they are subtracted.
-const NARROW: f64 = 0.5;
+/// Tails whose logarithms are nearer than this lose more than two bits when they are subtracted.
+const NARROW: f64 = 0.25;
 /// A count's standard deviation of σ leaves an error of about σ ε over this.
 const MOST_TERMS: u32 = 64;
 
@@ -73,9 +73,11 @@ pub struct Span {
     pub kink: Option<Real>,
 }
 
+/// At a value, which has this place in the order of the nodes.
+type LogProb<'a> = &'a dyn Fn(Wide, Real) -> Real;
+
 impl Span {
-    /// `log_prob` takes a value, and its place in the order of the nodes.
-    pub fn log_mass(self, refinement: Refinement, log_prob: &dyn Fn(Real, Real) -> Real) -> Real {
+    pub fn log_mass(self, refinement: Refinement, log_prob: LogProb) -> Real {
         let ([low, high], [cdf_low, sf_low, cdf_high, sf_high]) = (self.ends, self.tails);
         let is_lower = cdf_high.less(sf_low);
         let (greater, lesser) = (is_lower.select(cdf_high, sf_low), is_lower.select(cdf_low, sf_high));
@@ -99,7 +101,10 @@ impl Span {
                     let share = (ln_mean - greater).exp() * (high - low);
                     let slack = spread.less(0.125).select(256.0, 8.0) * noise;
                     let agrees = (share + gap.exp_m1()).abs().less_equal(slack) | slack.greater(1.0);
-                    (agrees & ln_mean.is_finite()).select(ln_mean + self.width.ln(), difference)
+                    // The slopes of a quadrature are the first to suffer from a steep density.
+                    let is_better =
+                        spread.less(1.25 * NARROW) | share.less(NARROW / 16.0) | slack.greater(1.0);
+                    (agrees & is_better & ln_mean.is_finite()).select(ln_mean + self.width.ln(), difference)
                 };
                 when(is_narrow & self.width.greater(0.0), refined, difference)
             }
@@ -110,7 +115,7 @@ impl Span {
     }
 
     /// The logarithm of the density's mean, and the most by which its logarithm differs from that at the first node.
-    fn mean_density(self, log_prob: &dyn Fn(Real, Real) -> Real) -> [Real; 2] {
+    fn mean_density(self, log_prob: LogProb) -> [Real; 2] {
         let ([low, high], rule) = (self.ends, GAUSS.of(precision()).as_chunks::<2>().0);
         let count = rule.len() as f64;
         let splits = self.kink.map_or(false.into(), |kink| low.less(kink) & kink.less(high));
@@ -137,8 +142,8 @@ impl Span {
     }
 }
 
-fn placed([low, high]: [Real; 2], node: Real, from_low: Condition) -> Real {
-    from_low.select(low + node * (high - low), high - node * (high - low))
+fn placed([low, high]: [Real; 2], node: Real, from_low: Condition) -> Wide {
+    Wide::from(from_low.select(low, high)) + (from_low.select(node, -node) * (high - low)).rounded()
 }
 
 fn entry(entries: impl Iterator<Item = Real>, index: Real) -> Real {
@@ -146,9 +151,9 @@ fn entry(entries: impl Iterator<Item = Real>, index: Real) -> Real {
 }
 
 /// Of the masses of the whole numbers after `before`, through `last`.
-fn sum(before: Real, last: Real, log_prob: &dyn Fn(Real, Real) -> Real) -> Real {
+fn sum(before: Real, last: Real, log_prob: LogProb) -> Real {
     let [_, ln] = repeat(MOST_TERMS, [before + 1.0, f64::NEG_INFINITY.into()], |[k, ln]| {
-        ([k + 1.0, ln.logaddexp(log_prob(k, k))], k.less(last))
+        ([k + 1.0, ln.logaddexp(log_prob(k.into(), k))], k.less(last))
     });
     ln
 }
@@ -172,14 +177,14 @@ pub fn log_mass<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: Inte
     let span =
         |x: &[Real], width| Span { ends: [x[4], x[5]], width, tails: [x[0], x[1], x[2], x[3]], kink: None };
     if p.has_atoms() {
-        return call.map_slice((), move |x, ()| span(x, x[5] - x[4]).log_mass(Refinement::None, &|x, _| x));
+        return call.map_slice((), move |x, ()| span(x, x[5] - x[4]).log_mass(Refinement::None, &|_, i| i));
     }
     let rule = if model.dtype() == DType::F64 { GAUSS.double } else { GAUSS.single }.as_chunks::<2>().0;
     let density = |k: usize| {
         let (node, from_low) = (rule[k.min(rule.len() - 1 - k)][0], 2 * k < rule.len());
         let call = Call::new("log_prob_between").inputs(&ends).input("", node).input("", u32::from(from_low));
         let x = call.map(|[low, high, node, from_low]| {
-            let x = placed([low, high], node, from_low.greater(0.0));
+            let x = placed([low, high], node, from_low.greater(0.0)).high;
             x.is_finite().select(x, 0.0)
         });
         p.log_prob::<E>(Operand::<E>::from(x).with_kind::<P::Kind>())

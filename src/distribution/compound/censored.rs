@@ -110,8 +110,8 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
         let ([low, high], base) = (self.0.bounds::<E>(), &self.0.base);
         [(low, Tail::LN_LOWER), (high, Tail::LN_UPPER)].map(|(bound, tail)| match bound.number() {
             Some(number) if number.is_infinite() => f64::NEG_INFINITY.into(),
-            Some(_) => base.side(bound, tail, tail.upper).into(),
-            None => base.side(bound.rounded(), tail, tail.upper).into(),
+            Some(_) if !base.has_atoms() => base.side(bound, tail, false).into(),
+            _ => base.side(self.0.float(&bound.rounded()), tail, tail.upper).into(),
         })
     }
 

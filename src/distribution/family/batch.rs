@@ -49,7 +49,7 @@ impl<F: Family<N>, const D: usize, const N: usize> Batch<F, D, N> {
         batch.check_rows(method);
         let inputs = batch.named();
         check::tensors(&method, &inputs);
-        let shape = check::broadcast(&method, &inputs);
+        let shape = if N == 0 { vec![1; D] } else { check::broadcast(&method, &inputs) };
         batch.dims = std::array::from_fn(|axis| shape[axis]);
         if let Values::Class { .. } = F::VALUES {
             batch.dims[D - 1] = 1;

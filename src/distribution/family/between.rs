@@ -7,8 +7,9 @@ use crate::{
         compound::atom::just_below,
         interval::{self, Interval, Refinement, Span},
     },
-    formula::{Method, Operand, Placement, Real},
-    special::Tail,
+    formula::{Method, Operand, Placement},
+    random::Unrounded,
+    special::{Tail, Wide},
 };
 use burn::prelude::*;
 
@@ -55,13 +56,19 @@ impl<F: HasCdf<N> + HasLogProb<N>, const D: usize, const N: usize> Batch<F, D, N
                     if is_fused { member.side((ends[i / 2], None), TAILS[i % 2]) } else { x[N + 2 + i] }
                 };
                 let width = if has_width { x[x.len() - 1] } else { ends[1] - ends[0] };
+                // A density with a corner most often has it at its location.
+                let location = family.locations().first().map(|i| member.parameters[*i]);
                 let span = Span {
                     ends,
                     width,
                     tails: std::array::from_fn(tail),
-                    kink: family.kink_formula(member.parameters),
+                    kink: family.kink_formula(member.parameters).or(location),
                 };
-                span.log_mass(refinement, &|x: Real, _| family.log_prob_formula(x, member.parameters))
+                span.log_mass(refinement, &|x: Wide, _| {
+                    // Far from 0, a node's float is a poor measure of its distance from a location.
+                    let is_located = location.is_some() && refinement == Refinement::Quadrature;
+                    member.unchecked_log_prob((x.high, is_located.then(|| Unrounded::plain(x))))
+                })
             },
         ))
     }

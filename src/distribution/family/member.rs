@@ -120,9 +120,13 @@ impl<F: HasDefaults<N>, const N: usize> Member<F, N> {
 }
 
 impl<F: HasLogProb<N>, const N: usize> Member<F, N> {
+    pub(super) fn unchecked_log_prob(self, point: Point) -> Real {
+        self.at(point, None, &|x, parameters| self.family.log_prob_formula(x, parameters))
+    }
+
     /// A density is the exponential in the same formula, so that half precision is rounded once.
     pub(super) fn density(self, point @ (x, _): Point, log: bool) -> Real {
-        let ln = self.at(point, None, &|x, parameters| self.family.log_prob_formula(x, parameters));
+        let ln = self.unchecked_log_prob(point);
         self.checked_at(x, if log { ln } else { self.family.prob_formula(ln.exp(), x, self.parameters) })
     }
 }

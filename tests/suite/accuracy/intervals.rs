@@ -7,7 +7,7 @@ tables! {
     normal "Normal.log_prob_between" [8, 8], |m, s, a, b| Normal::new(m, s).log_prob_between(a, b);
     logistic "Logistic.log_prob_between" [8, 8], |m, s, a, b| Logistic::new(m, s).log_prob_between(a, b);
     poisson "Poisson.log_prob_between" [8, 8], |r, a, b| Poisson::new(r).log_prob_between(a, b);
-    censored "CensoredNormal.log_prob" [8, 8], |m, s, x| Censored::right(Normal::new(m, s), x, true).log_prob(x);
+    censored "CensoredNormal.log_prob" [8, 8], |m, s, x| Censored::right(Normal::new(m, s), x, 1).log_prob(x);
 }
 
 tables! {

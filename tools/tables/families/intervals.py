@@ -61,7 +61,8 @@ def between(function: Function, arguments: Arguments, terms: Function) -> Table:
         size = max(1, abs(ln), abs(mp.log(-ln)))
         slopes = [abs(exact.partial(function, i)(*args)) for i in range(len(args))]
         sizes = [max(slope, term * min(1, -ln)) for slope, term in zip(slopes, terms(*args), strict=True)]
-        return [-ln * size if ln > -1 else 0, *(size * slope for slope in sizes)]
+        own = [max(size, abs(mp.log(slope / terms(*args)[0]))) if slope else 0 for slope in sizes]
+        return [-ln * size if ln > -1 else 0, *(factor * slope for factor, slope in zip(own, sizes, strict=True))]
 
     return Table(function, arguments, rows=ROWS, floor=floor)
 
@@ -117,8 +118,10 @@ def cut_icdf(loc: Any, scale: Any, low: Any, high: Any, p: Any) -> Any:
     return loc + scale * mp.log((first[0] + p * total) / (last[1] + (1 - p) * total))
 
 
-def cut_icdf_floor(loc: Any, scale: Any, low: Any, high: Any, _: Any) -> list[Any]:
-    return [min(scale, high - low), 1, 1, 0, 0, 0]
+def cut_icdf_floor(_loc: Any, scale: Any, low: Any, high: Any, _: Any) -> list[Any]:
+    """The slopes are taken at the quantile once it is rounded."""
+    width = min(scale, high - low)
+    return [width, *[max(1, abs(low) / width)] * 4, max(width, abs(low))]
 
 
 def pixel_point(p: Points) -> list[float]:

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     distribution::{Cdf, Distribution, InvalidParameter, Support, interval::Interval},
-    formula::{Condition, Operand, Real, Value, check_rank},
+    formula::{Condition, Operand, Real, Value, check_rank, epsilon},
     random::Key,
 };
 use burn::prelude::*;
@@ -17,9 +17,10 @@ use burn::prelude::*;
 /// A distribution, given that its value lies from `low` to `high`, both included. There, its density or mass is the
 /// base's over P(`low` ≤ X ≤ `high`).
 ///
-/// The bounds may be infinite, far out in a tail or very close, and have gradients. A window with no mass gives NaN.
-/// `log_prob` is the difference of two logarithms, so its error is about ε times that of the window's mass. For a normal
-/// base, [`TruncatedNormal`](crate::TruncatedNormal) has no such error, is quicker, and has moments.
+/// The bounds may be infinite, far out in a tail or very close, and have gradients.
+/// `log_prob` is a difference of two logarithms, so its error is about ε times the logarithm of the window's mass. If that
+/// is more than 1/16, or the window has no mass, every result is NaN. For a normal base,
+/// [`TruncatedNormal`](crate::TruncatedNormal) has no such error, is quicker, and has moments.
 ///
 /// A draw is the quantile of one uniform number, with no rejection, and `rsample` has gradients in the bounds too.
 /// Quantiles are refined by Newton's method or by bisection, which waits for the device.
@@ -111,6 +112,11 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
     }
 }
 
+/// Whether a window's mass, with this logarithm, is large enough to divide by.
+fn has_mass(total: Real) -> Condition {
+    total.greater(-0.0625 / epsilon())
+}
+
 fn is_within(x: Real, [low, high]: [Real; 2]) -> Condition {
     (x.greater_equal(low) | is_stored_as(x, low)) & (x.less_equal(high) | is_stored_as(x, high))
 }
@@ -130,7 +136,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Truncated<P, D
         let (wide, x, stored) = self.at("log_prob", &value.into_operand());
         let given = |bounds, [x, ln, total, on_bound]: [Real; 4], ()| {
             let inside = (is_within(x, bounds) | on_bound.greater(0.0)).select(ln - total, f64::NEG_INFINITY);
-            inside.nan_unless(total.is_finite() & !ln.is_nan())
+            inside.nan_unless(has_mass(total) & !ln.is_nan())
         };
         let inputs =
             [x.detach(), wide.0.base.log_prob::<E>(x.clone()).into(), wide.log_total(), wide.on_bound(&x)];
@@ -177,9 +183,12 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Truncated<P, D
     fn validate(&self) -> Result<(), InvalidParameter> {
         self.0.validate()?;
         let wide = Self(self.0.detach().wide());
-        let [totals, highs] = [wide.0.finish(wide.log_total::<D>()), wide.high()]
+        let holds = wide.0.apply("validate", [wide.log_total::<D>()], (), |_, [total], ()| {
+            has_mass(total).select(1.0, 0.0)
+        });
+        let [holds, highs] = [wide.0.finish(holds), wide.high()]
             .map(|tensor| Vec::from_iter(tensor.into_data().iter::<f64>()));
         let rule = "such that the base has some mass from `low` to it";
-        InvalidParameter::check("Truncated", "high", rule, &self.0.dims, &highs, |i| totals[i].is_finite())
+        InvalidParameter::check("Truncated", "high", rule, &self.0.dims, &highs, |i| holds[i] == 1.0)
     }
 }

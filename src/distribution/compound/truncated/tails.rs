@@ -1,6 +1,6 @@
 //! The distribution function, from the odds of the two windows into which a value cuts this one.
 
-use super::Truncated;
+use super::{Truncated, has_mass};
 use crate::{
     distribution::{
         Cdf, Distribution,
@@ -19,7 +19,11 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
         let below = self.0.base.log_mass(Interval::new([low, x.clone()], [true, strictly]));
         let above = self.0.base.log_mass(Interval::new([x, high], [strictly, false]));
         // Beyond a bound, the window on the other side is empty.
-        self.0.apply("cdf", [below.into(), above.into()], (), |_, [below, above], ()| below - above).into()
+        self.0
+            .apply("cdf", [below.into(), above.into()], (), |_, [below, above], ()| {
+                (below - above).nan_unless(has_mass(below) | has_mass(above))
+            })
+            .into()
     }
 
     /// For [`inversion`].
@@ -38,7 +42,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
         let [lower, upper] = plain.apply("icdf", inputs, (), |_, [ln, sign, below, above, total], ()| {
             [(below, 1.0), (above, -1.0)].map(|(outside, side)| {
                 let share = sign.equal(side).select(ln, ln.log1mexp());
-                outside.logaddexp(share + total).exp().min(1.0).nan_unless(total.is_finite())
+                outside.logaddexp(share + total).exp().min(1.0).nan_unless(has_mass(total))
             })
         });
         let inputs = [base.icdf(&lower), base.isf(&upper), lower, upper].map(Operand::from);
@@ -111,7 +115,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Truncated<P, D> {
         let inputs = [wide.0.base.log_mass(inside).into(), wide.log_total()];
         stored.finish(wide.0.apply("log_prob_between", inputs, (), |_, [ln, total], ()| {
             let share = ln - total;
-            share.with_value(share.min(0.0)).nan_unless(total.is_finite() & !ln.is_nan())
+            share.with_value(share.min(0.0)).nan_unless(has_mass(total) & !ln.is_nan())
         }))
     }
 }
