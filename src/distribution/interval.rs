@@ -119,7 +119,8 @@ impl Span {
         let ([low, high], rule) = (self.ends, GAUSS.of(precision()).as_chunks::<2>().0);
         let count = rule.len() as f64;
         let splits = self.kink.map_or(false.into(), |kink| low.less(kink) & kink.less(high));
-        let middle = self.kink.map_or(high, |kink| splits.select(kink, high));
+        // The density is continuous, so the integral does not depend on where it is split.
+        let middle = self.kink.map_or(high, |kink| splits.select(kink.detach(), high));
         let shares = [middle - low, high - middle].map(|length| length / (high - low));
         let first = [0.0; 4].map(Real::from);
         let [_, reference, total, spread] =

@@ -92,9 +92,18 @@ fn parts_of(reals: &[Real]) -> Vec<Jet> {
     reals.iter().map(|real| real.parts()).collect()
 }
 
-fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Real>) {
+/// It is called at most once. Branches and loops are recorded by functions that are not generic, since hundreds of
+/// formulas would each compile a copy.
+type Arm<'a> = &'a mut dyn FnMut() -> Vec<Real>;
+
+fn arm<R: Reals>(body: impl FnOnce() -> R) -> impl FnMut() -> Vec<Real> {
+    let mut body = Some(body);
+    move || body.take().expect("an arm is recorded once")().into_reals()
+}
+
+fn record_arm(arm: Arm) -> (Block, Vec<Real>) {
     open();
-    let results = arm().into_reals();
+    let results = arm();
     (Block::new(close(&parts_of(&results)), Vec::new()), results)
 }
 
@@ -110,7 +119,7 @@ fn record_arm<R: Reals>(arm: impl FnOnce() -> R) -> (Block, Vec<Real>) {
 /// assert_eq!(x.grad(&y.sum().backward()).unwrap().into_data(), [-4.0f32, 0.25].into());
 /// ```
 pub fn branch<R: Reals>(condition: Condition, yes: impl FnOnce() -> R, no: impl FnOnce() -> R) -> R {
-    record_branch(condition, false, yes, no)
+    R::from_reals(record_branch(condition, false, &mut arm(yes), &mut arm(no)))
 }
 
 /// A [`branch`] whose first arm is costly, and is taken by a minority of typical inputs. Most vectors would then hold one
@@ -120,15 +129,10 @@ pub(crate) fn scattered<R: Reals>(
     yes: impl FnOnce() -> R,
     no: impl FnOnce() -> R,
 ) -> R {
-    record_branch(condition, true, yes, no)
+    R::from_reals(record_branch(condition, true, &mut arm(yes), &mut arm(no)))
 }
 
-fn record_branch<R: Reals>(
-    condition: Condition,
-    is_scattered: bool,
-    yes: impl FnOnce() -> R,
-    no: impl FnOnce() -> R,
-) -> R {
+fn record_branch(condition: Condition, is_scattered: bool, yes: Arm, no: Arm) -> Vec<Real> {
     let condition = condition.id();
     if let Some(Constant::Flag(holds)) = trace::with(|trace| trace.builder.as_constant(condition)) {
         return if holds { yes() } else { no() };
@@ -151,7 +155,7 @@ fn record_branch<R: Reals>(
     });
     let joined = joined.collect();
     trace::with(|trace| trace.builder.push(Step::Branch { outs, condition, arms: [first, second] }));
-    R::from_reals(joined)
+    joined
 }
 
 /// A [`branch`] for a rare case: `then()` where `condition` holds, and `otherwise` elsewhere.
@@ -192,7 +196,17 @@ pub fn when<R: Reals>(condition: Condition, then: impl FnOnce() -> R, otherwise:
 #[track_caller]
 pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)) -> R {
     assert!(limit > 0, "repeat: `limit` must be at least 1, found 0");
-    let first = first.into_reals();
+    R::from_reals(record_loop(limit, first.into_reals(), &|state| {
+        let (next, again) = step(R::from_reals(state));
+        (next.into_reals(), again)
+    }))
+}
+
+fn record_loop(
+    limit: u32,
+    first: Vec<Real>,
+    step: &dyn Fn(Vec<Real>) -> (Vec<Real>, Condition),
+) -> Vec<Real> {
     let mut cuts = Vec::from_iter(first.iter().map(|real| real.cuts()));
     let (first, zero) = (parts_of(&first), trace::float(0.0));
     let mut paths: Vec<BTreeSet<Path>> = first.iter().map(|parts| parts.keys().cloned().collect()).collect();
@@ -201,14 +215,13 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
     };
     let as_state = |state: &[Jet], cuts: &[Cuts]| {
         let real = |(parts, cuts): (&Jet, &Cuts)| Real::new(parts.clone(), cuts.clone(), None);
-        R::from_reals(state.iter().zip(cuts).map(real).collect())
+        Vec::from_iter(state.iter().zip(cuts).map(real))
     };
     // Which derivatives the state carries shows only in the body, so it is recorded until no more appear.
     loop {
         open();
         let current = name(&paths);
         let (next, again) = step(as_state(&current, &cuts));
-        let next = next.into_reals();
         let lost = cuts_of(&next);
         let (next, again) = (parts_of(&next), again.id());
         trace::with(|trace| trace.builder.check_reach(&[again]));

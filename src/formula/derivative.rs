@@ -10,10 +10,14 @@ use super::{
 };
 use std::{collections::BTreeSet, panic::Location};
 
+fn replace_levels(levels: Vec<u32>) -> Vec<u32> {
+    trace::with(|trace| std::mem::replace(&mut trace.levels, levels))
+}
+
 pub(super) fn with_levels<T>(levels: Vec<u32>, body: impl FnOnce() -> T) -> T {
-    let before = trace::with(|trace| std::mem::replace(&mut trace.levels, levels));
+    let before = replace_levels(levels);
     let result = body();
-    trace::with(|trace| trace.levels = before);
+    replace_levels(before);
     result
 }
 
@@ -108,7 +112,12 @@ impl Real {
     /// ```
     #[track_caller]
     pub fn with_partials(self, inputs: &[Real], partial: impl Fn(usize, Real) -> Real) -> Self {
-        self.with_rule(inputs, |wanted, result| {
+        self.with_each_partial(inputs, &partial)
+    }
+
+    #[track_caller]
+    fn with_each_partial(self, inputs: &[Real], partial: &dyn Fn(usize, Real) -> Real) -> Self {
+        self.with_rule(inputs, &|wanted, result| {
             (0..wanted.len()).map(|i| if wanted[i] { partial(i, result) } else { 0.0.into() }).collect()
         })
     }
@@ -121,11 +130,12 @@ impl Real {
         inputs: [Real; N],
         gradient: impl Fn([bool; N], Real) -> [Real; N],
     ) -> Self {
-        self.with_rule(&inputs, |wanted, result| gradient(std::array::from_fn(|i| wanted[i]), result).into())
+        self.with_rule(&inputs, &|wanted, result| gradient(std::array::from_fn(|i| wanted[i]), result).into())
     }
 
+    /// It is not generic, since hundreds of formulas would each compile a copy.
     #[track_caller]
-    fn with_rule(self, inputs: &[Real], rule: impl Fn(&[bool], Real) -> Vec<Real>) -> Self {
+    fn with_rule(self, inputs: &[Real], rule: &dyn Fn(&[bool], Real) -> Vec<Real>) -> Self {
         let (place, levels) = (Location::caller(), trace::with(|trace| trace.levels.clone()));
         let (mut parts, statement) = self.as_stated();
         let (of_inputs, inputs) = (cuts_of(inputs), Vec::from_iter(inputs.iter().map(|input| input.parts())));

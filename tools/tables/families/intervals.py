@@ -213,7 +213,7 @@ TABLES = {
     "FoldedNormal.log_prob": Table(
         lambda loc, scale, x: mp.log(mp.npdf(x, loc, scale) + mp.npdf(-x, loc, scale)),
         folded_point,
-        floor=lambda loc, scale, _: [max(1, abs(mp.log(scale))), *[max(1, abs(loc / scale)) ** 2 / scale] * 3],
+        floor=lambda loc, s, x: [max(1, abs(mp.log(s))), *[max(1, (abs(loc) + x) / s) ** 2 / s] * 3],
     ),
     **logarithms(
         tails("FoldedNormal", folded_sides, folded_point, rows=ROWS, floor=lambda _, s, __: [0, 1 / s, 1 / s, 0])
