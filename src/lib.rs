@@ -36,7 +36,8 @@ pub mod prelude {
     #[doc(hidden)]
     pub use crate::distribution::missing::Missing as _;
     pub use crate::{
-        Cdf, Distribution as _, Distribution, Draw, Entropy, Key, Kl, Mode, Moments, Reparameterized,
+        Cdf, Distribution as _, Distribution, Draw, Entropy, Enumerate, Expand, Key, Kl, Mode, Moments,
+        Reparameterized,
         distribution::{compound::*, continuous::*, discrete::*, multivariate::*},
         kl_divergence, upcast,
     };

@@ -23,7 +23,7 @@ macro_rules! wrappers {
     )*};
 }
 
-wrappers!(Affine<P> Independent<P> MixtureSameFamily<P> Transformed<P, T>);
+wrappers!(Affine<P> Independent<P> Mixture<P> MixtureSameFamily<P> Transformed<P, T>);
 
 impl<P, const D: usize> HasRank for Masked<P, D> {
     type Rank = Rank<D>;
@@ -39,3 +39,14 @@ macro_rules! ranked_wrappers {
 }
 
 ranked_wrappers!(Censored Discretized Folded Truncated ZeroInflated);
+
+/// The components of a mixture share a rank.
+macro_rules! tuples {
+    ($(($($other:ident)+))*) => {$(
+        impl<P: HasRank, $($other),+> HasRank for (P, $($other),+) {
+            type Rank = P::Rank;
+        }
+    )*};
+}
+
+tuples!((Q) (Q R) (Q R S) (Q R S T) (Q R S T U));

@@ -1,6 +1,9 @@
 use super::{Atom, Mask, Transformed, mask::kept};
 use crate::{
-    distribution::{Cdf, Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
+    distribution::{
+        Cdf, Distribution, Entropy, Enumerate, Expand, InvalidParameter, Mode, Moments, NotEnumerable,
+        Reparameterized, Support, enumerate::Points, expand::check_expands,
+    },
     formula::{self, Domain, Operand, Real, Value, check_rank},
     random::{Draw, Key},
     special::Tail,
@@ -150,5 +153,23 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Cdf<D> for Affin
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
         self.0.side(value, tail, strictly)
+    }
+}
+
+impl<P: Expand<D, Kind = Float>, const D: usize> Expand<D> for Affine<P> {
+    type Expanded<const E: usize> = Affine<P::Expanded<E>>;
+
+    #[track_caller]
+    fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
+        check_rank!(E >= D);
+        check_expands("Affine", self.dims(), shape);
+        Affine(self.0.expand(shape))
+    }
+}
+
+impl<P: Enumerate<D, Kind = Float>, const D: usize> Enumerate<D> for Affine<P> {
+    #[track_caller]
+    fn points<const E: usize>(&self) -> Result<Points<E>, NotEnumerable> {
+        self.0.points()
     }
 }

@@ -1,6 +1,9 @@
 use super::{Atom, Mask};
 use crate::{
-    distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
+    distribution::{
+        Distribution, Entropy, Enumerate, Expand, InvalidParameter, Mode, Moments, NotEnumerable,
+        Reparameterized, Support, enumerate::Points, expand::check_expands,
+    },
     formula::{Operand, Value, check_rank},
     random::{Draw, Key},
     transform::log_det::sum_last,
@@ -111,4 +114,22 @@ impl<P: Moments<D>, const D: usize> Moments<D> for Independent<P> {
 
 impl<P: Mode<D>, const D: usize> Mode<D> for Independent<P> {
     forward!(base mode -> Tensor<D, P::Kind>);
+}
+
+impl<P: Expand<D>, const D: usize> Expand<D> for Independent<P> {
+    type Expanded<const E: usize> = Independent<P::Expanded<E>>;
+
+    #[track_caller]
+    fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
+        check_rank!(E >= D);
+        check_expands("Independent", self.dims(), shape);
+        Independent { base: self.base.expand(shape), axes: self.axes }
+    }
+}
+
+impl<P: Enumerate<D>, const D: usize> Enumerate<D> for Independent<P> {
+    #[track_caller]
+    fn points<const E: usize>(&self) -> Result<Points<E>, NotEnumerable> {
+        self.base.points()?.combined(self.dims(), [self.base.event_rank(), self.axes])
+    }
 }

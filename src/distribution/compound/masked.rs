@@ -3,8 +3,11 @@ use super::{
     zero_mass::{exponential, has_slope_at_zero},
 };
 use crate::{
-    distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
-    formula::{Operand, Value, check, check_rank},
+    distribution::{
+        Distribution, Entropy, Enumerate, Expand, InvalidParameter, Mode, Moments, NotEnumerable,
+        Reparameterized, Support, enumerate::Points, expand::check_expands,
+    },
+    formula::{self, Operand, Value, check, check_rank},
     random::{Draw, Key},
 };
 use burn::{
@@ -238,5 +241,29 @@ impl<P: Moments<D>, const D: usize> Moments<D> for Masked<P, D> {
 impl<P: Mode<D>, const D: usize> Mode<D> for Masked<P, D> {
     fn mode(&self) -> Tensor<D, P::Kind> {
         self.spread(self.base.mode())
+    }
+}
+
+impl<P: Expand<D>, const D: usize> Expand<D> for Masked<P, D> {
+    type Expanded<const E: usize> = Masked<P::Expanded<E>, E>;
+
+    #[track_caller]
+    fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
+        check_rank!(E >= D);
+        check_expands("Masked", self.dims(), shape);
+        Masked { base: self.base.expand(shape), mask: self.mask.unsqueeze(), dims: shape }
+    }
+}
+
+impl<P: Enumerate<D>, const D: usize> Enumerate<D> for Masked<P, D> {
+    #[track_caller]
+    fn points<const E: usize>(&self) -> Result<Points<E>, NotEnumerable> {
+        // An entry that is left out gets one value, so that an event's probabilities still add up to 1.
+        let values = self.base.points::<E>()?.expanded(self.dims)?;
+        if self.dims.contains(&0) {
+            return Ok(Points::repeating(values));
+        }
+        let first = formula::map(|[x]| x.is_nan().select(0.0, x), [values.clone().narrow(0, 0, 1).into()]);
+        Ok(Points::repeating(self.own_mask().unsqueeze().filled("Masked", values.into(), first.into())))
     }
 }

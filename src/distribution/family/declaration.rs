@@ -379,6 +379,16 @@ macro_rules! family {
             type Rank = $crate::distribution::expansion::Rank<D>;
         }
         impl<const D: usize> $crate::distribution::expansion::Unmasked for $name<D> {}
+        impl<const D: usize> $crate::distribution::Enumerate<D> for $name<D> {}
+        impl<const D: usize> $crate::distribution::Expand<D> for $name<D> {
+            type Expanded<const E: usize> = $name<E>;
+
+            // The call finds the family's own method, which needs no import.
+            #[track_caller]
+            fn expand<const E: usize>(&self, shape: [usize; E]) -> $name<E> {
+                $name::expand(self, shape)
+            }
+        }
     )*};
 
     // Gives each parameter a letter for its type, and counts them.

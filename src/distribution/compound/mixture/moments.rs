@@ -1,9 +1,13 @@
 //! The moments, about a first estimate of the mean. Nothing cancels, however far that is from 0.
 
-use super::{MixtureSameFamily, term};
+use super::{
+    Mixed,
+    components::AllMoments,
+    each::{Each, term},
+};
 use crate::{
     distribution::{Moments, family::deviation},
-    formula::{Call, Real, row},
+    formula::{Operand, Real},
 };
 use burn::Tensor;
 
@@ -13,49 +17,53 @@ fn gap(mean: Real, estimate: Real) -> Real {
 }
 
 /// The estimate, which has no gradient, and what it lacks.
-fn mean_in_parts(weight: Real, mean: Real) -> [Real; 2] {
-    let estimate = row::sum(term(weight, mean).detach());
-    [estimate, row::sum(term(weight, gap(mean, estimate)))]
+fn mean_in_parts(each: &Each<2>) -> [Real; 2] {
+    let estimate = each.sum(|[weight, mean]| term(weight, mean).detach());
+    [estimate, each.sum(|[weight, mean]| term(weight, gap(mean, estimate)))]
 }
 
-impl<P> MixtureSameFamily<P> {
-    /// A call over the weights and the components' means.
-    fn means<const D: usize>(&self, method: &'static str) -> Call<D>
+impl<T> Mixed<T> {
+    /// Each member's weights and means.
+    fn means<const D: usize>(&self) -> impl Iterator<Item = [Operand<D>; 2]>
     where
-        P: Moments<D>,
+        T: AllMoments<D>,
     {
-        let call = Call::new(method).input("weights", self.lined_up(false));
-        call.input("components", self.components.mean()).along([self.axis::<D>()])
+        let weights = self.lined_up(false).into_iter().enumerate();
+        weights.map(|(i, weight)| [weight, self.fitted(self.components.mean(i).into())])
     }
 
     fn spread<const D: usize>(&self, method: &'static str, root: bool) -> Tensor<D>
     where
-        P: Moments<D>,
+        T: AllMoments<D>,
     {
-        let call = self.means(method).input("components", self.components.variance());
-        call.reduce_with(root, |[weight, mean, variance], root| {
+        let member = |(i, [weight, mean]): (usize, [Operand<D>; 2])| {
+            [weight, mean, self.fitted(self.components.variance(i).into())]
+        };
+        self.across(method, self.means().enumerate().map(member).collect()).run([], root, |each, [], root| {
             // The variance is least about the mean, so it has no slope in these.
-            let [estimate, rest] = mean_in_parts(weight.detach(), mean.detach());
-            let square = variance + (gap(mean, estimate) - rest).powi(2);
-            let variance = row::sum(term(weight, square).checked_result(true.into()));
+            let [estimate, rest] =
+                mean_in_parts(&each.map(|[weight, mean, _]| [weight.detach(), mean.detach()]));
+            let variance = each.sum(|[weight, mean, variance]| {
+                term(weight, variance + (gap(mean, estimate) - rest).powi(2)).checked_result(true.into())
+            });
             if *root { deviation(variance) } else { variance }.checked_result(true.into())
         })
     }
 }
 
-impl<P: Moments<D>, const D: usize> Moments<D> for MixtureSameFamily<P> {
+impl<T: AllMoments<D>, const D: usize> Moments<D> for Mixed<T> {
     fn mean(&self) -> Tensor<D> {
-        self.means("MixtureSameFamily::mean").reduce(|[weight, mean]| {
-            let [estimate, rest] = mean_in_parts(weight, mean);
+        self.across("mean", self.means().collect()).run([], (), |each, [], ()| {
+            let [estimate, rest] = mean_in_parts(&each);
             estimate + rest
         })
     }
 
     fn variance(&self) -> Tensor<D> {
-        self.spread("MixtureSameFamily::variance", false)
+        self.spread("variance", false)
     }
 
     fn stddev(&self) -> Tensor<D> {
-        self.spread("MixtureSameFamily::stddev", true)
+        self.spread("stddev", true)
     }
 }

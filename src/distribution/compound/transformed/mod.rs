@@ -4,6 +4,7 @@ mod atoms;
 mod draws;
 mod frozen;
 mod quantile;
+mod shapes;
 mod tails;
 
 use super::{

@@ -7,8 +7,11 @@ use super::{
 };
 use crate::{
     distribution::{
-        Batch, Distribution, Family, InvalidParameter, Member, Moments, Support,
+        Batch, Distribution, Enumerate, Expand, Family, InvalidParameter, Member, Moments, NotEnumerable,
+        Support,
         chance::{Chance, Trial},
+        enumerate::Points,
+        expand::check_expands,
         family::deviation,
     },
     formula::{
@@ -340,5 +343,25 @@ impl<P: Moments<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
             let variance = gate.q.mul_or_zero(variance + gate.p.mul_or_zero(mean).mul_or_zero(mean));
             if root { deviation(variance) } else { variance }
         })
+    }
+}
+
+impl<P: Expand<D, Kind = Float>, const D: usize> Expand<D> for ZeroInflated<P, D> {
+    type Expanded<const E: usize> = ZeroInflated<P::Expanded<E>, E>;
+
+    #[track_caller]
+    fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
+        check_rank!(E >= D);
+        check_expands("ZeroInflated", self.dims(), shape);
+        ZeroInflated { base: self.base.expand(shape), gate: self.gate.expand("expand", shape) }
+    }
+}
+
+impl<P: Enumerate<D, Kind = Float>, const D: usize> Enumerate<D> for ZeroInflated<P, D> {
+    #[track_caller]
+    fn points<const E: usize>(&self) -> Result<Points<E>, NotEnumerable> {
+        let values = self.beside::<E>(self.base.points()?.values.into()).tensor();
+        let zero = Tensor::zeros([1; E], (&values.device(), values.dtype()));
+        Points::union([zero, values].map(Points::repeating).into(), self.dims())
     }
 }
