@@ -2,14 +2,14 @@ use super::{Atom, Mask, Transformed, mask::kept};
 use crate::{
     distribution::{
         Cdf, Distribution, Entropy, Enumerate, Expand, InvalidParameter, Mode, Moments, NotEnumerable,
-        Reparameterized, Support, enumerate::Points, expand::check_expands,
+        Reparameterized, Support, enumerate::Points, expand::check_expands, interval::Interval,
     },
     formula::{self, Domain, Operand, Real, Value, check_rank},
     random::{Draw, Key},
     special::Tail,
     transform::{self, Transform, log_det::Event},
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 
 /// The distribution of `loc` + `scale` X. Make one with [`Distribution::shifted`] or
 /// [`Distribution::scaled`]; SciPy's `loc` and `scale` are `.scaled(scale).shifted(loc)`.
@@ -80,7 +80,14 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for Affin
 
     forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
     forward!(0: copies, nearest_atom, validate, sample_with, sample_unrounded);
+    forward!(0 dtype -> DType);
     log_prob_from_masked!();
+
+    fn upcast(&self) -> Option<Self> {
+        let transform = self.transform();
+        let [loc, scale] = [transform.loc::<D>(), transform.scale()].map(formula::upcast);
+        Some(Self(self.0.holding(self.base().upcast()?, transform::Affine::named("upcast", [loc, scale]))))
+    }
 
     #[track_caller]
     fn prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
@@ -148,6 +155,17 @@ impl<P: Cdf<D> + Distribution<D, Kind = Float>, const D: usize> Cdf<D> for Affin
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         self.0.icdf(probability)
+    }
+
+    #[track_caller]
+    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.0.isf(probability)
+    }
+
+    #[track_caller]
+    fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+        self.0.log_mass(interval)
     }
 
     #[track_caller]

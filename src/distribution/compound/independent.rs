@@ -8,7 +8,7 @@ use crate::{
     random::{Draw, Key},
     transform::log_det::sum_last,
 };
-use burn::prelude::*;
+use burn::{prelude::*, tensor::DType};
 
 /// Independent draws along the last axes, taken together as one event.
 ///
@@ -65,7 +65,12 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Independent<P> {
 
     forward!(base: dims, device, support, density_support, entry_mask, reads_unrounded, has_atoms);
     forward!(base: copies, nearest_atom, validate, sample_with, sample_unrounded);
+    forward!(base dtype -> DType);
     log_prob_from_masked!();
+
+    fn upcast(&self) -> Option<Self> {
+        Some(Self { base: self.base.upcast()?, axes: self.axes })
+    }
 
     fn element_family(&self) -> Option<&dyn std::any::Any> {
         self.base.element_family()

@@ -138,6 +138,7 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
 
     forward!(base: device, support, density_support, event_rank, reads_unrounded, has_atoms, nearest_atom);
     forward!(base: validate);
+    forward!(base dtype -> DType);
     log_prob_from_masked!();
 
     fn dims(&self) -> [usize; D] {
@@ -179,6 +180,10 @@ impl<P: Distribution<D>, const D: usize> Distribution<D> for Masked<P, D> {
     #[track_caller]
     fn meeting(&self, device: &Device, dtype: DType) -> Self {
         Self { base: self.base.meeting(device, dtype), mask: self.mask.clone(), ..*self }
+    }
+
+    fn upcast(&self) -> Option<Self> {
+        Some(Self { base: self.base.upcast()?, mask: self.mask.clone(), ..*self })
     }
 
     fn entry_mask(&self) -> Option<Mask<D>> {

@@ -145,4 +145,8 @@ impl BetaFormulas {
     fn icdf(self, p: Real, [a, b]: [Real; 2]) -> Real {
         a.betainc_inv(b, p)
     }
+
+    fn isf(self, p: Real, [a, b]: [Real; 2]) -> Real {
+        a.beta_quantile(b, p, true)
+    }
 }

@@ -73,4 +73,8 @@ impl Chi2Formulas {
     fn icdf(self, p: Real, df: [Real; 1]) -> Real {
         OfGamma.icdf(p, as_gamma(df))
     }
+
+    fn isf(self, p: Real, df: [Real; 1]) -> Real {
+        OfGamma.isf(p, as_gamma(df))
+    }
 }

@@ -76,4 +76,8 @@ impl ExponentialFormulas {
     fn icdf(self, p: Real, [rate]: [Real; 1]) -> Real {
         -(-p).ln_1p() / rate
     }
+
+    fn isf(self, p: Real, [rate]: [Real; 1]) -> Real {
+        (0.0 - p.ln()) / rate
+    }
 }

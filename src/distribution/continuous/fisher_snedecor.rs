@@ -1,4 +1,7 @@
-use super::beta::{digamma_remainder, entropy_remainder, tail_of_logit};
+use super::{
+    beta::{digamma_remainder, entropy_remainder, tail_of_logit},
+    sides::{both_quantiles, rise},
+};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, detached, when},
@@ -142,10 +145,13 @@ impl FisherSnedecorFormulas {
         x.less_equal(0.0).select(tail.certain(false), x.is_finite().select(inside, tail.certain(true)))
     }
 
-    fn icdf(self, p: Real, freedoms: [Real; 2]) -> Real {
+    fn quantile(self, p: Real, freedoms: [Real; 2], upper: bool) -> Real {
         let [a, b] = shapes(freedoms);
-        let place = UnitPoint::quantile(a, b, p);
+        let place =
+            if upper { UnitPoint::quantile(b, a, p).mirrored() } else { UnitPoint::quantile(a, b, p) };
         let x = value_at(place, drifts(place, [a, b]), [a, b]);
-        x.with_partial(p, |_| (-log_density(&BetaDensity::new(a, b, place), [a, b])).exp())
+        x.with_partial(p, |_| rise(upper) * (-log_density(&BetaDensity::new(a, b, place), [a, b])).exp())
     }
+
+    both_quantiles!(2);
 }

@@ -1,3 +1,4 @@
+use super::sides::{both_quantiles, rise};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, precision, when},
@@ -124,15 +125,17 @@ impl GammaFormulas {
         x.less(0.0).select(tail.certain(false), inside)
     }
 
-    pub(super) fn icdf(self, p: Real, [a, rate]: [Real; 2]) -> Real {
-        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, false).x);
+    fn quantile(self, p: Real, [a, rate]: [Real; 2], upper: bool) -> Real {
+        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, upper).x);
         let x = unscaled(point.x, rate);
         x.with_partials(&[a, rate, p], |i, _| match i {
             0 => x.mul_or_zero(point.ln_draw_slope()),
             1 => -(x / rate),
-            _ => (point.density() * rate).recip(),
+            _ => rise(upper) / (point.density() * rate),
         })
     }
+
+    both_quantiles!(2);
 }
 
 impl Real {

@@ -1,4 +1,7 @@
-use super::symmetric::{self, Symmetric};
+use super::{
+    sides::both_quantiles,
+    symmetric::{self, Symmetric},
+};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, repeat, storage},
@@ -182,7 +185,9 @@ impl GeneralizedNormalFormulas {
         symmetric::tail::<PowerScore>(x, [power, loc, scale], tail)
     }
 
-    fn icdf(self, p: Real, [loc, scale, power]: [Real; 3]) -> Real {
-        symmetric::icdf::<PowerScore>(p, [power, loc, scale])
+    fn quantile(self, p: Real, [loc, scale, power]: [Real; 3], upper: bool) -> Real {
+        symmetric::quantile::<PowerScore>(p, [power, loc, scale], upper)
     }
+
+    both_quantiles!(3);
 }

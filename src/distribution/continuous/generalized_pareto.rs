@@ -1,6 +1,6 @@
 use super::{
     pareto_score::{ParetoScore, before_end, end as upper_end, from_power, unrounded},
-    sides::{Hazard, folded},
+    sides::{Hazard, both_quantiles, folded_from},
 };
 use crate::{
     distribution::{Query, Support, family::family},
@@ -148,8 +148,12 @@ impl GeneralizedParetoFormulas {
         x.less(loc).select(tail.certain(false), ended.select(tail.certain(true), inside))
     }
 
-    fn icdf(self, p: Real, parameters @ [.., shape]: [Real; 3]) -> Real {
-        let (x, end) = (quantile(folded(p), parameters), upper_end(parameters).high);
-        x.with_value((shape.less(0.0) & (x.greater(end) | p.equal(1.0))).select(end, x))
+    fn quantile(self, p: Real, parameters @ [.., shape]: [Real; 3], upper: bool) -> Real {
+        let (x, end) = (quantile(folded_from(p, upper), parameters), upper_end(parameters).high);
+        x.with_value(
+            (shape.less(0.0) & (x.greater(end) | p.equal(if upper { 0.0 } else { 1.0 }))).select(end, x),
+        )
     }
+
+    both_quantiles!(3);
 }

@@ -1,6 +1,6 @@
 use super::{
     gamma::{log_prob_of_ln, tail_of_ln},
-    sides::ln_over,
+    sides::{both_quantiles, ln_over, rise},
 };
 use crate::{
     distribution::{Query, family::family},
@@ -118,9 +118,13 @@ impl InverseGammaFormulas {
         x.greater(0.0).select(x.is_finite().select(inside, tail.certain(true)), tail.certain(false))
     }
 
-    fn icdf(self, p: Real, parameters @ [a, _]: [Real; 2]) -> Real {
-        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, true).x);
+    fn quantile(self, p: Real, parameters @ [a, _]: [Real; 2], upper: bool) -> Real {
+        let point = GammaArgs::new(a.detach(), GammaQuantile::new(a, p, !upper).x);
         let x = inverted(point, parameters);
-        x.with_partial(p, |_| x.equal(0.0).select(f64::INFINITY, x / point.tail_ln_x_slope(Tail::LOWER)))
+        x.with_partial(p, |_| {
+            rise(upper) * x.equal(0.0).select(f64::INFINITY, x / point.tail_ln_x_slope(Tail::LOWER))
+        })
     }
+
+    both_quantiles!(2);
 }

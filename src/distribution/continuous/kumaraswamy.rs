@@ -179,4 +179,8 @@ impl KumaraswamyFormulas {
     fn icdf(self, p: Real, [a, b]: [Real; 2]) -> Real {
         (ln_power_at(-(-p).ln_1p(), b) / a).exp()
     }
+
+    fn isf(self, p: Real, [a, b]: [Real; 2]) -> Real {
+        (ln_power_at(0.0 - p.ln(), b) / a).exp()
+    }
 }

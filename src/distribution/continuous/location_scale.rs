@@ -1,6 +1,6 @@
 //! The formulas of a family whose members are loc + scale · Z, for one standard variable Z.
 
-use super::sides::folded;
+use super::sides::{folded, folded_from};
 use crate::{
     formula::{Condition, Real},
     random::{self, Drawn, Stream, Unrounded},
@@ -86,6 +86,10 @@ pub trait LocationScale<const N: usize>: Copy {
 
     fn icdf(self, p: Real, parameters: [Real; N]) -> Real {
         placed(Self::quantile(folded(p)), parameters)
+    }
+
+    fn isf(self, p: Real, parameters: [Real; N]) -> Real {
+        placed(Self::quantile(folded_from(p, true)), parameters)
     }
 }
 

@@ -94,4 +94,8 @@ impl LogNormalFormulas {
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
         OfLn.icdf(p, parameters).exp()
     }
+
+    fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
+        OfLn.isf(p, parameters).exp()
+    }
 }

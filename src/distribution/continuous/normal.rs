@@ -89,4 +89,8 @@ impl NormalFormulas {
     pub(super) fn icdf(self, p: Real, [loc, scale]: [Real; 2]) -> Real {
         loc + scale * p.ndtri()
     }
+
+    pub(super) fn isf(self, p: Real, [loc, scale]: [Real; 2]) -> Real {
+        loc - scale * p.ndtri()
+    }
 }

@@ -31,8 +31,8 @@ family! {
 }
 
 /// The value at which the cumulative hazard is `hazard`.
-fn quantile(hazard: Real, [scale, alpha]: [Real; 2]) -> Real {
-    Wide::from(hazard).over(alpha).exp_times(scale)
+fn quantile(hazard: impl Into<Wide>, [scale, alpha]: [Real; 2]) -> Real {
+    hazard.into().over(alpha).exp_times(scale)
 }
 
 impl ParetoFormulas {
@@ -90,5 +90,10 @@ impl ParetoFormulas {
 
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
         quantile(-(-p).ln_1p(), parameters)
+    }
+
+    fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
+        // The exponential magnifies the rounding of ln p.
+        quantile(-Wide::from(p).ln(), parameters)
     }
 }

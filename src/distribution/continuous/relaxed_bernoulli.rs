@@ -1,3 +1,4 @@
+use super::sides::{both_quantiles, rise};
 use crate::{
     distribution::{
         Query,
@@ -123,11 +124,13 @@ impl RelaxedBernoulliFormulas {
         Domain::OpenProbability.holds(x).select(inside, outside)
     }
 
-    fn icdf(self, probability: Real, parameters @ [temperature, _]: [Real; 2]) -> Real {
-        let y = (self.trial(parameters).logit + probability.detach().logit()) / temperature;
+    fn quantile(self, probability: Real, parameters @ [temperature, _]: [Real; 2], upper: bool) -> Real {
+        let y = (self.trial(parameters).logit + rise(upper) * probability.detach().logit()) / temperature;
         y.expit().with_partial(probability, |probability| {
             let slope = WithLog::with_ln(y.expit() * (-y).expit(), logistic_log_density(y));
-            y.is_finite().select(through_logit(slope, probability) / temperature, 0.0)
+            y.is_finite().select(rise(upper) * through_logit(slope, probability) / temperature, 0.0)
         })
     }
+
+    both_quantiles!(2);
 }

@@ -56,6 +56,32 @@ pub fn folded(p: Real) -> random::UniformDraw {
     random::UniformDraw { tail: upper.select(1.0 - p, p), upper }
 }
 
+/// [`folded`], for the probability above a quantile if it is the `upper` one.
+pub fn folded_from(p: Real, upper: bool) -> random::UniformDraw {
+    let u = folded(p);
+    random::UniformDraw { upper: if upper { !u.upper } else { u.upper }, ..u }
+}
+
+/// The sign of a quantile's slope in its probability.
+pub fn rise(upper: bool) -> f64 {
+    if upper { -1.0 } else { 1.0 }
+}
+
+/// The formulas `icdf` and `isf`, from a formula `quantile(self, p, parameters, upper)` of this many parameters.
+macro_rules! both_quantiles {
+    ($count:literal) => {
+        pub(crate) fn icdf(self, p: Real, parameters: [Real; $count]) -> Real {
+            self.quantile(p, parameters, false)
+        }
+
+        pub(crate) fn isf(self, p: Real, parameters: [Real; $count]) -> Real {
+            self.quantile(p, parameters, true)
+        }
+    };
+}
+
+pub(crate) use both_quantiles;
+
 /// exp(`exponent`), and where `matters` holds of it, also what its rounding left out.
 pub fn wide_exp(exponent: Wide, matters: impl FnOnce(Real) -> Condition) -> Wide {
     let power = exponent.exp();

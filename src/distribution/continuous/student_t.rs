@@ -1,4 +1,7 @@
-use super::symmetric::{self, Symmetric};
+use super::{
+    sides::both_quantiles,
+    symmetric::{self, Symmetric},
+};
 use crate::{
     distribution::{Query, family::family},
     formula::{Real, branch, detached, jvp, precision, when},
@@ -230,9 +233,11 @@ impl StudentTFormulas {
         symmetric::tail::<StudentScore>(x, parameters, tail)
     }
 
-    fn icdf(self, p: Real, parameters: [Real; 3]) -> Real {
-        symmetric::icdf::<StudentScore>(p, parameters)
+    fn quantile(self, p: Real, parameters: [Real; 3], upper: bool) -> Real {
+        symmetric::quantile::<StudentScore>(p, parameters, upper)
     }
+
+    both_quantiles!(3);
 }
 
 fn standard_variance(df: Real) -> Real {

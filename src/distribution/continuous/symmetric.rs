@@ -1,6 +1,7 @@
 //! What Student's t and the generalized normal share: a shape, a location and a scale, and a density that
 //! falls with z = |x − loc|/scale. Their parameters are taken here in that order.
 
+use super::sides::{folded, rise};
 use crate::{
     distribution::Query,
     formula::{Condition, Real, branch, detached, when},
@@ -125,9 +126,13 @@ fn tail_at(
     offset.is_finite().select(inside, sign.less(0.0).select(tail.certain(false), tail.certain(true)))
 }
 
-pub(super) fn icdf<P: Symmetric>(p: Real, parameters @ [shape, _, scale]: [Real; 3]) -> Real {
-    let is_below = p.less(0.5);
-    let point = P::with_outside(shape.detach(), (2.0 * is_below.select(p, 1.0 - p)).detach());
+pub(super) fn quantile<P: Symmetric>(
+    p: Real,
+    parameters @ [shape, _, scale]: [Real; 3],
+    upper: bool,
+) -> Real {
+    let is_below = if upper { p.greater(0.5) } else { p.less(0.5) };
+    let point = P::with_outside(shape.detach(), 2.0 * folded(p.detach()).tail);
     value_at(point.z(), point.drift(), is_below, parameters)
-        .with_partial(p, |_| (-point.log_density(scale.detach())).exp())
+        .with_partial(p, |_| rise(upper) * (-point.log_density(scale.detach())).exp())
 }

@@ -120,4 +120,8 @@ impl TanhNormalFormulas {
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
         OfAtanh.icdf(p, parameters).tanh()
     }
+
+    fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
+        OfAtanh.isf(p, parameters).tanh()
+    }
 }

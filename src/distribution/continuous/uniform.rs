@@ -1,4 +1,4 @@
-use super::sides::{Smaller, folded};
+use super::sides::{Smaller, folded, folded_from};
 use crate::{
     distribution::family::family,
     formula::Real,
@@ -97,5 +97,9 @@ impl UniformFormulas {
 
     fn icdf(self, p: Real, ends: [Real; 2]) -> Real {
         quantile(folded(p), ends)
+    }
+
+    fn isf(self, p: Real, ends: [Real; 2]) -> Real {
+        quantile(folded_from(p, true), ends)
     }
 }

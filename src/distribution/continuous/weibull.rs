@@ -121,4 +121,8 @@ impl WeibullFormulas {
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
         quantile(-(-p).ln_1p(), parameters)
     }
+
+    fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
+        quantile(0.0 - p.ln(), parameters)
+    }
 }

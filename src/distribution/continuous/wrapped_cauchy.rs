@@ -1,6 +1,6 @@
 use super::{
     cauchy::sin_cos_pi,
-    sides::{Smaller, folded},
+    sides::{Smaller, both_quantiles, folded_from, rise},
 };
 use crate::{
     distribution::family::family,
@@ -136,17 +136,19 @@ impl WrappedCauchyFormulas {
     }
 
     /// The point of −π, turned by πp and taken back to an angle.
-    fn icdf(self, p: Real, [loc, rho]: [Real; 2]) -> Real {
-        let (ellipse, u) = (Ellipse::new(rho), folded(p));
+    fn quantile(self, p: Real, [loc, rho]: [Real; 2], upper: bool) -> Real {
+        let (ellipse, u) = (Ellipse::new(rho), folded_from(p, upper));
         let ([sin, cos], (half_sin, half_cos)) = (sin_cos_pi(u.tail), halves(loc, 0.0.into()));
         let (cos, loc_sin) = (u.upper.select(-cos, cos), 2.0 * half_sin * half_cos);
         let start @ [width, height] = ellipse.point((half_cos, half_sin));
         let point = [sin * squared_length(start), 2.0 * rho * sin * loc_sin - ellipse.area() * cos];
         let (length, contrast) = (squared_length(point), (height - width) * (height + width));
         detached(|| 2.0 * point[1].atan2(point[0])).with_partials(&[p, loc, rho], |i, _| match i {
-            0 => TAU * ellipse.area() * (squared_length(start) / length),
+            0 => rise(upper) * TAU * ellipse.area() * (squared_length(start) / length),
             1 => 4.0 * rho * sin * (sin * contrast - ellipse.area() * cos * loc_sin) / length,
             _ => 4.0 * sin * (ellipse.area() * sin * loc_sin + cos * contrast) / length,
         })
     }
+
+    both_quantiles!(2);
 }

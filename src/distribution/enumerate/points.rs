@@ -2,10 +2,7 @@
 
 use super::{NotEnumerable, listed, vectors};
 use crate::{
-    distribution::{
-        Distribution, Support,
-        compound::{is_float, placement_of},
-    },
+    distribution::{Distribution, Support, compound::is_float},
     formula::{self, Operand, Placement, Real, working_dtype},
     transform::beside,
 };
@@ -30,7 +27,7 @@ impl<const E: usize> Points<E> {
             return Err(NotEnumerable::Infinite { support: named() });
         }
         // The numbers of classes never pass through half precision.
-        let (device, dtype) = if is_float::<P::Kind>() { placement_of(p) } else { (p.device(), DType::F32) };
+        let (device, dtype) = (p.device(), if is_float::<P::Kind>() { p.dtype() } else { DType::F32 });
         let (placement, dims) = (Placement { device, dtype }, p.dims());
         let finite = |end: &Operand<D>| {
             let ends = read(end, &placement);

@@ -36,6 +36,11 @@ impl UnitPoint {
         Self { direction: mirrored.select(-place.direction, place.direction), ..place }
     }
 
+    /// 1 − x.
+    pub fn mirrored(self) -> Self {
+        Self { direction: -self.direction, ..self }
+    }
+
     /// After a step in t. Below the floor a side is a power of the distance, so the step is exact.
     fn moved(self, step: Real) -> (Self, Condition) {
         let (s, inwards) = (self.distance.high, self.direction * step);
@@ -117,13 +122,22 @@ fn slopes([a, b, p]: [Real; 3], place: UnitPoint, x: Real, wanted: [bool; 3]) ->
 impl Real {
     /// The inverse of I(`self`, `b`) at `p`. See [`betainc_inv`].
     pub fn betainc_inv(self, b: impl Into<Real>, p: impl Into<Real>) -> Self {
-        let (a, b, p) = (self, b.into(), p.into());
+        self.beta_quantile(b.into(), p.into(), false)
+    }
+
+    /// The same, or else the point with `p` above it. That is 1 less the inverse for the shapes in the other order.
+    pub(crate) fn beta_quantile(self, b: Real, p: Real, upper: bool) -> Self {
+        let (a, b, sign) = if upper { (b, self, -1.0) } else { (self, b, 1.0) };
+        let [signed, reflected]: [&dyn Fn(Real) -> Real; 2] =
+            if upper { [&|x| -x, &|x| 1.0 - x] } else { [&|x| x, &|x| x] };
         let (place, (_, [near_shape, far_shape, tail])) =
             (UnitPoint::quantile(a, b, p), from_smaller_side(a, b, p));
         let distance = place.distance.high * place.beyond.exp();
-        let inside =
-            (place.direction.greater(0.0).select(distance, (Wide::from(1.0) - place.distance).value()))
-                .with_gradient([a, b, p], |wanted, x| slopes([a, b, p], place, x, wanted));
+        let inside = (place
+            .direction
+            .equal(sign)
+            .select(distance, (Wide::from(1.0) - place.distance).value()))
+        .with_gradient([a, b, p], |wanted, x| slopes([a, b, p], place, signed(x), wanted).map(signed));
         let edge = p.detach().with_partial(p, |_| density_at_zero(near_shape, far_shape).recip().steady());
         let limit = a.equal(b).select(f64::NAN, a.less(b).select(0.0, 1.0));
         let is_infinite = a.equal(f64::INFINITY) | b.equal(f64::INFINITY);
@@ -131,7 +145,7 @@ impl Real {
             & b.greater(0.0)
             & (is_infinite | (a + b).is_finite())
             & Domain::Probability.holds(p);
-        let x = tail.equal(0.0).select(edge, is_infinite.select(limit, inside));
+        let x = tail.equal(0.0).select(reflected(edge), is_infinite.select(reflected(limit), inside));
         x.first_order_where(tail.equal(0.0) & near_shape.greater_equal(0.5), &[p]).nan_unless(valid)
     }
 }

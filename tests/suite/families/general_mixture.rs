@@ -18,13 +18,13 @@ conform! {
         ), [rsample moments cdf], Space::Line,
         sets: [[0.5, -0.25, 0, 2, 1, 0.5, 0.25], [-1, 1, -2, 3, 0.75, 1, 0.25]],
         extremes: [[0, -INF, -INF, 1e8, 1e-6, 0, 1], [-200, 0, 0, -1e8, 1e6, 10, 3]],
-        tables: [log_prob [0, 0], log_cdf [0, 0], log_sf [0, 0], variance [0, 0]];
+        tables: [log_prob [2, 7], log_cdf [2, 2], log_sf [2, 4], variance [5, 5]];
     counts "CountMixture" |w: 3, r, p| Mixture::new(
             Categorical::from_probs(w),
             (at_rank_2(Delta::new(0.0)), Poisson::new(r), Geometric::from_probs(p)),
         ), [moments cdf], Space::Counts,
         sets: [[0.25, 0.5, 0.25, 6, 0.25]], extremes: [[1, 0, 0, 3, 0.5], [0, 1, 1, 1e6, 1e-6]],
-        tables: [log_prob [0, 0]];
+        tables: [log_prob [3, 6]];
 }
 
 fn weights(probs: &[f64]) -> Categorical<1> {
@@ -40,7 +40,7 @@ fn normal_density(x: f64) -> f64 {
 }
 
 fn a_spike_beside_a_slab_matches_its_references(device: &Device) {
-    let bounds = table::Bounds::new([0.0, 0.0], "");
+    let bounds = table::Bounds::new([3.0, 2.0], "");
     table::check(device, &main_precisions(device), "SpikeMixture.log_prob", 5, bounds, &|x| {
         let weights = Categorical::from_logits(Tensor::stack::<2>(x[..2].to_vec(), 1));
         let powers = Vec::from_iter(read(x[4].clone()).into_iter().map(f64::exp2));

@@ -1,18 +1,14 @@
-//! The distribution function of univariate components, its inverse, and the gradients that it gives a draw.
+//! The distribution function of univariate components.
 
 use super::{
     Mixed,
     components::AllCdf,
     each::{Each, term},
-    implicit::drift,
     score::weighted_sum,
 };
 use crate::{
-    distribution::{
-        Cdf, Distribution,
-        compound::search::{complement, least, reaches, shares},
-    },
-    formula::{Domain, Method, Operand, Real, Value, check_rank, map},
+    distribution::{Cdf, interval::Interval},
+    formula::{Operand, Real, Value, check_rank},
     special::Tail,
 };
 use burn::prelude::*;
@@ -24,7 +20,7 @@ fn mixed(each: &Each<2>) -> Real {
 
 impl<T> Mixed<T> {
     #[track_caller]
-    fn side_of<const D: usize, const E: usize>(
+    pub(super) fn side_of<const D: usize, const E: usize>(
         &self,
         position: usize,
         x: &Operand<E>,
@@ -35,56 +31,6 @@ impl<T> Mixed<T> {
         T: AllCdf<D>,
     {
         self.fitted(self.components.side(position, x.clone(), tail, strictly).into())
-    }
-
-    /// The least float whose `cdf` reaches `p`, with no gradient. It lies among the components' quantiles.
-    fn search<const D: usize, const E: usize>(&self, p: &Operand<E>) -> Tensor<E>
-    where
-        T: AllCdf<D, Kind = Float>,
-    {
-        let (weights, rest) = (self.lined_up::<E>(false), complement(p));
-        let weights = || weights.iter().cloned().enumerate();
-        let quantiles =
-            weights().map(|(i, weight)| [weight, self.fitted(self.components.icdf(i, p.clone()).into())]);
-        let ends = self.across("icdf", quantiles.collect()).run([], (), |each, [], ()| {
-            [-1.0, 1.0].map(|side| {
-                side * each.max(|[weight, x]| {
-                    weight.equal(0.0).select(f64::NEG_INFINITY, (side * x).nan_unless(!weight.is_nan()))
-                })
-            })
-        });
-        least(ends, &|x| {
-            let sides = weights().map(|(i, weight)| {
-                [weight, self.side_of(i, &x, Tail::LOWER, false), self.side_of(i, &x, Tail::UPPER, false)]
-            });
-            let call = self.across("icdf", sides.collect());
-            call.run([p.clone(), rest.clone()], self.has_atoms(), |each, [p, rest], has_atoms| {
-                if *has_atoms {
-                    let each = each.map(|[weight, cdf, sf]| shares(weight, cdf, sf));
-                    return reaches(std::array::from_fn(|i| each.sum(|shares| shares[i])), p, rest);
-                }
-                each.sum(|[weight, cdf, sf]| {
-                    rest.greater(0.0).select(term(weight, p.greater(0.5).select(rest - sf, cdf - p)), -1.0)
-                })
-            })
-        })
-    }
-
-    /// `x`, moving so that its `cdf` stays at `p`. Each gradient is taken on the smaller side.
-    fn moving<const D: usize, const E: usize>(&self, x: Tensor<E>, p: Operand<E>) -> Tensor<E>
-    where
-        T: AllCdf<D, Kind = Float>,
-    {
-        if !x.device().is_autodiff() {
-            return x;
-        }
-        let ln_density = Distribution::<D>::log_prob(&Distribution::<D>::detach(self), &x);
-        let [ln_cdf, ln_sf] = [Cdf::<D>::log_cdf(self, &x), Cdf::<D>::log_sf(self, &x)];
-        let formula = |[x, p, ln_cdf, ln_sf, ln_density]: [Real; 5]| {
-            let (shift, resolved) = drift([ln_cdf, ln_sf, ln_density], 0.0.into());
-            (x + shift).with_partial(p, |_| resolved.select((-ln_density).exp(), 0.0))
-        };
-        map(formula, [x.into(), p, ln_cdf.into(), ln_sf.into(), ln_density.into()])
     }
 }
 
@@ -127,18 +73,32 @@ impl<T: AllCdf<D, Kind = Float>, const D: usize> Cdf<D> for Mixed<T> {
 
     #[track_caller]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        let p = probability.into_operand();
-        Domain::Probability.check(Method(self.name(), "icdf"), "probability", p.number());
-        self.check_axis("icdf", "`probability` has shape", p.dims());
-        let x = self.detach().search(&p.detach());
-        if !self.has_atoms() {
-            return self.moving(x, p);
+        self.quantile(probability.into_operand(), false)
+    }
+
+    #[track_caller]
+    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        self.quantile(probability.into_operand(), true)
+    }
+
+    #[track_caller]
+    fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+        const METHOD: &str = "log_prob_between";
+        self.check_axis(METHOD, "`low` has shape", interval.ends[0].dims());
+        self.check_axis(METHOD, "`high` has shape", interval.ends[1].dims());
+        let mut members = Vec::new();
+        for (i, [ln_weight, weight]) in self.in_both_forms().into_iter().enumerate() {
+            members.push([
+                ln_weight,
+                self.fitted(self.components.log_mass(i, interval.clone()).into()),
+                weight,
+                0.into(),
+            ]);
         }
-        // The CDF of a shifted atom steps up a few roundings early, and that is where the search ends.
-        self.atom_near(&x).or(match self.is_discrete() {
-            // A step function has gradient 0.
-            true => map(|[x, _, _]| x, [(&x).into(), p, self.cdf(&x).into()]),
-            false => self.moving(x, p),
+        self.across(METHOD, members).run([], (), |each, [], ()| {
+            // The rounded weights need not add up to 1.
+            let total = weighted_sum(&each, true);
+            total.with_value(total.min(0.0))
         })
     }
 }

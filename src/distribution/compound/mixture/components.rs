@@ -6,6 +6,7 @@ use crate::{
         Support,
         compound::{Atom, Mask},
         enumerate::Points,
+        interval::Interval,
     },
     formula::Operand,
     random::Key,
@@ -67,6 +68,8 @@ macro_rules! methods_of {
             $all
             side<E>(value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E>;
             icdf<E>(probability: Operand<E>) -> Tensor<E>;
+            isf<E>(probability: Operand<E>) -> Tensor<E>;
+            log_mass<E>(interval: Interval<E>) -> Tensor<E>;
         }
     };
 }
@@ -85,6 +88,7 @@ pub trait Components<const D: usize>: Clone + Debug + Send + Sync {
     fn detach(&self) -> Self;
     fn to_device(&self, device: &Device) -> Self;
     fn meeting(&self, device: &Device, dtype: DType) -> Self;
+    fn upcast(&self) -> Option<Self>;
 }
 
 pub trait AllMoments<const D: usize>: Components<D> {
@@ -126,6 +130,10 @@ macro_rules! tuple {
             #[track_caller]
             fn meeting(&self, device: &Device, dtype: DType) -> Self {
                 ($(self.$each.meeting(device, dtype),)+)
+            }
+
+            fn upcast(&self) -> Option<Self> {
+                Some(($(self.$each.upcast()?,)+))
             }
         }
 

@@ -10,6 +10,7 @@ macro_rules! mixture {
                     Cdf, Distribution, Enumerate, InvalidParameter, Moments, NotEnumerable, Reparameterized, Support,
                     compound::{Atom, Mask},
                     enumerate::Points,
+                    interval::Interval,
                 },
                 formula::{Operand, Value, check_rank},
                 random::{Draw, Key},
@@ -21,7 +22,12 @@ macro_rules! mixture {
 
                 forward!(0: dims, device, support, density_support, event_rank, entry_mask, reads_unrounded, has_atoms);
                 forward!(0: copies, nearest_atom, validate, sample_with, sample_unrounded);
+                forward!(0 dtype -> burn::tensor::DType);
                 log_prob_from_masked!();
+
+                fn upcast(&self) -> Option<Self> {
+                    self.0.upcast().map(Self)
+                }
 
                 #[track_caller]
                 fn prob<const E: usize>(&self, value: impl Value<D, E, P::Kind>) -> Tensor<E> {
@@ -57,6 +63,17 @@ macro_rules! mixture {
                 fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
                     check_rank!(E >= D);
                     self.0.icdf::<E>(probability.into_operand())
+                }
+
+                #[track_caller]
+                fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+                    check_rank!(E >= D);
+                    self.0.isf::<E>(probability.into_operand())
+                }
+
+                #[track_caller]
+                fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+                    self.0.log_mass(interval)
                 }
             }
 

@@ -12,6 +12,7 @@ mod general;
 mod implicit;
 mod moments;
 mod points;
+mod quantile;
 mod same_family;
 mod score;
 mod support;
@@ -222,6 +223,15 @@ impl<T: Components<D>, const D: usize> Distribution<D> for Mixed<T> {
     #[track_caller]
     fn meeting(&self, device: &Device, dtype: DType) -> Self {
         self.holding(self.components.meeting(device, dtype))
+    }
+
+    fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    fn upcast(&self) -> Option<Self> {
+        let (weights, dtype) = (self.weights.widened(), working_dtype(self.dtype));
+        Some(Self { weights, dtype, ..self.holding(self.components.upcast()?) })
     }
 
     fn entry_mask(&self) -> Option<Mask<D>> {

@@ -20,8 +20,8 @@ use crate::{
 /// A draw is made from every component, and one is kept. The moments are those on the line, so they do
 /// not suit circular components.
 ///
-/// With univariate components that have [`Cdf`](crate::Cdf), the mixture has it too. `icdf` bisects,
-/// and evaluates the components 37 times in `f32` and 69 in `f64`. `rsample` then has implicit gradients
+/// With univariate components that have [`Cdf`](crate::Cdf), the mixture has it too. `icdf` and `isf` bisect,
+/// and evaluate the components 37 times in `f32` and 69 in `f64`. `rsample` then has implicit gradients
 /// (Graves, 2016), in the weights as well. Those need a density with no gap between the components, and
 /// grow noisy as the components part.
 ///

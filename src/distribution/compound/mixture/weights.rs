@@ -19,6 +19,7 @@ pub trait AnyCategorical: Any + Debug + Send + Sync {
     fn can_leave_zero(&self) -> bool;
     fn detached(&self) -> Arc<dyn AnyCategorical>;
     fn moved(&self, device: &Device) -> Arc<dyn AnyCategorical>;
+    fn widened(&self) -> Arc<dyn AnyCategorical>;
     fn checked(&self) -> Result<(), InvalidParameter>;
 }
 
@@ -51,6 +52,10 @@ impl<const C: usize> AnyCategorical for Categorical<C> {
 
     fn moved(&self, device: &Device) -> Arc<dyn AnyCategorical> {
         Arc::new(self.to_device(device))
+    }
+
+    fn widened(&self) -> Arc<dyn AnyCategorical> {
+        Arc::new(Self(self.0.upcast()))
     }
 
     fn checked(&self) -> Result<(), InvalidParameter> {

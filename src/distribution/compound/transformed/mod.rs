@@ -41,8 +41,8 @@ use burn::{prelude::*, tensor::DType};
 /// - A transform of whole vectors or matrices has one Jacobian for each. So `log_prob` is NaN for an event of which
 ///   only some entries have a density.
 /// - It has a [`Cdf`](crate::Cdf) if the transform is [`Monotone`](crate::transform::Monotone). Where
-///   the transform falls, `icdf` takes a few Newton steps on the base's `log_sf`, so that a small
-///   probability keeps its digits. If the base has points with a mass, it bisects instead.
+///   the transform falls, `icdf` and `isf` change places, so that a small probability keeps its digits. If
+///   the base has points with a mass, they bisect there.
 ///
 /// ```
 /// # use burn::prelude::*;
@@ -70,6 +70,11 @@ impl<P, T> Transformed<P, T> {
     /// The bijection, f.
     pub fn transform(&self) -> &T {
         &self.transform
+    }
+
+    /// Another, which is detached if this one is.
+    pub(super) fn holding<Q>(&self, base: Q, transform: T) -> Transformed<Q, T> {
+        Transformed { base, transform, is_detached: self.is_detached }
     }
 }
 
@@ -351,6 +356,16 @@ impl<P: Distribution<D, Kind = Float>, T: Transform, const D: usize> Distributio
     #[track_caller]
     fn meeting(&self, device: &Device, dtype: DType) -> Self {
         Self { base: self.base.meeting(device, dtype), transform: self.transform.clone(), ..*self }
+    }
+
+    fn dtype(&self) -> DType {
+        self.transform.placement().map_or_else(|| self.base.dtype(), |(_, dtype)| dtype)
+    }
+
+    /// A transform has no way to widen its own tensors.
+    fn upcast(&self) -> Option<Self> {
+        let is_wide = self.transform.placement().is_none_or(|(_, dtype)| dtype == working_dtype(dtype));
+        Some(self.holding(self.base.upcast().filter(|_| is_wide)?, self.transform.clone()))
     }
 
     fn event_rank(&self) -> usize {

@@ -17,8 +17,7 @@ impl<P: Expand<D, Kind = Float>, T: Transform, const D: usize> Expand<D> for Tra
     fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
         check_rank!(E >= D);
         check_expands("Transformed", self.dims(), shape);
-        let base = self.base.expand(self.transform.inverse_dims(shape));
-        Transformed { base, transform: self.transform.clone(), is_detached: self.is_detached }
+        self.holding(self.base.expand(self.transform.inverse_dims(shape)), self.transform.clone())
     }
 }
 

@@ -1,12 +1,12 @@
 //! The distribution function under a monotone transform. Where it falls, the two sides change places.
 
-use super::{
-    Transformed,
-    quantile::{among_atoms, quantile},
-};
+use super::Transformed;
 use crate::{
-    distribution::{Cdf, Distribution},
-    formula::{self, Domain, Operand, Real, Value, check_rank},
+    distribution::{
+        Cdf, Distribution,
+        interval::{self, Interval},
+    },
+    formula::{self, Operand, Real, Value, check_rank},
     special::Tail,
     transform::{Monotone, Support, beside},
 };
@@ -64,16 +64,35 @@ where
     #[track_caller]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        let (p, direction) = (probability.into_operand(), self.transform.direction::<E>().detach());
-        Domain::Probability.check("icdf", "probability", p.number());
-        if direction.number().is_some_and(|direction| direction > 0.0) {
-            return self.push_forward(self.base.icdf(p));
+        self.quantile(probability.into_operand(), false)
+    }
+
+    #[track_caller]
+    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.quantile(probability.into_operand(), true)
+    }
+
+    /// Masses are best summed by the base. A density is not left to it, since the inverse would round a narrow interval.
+    #[track_caller]
+    fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+        let direction = self.transform.direction::<E>().detach();
+        let Some(slope) = direction.number().filter(|_| self.base.has_atoms()) else {
+            return interval::log_mass(self, interval);
+        };
+        let Interval { ends, mut strictly, .. } = interval;
+        let model = ends.iter().find(|end| end.number().is_none()).map(|end| self.tensor(end.clone()));
+        let mut ends = ends.map(|end| {
+            let y = match (&model, end.number()) {
+                (Some(model), Some(_)) => end.cast(&model.device(), model.dtype()),
+                _ => self.given(end),
+            };
+            self.threshold(&y, &direction)
+        });
+        if slope < 0.0 {
+            ends.reverse();
+            strictly = [!strictly[1], !strictly[0]];
         }
-        let rounded = self.tensor(p.clone());
-        let direction = beside(&direction, &rounded);
-        self.push_forward(match self.base.has_atoms() {
-            true => among_atoms(&self.base, (&p, &rounded), &direction),
-            false => quantile(&self.base, &rounded, &direction),
-        })
+        self.base.log_mass(Interval::new(ends, strictly))
     }
 }

@@ -5,21 +5,57 @@ use crate::{
     distribution::{
         Cdf, Distribution,
         compound::search::{complement, least, reaches, shares},
+        interval::Interval,
     },
-    formula::{self, Domain, Operand, Real, Value, check_rank},
+    formula::{self, Condition, Domain, Method, Operand, Real, Value, check_rank},
     special::Tail,
 };
 use burn::prelude::*;
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
-    /// The least point whose `cdf` reaches `p`. The base's own probability would round, so this searches between
+    /// `isf` if it is the `upper` one, and else `icdf`.
+    #[track_caller]
+    fn quantile<const E: usize>(&self, p: Operand<E>, upper: bool) -> Tensor<E> {
+        let method = if upper { "isf" } else { "icdf" };
+        Domain::Probability.check(Method("ZeroInflated", method), "probability", p.number());
+        if self.base.support().is_discrete() {
+            return self.least_point(method, p, upper);
+        }
+        let p = self.value(p);
+        let zero = typed_as(Operand::<E>::from(0), &p);
+        let up_to_zero = Operand::from(self.base.side(zero, Tail { upper, log: false }, false)).detach();
+        // The base's own probability. Within the jump, any that leads to 0 will do.
+        let inner = self.apply(method, [p.clone(), up_to_zero.clone()], (), |gate, [p, up_to_zero], ()| {
+            let beyond = p.greater(0.5).select(1.0 - (1.0 - p) / gate.q, (p - gate.p) / gate.q);
+            let inner = p.less_equal(gate.q * up_to_zero).select(p / gate.q, beyond.max(up_to_zero));
+            let inner = inner.greater(1.0).select(1.0, inner);
+            gate.q.equal(0.0).select(0.5, inner).nan_unless(Domain::Probability.holds(p))
+        });
+        let quantile = if upper { self.base.isf(inner) } else { self.base.icdf(inner) }.into();
+        self.apply(method, [p, up_to_zero, quantile], upper, |gate, [p, up_to_zero, x], upper| {
+            let (start, is_shut) = (gate.q * up_to_zero, gate.p.equal(0.0));
+            // From either side, a tie goes to the lesser value.
+            let [below, above] = match upper {
+                false => [p.less_equal(start), p.greater(start + gate.p) | is_shut | p.equal(1.0)],
+                true => {
+                    [p.greater_equal(start + gate.p) | p.equal(1.0), p.less(start) | is_shut | p.equal(0.0)]
+                }
+            };
+            let is_off_zero = (below & x.less(0.0)) | (above & x.greater(0.0));
+            (is_off_zero & gate.q.greater(0.0)).select(x, Real::from(0.0))
+        })
+    }
+
+    /// The same for a discrete base. The base's own probability would round, so this searches between
     /// the base's quantile and 0.
     #[track_caller]
-    fn least_point<const E: usize>(&self, p: Operand<E>) -> Tensor<E> {
-        let (plain, target, rest) = (self.detach(), p.detach(), complement(&p));
-        let quantile = self.beside(plain.base.icdf(target.clone()).into());
+    fn least_point<const E: usize>(&self, method: &'static str, p: Operand<E>, upper: bool) -> Tensor<E> {
+        let (plain, given) = (self.detach(), p.detach());
+        let quantile = if upper { plain.base.isf(given.clone()) } else { plain.base.icdf(given.clone()) };
+        let quantile = self.beside(quantile.into());
+        let [target, rest] = if upper { [complement(&p), given] } else { [given, complement(&p)] };
         let ends = [false, true].map(|is_upper| {
-            plain.apply("icdf", [quantile.clone()], is_upper, |gate, [x], is_upper| {
+            plain.apply(method, [quantile.clone()], is_upper, |gate, [x], is_upper| {
                 let end = if is_upper { x.max(0.0) } else { x.min(0.0) };
                 gate.q.equal(0.0).select(0.0, gate.p.equal(0.0).select(x, end))
             })
@@ -27,7 +63,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
         let x = least(ends, &|x| {
             let [cdf, sf] = [plain.base.cdf(x.clone()), plain.base.sf(x.clone())].map(Operand::from);
             plain.apply(
-                "icdf",
+                method,
                 [x, cdf, sf, target.clone(), rest.clone()],
                 (),
                 |gate, [x, cdf, sf, p, rest], ()| {
@@ -52,7 +88,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
         let value = self.value(value);
         let base = self.base.side(value.clone(), tail, strictly).into();
         self.apply(method, [value, base], (tail, strictly), |gate, [x, base], (tail, strictly)| {
-            let is_past = if strictly { x.greater(0.0) } else { x.greater_equal(0.0) };
+            let is_past = is_past_zero(x, strictly);
             let holds_zero = if tail.upper { !is_past } else { is_past };
             if tail.log {
                 return holds_zero.select(ln_with_gate(gate, base), ln_without_gate(gate, base));
@@ -67,28 +103,32 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
     #[track_caller]
     fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        let p = probability.into_operand();
-        Domain::Probability.check("ZeroInflated::icdf", "probability", p.number());
-        if self.base.support().is_discrete() {
-            return self.least_point(p);
-        }
-        let p = self.value(p);
-        let up_to_zero = Operand::from(self.base.cdf(typed_as(Operand::<E>::from(0), &p))).detach();
-        // The base's own probability. Within the jump, any that leads to 0 will do.
-        let inner = self.apply("icdf", [p.clone(), up_to_zero.clone()], (), |gate, [p, up_to_zero], ()| {
-            let above = p.greater(0.5).select(1.0 - (1.0 - p) / gate.q, (p - gate.p) / gate.q);
-            let inner = p.less_equal(gate.q * up_to_zero).select(p / gate.q, above.max(up_to_zero));
-            let inner = inner.greater(1.0).select(1.0, inner);
-            gate.q.equal(0.0).select(0.5, inner).nan_unless(Domain::Probability.holds(p))
-        });
-        let quantile = self.base.icdf(inner).into();
-        self.apply("icdf", [p, up_to_zero, quantile], (), |gate, [p, up_to_zero, x], ()| {
-            let start = gate.q * up_to_zero;
-            let below = p.less_equal(start) & x.less(0.0) & gate.q.greater(0.0);
-            let above = (p.greater(start + gate.p) | gate.p.equal(0.0) | p.equal(1.0))
-                & x.greater(0.0)
-                & gate.q.greater(0.0);
-            (below | above).select(x, Real::from(0.0))
-        })
+        self.quantile(probability.into_operand(), false)
     }
+
+    #[track_caller]
+    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+        check_rank!(E >= D);
+        self.quantile(probability.into_operand(), true)
+    }
+
+    #[track_caller]
+    fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
+        let ([low, high], strictly) = (interval.ends.clone().map(|end| self.value(end)), interval.strictly);
+        let base = self.base.log_mass(Interval { ends: [low.clone(), high.clone()], ..interval });
+        self.apply(
+            "log_prob_between",
+            [low, high, base.into()],
+            strictly,
+            |gate, [low, high, base], strictly| {
+                let holds_zero = !is_past_zero(low, strictly[0]) & is_past_zero(high, strictly[1]);
+                holds_zero.select(ln_with_gate(gate, base), ln_without_gate(gate, base))
+            },
+        )
+    }
+}
+
+/// Whether the distribution function at x counts 0.
+fn is_past_zero(x: Real, strictly: bool) -> Condition {
+    if strictly { x.greater(0.0) } else { x.greater_equal(0.0) }
 }

@@ -292,6 +292,14 @@ impl<P: Distribution<D, Kind = Float>, const D: usize> Distribution<D> for ZeroI
         Self { base: self.base.meeting(device, dtype), gate: self.gate.meeting(device, dtype) }
     }
 
+    fn dtype(&self) -> DType {
+        check::tensors(&Gate::NAME, &self.gate.named()).1.unwrap_or_else(|| self.base.dtype())
+    }
+
+    fn upcast(&self) -> Option<Self> {
+        Some(Self { base: self.base.upcast()?, gate: self.gate.upcast() })
+    }
+
     fn has_atoms(&self) -> bool {
         true
     }

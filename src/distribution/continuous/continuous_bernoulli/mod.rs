@@ -179,4 +179,8 @@ impl ContinuousBernoulliFormulas {
     fn icdf(self, probability: Real, parameters: [Real; 1]) -> Real {
         quantile(self.trial(parameters).logit, probability, 1.0 - probability)[0]
     }
+
+    fn isf(self, probability: Real, parameters: [Real; 1]) -> Real {
+        quantile(self.trial(parameters).logit, 1.0 - probability, probability)[0]
+    }
 }

@@ -3,6 +3,7 @@ mod quantile;
 pub(crate) mod window;
 
 use crate::{
+    distribution::continuous::sides::{both_quantiles, rise},
     distribution::{Query, chance::wide_expit, family::family},
     formula::{Real, branch},
     random::{Drawn, Stream, Unrounded},
@@ -103,8 +104,11 @@ impl TruncatedNormalFormulas {
             .select(tail.certain(false), x.greater_equal(high).select(tail.certain(true), inside))
     }
 
-    fn icdf(self, p: Real, parameters: [Real; 4]) -> Real {
-        let quantile = TruncatedQuantile::new(parameters, p, 1.0 - p);
-        quantile.wide().high.with_partial(p, |_| quantile.spread())
+    fn quantile(self, p: Real, parameters: [Real; 4], upper: bool) -> Real {
+        let [below, above] = if upper { [1.0 - p, p] } else { [p, 1.0 - p] };
+        let quantile = TruncatedQuantile::new(parameters, below, above);
+        quantile.wide().high.with_partial(p, |_| rise(upper) * quantile.spread())
     }
+
+    both_quantiles!(4);
 }

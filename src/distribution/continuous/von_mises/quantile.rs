@@ -2,6 +2,7 @@
 
 use super::{CircleArc, VonMisesFormulas, depth, direction, draw_slope, normalizer};
 use crate::{
+    distribution::continuous::sides::{both_quantiles, rise},
     formula::{Real, epsilon, repeat, when},
     special::{Stretch, Wide},
 };
@@ -33,9 +34,9 @@ fn angle_beyond(mass: Real, kappa: Real) -> Real {
 }
 
 impl VonMisesFormulas {
-    pub(super) fn icdf(self, p: Real, [loc, concentration]: [Real; 2]) -> Real {
+    fn quantile(self, p: Real, [loc, concentration]: [Real; 2], upper: bool) -> Real {
         // In a mirror image, `mass` is at most 1/2 and is measured from −π.
-        let (kappa, side) = (concentration.detach(), p.greater(0.5).select(-1.0, 1.0));
+        let (kappa, side) = (concentration.detach(), p.greater(0.5).select(-rise(upper), rise(upper)));
         let (mass, centre) = (p.detach().min(1.0 - p.detach()), direction(loc).scaled(side));
 
         // From the cut, the way up leads to the mode first if the centre is negative.
@@ -58,9 +59,12 @@ impl VonMisesFormulas {
         let inside = (side * x).with_partials(&[loc, concentration, p], |i, _| match i {
             0 => -lead.exp_m1(),
             1 => side * (draw_slope(angle, kappa) + toward * cut.slope.mul_or_zero(lead.exp())),
-            _ => depth(sin, kappa).exp() * normalizer(kappa),
+            _ => rise(upper) * depth(sin, kappa).exp() * normalizer(kappa),
         });
-        let end = (-PI * side).with_partial(p, |_| depth(cut.sin, kappa).exp() * normalizer(kappa));
+        let end =
+            (-PI * side).with_partial(p, |_| rise(upper) * depth(cut.sin, kappa).exp() * normalizer(kappa));
         mass.equal(0.0).select(end, inside)
     }
+
+    both_quantiles!(2);
 }
