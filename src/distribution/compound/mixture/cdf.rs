@@ -45,7 +45,7 @@ impl<T: AllCdf<D, Kind = Float>, const D: usize> Cdf<D> for Mixed<T> {
         strictly: bool,
     ) -> Tensor<E> {
         let method = [["cdf", "log_cdf"], ["sf", "log_sf"]][usize::from(upper)][usize::from(log)];
-        self.check_axis(method, "`value` has shape", x.dims());
+        self.check_axis(self.method(method), "`value` has shape", x.dims());
         let mut summed = Vec::new();
         for (i, weight) in self.lined_up(false).into_iter().enumerate() {
             // For a logarithm it is the other side, which holds its digits near 0.
@@ -84,8 +84,8 @@ impl<T: AllCdf<D, Kind = Float>, const D: usize> Cdf<D> for Mixed<T> {
     #[track_caller]
     fn log_mass<const E: usize>(&self, interval: Interval<E>) -> Tensor<E> {
         const METHOD: &str = "log_prob_between";
-        self.check_axis(METHOD, "`low` has shape", interval.ends[0].dims());
-        self.check_axis(METHOD, "`high` has shape", interval.ends[1].dims());
+        self.check_axis(self.method(METHOD), "`low` has shape", interval.ends[0].dims());
+        self.check_axis(self.method(METHOD), "`high` has shape", interval.ends[1].dims());
         let mut members = Vec::new();
         for (i, [ln_weight, weight]) in self.in_both_forms().into_iter().enumerate() {
             members.push([

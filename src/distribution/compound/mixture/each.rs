@@ -2,7 +2,7 @@
 
 use super::Mixed;
 use crate::{
-    formula::{Call, Method, Operand, Options, Real, Reals, row},
+    formula::{Call, Operand, Options, Real, Reals, row},
     random::Key,
 };
 
@@ -78,7 +78,7 @@ impl<T> Mixed<T> {
         method: &'static str,
         members: Vec<[Operand<E>; N]>,
     ) -> Across<E, N> {
-        let (mut call, count) = (Call::of(Method(self.name(), method)), members.len());
+        let (mut call, count) = (Call::of(self.method(method)), members.len());
         for (position, input) in members.into_iter().flat_map(|inputs| inputs.into_iter().enumerate()) {
             call = call.input(if position == 0 { "weights" } else { "components" }, input);
         }

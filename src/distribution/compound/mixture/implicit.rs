@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     distribution::{Cdf, Distribution, Reparameterized},
-    formula::{Call, Condition, Method, Operand, Real, precision},
+    formula::{Call, Condition, Operand, Real, precision},
     random::{Distance, Draw, Key, Unrounded},
     transform::beside,
 };
@@ -28,7 +28,7 @@ impl<T: AllCdf<D> + AllReparameterized<D>, const D: usize> Reparameterized<D> fo
 
     #[track_caller]
     fn rsample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        let method = Method(self.name(), "rsample");
+        let method = self.method("rsample");
         assert!(
             !self.is_discrete(),
             "{method}: a mixture of points has no differentiable draws: use `sample`"

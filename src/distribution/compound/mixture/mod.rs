@@ -89,6 +89,10 @@ impl<T> Mixed<T> {
         if self.has_axis { "MixtureSameFamily" } else { "Mixture" }
     }
 
+    fn method(&self, method: &'static str) -> Method {
+        Method(self.name(), method)
+    }
+
     /// The component axis, at rank `E`.
     fn axis<const E: usize>(&self) -> Option<usize> {
         self.has_axis.then(|| E - 1 - self.event_rank)
@@ -113,8 +117,8 @@ impl<T> Mixed<T> {
     where
         T: Components<D>,
     {
-        Operand::<D>::from(0).expand(self.dims()).expand_in(Method(self.name(), method), "a draw", shape);
-        self.check_axis(method, "the shape is", shape);
+        Operand::<D>::from(0).expand(self.dims()).expand_in(self.method(method), "a draw", shape);
+        self.check_axis(self.method(method), "the shape is", shape);
         if let Some(axis) = self.axis::<E>() {
             shape[axis] = self.weight_shape::<E>()[axis];
         }

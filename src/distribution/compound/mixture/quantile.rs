@@ -6,7 +6,7 @@ use crate::{
         Cdf, Distribution,
         compound::search::{complement, least, reaches, shares},
     },
-    formula::{self, Domain, Method, Operand, Real},
+    formula::{self, Domain, Operand, Real},
     special::Tail,
 };
 use burn::prelude::*;
@@ -19,8 +19,8 @@ impl<T> Mixed<T> {
         T: AllCdf<D, Kind = Float>,
     {
         let method = if upper { "isf" } else { "icdf" };
-        Domain::Probability.check(Method(self.name(), method), "probability", p.number());
-        self.check_axis(method, "`probability` has shape", p.dims());
+        Domain::Probability.check(self.method(method), "probability", p.number());
+        self.check_axis(self.method(method), "`probability` has shape", p.dims());
         let x = self.detach().search(method, &p.detach(), upper);
         if !self.has_atoms() {
             return self.moving(x, p, upper);

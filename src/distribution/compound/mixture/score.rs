@@ -23,7 +23,7 @@ impl<T> Mixed<T> {
     where
         T: Components<D>,
     {
-        self.check_axis(method, "`value` has shape", value.dims());
+        self.check_axis(self.method(method), "`value` has shape", value.dims());
         let has_both = self.has_atoms() && !self.is_discrete();
         let (mut members, mut masks) = (Vec::new(), Vec::new());
         for (i, [ln_weight, weight]) in self.in_both_forms().into_iter().enumerate() {
