@@ -6,11 +6,11 @@ use burn_prob::{prelude::*, transform};
 
 tables! {
     (unless brief)
-    beta_table "Beta.isf" [0, 0] * ln, |a, b, p| Beta::new(a, b).isf(p);
-    gamma_table "Gamma.isf" [0, 0] * ln, |a, rate, p| Gamma::new(a, rate).isf(p);
-    gumbel_table "Gumbel.isf" [0, 0], |loc, scale, p| Gumbel::new(loc, scale).isf(p);
-    pareto_table "Pareto.isf" [0, 0], |scale, alpha, p| Pareto::new(scale, alpha).isf(p);
-    weibull_table "Weibull.isf" [0, 0], |scale, k, p| Weibull::new(scale, k).isf(p);
+    beta_table "Beta.isf" [2, 3] * ln, |a, b, p| Beta::new(a, b).isf(p);
+    gamma_table "Gamma.isf" [3, 3] * ln, |a, rate, p| Gamma::new(a, rate).isf(p);
+    gumbel_table "Gumbel.isf" [2, 3], |loc, scale, p| Gumbel::new(loc, scale).isf(p);
+    pareto_table "Pareto.isf" [2, 3], |scale, alpha, p| Pareto::new(scale, alpha).isf(p);
+    weibull_table "Weibull.isf" [2, 3], |scale, k, p| Weibull::new(scale, k).isf(p);
 }
 
 /// The methods of a distribution. Each takes a tensor for each parameter, and then its own argument.
@@ -129,7 +129,7 @@ upper_quantiles! {
     generalized_normal |m, s, b| GeneralizedNormal::new(m, s, b), [1, 2, 0.75], [0, 1e8, 4];
     generalized_pareto |m, s, c| GeneralizedPareto::new(m, s, c), [1, 2, 0.25], [0, 1, 0], [-4, 1, -0.25];
     gumbel |m, s| Gumbel::new(m, s), [1, 2];
-    half_cauchy |s| HalfCauchy::new(s), [0.5];
+    half_cauchy |s| HalfCauchy::new(s), [0.5], [1e-6];
     half_normal |s| HalfNormal::new(s), [1e8];
     inverse_gamma |a, b| InverseGamma::new(a, b), [3, 2], [200, 1e-6];
     kumaraswamy |a, b| Kumaraswamy::new(a, b), [2, 3], [0.5, 2000];

@@ -149,7 +149,9 @@ impl GeneralizedParetoFormulas {
     }
 
     fn quantile(self, p: Real, parameters @ [.., shape]: [Real; 3], upper: bool) -> Real {
-        let (x, end) = (quantile(folded_from(p, upper), parameters), upper_end(parameters).high);
+        let (u, end) = (folded_from(p, upper), upper_end(parameters).high);
+        let x = quantile(u, parameters);
+        let x = when(shape.less(0.0), || before_end(x, shape * u.exponential(), parameters), x);
         x.with_value(
             (shape.less(0.0) & (x.greater(end) | p.equal(if upper { 0.0 } else { 1.0 }))).select(end, x),
         )

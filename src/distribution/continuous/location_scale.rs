@@ -2,7 +2,7 @@
 
 use super::sides::{folded, folded_from};
 use crate::{
-    formula::{Condition, Real},
+    formula::{Condition, Real, precision, when},
     random::{self, Drawn, Stream, Unrounded},
     special::{Tail, Wide},
 };
@@ -85,12 +85,20 @@ pub trait LocationScale<const N: usize>: Copy {
     }
 
     fn icdf(self, p: Real, parameters: [Real; N]) -> Real {
-        placed(Self::quantile(folded(p)), parameters)
+        quantile::<Self, N>(folded(p), parameters)
     }
 
     fn isf(self, p: Real, parameters: [Real; N]) -> Real {
-        placed(Self::quantile(folded_from(p, true)), parameters)
+        quantile::<Self, N>(folded_from(p, true), parameters)
     }
+}
+
+fn quantile<F: LocationScale<N>, const N: usize>(u: random::UniformDraw, parameters: [Real; N]) -> Real {
+    let z = F::quantile(u);
+    // Only a tail that falls as 1/z gets so far. Its slope, about z², would overflow before it met a small scale.
+    let is_far = z.abs().greater(precision().pick(1e18, 1e150)) & z.is_finite();
+    let far = || placed(z.detach(), parameters).with_partial(u.tail, |tail| -(parameters[N - 1] * z) / tail);
+    when(is_far, far, placed(z, parameters))
 }
 
 fn placed<const N: usize>(z: Real, parameters: [Real; N]) -> Real {

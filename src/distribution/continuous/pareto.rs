@@ -92,8 +92,8 @@ impl ParetoFormulas {
         quantile(-(-p).ln_1p(), parameters)
     }
 
-    fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
+    fn isf(self, p: Real, parameters @ [_, alpha]: [Real; 2]) -> Real {
         // The exponential magnifies the rounding of ln p.
-        quantile(-Wide::from(p).ln(), parameters)
+        quantile(-Wide::from(p.detach()).ln(), parameters).with_partials(&[p], |_, x| -(x / alpha) / p)
     }
 }

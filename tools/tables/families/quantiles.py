@@ -5,10 +5,9 @@ from typing import Any
 import mpmath as mp
 
 import exact
+from tables.incomplete import beta_slopes, inverse_slopes
 from tables.points import Points
 from tables.table import Table
-
-from .beta import beta_slopes, inverse_slopes
 
 
 def moderate(p: Points) -> list[float]:
