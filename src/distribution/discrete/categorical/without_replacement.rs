@@ -13,7 +13,9 @@ use crate::{
         },
         family::ending,
     },
-    formula::{Array, Condition, Domain, Method, Operand, Real, Value, check, check_rank, row},
+    formula::{
+        Array, Call, Condition, Domain, Method, Operand, Placement, Real, Value, check, check_rank, row,
+    },
     random::{Key, Stream},
     special::{WeightForm, Wide, running_totals},
 };
@@ -40,7 +42,7 @@ impl<const D: usize> Categorical<D> {
     ///
     /// # Panics
     /// Unless `count` is from 1 to the number of classes.
-    #[doc(alias = "gumbel_top_k", alias = "multinomial", alias = "PlackettLuce")]
+    #[doc(alias = "gumbel_top_k", alias = "multinomial")]
     #[track_caller]
     pub fn sample_without_replacement(&self, count: usize) -> Tensor<D, Int> {
         self.sample_without_replacement_with(Key::random(&self.0.device()), count)
@@ -50,24 +52,36 @@ impl<const D: usize> Categorical<D> {
     /// with the fewer.
     #[track_caller]
     pub fn sample_without_replacement_with(&self, key: Key, count: usize) -> Tensor<D, Int> {
-        const METHOD: &str = "sample_without_replacement";
-        let (Self(batch), function) = (self, Method("Categorical", METHOD));
-        let (placement, classes) = (batch.placement(METHOD, None), batch.length());
+        let (function, classes) = (Method("Categorical", "sample_without_replacement"), self.0.length());
         assert!(
             (1..=classes).contains(&count),
             "{function}: `count` must be from 1 to {classes}, the number of classes, found {count}"
         );
+        self.ranked(function, Some(key), count)
+    }
+
+    /// The first `count` classes by their noisy weights, or with no key by the weights themselves. Masked classes come last.
+    #[track_caller]
+    pub(crate) fn ranked(&self, function: Method, key: Option<Key>, count: usize) -> Tensor<D, Int> {
+        let Self(batch) = self;
+        let (placement, classes) = (Placement::shared(&function, &batch.named()), batch.length());
         let (shape, table) = (ending(batch.dims(), count), ending(batch.dims(), classes));
         placement.check(&function, &table);
         if shape.contains(&0) {
             return batch.indices(&0.into(), shape);
         }
         let [entries] = batch.entered(&placement);
-        let call = step([&entries.detach().expand(table)]).key(key);
-        // In one float, the noise would be lost beside a logit such as −10⁹.
-        let scores = call.map_with(weight_form(batch.family), |[x], &form| {
-            let noise = -Stream::current().uniform().exponential().ln();
-            let score = Wide::from(ln_weight(form, x, row::max(x))) + noise.rounded();
+        let (call, options) =
+            (step([&entries.detach().expand(table)]), (weight_form(batch.family), key.is_some()));
+        let call = key.into_iter().fold(call, Call::key);
+        let scores = call.map_with(options, |[x], &(form, is_noisy)| {
+            // In one float, the noise would be lost beside a logit such as −10⁹.
+            let score = if is_noisy {
+                let noise = -Stream::current().uniform().exponential().ln();
+                Wide::from(ln_weight(form, x, row::max(x))) + noise.rounded()
+            } else {
+                Wide::from(x)
+            };
             let is_live = form.is_live(x) & form.domain().holds_in_row(x);
             [is_live.select(score.high, f64::NEG_INFINITY), is_live.select(score.low(), 0.0)]
         });
@@ -95,14 +109,24 @@ impl<const D: usize> Categorical<D> {
     #[track_caller]
     pub fn log_prob_without_replacement<const E: usize>(&self, classes: impl Value<D, E, Int>) -> Tensor<E> {
         check_rank!(E >= D);
-        const METHOD: &str = "log_prob_without_replacement";
-        let (batch, function) = (self.0.unsqueeze::<E>(), Method("Categorical", METHOD));
-        let value = Operand::<E>::from(&classes.into_operand());
+        let function = Method("Categorical", "log_prob_without_replacement");
+        self.log_prob_in_order(function, ("classes", Operand::from(&classes.into_operand())), false)
+    }
+
+    /// With `has_padding`, masked classes may follow once no other is left, and add nothing.
+    #[track_caller]
+    pub(crate) fn log_prob_in_order<const E: usize>(
+        &self,
+        function: Method,
+        (name, value): (&'static str, Operand<E>),
+        has_padding: bool,
+    ) -> Tensor<E> {
+        let batch = self.0.unsqueeze::<E>();
         let (given, length, form) = (value.dims(), batch.length(), weight_form(batch.family));
         let count = given[E - 1];
-        assert!(count > 0, "{function}: `classes` must have a class in each row, found shape {given:?}");
-        let shape = check::joint_shape(&function, &[("self", ending(batch.dims(), 1)), ("classes", given)]);
-        let placement = batch.placement(METHOD, Some(value.named("classes")));
+        assert!(count > 0, "{function}: `{name}` must have a class in each row, found shape {given:?}");
+        let shape = check::joint_shape(&function, &[("self", ending(batch.dims(), 1)), (name, given)]);
+        let placement = Placement::shared(&function, &[batch.named()[0], value.named(name)]);
         placement.check(&function, &ending(shape, length.max(count + 1)));
         let [entries] = batch.entered(&placement);
         if shape.contains(&0) {
@@ -125,20 +149,21 @@ impl<const D: usize> Categorical<D> {
 
         let call = step([&own, &peaks, &excess, &value, &length.into(), &peak, &zeros, &different]);
         placement.finish(call.reduce_with(
-            form,
-            |[own, peak, excess, class, length, unit, zeros, different], form| {
-                let is_live = is_class(class, length) & own.greater(f64::NEG_INFINITY);
-                let is_possible =
-                    row::sum(is_live.select(0.0, 1.0)).equal(0.0) & different.equal(row::length());
+            (form, has_padding),
+            |[own, peak, excess, class, length, unit, zeros, different], &(form, has_padding)| {
+                let is_live = own.greater(f64::NEG_INFINITY);
+                let is_padding = peak.equal(f64::NEG_INFINITY) & Condition::from(has_padding);
+                let faults = row::sum((is_class(class, length) & (is_live | is_padding)).select(0.0, 1.0));
+                let is_possible = faults.equal(0.0) & different.equal(row::length());
                 // The log odds against the draw. Their rounding would become a relative error of a nearly certain one.
                 let against = (Wide::from(peak) - own) + excess;
                 let mut surprise =
                     against.high.less(0.0).select(against.exp().ln_1p(), against.high.softplus());
-                if *form == WeightForm::Probs {
+                if form == WeightForm::Probs {
                     let ln_left = (own + surprise).detach();
                     surprise = surprise.with_partial(zeros, |_| (-ln_left).exp() / unit.detach());
                 }
-                let total = 0.0 - row::sum(surprise);
+                let total = 0.0 - row::sum(is_live.select(surprise, 0.0));
                 is_possible.select(total, f64::NEG_INFINITY).checked_result(!different.is_nan())
             },
         ))
@@ -163,18 +188,19 @@ fn marks<const E: usize>(index: Tensor<E>, length: usize) -> Tensor<E> {
     reshaped(zeros.scatter(1, index.cast(IntDType::I32), ones, IndexingUpdateOp::Add), ending(dims, length))
 }
 
-/// The row's peak. Then the weight of the classes with no mark, as exp(left) (1 + beyond), where `left` has the whole
+/// The row's peak. Then the weight of the classes that are masked or have no mark, as exp(left) (1 + beyond), where `left` has the whole
 /// gradient. A weight of 0 has no logarithm to carry one, so the next result is a 0 that does. Last, the number of classes
 /// with a mark, or NaN in an invalid row.
 fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 5] {
-    let (x, is_left) = (tracked.detach(), marks.equal(0.0));
+    let x = tracked.detach();
+    let is_left = marks.equal(0.0) | !form.is_live(x);
     let (peak, top) = (row::max(x), row::max((is_left & form.is_live(x)).select(x, f64::NEG_INFINITY)));
     let has_any = top.greater(f64::NEG_INFINITY);
     let weight = form.weight(x, top);
     let slope = if form == WeightForm::Logits { weight } else { top.recip() };
     let total = row::sum((is_left & has_any).select(weight.with_partial(tracked, |_| slope), 0.0));
     let left = ln_weight(form, top, peak).with_partial(total, |total| total.recip());
-    let different = row::sum(is_left.select(0.0, 1.0)).nan_unless(form.domain().holds_in_row(x));
+    let different = row::sum(marks.equal(0.0).select(0.0, 1.0)).nan_unless(form.domain().holds_in_row(x));
     let zeros = if form == WeightForm::Probs {
         row::sum((is_left & !has_any).select(tracked, 0.0))
     } else {
