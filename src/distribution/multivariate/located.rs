@@ -1,4 +1,4 @@
-//! The traits of a family of vectors about a `loc`, bar `Entropy`.
+//! The traits of a family of vectors or matrices about a `loc`, bar `Entropy`.
 
 /// The family has a field `location`, and the listed ones. Its private methods do the work: `log_density` and
 /// `draw`; `means` and `variances`; `log_det`, as [`Location`](super::location::Location) takes it; and
@@ -41,7 +41,7 @@ macro_rules! located {
                 }
 
                 fn event_rank(&self) -> usize {
-                    1
+                    self.location.event_rank
                 }
 
                 #[track_caller]

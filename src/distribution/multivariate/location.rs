@@ -1,5 +1,6 @@
-//! What the families of vectors about a `loc` share: shapes, checks, devices and normal noise.
+//! What the families of vectors and matrices about a `loc` share: shapes, checks, devices and normal noise.
 
+use super::matrix::Matrix;
 use crate::{
     distribution::InvalidParameter,
     formula::{
@@ -14,12 +15,13 @@ use std::fmt::Display;
 
 /// A family's `loc`, and the shape of its draws.
 ///
-/// Its methods take a `log_det`, of shape `[.., 1]`, that is NaN for each invalid entry of the batch.
+/// Its methods take a `log_det`, with one number for each event, that is NaN for each invalid entry of the batch.
 #[derive(Clone)]
 pub struct Location<const D: usize> {
     family: &'static str,
     pub loc: Operand<D>,
     pub dims: [usize; D],
+    pub event_rank: usize,
     pub placement: Placement,
 }
 
@@ -38,16 +40,43 @@ impl<const D: usize> Location<D> {
         let mut dims = matrix.dims()[..matrix.dims().len() - 1].to_vec();
         for (name, vector) in [&[("loc", &loc)], vectors].concat() {
             let source = format_args!("`{matrix_name}`, of shape {:?}, gives", matrix.dims());
-            dims = joined(&function, name, &vector.dims(), &dims, source);
+            dims = joined(&function, name, &vector.dims(), (&dims, 1), source);
             inputs.push(vector.named(name));
         }
         let placement = Placement::of(&function, &inputs);
         placement.check(&function, &[&dims[..], &[1]].concat());
-        Self { family, dims: std::array::from_fn(|axis| dims[axis]), placement, loc }
+        Self { family, dims: std::array::from_fn(|axis| dims[axis]), event_rank: 1, placement, loc }
     }
 
+    /// For draws `[.., n, p]`, where the `scales` are `[.., n, n]` and `[.., p, p]`.
+    #[track_caller]
+    pub fn of_matrices(
+        (family, constructor): (&'static str, &str),
+        loc: Operand<D>,
+        scales @ [rows, columns]: [&Matrix; 2],
+    ) -> Self {
+        let function = format!("{family}::{constructor}");
+        Domain::Finite.check(&function, "loc", loc.number());
+        let [first, second] =
+            scales.map(|scale| format!("`{}`, of shape {:?},", scale.name, scale.given.dims()));
+        let Some(batch) = Array::broadcast(rows.given.batch(), columns.given.batch()) else {
+            panic!("{function}: the batch axes of {first} and {second} do not broadcast")
+        };
+        let dims = [&batch[..], &scales.map(Matrix::size)].concat();
+        let dims =
+            joined(&function, "loc", &loc.dims(), (&dims, 2), format_args!("{first} and {second} give"));
+        let placement = Placement::of(&function, &[rows.named(), columns.named(), loc.named("loc")]);
+        placement.check(&function, &dims);
+        Self { family, dims: std::array::from_fn(|axis| dims[axis]), event_rank: 2, placement, loc }
+    }
+
+    fn event(&self) -> &[usize] {
+        &self.dims[D - self.event_rank..]
+    }
+
+    /// The number of entries in an event.
     pub fn size(&self) -> usize {
-        self.dims[D - 1]
+        self.event().iter().product()
     }
 
     pub fn detach(&self) -> Self {
@@ -61,14 +90,14 @@ impl<const D: usize> Location<D> {
     #[track_caller]
     pub fn expand<const E: usize>(&self, method: &str, shape: [usize; E]) -> Location<E> {
         let (family, dims, loc) = (self.family, self.dims, self.loc.unsqueeze());
-        let fits =
-            shape[E - 1] == self.size() && Array::broadcast(&dims, &shape).is_some_and(|both| both == shape);
+        let fits = shape.ends_with(self.event())
+            && Array::broadcast(&dims, &shape).is_some_and(|both| both == shape);
         assert!(
             fits,
             "{family}::{method}: a draw has shape {dims:?}, which does not broadcast to {shape:?}: {WHOLE_SHAPE}"
         );
         self.placement.check(&format_args!("{family}::{method}"), &[&shape[..], &[1]].concat());
-        Location { family, loc, dims: shape, placement: self.placement.clone() }
+        Location { family, loc, dims: shape, event_rank: self.event_rank, placement: self.placement.clone() }
     }
 
     /// A parameter that lines up with the draws, ready for a call.
@@ -81,7 +110,7 @@ impl<const D: usize> Location<D> {
     pub fn value<const E: usize>(&self, method: &str, matrix: NamedOperand, value: Operand<E>) -> Array {
         let function = format_args!("{}::{method}", self.family);
         let own = self.loc.unsqueeze::<E>();
-        let dims = joined(&function, "value", &value.dims(), &self.dims, format_args!("a draw has"));
+        let dims = joined(&function, "value", &value.dims(), (&self.dims, self.event_rank), "a draw has");
         let placement = Placement::of(&function, &[matrix, own.named("loc"), value.named("value")]);
         placement.check(&function, &[&dims[..], &[1]].concat());
         placement.enter(&value).expand(&dims)
@@ -112,7 +141,7 @@ impl<const D: usize> Location<D> {
 
     /// A `log_det` for the whole batch, from one that knows nothing of `loc`.
     pub fn checked(&self, log_det: &Array) -> Array {
-        Array::reduce(1, [log_det, &self.enter(&self.loc)], |[log_det, loc]| {
+        Array::reduce(self.event_rank, [log_det, &self.enter(&self.loc)], |[log_det, loc]| {
             log_det + row::sum(loc.is_finite().select(0.0, f64::NAN))
         })
     }
@@ -138,7 +167,7 @@ impl<const D: usize> Location<D> {
         self.placement.finish(matrices.reshape(kept).expand(&shape))
     }
 
-    /// Standard normal numbers, `length` for each event.
+    /// Standard normal numbers, shaped as a draw but with `length` along the last axis.
     pub fn noise(&self, key: Key, length: usize) -> Array {
         let shape = self.placement.enter(0.0).expand(&[&self.dims[..D - 1], &[length]].concat());
         Array::call(&[&shape]).key(key).map(|[_]| Stream::current().uniform().normal()).into()
@@ -213,16 +242,17 @@ impl<const D: usize> Location<D> {
     }
 }
 
-/// The shape that an argument gives with `dims`, whose last axis may not grow.
+/// The shape that an argument gives with `dims`, whose last `event_rank` axes may not grow.
 #[track_caller]
 fn joined(
     function: &dyn Display,
     name: &str,
     own: &[usize],
-    dims: &[usize],
+    (dims, event_rank): (&[usize], usize),
     source: impl Display,
 ) -> Vec<usize> {
-    let Some(both) = Array::broadcast(own, dims).filter(|both| both.last() == dims.last()) else {
+    let event = &dims[dims.len() - event_rank..];
+    let Some(both) = Array::broadcast(own, dims).filter(|both| both.ends_with(event)) else {
         panic!(
             "{function}: `{name}` has shape {own:?}, which does not fit the shape {dims:?} that {source}: {LINE_UP}"
         )

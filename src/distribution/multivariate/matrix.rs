@@ -33,6 +33,8 @@ impl MatrixForm {
 #[derive(Clone)]
 pub struct Matrix {
     pub form: MatrixForm,
+    /// The parameter's, for messages.
+    pub name: &'static str,
     pub given: Array,
     placement: Placement,
     /// The Cholesky factor's value, found once. Each use joins it to the graph anew, since a backward pass
@@ -49,11 +51,22 @@ impl Matrix {
         given: Operand<M>,
         others: &[NamedOperand],
     ) -> Self {
-        square_size(function, form.name(), &given.dims());
-        Domain::Positive.check(function, form.name(), given.number());
-        let placement = Placement::of(function, &[others, &[given.named(form.name())]].concat());
+        Self::with_name(function, (form.name(), form), given, others)
+    }
+
+    /// [`Self::new`], for a family with several matrices.
+    #[track_caller]
+    pub fn with_name<const M: usize>(
+        function: &dyn Display,
+        (name, form): (&'static str, MatrixForm),
+        given: Operand<M>,
+        others: &[NamedOperand],
+    ) -> Self {
+        square_size(function, name, &given.dims());
+        Domain::Positive.check(function, name, given.number());
+        let placement = Placement::of(function, &[others, &[given.named(name)]].concat());
         let given = Array::from(&given.cast(&placement.device, placement.dtype));
-        let mut matrix = Self { form, given, placement, known: None };
+        let mut matrix = Self { form, name, given, placement, known: None };
         if form != MatrixForm::ScaleTril {
             matrix.known = Some(matrix.detach().to_factorize().cholesky());
         }
@@ -65,7 +78,7 @@ impl Matrix {
     }
 
     pub fn named(&self) -> NamedOperand<'_> {
-        self.given.named(self.form.name())
+        self.given.named(self.name)
     }
 
     pub fn detach(&self) -> Self {
@@ -76,6 +89,7 @@ impl Matrix {
         let (given, placement) = (self.given.to_device(device), self.placement.to_device(device));
         Self {
             form: self.form,
+            name: self.name,
             given,
             known: self.known.as_ref().map(|known| placement.enter(known.clone())),
             placement,
@@ -129,7 +143,7 @@ impl Matrix {
             (self.size(), self.given.dims(), self.placement.enter(self.given.clone()).read());
         let check = |rule, values: &[f64], holds: &dyn Fn(&[f64], usize, usize) -> bool| {
             let holds = |at: usize| holds(&values[at - at % (size * size)..], at / size % size, at % size);
-            InvalidParameter::check(family, self.form.name(), rule, dims, values, holds)
+            InvalidParameter::check(family, self.name, rule, dims, values, holds)
         };
         check("finite", &values, &|a, i, j| a[i * size + j].is_finite())?;
         check("positive on the diagonal", &values, &|a, i, j| i != j || a[i * size + j] > 0.0)?;
@@ -144,10 +158,8 @@ impl Matrix {
         let Some(start) = known.read().iter().position(|x| x.is_nan()) else { return Ok(()) };
         let (row, pivot) = worst_pivot(&values[start..][..size * size], size);
         let rule = "positive definite, with every Cholesky pivot clearly above 0";
-        InvalidParameter::check(family, self.form.name(), rule, dims, &values, |at| {
-            at != start + row * (size + 1)
-        })
-        .map_err(|error| InvalidParameter { value: pivot, ..error })
+        InvalidParameter::check(family, self.name, rule, dims, &values, |at| at != start + row * (size + 1))
+            .map_err(|error| InvalidParameter { value: pivot, ..error })
     }
 }
 

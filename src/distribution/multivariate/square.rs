@@ -73,6 +73,20 @@ pub fn diagonal(matrix: &Array) -> Array {
     Array::sum(1, [matrix, &row, &column], |[x, row, column]| column.equal(row).select(x, 0.0))
 }
 
+/// The Cholesky factor of a value that has entered. Then, as `[.., 1, 1]`: 0 if the value is positive definite and within √ε
+/// of symmetric, NaN if it has a NaN, and otherwise −∞.
+pub fn factorized(placement: &Placement, value: &Array) -> [Array; 2] {
+    let (plain, lower) = (value.detach(), value.cholesky());
+    let (diagonal, slack) = (diagonal(&plain), placement.epsilon().sqrt());
+    let inputs =
+        [&plain, &plain.transposed(), &diagonal, &diagonal.transposed(), &lower.detach(), &slack.into()];
+    let outside = Array::sum(2, inputs, |[x, mirrored, first, second, lower, slack]| {
+        let inside = (x - mirrored).abs().less_equal(slack * first.sqrt() * second.sqrt()) & !lower.is_nan();
+        inside.select(0.0, f64::NEG_INFINITY).nan_unless(!x.is_nan())
+    });
+    [lower, outside]
+}
+
 /// A formula with random numbers.
 pub fn random<const N: usize, const M: usize>(
     key: Key,

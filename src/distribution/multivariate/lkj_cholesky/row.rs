@@ -1,7 +1,7 @@
 //! One row of the factor. The rows are independent, and each is a point on a hemisphere.
 
 use crate::{
-    formula::{Real, branch, detached, repeat},
+    formula::{Condition, Real, branch, detached, repeat},
     random::Stream,
     special::{GammaArgs, digamma_step, lgamma_step},
 };
@@ -13,7 +13,7 @@ use std::f64::consts::PI;
 pub struct FactorRow {
     b: Real,
     h: Real,
-    /// b − 1, from before b was rounded.
+    /// Of d² in the density. In the factor it is b − 1, from before b was rounded.
     power: Real,
 }
 
@@ -23,6 +23,12 @@ impl FactorRow {
         let below = 0.5 * (size - 1.0 - index);
         let power = index.equal(0.0).select(0.0, concentration + (below - 1.0));
         Self { b: concentration + below, h: 0.5 * index, power }
+    }
+
+    /// Where `is_wanted`, with the density of the same row of the correlation matrix. The Jacobian is a power of d, which
+    /// leaves η − 1 in every row.
+    pub fn in_matrix(self, concentration: Real, is_wanted: Condition) -> Self {
+        Self { power: is_wanted.select(concentration - 1.0, self.power), ..self }
     }
 
     fn ln_constant(self) -> Real {

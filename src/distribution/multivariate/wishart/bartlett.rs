@@ -3,6 +3,10 @@
 //! from 0, half the square of the diagonal entry is Gamma((ν − i)/2).
 //!
 //! The log density is a sum over these entries, in which nothing of the size of ν is ever formed.
+//!
+//! An inverse Wishart matrix is L B⁻¹ B⁻ᵀ Lᵀ, where B is A reflected in its antidiagonal. So Bᵀ B is a standard Wishart
+//! matrix, and L B⁻¹ is the Cholesky factor (Axen, "Efficiently generating inverse-Wishart matrices and their Cholesky
+//! factors", 2023). Inversion has the Jacobian det(X)⁻ⁿ⁻¹, which only changes the power of each gamma variable.
 
 use crate::{
     formula::{Condition, Real, branch, when},
@@ -17,18 +21,37 @@ pub struct BartlettEntry {
     df: Real,
     row: Real,
     column: Real,
-    size: Real,
+    /// The [`power`](Self::power) in the first row.
+    top: Real,
 }
 
-/// What the log density has besides its entries' terms and the determinant.
-pub fn ln_constant(size: usize) -> f64 {
-    let n = size as f64;
-    -0.5 * n * (n + 1.0) * LN_2 - 0.25 * n * (n - 1.0) * PI.ln()
+/// Which of the two families is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    Plain,
+    Inverse,
+}
+
+impl Variant {
+    pub fn name(self) -> &'static str {
+        if self == Self::Plain { "Wishart" } else { "InverseWishart" }
+    }
+
+    /// What the log density has besides its entries' terms and the determinant.
+    pub fn ln_constant(self, size: usize) -> f64 {
+        let (n, half) = (size as f64, if self == Self::Plain { -0.5 } else { 0.5 });
+        half * n * (n + 1.0) * LN_2 - 0.25 * n * (n - 1.0) * PI.ln()
+    }
+
+    /// The power of the first row's gamma variable in the Jacobian.
+    pub fn top_power(self, size: usize) -> f64 {
+        0.5 * if self == Self::Plain { size as f64 - 1.0 } else { -3.0 - size as f64 }
+    }
 }
 
 impl BartlettEntry {
-    pub fn new([df, row, column, size]: [Real; 4]) -> Self {
-        Self { df, row, column, size }
+    pub fn new([df, row, column, top]: [Real; 4]) -> Self {
+        Self { df, row, column, top }
     }
 
     fn shape(self) -> Real {
@@ -37,7 +60,7 @@ impl BartlettEntry {
 
     /// The power of the gamma variable in the Jacobian.
     fn power(self) -> Real {
-        0.5 * (self.size - 1.0 - self.row)
+        self.top - 0.5 * self.row
     }
 
     /// Its term of the log density, where its value is x. On the diagonal, `ln` is that of x if it is given, and then
@@ -56,7 +79,10 @@ impl BartlettEntry {
             );
             ln.map_or_else(|| term.with_partial(x, |x| slope / x), |ln| term.with_partial(ln, |_| slope))
         };
-        when(self.column.equal(self.row), diagonal, self.column.less(self.row).select(-0.5 * x * x, 0.0))
+        let term =
+            when(self.column.equal(self.row), diagonal, self.column.less(self.row).select(-0.5 * x * x, 0.0));
+        // With valid arguments, x is NaN only where infinities have met.
+        (0.5 * x * x).is_finite().select(term, f64::NEG_INFINITY)
     }
 
     /// Its value, that value's logarithm on the diagonal, and its term of the log density.

@@ -1,9 +1,13 @@
 mod bartlett;
+mod inverted;
 mod methods;
+mod shared;
+
+pub(super) use bartlett::Variant;
 
 use super::{
     matrix::{Matrix, MatrixForm},
-    square::{check_expands, check_scalar, per_matrix, placement_of, places},
+    square::{check_expands, check_scalar, per_matrix, placement_of},
 };
 use crate::formula::{Array, Operand, Placement, Value, check_rank};
 use burn::prelude::*;
@@ -38,7 +42,7 @@ use burn::prelude::*;
 pub struct Wishart<const D: usize> {
     pub(crate) df: Operand<D>,
     pub(crate) matrix: Matrix,
-    dims: [usize; D],
+    pub(crate) dims: [usize; D],
 }
 
 const DF_RULE: &str = "finite and greater than the number of rows minus 1";
@@ -68,7 +72,12 @@ impl<const D: usize> Wishart<D> {
     }
 
     #[track_caller]
-    fn new<const M: usize>(method: &str, df: Operand<D>, form: MatrixForm, matrix: Operand<M>) -> Self {
+    pub(super) fn new<const M: usize>(
+        method: &str,
+        df: Operand<D>,
+        form: MatrixForm,
+        matrix: Operand<M>,
+    ) -> Self {
         check_scalar(&method, "df", &df);
         let (given, own) = (matrix.unsqueeze::<D>().dims(), df.dims());
         let matrix = Matrix::new(&method, form, matrix, &[df.named("df")]);
@@ -90,7 +99,7 @@ impl<const D: usize> Wishart<D> {
 
     /// The degrees of freedom ν, as `[.., 1, 1]`.
     pub fn df(&self) -> Tensor<D> {
-        let (placement, [df, ..]) = self.enter("Wishart::df", None);
+        let (placement, df) = self.enter("Wishart::df", None);
         placement.finish(&df)
     }
 
@@ -129,13 +138,12 @@ impl<const D: usize> Wishart<D> {
         placement_of(method, &self.dims, &[self.df.named("df"), self.matrix.named()], value)
     }
 
-    /// The degrees of freedom of each matrix, the row and column numbers, and the size.
+    /// The degrees of freedom of each matrix.
     #[track_caller]
-    fn enter(&self, method: &str, value: Option<&Array>) -> (Placement, [Array; 4]) {
-        let (placement, size) = (self.placement(method, value), self.matrix.size());
-        let (df, [row, column]) =
-            (placement.enter(&self.df).expand(&per_matrix(&self.dims)), places(&placement, size));
-        (placement, [df, row, column, (size as f64).into()])
+    fn enter(&self, method: &str, value: Option<&Array>) -> (Placement, Array) {
+        let placement = self.placement(method, value);
+        let df = placement.enter(&self.df).expand(&per_matrix(&self.dims));
+        (placement, df)
     }
 }
 
