@@ -7,7 +7,7 @@ use crate::{
     special::{Tail, Wide},
 };
 
-/// Newton's method starts close enough to need a third of these, even in `f64`.
+/// A bound on Newton's method, which starts from bounds on the tails and so stops long before.
 pub const NEWTON_STEPS: u32 = 40;
 
 /// The probability on the smaller side of a value, as `ratio` · G, where G = `unit` · exp(−`depth`).
