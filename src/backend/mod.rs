@@ -100,6 +100,13 @@ pub fn transpose(tensor: AnyTensor) -> AnyTensor {
     Dispatch::float_swap_dims(tensor, rank - 2, rank - 1)
 }
 
+/// The entries at one place on the last axis of a float tensor, which keeps size 1. On the CPU it is a view.
+pub fn column(tensor: AnyTensor, place: usize) -> AnyTensor {
+    let mut slices = vec![burn_std::Slice::from(..); tensor.shape().len() - 1];
+    slices.push((place..place + 1).into());
+    Dispatch::float_slice(tensor, &slices)
+}
+
 /// Reverses the order along each of the last two axes of a float tensor.
 pub fn half_turn(tensor: AnyTensor) -> AnyTensor {
     let shape = tensor.shape();
