@@ -8,6 +8,7 @@ extern crate self as burn_prob;
 mod backend;
 pub mod distribution;
 pub mod divergence;
+pub mod flow;
 pub mod formula;
 pub mod info;
 pub mod linalg;
