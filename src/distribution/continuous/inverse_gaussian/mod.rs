@@ -1,10 +1,10 @@
 mod passage;
 
-use super::sides::folded;
+use super::sides::{folded, folded_from};
 use crate::{
     distribution::{Query, family::family},
     formula::{Condition, Real, branch, detached, precision, repeat, when},
-    random::{Drawn, Stream, UniformDraw, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
 };
 use passage::{Passage, mills_fall, quantile};
@@ -158,7 +158,6 @@ impl InverseGaussianFormulas {
     }
 
     fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
-        let u = folded(p);
-        quantile(UniformDraw { upper: !u.upper, ..u }, parameters)
+        quantile(folded_from(p, true), parameters)
     }
 }

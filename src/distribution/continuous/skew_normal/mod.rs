@@ -1,10 +1,10 @@
 mod tails;
 
-use super::sides::folded;
+use super::sides::{folded, folded_from};
 use crate::{
     distribution::family::family,
     formula::{Real, detached, epsilon, precision, repeat},
-    random::{Drawn, Stream, UniformDraw, Unrounded},
+    random::{Drawn, Stream, Unrounded},
     special::{LN_SQRT_TAU, Tail},
 };
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2, PI, TAU};
@@ -138,7 +138,6 @@ impl SkewNormalFormulas {
     }
 
     fn isf(self, p: Real, [loc, scale, a]: [Real; 3]) -> Real {
-        let u = folded(p);
-        loc + scale * quantile(UniformDraw { upper: !u.upper, ..u }, a)
+        loc + scale * quantile(folded_from(p, true), a)
     }
 }
