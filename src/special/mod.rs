@@ -69,7 +69,6 @@ pub use reduction::*;
 pub use sinc::sinc;
 pub use tail::Tail;
 
-pub(crate) use bessel::Debye;
 pub(crate) use coefficients::{GAUSS, LGAMMA_AT_TWO, LONG_GAUSS};
 pub(crate) use exact::Exact;
 pub(crate) use ratio::Ratio;

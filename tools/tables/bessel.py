@@ -48,7 +48,7 @@ def table(kind: str, order: int, scaled: bool) -> Table:
 
 
 def by_quadrature(v: Any, x: Any) -> tuple[Any, Any]:
-    """Poisson's integral (DLMF 10.32.2) in y = atanh t, where it is a bell that the trapezoidal rule resolves."""
+    """Poisson's integral (DLMF 10.32.2) by the trapezoidal rule in atanh t, where it is a bell."""
     power = 2 * v + 1
     peak = mp.asinh(2 * x / power) / 2
     step = 0.4 / mp.sqrt(power * (1 + mp.tanh(peak) ** 2))

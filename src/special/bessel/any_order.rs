@@ -1,6 +1,6 @@
 //! The modified Bessel function of the first kind, of any order.
 
-use super::{Debye, near};
+use super::{debye::Debye, near};
 use crate::formula::{Condition, Domain, Real, branch, detached, jvp, precision, when};
 
 functions! {
@@ -80,25 +80,6 @@ fn scaled_slope(v: Real, x: Real) -> Real {
     by_method(v, x, || pole(v, x) - ratios(v, x)[1], Debye::ln_scaled_slope)
 }
 
-/// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)), less x if it is `scaled`.
-fn ln_normalized(v: Real, x: Real, scaled: bool) -> Real {
-    let far = |debye: Debye| {
-        let low =
-            || debye.ln_scaled() - near::ln_first_term(v, x, false) + if scaled { 0.0.into() } else { x };
-        branch(v.less(1.0), low, || debye.ln_normalized(scaled))
-    };
-    let value = detached(|| by_method(v, x, || near::ln_normalized(v, x, scaled), far));
-    value.with_partials(&[v, x], |i, _| match i {
-        // No public function differentiates this in the order, so it may cancel.
-        0 => {
-            let far = |_| order_slope(v, x) - near::ln_first_term_order_slope(v, x);
-            by_method(v, x, || near::ln_normalized_order_slope(v, x), far)
-        }
-        _ if scaled => -v.iv_ratio_complement(x),
-        _ => v.iv_ratio(x),
-    })
-}
-
 impl Real {
     /// e⁻ˣ Iᵥ(x), for the order `self`. See [`ive`].
     pub fn ive(self, x: impl Into<Real>) -> Self {
@@ -128,7 +109,7 @@ impl Real {
     /// ln Iᵥ(x), for the order `self`. See [`log_iv`].
     pub fn log_iv(self, x: impl Into<Real>) -> Self {
         let (v, x) = (self, x.into());
-        let near = || near::ln_first_term(v, x, false) + near::ln_normalized(v, x, false);
+        let near = || near::ln_first_term(v, x, false) + near::ln_normalized(v, x);
         let far = |debye: Debye| x.is_finite().select(x + debye.ln_scaled(), x);
         detached(|| by_method(v, x, near, far))
             .with_partials(
@@ -157,21 +138,25 @@ impl Real {
         ratios(self, x)[2]
     }
 
-    /// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)), for a finite x: the function over the first term of its series. It is x²/(4v + 4) beside
-    /// 0, and its derivative in x is [`iv_ratio`](Self::iv_ratio).
-    pub(crate) fn ln_iv_normalized(self, x: Real) -> Self {
-        ln_normalized(self, x, false)
-    }
-
-    /// [`ln_iv_normalized`](Self::ln_iv_normalized) − x, which falls as −(v + ½) ln x.
+    /// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)) − x, for a finite x: the scaled function over the first term of its series. It is −x
+    /// beside 0, and further out falls as −(v + ½) ln x.
     pub(crate) fn ln_iv_normalized_scaled(self, x: Real) -> Self {
-        ln_normalized(self, x, true)
-    }
-
-    /// ln Iᵥ(x) − x.
-    pub(crate) fn ln_ive(self, x: Real) -> Self {
-        let near = || near::ln_first_term(self, x, false) + near::ln_normalized(self, x, true);
-        detached(|| by_method(self, x, near, Debye::ln_scaled))
-            .with_partials(&[self, x], |i, _| [order_slope, scaled_slope][i](self, x))
+        let v = self;
+        let far = |debye: Debye| {
+            branch(
+                v.less(1.0),
+                || debye.ln_scaled() - near::ln_first_term(v, x, false),
+                || debye.ln_normalized_scaled(),
+            )
+        };
+        let value = detached(|| by_method(v, x, || near::ln_normalized_scaled(v, x), far));
+        value.with_partials(&[v, x], |i, _| match i {
+            // No first derivative of a public function comes here, so it may cancel.
+            0 => {
+                let far = |_| order_slope(v, x) - near::ln_first_term_order_slope(v, x);
+                by_method(v, x, || near::ln_normalized_order_slope(v, x), far)
+            }
+            _ => -v.iv_ratio_complement(x),
+        })
     }
 }

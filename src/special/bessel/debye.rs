@@ -78,22 +78,22 @@ impl Debye {
     }
 
     /// asinh(v/x), for x ≥ 1.
-    pub(super) fn angle(self) -> Real {
+    pub fn angle(self) -> Real {
         (self.v / self.x * (1.0 + self.excess())).ln_1p()
     }
 
     /// ln Iᵥ(x) − x, for x ≥ 1.
-    pub(super) fn ln_scaled(self) -> Real {
+    pub fn ln_scaled(self) -> Real {
         self.v * (self.excess() - self.angle()) + self.ln_amplitude()
     }
 
     /// The derivative of that in x.
-    pub(super) fn ln_scaled_slope(self) -> Real {
+    pub fn ln_scaled_slope(self) -> Real {
         self.v / self.x * self.excess() - self.share(1) * self.inverse() * self.decay()
     }
 
     /// e⁻ˣ Iᵥ(x), for x ≥ 1, where it does not vanish. It has no derivatives.
-    pub(super) fn scaled(self) -> Real {
+    pub fn scaled(self) -> Real {
         detached(|| {
             let tangent = Wide::from(self.v).over(self.x);
             let square = (tangent * tangent + 1.0).normalized();
@@ -108,19 +108,18 @@ impl Debye {
         })
     }
 
-    /// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)), less x if it is `scaled`, for v ≥ 1 and x ≥ 1. Stirling's form of Γ takes away
+    /// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)) − x, for v ≥ 1 and x ≥ 1. Stirling's form of Γ takes away
     /// the terms that would cancel.
-    pub(super) fn ln_normalized(self, scaled: bool) -> Real {
+    pub fn ln_normalized_scaled(self) -> Real {
         let (v, [p, c]) = (self.v, [0, 1].map(|i| self.share(i)));
-        // s − v.
-        let gap = self.x * (c / (1.0 + p));
-        let first = if scaled { -v * (2.0 * c / (1.0 + p + c)) } else { gap };
-        let rest = (self.series(table::DEBYE) + v.stirling(0)) - 0.5 * (gap / v).ln_1p();
-        first - v * (0.5 * (gap / v)).ln_1p() + rest
+        // s/v − 1.
+        let rise = self.x * (c / (1.0 + p)) / v;
+        let rest = (self.series(table::DEBYE) + v.stirling(0)) - 0.5 * rise.ln_1p();
+        rest - v * (2.0 * c / (1.0 + p + c) + (0.5 * rise).ln_1p())
     }
 
     /// Iᵥ₊₁(x)/Iᵥ(x), 1 less that, and the same ratio over x.
-    pub(super) fn ratios(self) -> [Real; 3] {
+    pub fn ratios(self) -> [Real; 3] {
         let ([p, c], inverse) = ([0, 1].map(|i| self.share(i)), self.inverse());
         let (first, rest) = ((1.0 + p).recip(), inverse * self.decay());
         [c * (first - rest), p * (1.0 + self.excess()) * first + c * rest, inverse * (first - rest)]

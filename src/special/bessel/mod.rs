@@ -6,6 +6,5 @@ mod first_orders;
 mod near;
 
 pub use any_order::{iv_ratio, ive, log_iv};
-pub use debye::Debye;
 pub(super) use first_orders::I_FAR;
 pub use first_orders::{i0, i0e, i1, i1e, k0, k0e, k1, k1e, log_i0};

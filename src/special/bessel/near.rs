@@ -1,7 +1,7 @@
-//! Iᵥ(x) where Debye's expansion does not hold: its power series, and a continued fraction for the ratio of two orders.
+//! Iᵥ(x) where Debye's expansion does not hold: its power series, and continued fractions for the ratio of two orders.
 
 use crate::{
-    formula::{Real, detached, jvp, precision, repeat},
+    formula::{Real, branch, detached, jvp, precision, repeat},
     special::Wide,
 };
 use std::f64::consts::{LN_2, TAU};
@@ -17,16 +17,18 @@ fn series(v: Real, x: Real) -> Real {
     sum
 }
 
-/// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)), less x if it is `scaled`.
-pub fn ln_normalized(v: Real, x: Real, scaled: bool) -> Real {
+/// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)).
+pub fn ln_normalized(v: Real, x: Real) -> Real {
+    series(v, x).ln_1p()
+}
+
+/// The same, less x.
+pub fn ln_normalized_scaled(v: Real, x: Real) -> Real {
     let rest = series(v, x);
-    if !scaled {
-        return rest.ln_1p();
-    }
     x.less(2.0).select(rest.ln_1p() - x, ((1.0 + rest) * (-x).exp()).ln())
 }
 
-/// The derivative of that in v.
+/// The derivative of either in v.
 pub fn ln_normalized_order_slope(v: Real, x: Real) -> Real {
     let (rest, slope) = jvp(|[v]| series(v, x), [v], [1.0.into()]);
     slope / (1.0 + rest)
@@ -58,10 +60,22 @@ pub fn scaled(v: Real, x: Real) -> Real {
 }
 
 /// Iᵥ₊₁(x)/Iᵥ(x), 1 less that, and the same ratio over x.
-///
+pub fn ratios(v: Real, x: Real) -> [Real; 3] {
+    branch(x.less(1.0), || gauss(v, x), || perron(v, x))
+}
+
+/// The continued fraction of the recurrence (DLMF 10.33.1). It is even in x, so no derivative cancels beside 0.
+fn gauss(v: Real, x: Real) -> [Real; 3] {
+    let depth = precision().pick(7, 11);
+    let [over_x, _] = repeat(depth, [0.0.into(), depth.into()], |[next, k]: [Real; 2]| {
+        ([(2.0 * (v + k) + x * x * next).recip(), k - 1.0], k.greater(1.0))
+    });
+    [x * over_x, 1.0 - x * over_x, over_x]
+}
+
 /// Perron's continued fraction (Gautschi and Slavik, 1978) gives the ratio as x/(x + d). So its distance from 1 does not
 /// cancel, as that of two series would. The fraction is slowest at v = 0 and x near 10.
-pub fn ratios(v: Real, x: Real) -> [Real; 3] {
+fn perron(v: Real, x: Real) -> [Real; 3] {
     let depth = precision().pick(24, 52);
     let (top, bottom) = (2.0 * v + 1.0, 2.0 * (v + 1.0 + x));
     let [tail, _] = repeat(depth, [0.0.into(), depth.into()], |[tail, k]: [Real; 2]| {
