@@ -93,6 +93,8 @@ domains! {
     BetweenOneAndTwo: Open(1.0), Open(2.0), "strictly between 1 and 2";
     /// …, −1, 0, 1, …
     Whole: Open(-INF), Open(INF), "a whole number";
+    /// For a vector of which only the direction counts: at least 2 entries, finite, and not all 0.
+    Direction: Open(-INF), Open(INF), "finite";
 }
 
 impl Domain {
@@ -138,8 +140,16 @@ impl Domain {
     pub(crate) fn holds_in_row(self, x: Real) -> Condition {
         match self.masked() {
             Some(masked) => row::max(x.detach().nan_unless(self.holds(x))).greater(masked),
+            None if self == Self::Direction => {
+                Self::greatest_size(x).greater(0.0) & row::length().greater(1.0)
+            }
             None => row::sum(self.holds(x).select(0.0, 1.0)).equal(0.0),
         }
+    }
+
+    /// The greatest |x| in a row, or NaN unless they are all finite. It has no derivatives.
+    pub(crate) fn greatest_size(x: Real) -> Real {
+        row::max(x.detach().abs().nan_unless(x.is_finite()))
     }
 
     /// What a row of valid entries must also be, and the first position at which this one is not.
@@ -148,6 +158,9 @@ impl Domain {
         match self {
             Self::Probs if all_masked => Some(("positive somewhere in each row", 0)),
             Self::Logits if all_masked => Some(("finite somewhere in each row", 0)),
+            Self::Direction if row.iter().all(|x| *x == 0.0) => {
+                Some(("other than 0 somewhere in each row", 0))
+            }
             Self::Ascending => {
                 (1..row.len()).find(|i| row[*i] < row[i - 1]).map(|i| ("in ascending order", i))
             }

@@ -34,7 +34,7 @@ use super::{
 /// ```
 ///
 /// # Errors
-/// If the support is discrete, or is an [`Image`](Support::Image).
+/// If the support is discrete, a [`Sphere`](Support::Sphere), or an [`Image`](Support::Image).
 ///
 /// # Panics
 /// If an interval's ends are plain numbers that are not in order.
@@ -98,7 +98,7 @@ delegate!(
 pub struct NoBijection {
     /// The support, as `Debug` writes it.
     pub support: String,
-    /// Whether the support is discrete. If not, it is known only as the image of another.
+    /// Whether the support is discrete. If not, it is a sphere, or is known only as the image of another.
     pub is_discrete: bool,
 }
 
@@ -106,6 +106,9 @@ impl NoBijection {
     fn reason(&self) -> &'static str {
         if self.is_discrete {
             "is discrete, so no bijection maps the real numbers onto it"
+        } else if self.support == "Sphere" {
+            "has no bijection that covers it: take a standard normal vector, whose direction is uniform, and divide it by \
+             its length. In a model, give that direction's prior to `factor`"
         } else {
             "is not a known set: map onto the base's support, and then apply the transform"
         }

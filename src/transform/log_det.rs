@@ -32,6 +32,14 @@ pub fn mask_log_det(log_det: Real, faults: Real) -> Real {
     faults.greater(0.0).select(f64::NEG_INFINITY, log_det).checked_result(!faults.is_nan())
 }
 
+/// Whether it is a sphere, or what a transform made of one.
+fn is_surface<const E: usize>(support: &Support<E>) -> bool {
+    match support {
+        Support::Image(source) => is_surface(source),
+        _ => matches!(support, Support::Sphere),
+    }
+}
+
 /// The values that a transform acts on.
 pub struct Event<'a, const E: usize> {
     pub dims: [usize; E],
@@ -42,6 +50,9 @@ pub struct Event<'a, const E: usize> {
 impl<const E: usize> Event<'_, E> {
     /// From the log-determinant over `own_rank` axes, the one over the whole event.
     pub fn total(&self, log_det: Tensor<E>, own_rank: usize) -> Tensor<E> {
+        if own_rank <= self.rank && self.rank > 0 && is_surface(self.support) {
+            return self.total_on_surface(log_det, own_rank);
+        }
         if own_rank >= self.rank {
             return log_det;
         }
@@ -55,6 +66,25 @@ impl<const E: usize> Event<'_, E> {
             terms = formula::map(counted, [terms, free]).into();
         }
         sum_last(terms, self.rank)
+    }
+
+    /// A surface in k dimensions is stretched in k − 1 of them. A log-determinant tells how far only if the map stretches
+    /// each entry alike, or is taken to be rigid since it keeps volumes. For any other map this is NaN.
+    fn total_on_surface(&self, log_det: Tensor<E>, own_rank: usize) -> Tensor<E> {
+        let rows = if own_rank > 0 {
+            formula::map(|[term]| term.checked_result(term.equal(0.0) | !term.is_finite()), [log_det.into()])
+        } else {
+            let mut dims = log_det.dims();
+            dims[E - 1] = self.dims[E - 1];
+            Call::new("Transformed").input("terms", Operand::from(log_det).expand(dims)).along([-1]).reduce(
+                |[term]| {
+                    let (most, least) = (row::max(term.detach()), -row::max(-term.detach()));
+                    let is_even = most.equal(least) | !least.is_finite();
+                    (row::sum(term) * (1.0 - row::length().recip())).checked_result(is_even)
+                },
+            )
+        };
+        Event { support: &Support::Real, ..*self }.total(rows, own_rank.max(1))
     }
 
     /// Marks the entries in which a density is taken, if others follow from them. Only those are
