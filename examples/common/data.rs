@@ -17,6 +17,14 @@ pub fn digits(device: &Device) -> Table {
     Table::read(include_bytes!("../data/digits.csv"), device).expect("digits.csv holds numbers")
 }
 
+/// The log probability of each test image of a digit, if each pixel follows its own histogram of the 17 levels.
+pub fn independent_pixels(train: &Tensor<2>, test: &Tensor<2>) -> Tensor<2> {
+    let counts = train.clone().one_hot::<3>(17).sum_dim(0);
+    // Half a count keeps unseen levels possible.
+    let pixels = Categorical::from_probs(counts + 0.5);
+    pixels.to_event(2).log_prob(test.clone().int().unsqueeze_dim::<3>(2)).squeeze_dim(2)
+}
+
 /// 569 biopsies with 30 features, labelled 1 if malignant and 0 if not.
 pub fn wdbc(device: &Device) -> Table {
     Table::read(include_bytes!("../data/wdbc.csv"), device).expect("wdbc.csv holds numbers")

@@ -24,14 +24,6 @@ const HELD_OUT: usize = 297;
 const TEST_PARTICLES: usize = 200;
 const PLOTTED: usize = 10;
 
-/// The log probability of each test image, if each pixel follows its own histogram of the 17 levels.
-fn independent_pixels(train: &Tensor<2>, test: &Tensor<2>) -> Tensor<2> {
-    let counts = train.clone().one_hot::<3>(FULL_INK as usize + 1).sum_dim(0);
-    // Half a count keeps unseen levels possible.
-    let pixels = Categorical::from_probs(counts + 0.5);
-    pixels.to_event(2).log_prob(test.clone().int().unsqueeze_dim::<3>(2)).squeeze_dim(2)
-}
-
 /// Maximizes the ELBO on random batches, and returns its history too.
 fn fit(family: Family, images: Tensor<2>, key: Key) -> (Vae, Vec<f64>) {
     let (images, mut history) = (images.autodiff(), Vec::new());
@@ -53,7 +45,7 @@ fn main() -> common::Result {
 
     println!("Held-out log likelihood, in nats per image");
     println!("For a VAE it is a lower bound, importance-weighted with {TEST_PARTICLES} particles");
-    let (baseline, error) = mean_and_error(independent_pixels(&train, &test));
+    let (baseline, error) = mean_and_error(data::independent_pixels(&train, &test));
     println!("{:20}{baseline:8.2} ± {error:.2}", "Independent pixels");
 
     let shown = test.clone().slice_dim(0, ..PLOTTED);
