@@ -73,7 +73,10 @@ impl Subject {
                 sums(&Vec::from_iter(rows.iter().zip(&steps).map(|(row, h)| moved(row, position, sign * h))))
             };
             let (above, below) = (beside(1.0), beside(-1.0));
-            for i in (0..count).filter(|i| !centre[*i].is_nan()) {
+            // At an atom, a function of the value jumps.
+            let is_at_atom =
+                |i: usize| self.has_atom && position == arity && values[i] == self.ends(&sets[i])[0];
+            for i in (0..count).filter(|i| !centre[*i].is_nan() && !is_at_atom(*i)) {
                 let (slope, h) = (slopes[i][position], steps[i]);
                 let sides = [(above[i] - centre[i]) / h, (centre[i] - below[i]) / h];
                 let slack = 1e-7 * slope.abs() + 1e-13 * centre[i].abs().max(1.0) / h;

@@ -109,7 +109,8 @@ impl Subject {
                 let edges = [&[low], &cuts[..], &[high]].concat();
                 let panels =
                     edges.windows(2).flat_map(|ends| nodes([ends[0], ends[1]], scale, 1.0 / 16.0, 5.0));
-                panels.map(|(x, weight)| (vec![x], weight)).collect()
+                let atom = self.has_atom.then_some((low, 1.0));
+                atom.into_iter().chain(panels).map(|(x, weight)| (vec![x], weight)).collect()
             }
             Space::Counts => {
                 let ([low, high], [least, greatest]) = (self.ends(set), [cuts[0], cuts[cuts.len() - 1]]);

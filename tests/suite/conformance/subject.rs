@@ -34,6 +34,7 @@ pub struct Subject {
     pub describe: Describe,
     pub draws_integers: bool,
     pub is_circular: bool,
+    pub has_atom: bool,
 }
 
 pub trait FromFloat: Basic {
@@ -104,6 +105,7 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
             describe,
             draws_integers: P::Kind::IS_INTEGER,
             is_circular: false,
+            has_atom: false,
         };
         Self { build, subject }
             .with("log_prob", |p, x, _| {
@@ -147,6 +149,12 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
     /// Values are angles, and the moments are the circular ones.
     pub fn circular(mut self) -> Self {
         self.subject.is_circular = true;
+        self
+    }
+
+    /// The lower end has a mass, which `log_prob` gives there.
+    pub fn atom(mut self) -> Self {
+        self.subject.has_atom = true;
         self
     }
 
