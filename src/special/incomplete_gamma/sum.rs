@@ -15,7 +15,8 @@ const SMALL_X: f64 = 0.75;
 pub struct GammaMethod {
     /// Whether it gives Q, and not P.
     pub upper: Condition,
-    uniform: Condition,
+    /// Whether it is the expansion for large a, which reads only a and x − a.
+    pub uniform: Condition,
     small_x: Condition,
 }
 

@@ -13,6 +13,17 @@ pub struct GammaTail {
     pub rate: Real,
 }
 
+/// The logarithm of P or Q, with what a mixture over a needs of it.
+pub struct GammaSlopes {
+    pub ln: Real,
+    /// That plus x − a − a ln(x/a), with no cancellation. It is NaN on the side that is found as a complement.
+    pub plus_deviance: Real,
+    /// The slope in ln x.
+    pub in_x: Real,
+    /// The slope as a and x grow in proportion. For large a, it is far smaller than its two parts.
+    pub in_both: Real,
+}
+
 /// The side that is computed directly is `prefactor · weight · sum`.
 struct Factors {
     upper: Condition,
@@ -131,6 +142,32 @@ impl GammaArgs {
         GammaTail {
             probability: WithLog::with_ln(direct.select(computed, 1.0 - computed), ln),
             rate: upper.select(-rate, rate),
+        }
+    }
+
+    pub fn side_with_slopes(self, upper: Condition) -> GammaSlopes {
+        let Self { a, excess, .. } = self;
+        let (uniform, mut sum_slope) = (GammaMethod::choose(self).uniform, Real::from(0.0));
+        let factors = self.factors_with(|method, ratio| {
+            let of_shape = |[a, excess]: [Real; 2]| method.sum(Self { a, excess, ..self }, ratio);
+            let sum;
+            (sum, sum_slope) = jvp(of_shape, [a, excess], [a, uniform.select(excess, -a)]);
+            sum
+        });
+        let in_x = factors.upper.select(-a, a) / factors.weight / factors.sum;
+        let in_both = sum_slope / factors.sum
+            + uniform.select(
+                -(Ratio::new(self.x, a, excess).deviance + 0.5 + a * a.stirling(1)),
+                a * factors.prefactor.ln_slope + factors.weight_slope + in_x,
+            );
+        let (direct, computed) = ((upper & factors.upper) | (!upper & !factors.upper), factors.value());
+        let share = direct.select(1.0, -computed / (1.0 - computed));
+        GammaSlopes {
+            ln: direct.select(factors.ln(), (-computed).ln_1p()),
+            plus_deviance: (WithLog::product(factors.sum, factors.weight).ln() - a.lgamma_reduced())
+                .nan_unless(direct),
+            in_x: share.mul_or_zero(in_x),
+            in_both: share.mul_or_zero(in_both),
         }
     }
 
