@@ -27,7 +27,7 @@ mod pareto;
 mod pareto_score;
 mod power_moments;
 mod relaxed_bernoulli;
-mod sides;
+pub(super) mod sides;
 pub(crate) mod skew_normal;
 mod student_t;
 mod symmetric;

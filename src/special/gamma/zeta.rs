@@ -2,7 +2,11 @@
 
 use crate::{
     formula::{Real, branch, detached, jvp, precision, repeat, when},
-    special::{Wide, coefficients::BERNOULLI, sinc::Turns},
+    special::{
+        Wide,
+        coefficients::{BERNOULLI, LN_2},
+        sinc::Turns,
+    },
 };
 
 functions! {
@@ -82,11 +86,56 @@ pub(super) fn scaled_sum(n: Real, x: Real) -> Real {
         })
     };
     let [sum, term, k] = when(!far_enough(x), summed, first);
-    let r = (x + k).recip();
+    let tail = term * (1.0 + k / x) * (n.recip() + (x + k).recip() * end_correction(s, x + k));
+    sum / x + far_enough(x + k).select(tail, 0.0)
+}
+
+/// The Euler–Maclaurin formula's Σ (x + k)⁻ˢ over k ≥ 0, less its integral and over x⁻ˢ.
+fn end_correction(s: Real, x: Real) -> Real {
+    let r = x.recip();
     let corrections =
         BERNOULLI.of(precision()).iter().enumerate().rev().fold(Real::from(0.0), |sum, (j, b)| {
             *b + sum * ((s + (2 * j + 1)) * r) * ((s + (2 * j + 2)) * r)
         });
-    let tail = term * (1.0 + k / x) * (n.recip() + r * (0.5 + s * r * corrections));
-    sum / x + far_enough(x + k).select(tail, 0.0)
+    0.5 + s * r * corrections
+}
+
+/// Where the sums from 1 or 2 turn to the Euler–Maclaurin formula. Its error is below rounding for every s, since the terms
+/// that it stands for fall as fast as that error grows.
+const FIRST_FAR: f64 = 10.0;
+
+impl Real {
+    /// 2⁻ˢ, with all of its digits.
+    pub(crate) fn halved_times(self) -> Self {
+        (-(Wide::constant(&LN_2) * self)).exp()
+    }
+
+    /// 2ˢ (ζ(s) − 1), for s > 1. It has no loop and four exponentials, so it is far quicker than [`Self::zeta`].
+    pub(crate) fn zeta_from_two(self) -> Self {
+        // From here on, the other terms have underflowed.
+        let s = self.min(precision().pick(300.0, 2000.0));
+        let [three, four, five, seven] = [1.5, 2.0, 2.5, 3.5].map(|half: f64| (-half.ln() * s).exp());
+        let ten = four * five;
+        // Past this, the correction could overflow, and what it multiplies cannot matter.
+        let far = ten * (FIRST_FAR / (s - 1.0) + end_correction(s.min(64.0), FIRST_FAR.into()));
+        1.0 + (three + (four + (five + (seven + (four * (three + four + three * three) + far)))))
+    }
+
+    /// xˢ⁻¹ ζ(s, x), for s > 1 and x > 0.
+    pub(crate) fn scaled_zeta(self, x: Real) -> Self {
+        scaled_sum(self - 1.0, x)
+    }
+
+    /// Σ j⁻ˢ for j from 1 to the whole number `last` ≥ 1, for s in (1, 2].
+    pub(crate) fn harmonic(self, last: Real) -> Self {
+        let term = |j: u32| last.greater_equal(j).select((-f64::from(j).ln() * self).exp(), 0.0);
+        let far = || {
+            let (next, from) = (last + 1.0, (-FIRST_FAR.ln() * self).exp());
+            let integral = FIRST_FAR * (next / FIRST_FAR).boxcox(1.0 - self);
+            from * (integral + end_correction(self, FIRST_FAR.into()))
+                - (-self * next.ln()).exp() * end_correction(self, next)
+        };
+        let far = when(last.greater_equal(FIRST_FAR), far, 0.0.into());
+        1.0 + (2..FIRST_FAR as u32).rev().map(term).fold(far, |sum, term| sum + term)
+    }
 }
