@@ -42,6 +42,15 @@ fn families_list_their_values() {
     assert_eq!(list(&Multinomial::from_probs(2, double(&[0.25, 0.75]))), [2.0, 0.0, 1.0, 1.0, 0.0, 2.0]);
     let totals = matrix(&[[3.0], [1.0]], &Device::flex());
     assert_eq!(listed::<_, 2, 3>(&Multinomial::from_probs(totals, &rows)).len(), 10 * 6);
+    let orders = [
+        [0.0, 1.0, 2.0],
+        [0.0, 2.0, 1.0],
+        [1.0, 0.0, 2.0],
+        [1.0, 2.0, 0.0],
+        [2.0, 0.0, 1.0],
+        [2.0, 1.0, 0.0],
+    ];
+    assert_eq!(list(&PlackettLuce::from_probs(double(&[1.0, 2.0, 3.0]))), orders.concat());
 }
 
 fn ranges_that_differ_are_padded(device: &Device) {
@@ -73,6 +82,25 @@ fn wrappers_list_each_value_once() {
 
     let points = Delta::new(double(&[3.0, 1.0, 2.0, 2.0]).reshape([2, 2]));
     assert_eq!(listed::<_, 2, 3>(&MixtureSameFamily::new(even(), points)), [1.0, 2.0, 3.0, 3.0]);
+}
+
+#[test]
+fn bounds_make_a_support_finite() {
+    let (counts, ends) = (Poisson::new(3.0), double(&[2.0, 3.5]));
+    assert_eq!(list(&Truncated::new(counts.clone(), 0.5, &ends)), [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]);
+    assert_eq!(list(&Truncated::new(counts.scaled(-0.5), -1.2, double(&[-0.1]))), [-1.0, -0.5]);
+    assert_eq!(list(&Censored::new(counts, -INF, &ends)), [0.0, 0.0, 1.0, 1.0, 2.0, 2.0, 3.0, 3.0, 4.0, 3.5]);
+    let points = ZeroInflated::from_probs(Binomial::from_probs(2, 0.5).shifted(0.5), 0.5);
+    assert_eq!(list(&Truncated::new(points, -1.0, double(&[2.0]))), [0.0, 0.5, 1.5]);
+
+    let unit = Normal::new(double(&[0.0]), 1.0);
+    assert_eq!(list(&Discretized::new(unit.clone(), -1, 1)), [-1.0, 0.0, 1.0]);
+    assert_eq!(list(&Discretized::with_levels(unit.clone(), -1.0, 1.0, 5)), [-1.0, -0.5, 0.0, 0.5, 1.0]);
+    assert_eq!(list(&Folded::new(Binomial::from_probs(3, double(&[0.25])).shifted(-1.0))), [0.0, 1.0, 2.0]);
+    assert!(matches!(
+        Censored::new(unit, -1.0, 1.0).enumerate_support::<2>(),
+        Err(NotEnumerable::Infinite { .. })
+    ));
 }
 
 #[test]

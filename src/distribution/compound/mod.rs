@@ -15,6 +15,7 @@ pub(super) mod search;
 mod transformed;
 mod truncated;
 mod wrapped;
+mod wrapped_points;
 mod zero_inflated;
 mod zero_mass;
 

@@ -2,7 +2,7 @@
 
 use crate::{conformance::Space, support::*, table};
 use burn::{prelude::*, tensor::DType};
-use burn_prob::{Support, prelude::*};
+use burn_prob::{Support, prelude::*, vi};
 use std::f64::consts::{LN_2, TAU};
 
 /// A component of plain numbers, at the rank of the others.
@@ -251,6 +251,41 @@ fn classes_and_mixtures_are_components() {
         1e-14,
     );
     assert_close(&read(six.mean()), &[1.25], 1e-14);
+}
+
+#[test]
+fn a_censored_component_shares_its_atom() {
+    let clipped = Censored::new(Normal::new(0.0, 1.0), 0.0, INF);
+    let p = Mixture::new(
+        weights(&[0.5, 0.25, 0.25]),
+        (clipped, Delta::new(0.0), Truncated::new(Exponential::new(1.0), 1.0, INF)),
+    );
+    assert_close(&read(p.prob(double(&[0.0, 1.0]))), &[0.5, 0.5 * normal_density(1.0) + 0.25], 1e-14);
+    assert_same(&read(p.icdf(0.4)), &[0.0]);
+    let zeros = read(p.rsample_with(Key::new(0), [4000])).into_iter().map(|x| f64::from(x == 0.0));
+    assert_within(&[mean(&Vec::from_iter(zeros))], &[0.5], 0.03);
+}
+
+#[test]
+fn it_serves_as_a_prior_and_as_a_likelihood() {
+    let device = Device::flex();
+    let claims = single(&[[0.0; 10], [2.0; 10], [4.0; 10], [6.0; 10]].concat(), &device);
+    let model = |t: &mut vi::Trace| {
+        let even = Categorical::from_probs(single(&[0.5, 0.5], &device));
+        let prior = Mixture::new(even, (Gamma::new(1.0, 1.0), Exponential::new(1.0)));
+        let rate = t.latent("rate", &prior, [t.particles(), 1]);
+        let shares = t.latent("shares", &Dirichlet::new(single(&[1.0, 1.0], &device)), [t.particles(), 2]);
+        let components = (at_rank_2(Delta::new(0.0)), Exponential::new(rate));
+        t.observe(
+            &Mixture::new(Categorical::from_probs(shares), components),
+            claims.clone().unsqueeze::<2>(),
+        );
+    };
+    let fit = vi::fit(model, vi::AutoNormal::new(model, &device), &vi::FitConfig::new()).unwrap();
+    let summary = vi::posterior(model, &fit.guide, Key::new(1), 2000).summary();
+    let means = Vec::from_iter(summary.rows().iter().map(|row| row.mean));
+    // Both parts of the prior are the unit exponential, so the posteriors are a gamma and a beta.
+    assert_close(&means, &[31.0 / 121.0, 11.0 / 42.0, 31.0 / 42.0], 0.05);
 }
 
 #[test]
