@@ -13,6 +13,7 @@ pub trait HasRank {
 pub trait Unmasked {}
 
 family!(@mark LKJCholesky LogisticNormal LowRankMultivariateNormal MultivariateNormal MultivariateStudentT Wishart);
+family!(@mark InverseWishart LKJ MatrixNormal PlackettLuce);
 
 macro_rules! wrappers {
     ($($name:ident<P $(, $other:ident)?>)*) => {$(

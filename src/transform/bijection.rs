@@ -1,8 +1,8 @@
 //! A bijection onto each continuous support.
 
 use super::{
-    Compose, CorrCholesky, Exp, LowerCholesky, Ordered, PositiveDefinite, PositiveOrdered, StickBreaking,
-    Support, scalar::Interval,
+    Compose, CorrCholesky, Correlation, Exp, LowerCholesky, Ordered, PositiveDefinite, PositiveOrdered,
+    StickBreaking, Support, scalar::Interval,
 };
 
 /// A bijection from unconstrained values onto `support`.
@@ -18,6 +18,7 @@ use super::{
 /// | `LowerCholesky` | [`LowerCholesky`] | `[.., 1, k(k + 1)/2]` |
 /// | `PositiveDefinite` | [`PositiveDefinite`] | `[.., 1, k(k + 1)/2]` |
 /// | `CorrCholesky` | [`CorrCholesky`] | `[.., 1, k(k − 1)/2]` |
+/// | `Correlation` | [`Correlation`] | `[.., 1, k(k − 1)/2]` |
 ///
 /// [`inverse_dims`](super::Transform::inverse_dims) gives the unconstrained shape. Every finite input
 /// gives a value strictly inside the support, unless an ordered vector or a positive definite matrix overflows. Gradients
@@ -50,6 +51,7 @@ pub fn biject_to<const D: usize>(support: Support<D>) -> Result<Bijection, NoBij
         (Support::LowerCholesky, _) => ForSupport::LowerCholesky(LowerCholesky),
         (Support::PositiveDefinite, _) => ForSupport::PositiveDefinite(PositiveDefinite),
         (Support::CorrCholesky, _) => ForSupport::CorrCholesky(CorrCholesky),
+        (Support::Correlation, _) => ForSupport::Correlation(Correlation),
         _ => return Err(NoBijection { support: format!("{support:?}"), is_discrete: support.is_discrete() }),
     }))
 }
@@ -75,12 +77,13 @@ enum ForSupport {
     LowerCholesky(LowerCholesky),
     PositiveDefinite(PositiveDefinite),
     CorrCholesky(CorrCholesky),
+    Correlation(Correlation),
 }
 
 delegate!([] Bijection: Bijection);
 delegate!(
     [] ForSupport: ForSupport::Identity, ForSupport::Exp, ForSupport::Interval, ForSupport::StickBreaking, ForSupport::LowerCholesky,
-    ForSupport::PositiveDefinite, ForSupport::CorrCholesky, ForSupport::Ordered, ForSupport::PositiveOrdered
+    ForSupport::PositiveDefinite, ForSupport::CorrCholesky, ForSupport::Correlation, ForSupport::Ordered, ForSupport::PositiveOrdered
 );
 
 /// The error of [`biject_to`].

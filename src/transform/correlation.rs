@@ -95,7 +95,7 @@ fn inverse<const E: usize>(y: Operand<E>) -> [Tensor<E>; 2] {
     [TRIANGLE.pack(placement.finish(x)), placement.finish(log_det)]
 }
 
-fn inverse_from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> [Tensor<E>; 2] {
+pub(super) fn inverse_from_logs<const E: usize>([y, logs]: [Tensor<E>; 2]) -> [Tensor<E>; 2] {
     let (call, ln_left) = (TRIANGLE.calls(&y), log_sums_onwards(logs.clone() * 2));
     let ln_after = neighbours(ln_left.clone(), false);
     let x = call().inputs([&y, &logs, &ln_left, &ln_after]).map(|[i, j, y, ln, ln_left, ln_after]| {

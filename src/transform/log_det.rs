@@ -93,7 +93,7 @@ impl<const E: usize> Event<'_, E> {
         let (rank, is_free): (usize, fn(usize, usize, usize) -> bool) = match support {
             Support::Simplex => (1, |_, column, size| column + 1 < size),
             Support::PositiveDefinite | Support::LowerCholesky => (2, |row, column, _| column <= row),
-            Support::CorrCholesky => (2, |row, column, _| column < row),
+            Support::CorrCholesky | Support::Correlation => (2, |row, column, _| column < row),
             Support::Image(source) => return self.free_entries(source, dims, device),
             _ => return None,
         };

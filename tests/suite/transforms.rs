@@ -3,7 +3,7 @@
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
 use burn_prob::{
-    CumulativeDistribution, Dirichlet, Gamma, Key, LKJCholesky, Normal, Poisson, Support, Wishart,
+    CumulativeDistribution, Dirichlet, Gamma, Key, LKJ, LKJCholesky, Normal, Poisson, Support, Wishart,
     prelude::Distribution, transform::*,
 };
 use std::f64::consts::LN_2;
@@ -149,6 +149,7 @@ fn unconstrained() -> Vec<Subject> {
         Subject::new(StickBreaking, [1, 5], &[0, 1, 2, 3, 4]),
         Subject::new(LowerCholesky, [1, 6], &[0, 3, 4, 6, 7, 8]),
         Subject::new(CorrCholesky, [1, 6], &[4, 8, 9, 12, 13, 14]),
+        Subject::new(Correlation, [1, 6], &[4, 8, 9, 12, 13, 14]),
     ]
 }
 
@@ -283,6 +284,9 @@ fn off_the_image_the_log_determinant_is_minus_infinity() {
     check(PositiveDefinite, &[1.0, 0.5, 0.0, 1.0], 2);
     check(CorrCholesky, &[1.0, 0.0, 0.5, 0.5], 2);
     check(CorrCholesky, &[1.0, 0.0, 0.6, -0.8], 2);
+    check(Correlation, &[1.0, 1.5, 1.5, 1.0], 2);
+    check(Correlation, &[1.0, 0.5, 0.0, 1.0], 2);
+    check(Correlation, &[1.0, 0.5, 0.5, 2.0], 2);
 }
 
 #[test]
@@ -363,6 +367,7 @@ fn biject_to_gives_events_that_the_prior_can_score() {
     let device = Device::flex();
     check(Dirichlet::new(single(&[0.1; 50], &device).unsqueeze::<2>()), [1.0, 300.0]);
     check(LKJCholesky::<2>::new(6, 0.5).to_device(&device), [1.0, 100.0]);
+    check(LKJ::<2>::new(6, 0.5).to_device(&device), [1.0, 100.0]);
     check(Wishart::<2>::from_covariance(5.5, Tensor::<2>::eye(4, &device)), [1.0, 5.0]);
 }
 

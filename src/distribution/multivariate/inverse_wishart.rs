@@ -1,8 +1,6 @@
 use super::{Wishart, matrix::MatrixForm, square::check_expands, wishart::Variant::Inverse};
 use crate::{
-    distribution::{
-        Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support, family::family,
-    },
+    distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
     formula::{Condition, Operand, Real, Value, check_rank},
     random::{Draw, Key},
 };
@@ -113,8 +111,6 @@ impl<const D: usize> InverseWishart<D> {
         self.parameters.draw_as((Inverse, method), key, shape, is_unrounded)
     }
 }
-
-family!(@mark InverseWishart);
 
 debug_parameters!(InverseWishart, |self|
     "df" => self.parameters.df, self.parameters.matrix.name => self.parameters.matrix.given);

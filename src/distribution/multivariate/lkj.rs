@@ -4,12 +4,10 @@ use super::{
     square::{check_expands, factorized},
 };
 use crate::{
-    distribution::{
-        Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support, family::family,
-    },
-    formula::{Array, Operand, PartsOf, Placement, Value, check_rank, row},
+    distribution::{Distribution, Entropy, InvalidParameter, Mode, Moments, Reparameterized, Support},
+    formula::{Array, Operand, PartsOf, Value, check_rank},
     random::{Draw, Key},
-    transform::clamp_definite,
+    transform::correlation_of,
 };
 use burn::{prelude::*, tensor::DType};
 
@@ -91,21 +89,6 @@ impl<const D: usize> LKJ<D> {
         (draw, move || placement.finish(Array::sum(2, [&terms], |[term]| term)))
     }
 }
-
-/// The correlation matrix with this factor, in its own dtype. It has a diagonal of exactly 1, and can be factorized.
-fn correlation_of<const E: usize>(placement: &Placement, lower: &Array) -> Tensor<E> {
-    let [row, column] = lower.places();
-    let unit = Array::map([&lower.times(&lower.transposed()), &row, &column], |[x, row, column]| {
-        (column.equal(row) & !x.is_nan()).select(1.0, x)
-    });
-    let raised = placement.enter(clamp_definite::<E>(placement, &unit));
-    placement.finish(Array::call(&[&raised, &row, &column]).along([-1]).map(|[x, row, column]| {
-        let diagonal = row::sum(column.equal(row).select(x.detach(), 0.0));
-        (column.equal(row) & !x.is_nan()).select(1.0, x / diagonal)
-    }))
-}
-
-family!(@mark LKJ);
 
 debug_parameters!(LKJ, |self| "dim" => self.dim(), "concentration" => self.factor.concentration);
 

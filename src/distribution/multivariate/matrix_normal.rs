@@ -5,7 +5,7 @@ use super::{
     matrix::{Matrix, MatrixForm},
 };
 use crate::{
-    distribution::{Entropy, InvalidParameter, family::family},
+    distribution::{Entropy, InvalidParameter},
     formula::{Array, Operand, Value},
     random::Key,
 };
@@ -176,8 +176,6 @@ impl<const D: usize> MatrixNormal<D> {
         })
     }
 }
-
-family!(@mark MatrixNormal);
 
 debug_parameters!(MatrixNormal, |self|
     "loc" => self.location.loc, self.rows.name => self.rows.given, self.columns.name => self.columns.given);

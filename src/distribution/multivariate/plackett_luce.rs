@@ -1,8 +1,5 @@
 use crate::{
-    distribution::{
-        Categorical, Distribution, InvalidParameter, Mode, Support,
-        family::{ending, family},
-    },
+    distribution::{Categorical, Distribution, InvalidParameter, Mode, Support, family::ending},
     formula::{Method, Operand, Value, check_rank},
     random::Key,
 };
@@ -120,8 +117,6 @@ fn with_classes<const D: usize>(name: &str, weights: Operand<D>) -> Operand<D> {
     );
     weights
 }
-
-family!(@mark PlackettLuce);
 
 impl<const D: usize> fmt::Debug for PlackettLuce<D> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

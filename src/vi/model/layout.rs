@@ -37,6 +37,7 @@ pub(super) fn kind_of<const D: usize>(support: &Support<D>) -> &'static str {
         Support::LowerCholesky => "lower Cholesky",
         Support::PositiveDefinite => "positive definite",
         Support::CorrCholesky => "correlation Cholesky",
+        Support::Correlation => "correlation",
         _ => "bounded",
     }
 }

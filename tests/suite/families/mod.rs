@@ -10,7 +10,6 @@ mod general_mixture;
 mod intervals;
 mod location_scale;
 mod matrices;
-mod more_matrices;
 mod piecewise;
 mod rankings;
 mod series;

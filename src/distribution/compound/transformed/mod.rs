@@ -120,7 +120,7 @@ impl<P, T: Transform> Transformed<P, T> {
         );
         let has_bound_entries = || {
             use Support::*;
-            matches!(base.support(), Simplex | PositiveDefinite | LowerCholesky | CorrCholesky)
+            matches!(base.support(), Simplex | PositiveDefinite | LowerCholesky | CorrCholesky | Correlation)
         };
         assert!(
             rank == 0 || !transform.is_elementwise() || !has_bound_entries(),

@@ -1,4 +1,9 @@
-//! LKJCholesky and Wishart.
+//! The families of matrices. LKJCholesky and Wishart are here, with what the others share.
+
+mod inverse_wishart;
+mod latents;
+mod lkj;
+mod normal;
 
 use crate::{
     conformance::{
@@ -79,6 +84,37 @@ macro_rules! definite {
     };
 }
 
+/// `log_prob` of a draw is the sampler's own score, which never saw a rounded draw, and so are its gradients.
+#[track_caller]
+fn check_rescored<P: Reparameterized<3>>(values: &[f64], family: impl Fn(&[Tensor<3>]) -> P) {
+    let inputs = Vec::from_iter(values.iter().map(|x| Tensor::full([500, 1, 1], *x, &Device::flex())));
+    let draw = |p: P| p.rsample_and_log_prob_with(Key::new(5), p.dims());
+    let expected = with_gradients(&inputs, |x| draw(family(x)).1);
+    let found = with_gradients(&inputs, |x| family(x).log_prob(draw(family(x)).0));
+    for (part, (found, expected)) in found.iter().zip(&expected).enumerate() {
+        let unit = mean(&Vec::from_iter(expected.iter().map(|x| x.abs()))).max(1.0);
+        for (a, b) in found.iter().zip(expected) {
+            assert!((a - b).abs() <= 2e-5 * b.abs().max(unit), "{values:?}: part {part} is {a}, not {b}");
+        }
+    }
+}
+
+/// Of two events, the second is left out, and has neither a value nor valid parameters.
+#[track_caller]
+fn check_masked<P: Entropy<3, Kind = Float>>(parameter: f64, family: impl Fn(&Tensor<3>) -> P) {
+    let device = Device::flex();
+    let both = shaped(&[parameter, NAN], [2, 1, 1], &device, DType::F32);
+    let (first, mask) = (both.clone().narrow(0, 0, 1), both.clone().is_nan().bool_not());
+    let value = family(&first).sample_with(Key::new(0), family(&first).dims());
+    let padded = Tensor::cat(vec![value.clone(), value.clone() * NAN], 0);
+    let expected = with_gradients(&[first], |x| family(&x[0]).log_prob(&value) + family(&x[0]).entropy());
+    let found = with_gradients(&[both], |x| {
+        let p = Masked::new(family(&x[0]), &mask);
+        p.log_prob(&padded) + p.entropy()
+    });
+    assert_close(&found.concat(), &[expected[0][0], 0.0, expected[1][0], 0.0], 1e-6);
+}
+
 conform! {
     lkj_cholesky "LKJCholesky" |c| LKJCholesky::new(3, per_matrix(c)), [rsample entropy moments mode],
         Space::Region(correlation_grid, correlation_uniforms),
@@ -154,11 +190,19 @@ fn nearly_singular_draws_can_be_scored() {
             [1e-6, size as f64 - 0.9375].map(|x| [shaped(&[x; 300], [300, 1, 1], &device, dtype)]);
         fn scores(p: impl Reparameterized<3>, shape: [usize; 3]) -> Tensor<3> {
             let (draw, log_prob) = p.rsample_and_log_prob_with(Key::new(2), shape);
-            p.log_prob(draw) + log_prob
+            p.log_prob(draw.value()).detach() + p.log_prob(draw) + log_prob
         }
         let factors = with_gradients(&eta, |x| scores(LKJCholesky::new(size, &x[0]), shape));
         let matrices = with_gradients(&df, |x| scores(Wishart::from_covariance(&x[0], &scale), shape));
-        for (name, results) in [("LKJCholesky", factors), ("Wishart", matrices)] {
+        let correlations = with_gradients(&eta, |x| scores(LKJ::new(size, &x[0]), shape));
+        let inverses = with_gradients(&df, |x| scores(InverseWishart::from_covariance(&x[0], &scale), shape));
+        let all = [
+            ("LKJCholesky", factors),
+            ("Wishart", matrices),
+            ("LKJ", correlations),
+            ("InverseWishart", inverses),
+        ];
+        for (name, results) in all {
             let finite = Vec::from_iter(results.iter().map(|part| part.iter().all(|x| x.is_finite())));
             assert_eq!(finite, [true; 2], "{name} with {size} rows in {dtype:?}");
         }
@@ -185,6 +229,11 @@ fn a_matrix_outside_the_support_is_impossible() {
     check(&matrices, |x| {
         Wishart::from_covariance(&x[0], Tensor::<2>::eye(2, &x[0].device())).log_prob(&x[1])
     });
+    check(&matrices, |x| {
+        InverseWishart::from_covariance(&x[0], Tensor::<2>::eye(2, &x[0].device())).log_prob(&x[1])
+    });
+    let correlations = [&matrices[..], &[[1.0; 4], [1.0, 0.5, 0.5, 1.001], [0.5, 0.0, 0.0, 1.0]]].concat();
+    check(&correlations, |x| LKJ::new(2, &x[0]).log_prob(&x[1]));
 }
 
 #[test]
