@@ -110,8 +110,9 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
         Self { build, subject }
             .with("log_prob", |p, x, _| {
                 let log_prob = p.log_prob(P::Kind::from_float(x.clone()));
-                // An integer leaves the graph. This gives the float that it came from its gradient, 0.
-                if P::Kind::IS_INTEGER { log_prob + x * 0.0 } else { log_prob }
+                // An integer leaves the graph. This gives the float that it came from its gradient, 0. A ranking
+                // has several along its last axis.
+                if P::Kind::IS_INTEGER { log_prob + (x * 0.0).sum_dim(RANK - 1) } else { log_prob }
             })
             .with("sample", |p, x, key| as_float(p.sample_with(key, x.dims())))
     }
