@@ -13,7 +13,7 @@ const LONGEST_SEARCH: u32 = 96;
 
 impl Stream {
     /// `first` is the mass at 0, and `growth(k)` is the mass at k over that at k − 1.
-    pub(super) fn small_count(self, first: Real, growth: impl Fn(Real) -> Real) -> Real {
+    pub(crate) fn small_count(self, first: Real, growth: impl Fn(Real) -> Real) -> Real {
         let UniformDraw { tail, upper } = self.uniform();
         branch(upper, || search_down(first, &growth, tail), || search_up(first, &growth, tail))
     }
@@ -51,7 +51,8 @@ fn search_up(first: Real, growth: impl Fn(Real) -> Real, tail: Real) -> Real {
 fn search_down(first: Real, growth: impl Fn(Real) -> Real, tail: Real) -> Real {
     let [far, mass] = repeat(LONGEST_SEARCH, [0.0.into(), first], |[k, mass]| {
         let next = mass * growth(k + 1.0);
-        let matters = next.greater(tail * epsilon());
+        // The first masses of an urn may be tiny, and still rising.
+        let matters = next.greater((tail * epsilon()).min(mass));
         ([matters.select(k + 1.0, k), matters.select(next, mass)], matters)
     });
     let [previous, ..] = repeat(LONGEST_SEARCH, [far, mass, 0.0.into()], |[k, mass, above]| {

@@ -106,12 +106,17 @@ impl Stream {
         Self { purpose: self.purpose + 1, ..self }
     }
 
-    /// Two independent numbers.
-    pub fn uniforms(self) -> [UniformDraw; 2] {
+    /// The bits that [`uniforms`](Self::uniforms) are made of.
+    pub(crate) fn words(self) -> [Word; 4] {
         let round = self.rounds[0].map_or(0.into(), Word::from_real);
         let purpose = self.rounds[1]
             .map_or(self.purpose.into(), |outer| (Word::from_real(outer) + 1) * 256 + self.purpose);
-        let words = Word::philox([self.index, round, purpose, self.path.into()], self.key);
+        Word::philox([self.index, round, purpose, self.path.into()], self.key)
+    }
+
+    /// Two independent numbers.
+    pub fn uniforms(self) -> [UniformDraw; 2] {
+        let words = self.words();
         [0, 2].map(|i| {
             let [coarse, fine] = [words[i], words[i + 1]].map(|word| (word >> 1).to_real());
             UniformDraw {

@@ -1,4 +1,5 @@
 use super::{
+    entropies::RareCount,
     masses::Masses,
     quantile::{Counted, least_count, least_count_above, normal_guess},
     trial_tail::trial_tail,
@@ -10,7 +11,7 @@ use crate::{
     },
     formula::{Domain, Real, detached, when},
     random::Stream,
-    special::{Tail, Wide},
+    special::{Tail, Wide, WithLog},
 };
 
 family! {
@@ -33,7 +34,7 @@ family! {
     /// assert!((log_prob + 0.5 * (2e6 * std::f32::consts::PI).ln()).abs() < 1e-5);
     /// ```
     #[doc(alias = "binom", alias = "BinomialProbs", alias = "BinomialLogits")]
-    pub struct Binomial(BinomialFormulas): Moments, Mode, Cdf;
+    pub struct Binomial(BinomialFormulas): Entropy, Moments, Mode, Cdf;
     /// With a whole `total_count` ≥ 0, and `probs` in [0, 1].
     pub fn from_probs(total_count: Count, probs: Probability) -> Probs;
     /// With a whole `total_count` ≥ 0, and the log odds of success, which may be infinite.
@@ -67,6 +68,17 @@ impl BinomialFormulas {
     fn draw(self, stream: Stream, parameters @ [n, _]: [Real; 2]) -> Real {
         let Trial { p, q, .. } = self.trial(parameters);
         stream.binomial(n, p, q).clamp_at_most(n.exactly().rounded_down()).clamp_finite()
+    }
+
+    /// A certain outcome has gradient 0.
+    fn entropy(self, parameters @ [n, chance]: [Real; 2]) -> Real {
+        let Trial { p, q, ln_p, ln_q, .. } = self.trial(parameters.map(Real::detach));
+        let count = RareCount::new(n.detach(), WithLog::with_ln(p, ln_p), WithLog::with_ln(q, ln_q));
+        let [entropy, slope] = count.entropy();
+        entropy.with_partial(chance, |_| match self {
+            Self::Probs => slope.equal(0.0).select(0.0, slope / p / q),
+            Self::Logits => slope,
+        })
     }
 
     fn mean(self, parameters @ [n, _]: [Real; 2]) -> Real {

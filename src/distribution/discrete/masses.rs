@@ -13,21 +13,28 @@ const TERMS: u32 = 14_000;
 /// In ε², how far rounding can part the two sides of a tie.
 const TIE: f64 = 4096.0;
 
-/// The mass at i + 1 is that at i, times `factor` · (`start` + `slope` · i)/(i + 1).
+/// The mass at i + 1 is that at i, times `factor` · (`start` + `slope` · i)/(i + 1). With `weights` a and b, it
+/// has the further factor (a + i)/(b + `start` − i − 1).
 #[derive(Clone, Copy)]
 pub struct Masses {
     factor: Wide,
     start: Wide,
     slope: Real,
+    weights: Option<[Wide; 2]>,
 }
 
 impl Masses {
     pub fn poisson(rate: Wide) -> Self {
-        Self { factor: rate, start: 1.0.into(), slope: 0.0.into() }
+        Self { factor: rate, start: 1.0.into(), slope: 0.0.into(), weights: None }
     }
 
     pub fn binomial(trials: Wide, [p, q]: [Wide; 2]) -> Self {
-        Self { factor: p.divided_by(q).normalized(), start: trials, slope: (-1.0).into() }
+        Self { factor: p.divided_by(q).normalized(), start: trials, slope: (-1.0).into(), weights: None }
+    }
+
+    /// Draws from Pólya's urn. With negative weights, they are draws without replacement.
+    pub fn urn(draws: Real, weights: [Wide; 2]) -> Self {
+        Self { factor: 1.0.into(), start: draws.into(), slope: (-1.0).into(), weights: Some(weights) }
     }
 
     /// For the distribution function at `k`. With a whole r, at most k successes come before the r-th failure if
@@ -38,6 +45,7 @@ impl Masses {
             factor: Wide::select(is_whole, binomial.factor, p),
             start: Wide::select(is_whole, binomial.start, r),
             slope: is_whole.select(binomial.slope, 1.0),
+            weights: None,
         }
     }
 
@@ -52,9 +60,9 @@ impl Masses {
             let difference = own - others;
             (difference.high + difference.low()) / others.high + TIE * epsilon() * epsilon()
         };
-        // The middle of a fair binomial distribution is a tie at any size.
+        // The middle of a fair binomial distribution or urn is a tie at any size.
         let is_middle = self.slope.less(0.0)
-            & (self.factor - 1.0).value().equal(0.0)
+            & self.weights.map_or(self.factor - 1.0, |[a, b]| a - b).value().equal(0.0)
             & (self.start - k - k).value().equal(1.0);
         let lead = when(!is_middle, sums, if upper { probability - 0.5 } else { 0.5 - probability });
         lead.greater_equal(0.0) | (lead.is_nan() & otherwise)
@@ -67,12 +75,19 @@ impl Masses {
         let first = [1.0.into(), 0.0.into(), own.into(), 0.0.into(), from];
         let [term, _, sum, sum_low, _] = repeat(TERMS, first, |[term, term_low, sum, sum_low, i]| {
             // Of the mass at i to the one before.
-            let ratio = (self.factor * (self.start + self.slope * (i - 1.0)).normalized()).over(i);
+            let mut ratio = (self.factor * (self.start + self.slope * (i - 1.0)).normalized()).over(i);
+            let mut has_next = if downwards { i.greater(0.0) } else { true.into() };
+            if let Some([a, b]) = self.weights {
+                let [own, other] = [a + (i - 1.0), self.start - i + b].map(Wide::normalized);
+                ratio = (ratio * own.divided_by(other)).normalized();
+                has_next = has_next & !other.high.equal(0.0);
+            }
             let term = Wide::new(term, term_low);
             let (term, next) = match downwards {
-                true => (Wide::select(i.greater(0.0), term.divided_by(ratio), 0.0), i - 1.0),
+                true => (term.divided_by(ratio), i - 1.0),
                 false => (term * ratio, i + 1.0),
             };
+            let term = Wide::select(has_next, term, 0.0);
             let (term, sum) = (term.normalized(), (Wide::new(sum, sum_low) + term).normalized());
             ([term.high, term.low(), sum.high, sum.low(), next], goes_on(term.high, sum.high))
         });

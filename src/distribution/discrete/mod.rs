@@ -1,10 +1,12 @@
 //! Families on the whole numbers.
 
 mod bernoulli;
-mod beta_binomial;
+pub(crate) mod beta_binomial;
 pub(crate) mod binomial;
 mod categorical;
 pub(crate) mod discrete_uniform;
+pub(crate) mod entropies;
+mod expectation;
 mod geometric;
 pub(crate) mod hypergeometric;
 mod masses;
@@ -13,7 +15,9 @@ mod ordered_logistic;
 pub(crate) mod poisson;
 mod quantile;
 pub(crate) mod skellam;
+mod summed_tail;
 mod trial_tail;
+mod walk;
 pub(crate) mod zipf;
 
 pub use discrete_uniform::*;

@@ -1,4 +1,5 @@
 use super::{
+    entropies,
     masses::Masses,
     quantile::{Counted, least_count, least_count_above, normal_guess},
     trial_tail::trial_tail,
@@ -43,7 +44,7 @@ family! {
     /// assert!((log_prob - Poisson::new(3.0).log_prob(2).into_scalar::<f32>()).abs() < 1e-6);
     /// ```
     #[doc(alias = "nbinom", alias = "NegativeBinomial2", alias = "GammaPoisson")]
-    pub struct NegativeBinomial(NegativeBinomialFormulas): Moments, Mode, Cdf;
+    pub struct NegativeBinomial(NegativeBinomialFormulas): Entropy, Moments, Mode, Cdf;
     /// With `total_count` ≥ 0, and `probs` in [0, 1).
     pub fn from_probs(total_count: NonNegative, probs: BelowOne) -> Probs;
     /// With `total_count` ≥ 0, and the log odds of success, which must be below ∞.
@@ -51,8 +52,8 @@ family! {
     /// With `mean` μ ≥ 0 and `concentration` r > 0, so that the variance is μ + μ²/r. The dispersion of a
     /// regression model is 1/r.
     ///
-    /// Where r is far above μ, the distribution function hardly depends on it. Its gradient in ln r is then
-    /// accurate only beside the larger one in ln μ. `log_prob` has no such limit.
+    /// Where r is far above μ, the distribution function and the entropy hardly depend on it. Their gradient in
+    /// ln r is then accurate only beside the larger one in ln μ. `log_prob` has no such limit.
     pub fn from_mean(mean: NonNegative, concentration: Positive) -> Mean;
     support = Support::Integers(0.into(), f64::INFINITY.into());
     icdf = least_count;
@@ -130,6 +131,19 @@ impl NegativeBinomialFormulas {
         let rate = r.greater(0.0).select(rate, 0.0);
         // The gamma draw takes two purposes of the stream.
         rate.less(f64::INFINITY).select(stream.next().next().poisson(rate), rate).clamp_finite()
+    }
+
+    /// A certain outcome has gradient 0.
+    fn entropy(self, parameters @ [first, second]: [Real; 2]) -> Real {
+        let (trial, r) = (self.trial(parameters), self.total_count(parameters));
+        entropies::negative_binomial(r, trial, |[entropy, slope, in_r, at_fixed_mean]| {
+            let over = |divisor: Real| slope.equal(0.0).select(0.0, slope / divisor);
+            entropy.with_partials(&parameters, |i, _| match self {
+                Self::Probs => [in_r, over(second * trial.q)][i],
+                Self::Logits => [in_r, slope][i],
+                Self::Mean => [over(first), at_fixed_mean][i],
+            })
+        })
     }
 
     fn mean(self, parameters @ [first, _]: [Real; 2]) -> Real {

@@ -1,4 +1,5 @@
 use super::{
+    entropies,
     masses::Masses,
     quantile::{Counted, least_count, least_count_above, normal_guess},
 };
@@ -13,7 +14,7 @@ family! {
     /// The Poisson distribution, with mass λᵏ exp(−λ)/k! at k = 0, 1, 2, …
     ///
     /// Counts are floats, or integers of any size. Any other value has `log_prob` −∞.
-    /// Nothing is differentiable in the count.
+    /// Nothing is differentiable in the count. The entropy is a sum whose strides grow, so it takes about 100 terms at most.
     ///
     /// ```
     /// # use burn_prob::prelude::*;
@@ -21,7 +22,7 @@ family! {
     /// assert_eq!(Poisson::new(3.0).icdf(0.5).into_scalar::<f32>(), 3.0);
     /// assert_eq!(Poisson::from_log_rate(0.0).rate().into_scalar::<f32>(), 1.0);
     /// ```
-    pub struct Poisson(PoissonFormulas): Moments, Mode, Cdf;
+    pub struct Poisson(PoissonFormulas): Entropy, Moments, Mode, Cdf;
     /// With mean `rate` ≥ 0.
     pub fn new(rate: NonNegative) -> Rate;
     /// With the logarithm of the mean, which must be below ∞. `log_prob` and its gradient stay right where
@@ -73,6 +74,16 @@ impl PoissonFormulas {
     fn draw(self, stream: Stream, [parameter]: [Real; 1]) -> Real {
         let rate = self.rate(parameter).value;
         rate.less(f64::INFINITY).select(stream.poisson(rate), rate).clamp_finite()
+    }
+
+    /// A rate of 0 has gradient 0.
+    fn entropy(self, [parameter]: [Real; 1]) -> Real {
+        let rate = self.rate(parameter);
+        let [entropy, slope] = entropies::poisson(rate);
+        entropy.with_partial(parameter, |_| match self {
+            Self::Rate => rate.value.equal(0.0).select(0.0, slope / rate.value),
+            Self::LogRate => slope,
+        })
     }
 
     fn mean(self, [parameter]: [Real; 1]) -> Real {

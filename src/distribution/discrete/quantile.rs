@@ -7,7 +7,9 @@
 use super::masses::Masses;
 use crate::{
     distribution::family::{Declared, Family, HasCdf, Member},
-    formula::{Call, Domain, Method, Operand, Placement, Real, epsilon, precision, repeat, row, when},
+    formula::{
+        Call, Domain, Method, Operand, Placement, Real, epsilon, precision, repeat, row, storage, when,
+    },
     special::Tail,
 };
 use burn::{Tensor, tensor::DType};
@@ -42,12 +44,17 @@ pub trait Counted<const N: usize>: HasCdf<N> {
         None
     }
 
+    /// A family with a closed form may take a probability for a step, within the `resolution` of the type that held it.
+    fn quantile(self, probability: Real, upper: bool, _resolution: Real, parameters: [Real; N]) -> Real {
+        searched(self, probability, upper, parameters)
+    }
+
     fn icdf(self, probability: Real, parameters: [Real; N]) -> Real {
-        quantile(self, probability, false, parameters)
+        self.quantile(probability, false, storage().epsilon().into(), parameters)
     }
 
     fn isf(self, probability: Real, parameters: [Real; N]) -> Real {
-        quantile(self, probability, true, parameters)
+        self.quantile(probability, true, storage().epsilon().into(), parameters)
     }
 }
 
@@ -88,18 +95,19 @@ where
         _ => operand.clone(),
     });
     let wide = placement.widened();
-    let inputs = parameters.chain([probability]).map(|x| wide.enter_operand(&x));
+    let resolution = if rounds { placement.epsilon() } else { wide.epsilon() };
+    let inputs = parameters.chain([probability]).map(|x| wide.enter_operand(&x)).chain([resolution.into()]);
     let call = Call::of(Method(<P::Formulas as Family<N>>::NAME, method)).inputs(inputs);
     let counts = call.map_slice((family, upper), |x, &(family, upper)| {
         let member = Member::first(family, x);
-        let count = quantile(family, x[N], upper, member.parameters);
+        let count = family.quantile(x[N], upper, x[N + 1], member.parameters);
         count.checked_result(member.is_valid() & Domain::Probability.holds(x[N]))
     });
     finish_upwards(&placement, counts)
 }
 
 /// The search and its settling are two passes, since together their loops are past the limit.
-fn quantile<F: Counted<N>, const N: usize>(
+fn searched<F: Counted<N>, const N: usize>(
     family: F,
     probability: Real,
     upper: bool,

@@ -6,6 +6,7 @@ use crate::{
             step, sums,
             tree::SumTree,
         },
+        discrete::beta_binomial::LighterCount,
         family::family,
     },
     formula::{Real, branch, row},
@@ -33,7 +34,7 @@ family! {
     /// assert_eq!([flat.concentration().dims(), flat.total_count().dims()], [[2], [1]]);
     /// ```
     #[doc(alias = "Polya")]
-    pub struct DirichletMultinomial(DirichletMultinomialFormulas): Moments;
+    pub struct DirichletMultinomial(DirichletMultinomialFormulas): Entropy, Moments;
     /// With `concentration` > 0 along the last axis, and a whole `total_count` ≥ 0.
     pub fn new(
         /// The concentrations, a.
@@ -53,6 +54,20 @@ impl DirichletMultinomialFormulas {
         let (total, n) = (Total::of(a), n.detach());
         let inside = sums::plus_term(term(x, a, n, total).map(row::sum), -remainder(n, total.sum.high));
         sums::adds_up(x, n).select(inside, f64::NEG_INFINITY).nan_unless(total.sum.high.is_finite())
+    }
+
+    /// The slopes of the logarithms themselves have mean 0, so only those through each class's distribution are left.
+    fn entropy(self, [tracked, n]: [Real; 2]) -> Real {
+        let (a, n, total) = (tracked.detach(), n.detach(), Total::of(tracked));
+        let count = LighterCount::new(a, total.without(a), n);
+        let (leads, (part, [own, others])) = (count.is_failure, count.class_entropy());
+        let varies = n.greater(0.0) & total.without(a).greater(0.0);
+        let [part, own, others] = [part, own, others].map(|x| varies.select(x, 0.0));
+        let has_sum = n.greater(0.0) & row::sum(leads.select(1.0, 0.0)).equal(0.0);
+        let entropy = row::sum(part) + has_sum.select(remainder(n, total.sum.high).value(), 0.0);
+        let [of_leader, of_rest] = row::split_sum(leads, others);
+        let slope = own + leads.select(of_rest, of_leader + (of_rest - others));
+        row::with_slopes(entropy.nan_unless(total.sum.high.is_finite()), [tracked], || [slope])
     }
 
     fn mean(self, [a, n]: [Real; 2]) -> Real {

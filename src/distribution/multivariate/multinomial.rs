@@ -1,6 +1,7 @@
 use crate::{
     distribution::{
         classes::{sums, tree::SumTree, weight_form, weight_getters, weights},
+        discrete::entropies::RareCount,
         family::family,
     },
     formula::{Real, precision, row},
@@ -19,7 +20,8 @@ family! {
     /// counts, and `log_prob` not in n.
     ///
     /// A draw splits n down a binary tree of classes, with one binomial draw at each node. So its work and
-    /// memory are O(k), whatever n is.
+    /// memory are O(k), whatever n is. So are those of the entropy, which takes a short sum over the count
+    /// of each class.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -30,7 +32,7 @@ family! {
     /// let same = Multinomial::from_logits(votes.total_count(), votes.logits());
     /// assert!((same.probs().max().into_scalar::<f32>() - 0.5).abs() < 1e-6);
     /// ```
-    pub struct Multinomial(MultinomialFormulas): Moments;
+    pub struct Multinomial(MultinomialFormulas): Entropy, Moments;
     /// With a whole `total_count` ≥ 0, and weights `probs` ≥ 0, which are divided by their sum.
     pub fn from_probs(total_count: Count, probs: [Probs]) -> Probs;
     /// With a whole `total_count` ≥ 0, and probabilities that are the softmax of `logits` < ∞.
@@ -66,6 +68,22 @@ impl MultinomialFormulas {
         exponential.with_partial(vanishing, |_| {
             let ln_others = self.log_prob(is_zero.select(0.0, x), [n - 1.0, entry]);
             (strays.equal(1.0) & ln_others.is_finite()).select(n * ln_others.exp(), 0.0)
+        })
+    }
+
+    /// A class of probability 0 has gradient 0.
+    fn entropy(self, parameters @ [n, entry]: [Real; 2]) -> Real {
+        let (n, weights) = (n.detach(), weights(self, parameters.map(Real::detach)));
+        let (p, ln_p) = (weights.prob().detach(), weights.log_prob().detach());
+        let q = 0.0 - ln_p.exp_m1();
+        let q = WithLog::with_ln(q, p.less(0.5).select((-p).ln_1p(), q.ln()));
+        let (part, slope, leads) = RareCount::new(n, WithLog::with_ln(p, ln_p), q).class_entropy();
+        let varies = n.greater(0.0) & weights.form.is_live(entry);
+        let [part, slope, leads] = [part, slope, leads.select(1.0, 0.0)].map(|x| varies.select(x, 0.0));
+        let of_sum = n.greater(0.0).select((1.0 - row::sum(leads)) * n.lgamma_reduced(), 0.0);
+        let in_logit = slope - p * row::sum(slope);
+        row::with_slopes(row::sum(part) - of_sum, [entry], || {
+            [varies.select(if self == Self::Probs { in_logit / weights.entry } else { in_logit }, 0.0)]
         })
     }
 

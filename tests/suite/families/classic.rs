@@ -18,10 +18,10 @@ conform! {
         tables: [
             log_prob [20, 11], cdf [4, 6], log_cdf [7, 10], sf [6, 5], log_sf [6, 8], icdf [4, 11], entropy [11, 4],
         ];
-    poisson "Poisson" |r| Poisson::new(r), [moments mode cdf], Space::Counts,
+    poisson "Poisson" |r| Poisson::new(r), [entropy moments mode cdf], Space::Counts,
         sets: [[3.5], [0.01], [9.99], [10.01], [700.5]], extremes: [[0], [1e-6], [1e8]],
-        tables: [log_prob [3, 3], cdf [5, 4], log_cdf [7, 8], sf [6, 3], log_sf [16, 5]];
-    poisson_log_rate "PoissonLogRate" |r| Poisson::from_log_rate(r), [moments mode cdf], Space::Counts,
+        tables: [log_prob [3, 3], cdf [5, 4], log_cdf [7, 8], sf [6, 3], log_sf [16, 5], entropy [3, 7]];
+    poisson_log_rate "PoissonLogRate" |r| Poisson::from_log_rate(r), [entropy moments mode cdf], Space::Counts,
         sets: [[1.25], [-4]], extremes: [[-200]],
-        tables: [log_prob [3, 3], log_sf [16, 14]];
+        tables: [log_prob [3, 3], log_sf [16, 14], entropy [3, 5]];
 }

@@ -17,29 +17,29 @@ conform! {
     geometric_logits "GeometricLogits" |l| Geometric::from_logits(l), [entropy moments mode cdf], Space::Counts,
         sets: [[-0.75], [3]], extremes: [[INF], [200], [-40], [-200]],
         tables: [log_prob [3, 4], entropy [4, 5], log_cdf [4, 5], log_sf [3, 3]];
-    binomial "Binomial" |n, p| Binomial::from_probs(n, p), [moments mode cdf], Space::Counts,
+    binomial "Binomial" |n, p| Binomial::from_probs(n, p), [entropy moments mode cdf], Space::Counts,
         sets: [[12, 0.3], [1, 0.6], [19, 0.5], [20, 0.5], [1000, 0.00999], [1000, 0.98999], [50000, 0.7]],
         extremes: [[0, 0.3], [5, 0], [5, 1], [1e8, 1e-8], [1e8, 0.1], [1e8, 0.9999], [1e15, 0.3], [1e30, 1e-28]],
-        tables: [log_prob [3, 3], log_cdf [5, 6], log_sf [7, 6]];
-    binomial_logits "BinomialLogits" |n, l| Binomial::from_logits(n, l), [moments mode cdf], Space::Counts,
+        tables: [log_prob [3, 3], log_cdf [5, 6], log_sf [7, 6], entropy [3, 3]];
+    binomial_logits "BinomialLogits" |n, l| Binomial::from_logits(n, l), [entropy moments mode cdf], Space::Counts,
         sets: [[12, -0.75], [400, 2]], extremes: [[5, -INF], [5, INF], [7, -200], [7, 200], [1e7, 15], [1e8, -2]],
-        tables: [log_prob [4, 4], log_cdf [5, 6], log_sf [7, 7]];
-    negative_binomial "NegativeBinomial" |r, p| NegativeBinomial::from_probs(r, p), [moments mode cdf], Space::Counts,
+        tables: [log_prob [4, 4], log_cdf [5, 6], log_sf [7, 7], entropy [3, 4]];
+    negative_binomial "NegativeBinomial" |r, p| NegativeBinomial::from_probs(r, p), [entropy moments mode cdf], Space::Counts,
         sets: [[3.5, 0.4], [0.3, 0.9], [1, 0.5], [400, 0.75]],
         extremes: [[0, 0.5], [3, 0], [1e-6, 0.999999], [1e8, 1e-8], [1e8, 0.1]],
-        tables: [log_prob [4, 6], log_cdf [5, 9], log_sf [6, 6]];
+        tables: [log_prob [4, 6], log_cdf [5, 9], log_sf [6, 6], entropy [3, 9]];
     negative_binomial_logits "NegativeBinomialLogits" |r, l| NegativeBinomial::from_logits(r, l),
-        [moments mode cdf], Space::Counts,
+        [entropy moments mode cdf], Space::Counts,
         sets: [[3.5, -0.5], [0.6, 3]], extremes: [[3, -INF], [3, -200], [1e-3, 200], [2, 30]],
-        tables: [log_prob [4, 14], log_cdf [6, 9], log_sf [5, 9]];
+        tables: [log_prob [4, 14], log_cdf [6, 9], log_sf [5, 9], entropy [4, 9]];
     negative_binomial_mean "NegativeBinomialMean" |m, r| NegativeBinomial::from_mean(m, r),
-        [moments mode cdf], Space::Counts,
+        [entropy moments mode cdf], Space::Counts,
         sets: [[3.5, 2], [40, 0.7], [12.5, 3000]], extremes: [[0, 2], [1e8, 1e-6], [1e-6, 1e8], [1e8, 1e8], [3, 1e30]],
-        tables: [log_prob [4, 12], log_cdf [5, 6], log_sf [4, 9]];
-    beta_binomial "BetaBinomial" |a, b, n| BetaBinomial::new(a, b, n), [moments mode], Space::Counts,
+        tables: [log_prob [4, 12], log_cdf [5, 6], log_sf [4, 9], entropy [5, 15]];
+    beta_binomial "BetaBinomial" |a, b, n| BetaBinomial::new(a, b, n), [entropy moments mode cdf], Space::Counts,
         sets: [[2.5, 4, 12], [0.3, 0.6, 30], [0.9, 7, 200], [3e4, 1e4, 5000], [0.002, 0.001, 9]],
         extremes: [[2, 3, 0], [1e-6, 1e-6, 1e8], [1e8, 1e-6, 1e8], [1e8, 1e8, 1], [1e-30, 1e-30, 5]],
-        tables: [log_prob [5, 12]];
+        tables: [log_prob [5, 12], entropy [11, 11], log_cdf [5, 8], log_sf [6, 8]];
     continuous_bernoulli "ContinuousBernoulli" |p| ContinuousBernoulli::from_probs(p),
         [rsample entropy moments mode cdf], Space::Line,
         sets: [[0.3], [0.999]], extremes: [[0.5], [1e-30]],
@@ -178,6 +178,58 @@ fn huge_concentrations_give_the_simpler_family() {
     assert_close(&read(spread.log_sf(&counts)), &read(poisson.log_sf(&counts)), 3e-6);
     let (mixed, binomial) = (BetaBinomial::new(1e30, 3e30, 30), Binomial::from_probs(30, 0.25));
     assert_close(&read(mixed.log_prob(&counts)), &read(binomial.log_prob(&counts)), 1e-6);
+    assert_close(&read(mixed.log_sf(&counts)), &read(binomial.log_sf(&counts)), 3e-6);
+}
+
+#[test]
+fn certain_counts_have_no_entropy() {
+    let device = &Device::flex();
+    check_cases(device, |[rate]| Poisson::new(rate).entropy(), &[([0.0], &[0.0, 0.0])]);
+    let none: &[f64] = &[0.0; 3];
+    check_cases(
+        device,
+        |[n, p]| Binomial::from_probs(n, p).entropy(),
+        &[([5.0, 0.0], none), ([5.0, 1.0], none), ([0.0, 0.3], none)],
+    );
+    check_cases(
+        device,
+        |[n, l]| Binomial::from_logits(n, l).entropy(),
+        &[([5.0, -INF], none), ([5.0, INF], none)],
+    );
+    check_cases(
+        device,
+        |[r, p]| NegativeBinomial::from_probs(r, p).entropy(),
+        &[([0.0, 0.5], none), ([3.0, 0.0], none)],
+    );
+    check_cases(device, |[m, r]| NegativeBinomial::from_mean(m, r).entropy(), &[([0.0, 2.0], none)]);
+    check_cases(
+        device,
+        |[a, b]| BetaBinomial::new(a, b, 0).entropy(),
+        &[([2.0, 3.0], none), ([0.5, 9.0], none)],
+    );
+}
+
+/// Where a count, or the mean itself, is beyond the floats that count by ones.
+#[test]
+fn entropies_reach_their_limits() {
+    let normal = |ln_variance: f64| 0.5 * (ln_variance + std::f64::consts::TAU.ln() + 1.0);
+    let of_gamma = scalar(Gamma::new(0.5, 1.0).entropy());
+    let pairs = [
+        (Poisson::from_log_rate(200.0).entropy(), normal(200.0)),
+        (Binomial::from_probs(1e30, 0.25).entropy(), normal((3e30f64 / 16.0).ln())),
+        (Binomial::from_probs(1e30, 3e-30).entropy(), scalar(Poisson::new(3.0).entropy())),
+        (NegativeBinomial::from_mean(3.0, 1e30).entropy(), scalar(Poisson::new(3.0).entropy())),
+        (NegativeBinomial::from_logits(1e30, 50.0).entropy(), normal(1e30f64.ln() + 100.0)),
+        (NegativeBinomial::from_logits(1.0, 200.0).entropy(), 201.0),
+        (NegativeBinomial::from_logits(0.5, 200.0).entropy(), of_gamma + 200.0),
+        (BetaBinomial::new(1e30, 3e30, 30).entropy(), scalar(Binomial::from_probs(30, 0.25).entropy())),
+        (BetaBinomial::new(1, 1, 1e30).entropy(), 1e30f64.ln()),
+        (BetaBinomial::new(1e-30, 1e-30, 1e6).entropy(), 2f64.ln()),
+        (Hypergeometric::new(4e30, 2e30, 2e30).entropy(), normal(0.25e30f64.ln())),
+    ];
+    let (found, expected): (Vec<_>, Vec<_>) =
+        pairs.into_iter().map(|(found, limit)| (scalar(found), limit)).unzip();
+    assert_close(&found, &expected, 1e-6);
 }
 
 #[test]

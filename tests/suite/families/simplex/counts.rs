@@ -21,17 +21,17 @@ conform! {
     straight_through "OneHotCategorical" |l: 3| OneHotCategoricalStraightThrough::from_logits(l), [entropy moments mode],
         Space::Points(|_| splits(1.0)), sets: [[0.5, -1, 2]],
         tables: [log_prob [3, 4]];
-    multinomial "Multinomial" |n, l: 3| Multinomial::from_logits(n, l), [moments],
+    multinomial "Multinomial" |n, l: 3| Multinomial::from_logits(n, l), [entropy moments],
         Space::Points(|set| splits(set[0])), sets: [[6, 0.5, -1, 1], [90, 0, 0.5, -0.25], [30, 1, -INF, 0]],
         extremes: [[0, 1, 2, 3], [5, 0, -200, 1e30]],
-        tables: [log_prob [4, 9]];
-    multinomial_probs "MultinomialProbs" |n, p: 3| Multinomial::from_probs(n, p), [moments],
+        tables: [log_prob [4, 9], entropy [3, 4]];
+    multinomial_probs "MultinomialProbs" |n, p: 3| Multinomial::from_probs(n, p), [entropy moments],
         Space::Points(|set| splits(set[0])), sets: [[6, 0.5, 1, 2], [100, 0.99, 0.009, 0.001]], extremes: [[9, 0, 1, 2]],
-        tables: [log_prob [3, 4]];
-    dirichlet_multinomial "DirichletMultinomial" |a: 3, n| DirichletMultinomial::new(a, n), [moments],
+        tables: [log_prob [3, 4], entropy [3, 4]];
+    dirichlet_multinomial "DirichletMultinomial" |a: 3, n| DirichletMultinomial::new(a, n), [entropy moments],
         Space::Points(|set| splits(set[3])), sets: [[2.5, 0.5, 4, 6], [0.1, 0.3, 0.2, 20], [40, 90, 25, 70]],
         extremes: [[1e-6, 2e-6, 1e-6, 9], [1e8, 3e7, 5e7, 12], [1, 2, 3, 0]],
-        tables: [log_prob [3, 10]];
+        tables: [log_prob [3, 10], entropy [4, 14]];
 }
 
 #[test]
@@ -71,6 +71,18 @@ fn a_masked_class_has_no_counts() {
     let results = with_gradients(&inputs, |x| Multinomial::from_probs(2, &x[0]).log_prob(&counts));
     assert_close(&results[0], &[0.375f64.ln(), -INF, 0.0], 1e-6);
     assert_close(&results[1], &[0.5, -0.5, -1.0 / 6.0, 0.0, 0.0, 0.0, -1.0, -1.0, 0.0], 1e-6);
+}
+
+#[test]
+fn two_live_classes_have_the_entropy_of_a_binomial() {
+    for n in [0.0, 1.0, 7.0, 1e6] {
+        let inputs = [table(&[[0.25, 0.0, 0.75], [0.0, 2.0, 0.0]])];
+        let found = with_gradients(&inputs, |x| Multinomial::from_probs(n, &x[0]).entropy());
+        let expected = with_gradients(&[table(&[[0.25]])], |x| Binomial::from_probs(n, &x[0]).entropy());
+        let (entropy, slope) = (expected[0][0], expected[1][0]);
+        assert_close(&found[0], &[entropy, 0.0], 1e-6);
+        assert_close(&found[1], &[0.75 * slope, 0.0, -0.25 * slope, 0.0, 0.0, 0.0], 2e-6);
+    }
 }
 
 /// The rare class is lost to `f32` if it is taken as what the common one leaves.
@@ -130,6 +142,9 @@ fn a_single_class_is_certain() {
     check(Multinomial::from_logits(1e8, &weight), key(), 1e8);
     check(DirichletMultinomial::new(&weight, 1e8), key(), 1e8);
     check(Dirichlet::new(&weight), key(), 1.0);
+    let entropies =
+        [Multinomial::from_logits(1e8, &weight).entropy(), DirichletMultinomial::new(&weight, 1e8).entropy()];
+    assert_eq!(entropies.map(read), [[0.0]; 2]);
     assert_eq!(read_classes(Categorical::from_probs(&weight).sample_with(key(), [2, 1])), [0, 0]);
 }
 
@@ -141,4 +156,6 @@ fn many_classes_are_split_and_scored() {
     let draw = multinomial.sample_with(Key::new(5), [CLASSES]);
     assert_eq!(read(draw.clone()).into_iter().filter(|x| *x != 0.0).collect::<Vec<_>>(), [1.0; 3]);
     assert_close(&read(multinomial.log_prob(draw)), &[6e-15f64.ln()], 3e-7);
+    // Two draws agree with chance 3/k, and such a list has half the mass.
+    assert_close(&read(multinomial.entropy()), &[3e-5 * 2f64.ln() - 6e-15f64.ln()], 5e-7);
 }
