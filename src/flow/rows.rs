@@ -71,7 +71,7 @@ pub fn dims<M: MapsRows, const E: usize>(
     let mut shapes =
         [("value", value), ("context", context.map_or([1; E], |context| context.operand().dims()))];
     shapes.iter_mut().for_each(|(_, dims)| dims[E - 1] = *features);
-    check::joint_shape(&name, &shapes)
+    check::joint_shape(&format_args!("{name}, apart from the last axis"), &shapes)
 }
 
 #[track_caller]

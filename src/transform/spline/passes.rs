@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 /// On the CPU, up to this many bins are read as columns, so that a vector holds one bin of several splines. A fold
 /// along so short a row would take a pass of its own and use one lane. A GPU keeps the row in a thread.
-const MOST_COLUMNS: usize = 32;
+const MOST_COLUMNS: usize = 128;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Form {

@@ -98,6 +98,8 @@ pub struct Point {
     denominator: Real,
     is_valid: Condition,
     is_outside: Condition,
+    /// A bin on the line y = x need not round, so a flow starts as exactly the identity.
+    is_straight: Condition,
 }
 
 /// What a point gives to the gradient of each argument.
@@ -117,6 +119,7 @@ impl Point {
         let given = if forward { x } else { y }.shares_at(input / bound);
         let across @ [theta, phi] = if forward { given } else { solve(given, [a, b]) };
         let terms = [theta * (theta + a * phi), phi * (phi + b * theta)];
+        let has_unit_slopes = bin.derivatives[0].equal(0.0) & bin.derivatives[1].equal(0.0);
         let is_valid = !diagonal.is_nan() & !input.is_nan() & bound.greater(0.0) & bound.is_finite();
         Self {
             forward,
@@ -131,6 +134,7 @@ impl Point {
             denominator: terms[0] + terms[1],
             is_valid,
             is_outside: input.abs().greater_equal(bound),
+            is_straight: x.low.equal(y.low) & x.size.equal(y.size) & has_unit_slopes,
         }
     }
 
@@ -141,12 +145,10 @@ impl Point {
 
     /// The other coordinate, and the log-determinant of the map to it.
     pub fn results(&self) -> [Real; 2] {
-        let ([x, y], [[a, _], [b, _]], ln_slope) = (self.sides, self.steepness, self.slope().ln());
+        let ([x, y], ln_slope) = (self.sides, self.slope().ln());
         let (place, log_det) =
             if self.forward { (y.place(self.up), ln_slope) } else { (x.place(self.across), -ln_slope) };
-        // A bin on the line y = x need not round, so a flow starts as exactly the identity.
-        let is_straight = x.low.equal(y.low) & x.size.equal(y.size) & a.equal(1.0) & b.equal(1.0);
-        let is_identity = self.is_outside | is_straight;
+        let is_identity = self.is_outside | self.is_straight;
         [is_identity.select(self.input, self.bound * place), is_identity.select(0.0, log_det)]
             .map(|result| result.nan_unless(self.is_valid))
     }
