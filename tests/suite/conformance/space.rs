@@ -96,6 +96,7 @@ impl Subject {
             let [low, high] = self.ends(set);
             cuts.extend(self.at("mode", set, &[0.0]).into_iter().filter(|mode| low < *mode && *mode < high));
         }
+        cuts.extend((self.kinks)(set));
         cuts.sort_by(f64::total_cmp);
         cuts.dedup();
         cuts

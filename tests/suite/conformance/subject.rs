@@ -35,6 +35,8 @@ pub struct Subject {
     pub draws_integers: bool,
     pub is_circular: bool,
     pub has_atom: bool,
+    /// For a set of parameters, the places at which the density is not smooth. Quadrature breaks there.
+    pub kinks: fn(&[f64]) -> Vec<f64>,
 }
 
 pub trait FromFloat: Basic {
@@ -106,6 +108,7 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
             draws_integers: P::Kind::IS_INTEGER,
             is_circular: false,
             has_atom: false,
+            kinks: |_| Vec::new(),
         };
         Self { build, subject }
             .with("log_prob", |p, x, _| {
