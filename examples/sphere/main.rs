@@ -26,7 +26,7 @@ const HELD_OUT: usize = 297;
 const PLOTTED: usize = 10;
 /// In nats per image, over independent pixels.
 const LEAST_GAIN: f64 = 15.0;
-const LEAST_ACCURACY: f64 = 0.85;
+const LEAST_ACCURACY: f64 = 0.9;
 
 #[derive(Parser)]
 struct Options {

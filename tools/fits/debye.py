@@ -19,6 +19,10 @@ def product(f: Polynomial, g: Polynomial) -> Polynomial:
     return total(*([Fraction(0)] * i + [a * b for b in g] for i, a in enumerate(f)))
 
 
+def at(f: Polynomial, q: Fraction) -> Fraction:
+    return sum((c * q**m for m, c in enumerate(f)), Fraction(0))
+
+
 def next_slope(known: list[Polynomial]) -> Polynomial:
     """With q = v²/s², let x I′/I = s + (1 - q) Σ Gₖ(q)/sᵏ over k ≥ 0, where G₀ = -1/2.
 
@@ -36,7 +40,7 @@ def tables(eps: Any, least: int) -> tuple[str, str]:
     values: list[Polynomial] = []
     for k in count(1):
         slope = next_slope(slopes)
-        size = max(abs(sum(c * Fraction(i, 50) ** m for m, c in enumerate(slope))) for i in range(51))
+        size = max(abs(at(slope, Fraction(i, 50))) for i in range(51))
         if float(size * (k + 1) / least**k) < eps:
             break
         slopes.append(slope)
