@@ -8,13 +8,14 @@ use crate::{
     backend::reshaped,
     distribution::{
         classes::{
-            pick::{concatenated, filling, part, pick},
+            pick::{concatenated, part, pick},
             step, weight_form,
         },
         family::ending,
     },
     formula::{
-        Array, Call, Condition, Domain, Method, Operand, Placement, Real, Value, check, check_rank, row,
+        Array, Call, Condition, Domain, Method, Operand, Placement, Real, Value, check, check_rank, detached,
+        row,
     },
     random::{Key, Stream},
     special::{WeightForm, Wide, running_totals},
@@ -141,22 +142,23 @@ impl<const D: usize> Categorical<D> {
         let call = step([&entries, &marks(index.clone(), length).into()]);
         let [peak, left, beyond, zeros, different] = call.reduce_with(form, never_drawn).map(Operand::from);
         let picked = step([&pick(&entries, &index.into()), &peak]);
-        let own = Operand::from(picked.map_with(form, |[x, peak], form| ln_weight(*form, x, peak)));
-        let (terms, rests) =
-            (concatenated([&left, &own]), concatenated([&beyond, &filling(&own, 0.0, count)]));
+        let logs =
+            picked.map_with(form, |[x, peak], &form| [ln_weight(form, x, peak), ln_rest(form, x, peak)]);
+        let [own, rest] = logs.map(Operand::from);
+        let (terms, rests) = (concatenated([&left, &own]), concatenated([&beyond, &rest]));
         let (peaks, excess) = running_totals(&Array::from(&terms), rests, E - 1, false);
         let [peaks, excess] = [peaks.into(), excess.operand()].map(|totals| part(&totals, 0, count));
 
-        let call = step([&own, &peaks, &excess, &value, &length.into(), &peak, &zeros, &different]);
+        let call = step([&own, &rest, &peaks, &excess, &value, &length.into(), &peak, &zeros, &different]);
         placement.finish(call.reduce_with(
             (form, has_padding),
-            |[own, peak, excess, class, length, unit, zeros, different], &(form, has_padding)| {
+            |[own, rest, peak, excess, class, length, unit, zeros, different], &(form, has_padding)| {
                 let is_live = own.greater(f64::NEG_INFINITY);
                 let is_padding = peak.equal(f64::NEG_INFINITY) & Condition::from(has_padding);
                 let faults = row::sum((is_class(class, length) & (is_live | is_padding)).select(0.0, 1.0));
                 let is_possible = faults.equal(0.0) & different.equal(row::length());
                 // The log odds against the draw. Their rounding would become a relative error of a nearly certain one.
-                let against = (Wide::from(peak) - own) + excess;
+                let against = (Wide::from(peak) - own) + excess - rest;
                 let mut surprise =
                     against.high.less(0.0).select(against.exp().ln_1p(), against.high.softplus());
                 if form == WeightForm::Probs {
@@ -177,6 +179,17 @@ fn is_class(class: Real, length: Real) -> Condition {
 /// Up to a constant for the row. A logit is taken as it is, since a subtraction would round it.
 fn ln_weight(form: WeightForm, x: Real, peak: Real) -> Real {
     if form == WeightForm::Logits { x } else { form.ln_weight(x, peak) }
+}
+
+/// What rounding took from [`ln_weight`]. It would become a relative error of a weight that is far below the peak.
+fn ln_rest(form: WeightForm, x: Real, peak: Real) -> Real {
+    if form == WeightForm::Logits {
+        return 0.0.into();
+    }
+    detached(|| {
+        let rest = (Wide::from(x).ln_over(peak.into(), None) - ln_weight(form, x, peak)).value();
+        (form.is_live(x) & rest.is_finite()).select(rest, 0.0)
+    })
 }
 
 /// How often each of `length` classes is in a row of `index`.
@@ -209,7 +222,7 @@ fn never_drawn([tracked, marks]: [Real; 2], &form: &WeightForm) -> [Real; 5] {
     [
         peak,
         has_any.select(left, f64::NEG_INFINITY),
-        has_any.select(total.detach() - 1.0, 0.0),
+        has_any.select((total.detach() - 1.0) + total.detach() * ln_rest(form, top, peak), 0.0),
         zeros,
         different,
     ]
