@@ -19,7 +19,7 @@ def softmax(logits: tuple[Any, ...]) -> list[Any]:
 
 
 def densities_parameters(p: Points) -> list[float]:
-    """Three logits, a normal's parameters, and those of a log-normal. The third component is the standard logistic."""
+    """Three logits, and the parameters of a normal and a log-normal. The third is a standard logistic."""
     logits = [p.between(-3, 3) for _ in range(3)]
     return [*logits, p.between(-5, 5), p.power(-1, 1), p.between(-1, 1), p.between(0.3, 1.5)]
 
@@ -71,14 +71,22 @@ def counts_point(p: Points) -> list[float]:
 
 
 def spike_log_prob(first: Any, second: Any, shape: Any, rate: Any, k: Any) -> Any:
-    """A point at 1 beside a gamma, at the value 2 to the power k. The point's mass hides the density there."""
+    """A point at 1 beside a gamma, at the value 2 to the power k. The mass hides the density."""
     spike, slab = softmax((first, second))
     x = mp.mpf(2) ** k
-    return mp.log(spike if k == 0 else slab * rate**shape * x ** (shape - 1) * mp.exp(-rate * x) / mp.gamma(shape))
+    return mp.log(
+        spike if k == 0 else slab * rate**shape * x ** (shape - 1) * mp.exp(-rate * x) / mp.gamma(shape)
+    )
 
 
 def spike_point(p: Points) -> list[float]:
-    return [p.between(-8, 8), p.between(-3, 3), p.power(-1, 1), p.power(-1, 1), p.either(0, round(p.between(-8, 8)))]
+    return [
+        p.between(-8, 8),
+        p.between(-3, 3),
+        p.power(-1, 1),
+        p.power(-1, 1),
+        p.either(0, round(p.between(-8, 8))),
+    ]
 
 
 TABLES = {
@@ -95,5 +103,7 @@ TABLES = {
         lambda *args: [1, *(1 / weight for weight in args[:3]), 1, 1 / args[4], 0],
         whole=(5,),
     ),
-    "SpikeMixture.log_prob": Table(spike_log_prob, spike_point, 100, lambda *_: [1, 1, 1, 1, 1, 0], whole=(4,)),
+    "SpikeMixture.log_prob": Table(
+        spike_log_prob, spike_point, 100, lambda *_: [1, 1, 1, 1, 1, 0], whole=(4,)
+    ),
 }
