@@ -148,5 +148,5 @@ macro_rules! listed {
     )*};
 }
 
-listed!(by_scoring: Bernoulli, BetaBinomial, Binomial, OrderedLogistic);
+listed!(by_scoring: Bernoulli, BetaBinomial, Binomial, Hypergeometric, OrderedLogistic);
 listed!(by_entries: Categorical, OneHotCategorical, OneHotCategoricalStraightThrough);

@@ -14,7 +14,7 @@ family! {
     /// The Poisson distribution, with mass λᵏ exp(−λ)/k! at k = 0, 1, 2, …
     ///
     /// Counts are floats, or integers of any size. Any other value has `log_prob` −∞.
-    /// Nothing is differentiable in the count. The entropy is a sum whose strides grow, so it takes about 100 terms at most.
+    /// Nothing is differentiable in the count. The entropy is a sum whose strides grow, so its cost does not.
     ///
     /// ```
     /// # use burn_prob::prelude::*;

@@ -24,7 +24,8 @@ conform! {
     binomial_logits "BinomialLogits" |n, l| Binomial::from_logits(n, l), [entropy moments mode cdf], Space::Counts,
         sets: [[12, -0.75], [400, 2]], extremes: [[5, -INF], [5, INF], [7, -200], [7, 200], [1e7, 15], [1e8, -2]],
         tables: [log_prob [4, 4], log_cdf [5, 6], log_sf [7, 7], entropy [3, 4]];
-    negative_binomial "NegativeBinomial" |r, p| NegativeBinomial::from_probs(r, p), [entropy moments mode cdf], Space::Counts,
+    negative_binomial "NegativeBinomial" |r, p| NegativeBinomial::from_probs(r, p),
+        [entropy moments mode cdf], Space::Counts,
         sets: [[3.5, 0.4], [0.3, 0.9], [1, 0.5], [400, 0.75]],
         extremes: [[0, 0.5], [3, 0], [1e-6, 0.999999], [1e8, 1e-8], [1e8, 0.1]],
         tables: [log_prob [4, 6], log_cdf [5, 9], log_sf [6, 6], entropy [3, 9]];

@@ -11,7 +11,10 @@ conform! {
         tables: [log_prob [2, 1], log_cdf [3, 1], log_sf [2, 1]];
     hypergeometric "Hypergeometric" |m, k, n| Hypergeometric::new(m, k, n), [entropy moments mode cdf], Space::Counts,
         sets: [[20, 7, 12], [40, 20, 20], [41, 20, 20], [500, 440, 400], [9e5, 30, 7e5], [2e5, 1e5, 21], [3e5, 2e5, 5e4]],
-        extremes: [[0, 0, 0], [9, 9, 4], [9, 3, 9], [9, 0, 4], [1e8, 1, 1], [1e8, 5e7, 3e7], [1e15, 3e14, 1e13], [1e30, 1e28, 900]],
+        extremes: [
+            [0, 0, 0], [9, 9, 4], [9, 3, 9], [9, 0, 4], [1e8, 1, 1], [1e8, 5e7, 3e7], [1e15, 3e14, 1e13],
+            [1e30, 1e28, 900],
+        ],
         tables: [log_prob [3, 1], variance [3, 1], entropy [3, 1], log_cdf [6, 1], log_sf [8, 1]];
 }
 
@@ -168,6 +171,54 @@ fn an_urn_has_its_ends_and_its_greater_mode() {
     assert_eq!([low, high].map(|end| read(end.into_tensor(&Device::flex()))), ends);
     assert_eq!([0.0, 1.0].map(|p| read(urn.icdf(p))), ends);
     assert_eq!([1.0, 0.0].map(|p| read(urn.isf(p))), ends);
+}
+
+/// The upper tail of one is the lower tail of its mirror image, and a step is a mass.
+#[test]
+fn beta_binomial_tails_hold_at_any_shape() {
+    let shapes = [1e-25, 1e-6, 0.01, 0.9, 1.0, 3.0, 50.0, 1e6, 1e12, 1e25].map(|x| rounded(x, DType::F32));
+    let rows = combinations(&[&shapes, &shapes, &[2.0, 70.0, 1e6], &[0.0, 0.02, 0.5, 0.99]]);
+    let rows = Vec::from_iter(rows.iter().map(|row| [row[0], row[1], row[2], (row[2] * row[3]).floor()]));
+    let [single, double] = [DType::F32, DType::F64].map(|dtype| {
+        let [a, b, n, k] = columns(&rows, 4, &Device::flex(), dtype).try_into().expect("four columns");
+        let (own, mirrored) = (BetaBinomial::new(&a, &b, &n), BetaBinomial::new(&b, &a, &n));
+        let stepped = burn_prob::special::logaddexp(own.log_cdf(k.clone() - 1.0), own.log_prob(&k));
+        [own.log_cdf(&k), mirrored.log_sf(n - k - 1.0), stepped, own.entropy()].map(read)
+    });
+    for (i, row) in rows.iter().enumerate() {
+        let [ln, mirrored, stepped, entropy] = double.each_ref().map(|results| results[i]);
+        let is_near = |found: f64, expected: f64, tolerance: f64| {
+            (found - expected).abs() <= tolerance * expected.abs() + 1e-36
+        };
+        assert!(
+            is_near(mirrored, ln, 1e-12) && (stepped - ln).abs() < 1e-13 * (1.0 - ln),
+            "{row:?}: {ln}, {mirrored}, {stepped}"
+        );
+        assert!(is_near(single[0][i], ln, 3e-5), "{row:?}: {}, not {ln}", single[0][i]);
+        assert!(
+            is_near(single[3][i], entropy, 1e-5),
+            "{row:?}: the entropy is {}, not {entropy}",
+            single[3][i]
+        );
+    }
+}
+
+#[test]
+fn urns_work_in_wrappers() {
+    // Its masses at 1 to 4 are as 5 : 30 : 30 : 5.
+    let urn = || Hypergeometric::new(8, 5, 4);
+    assert_eq!(read(urn().enumerate_support::<2>().unwrap()), [1.0, 2.0, 3.0, 4.0]);
+    assert_eq!(read(DiscreteUniform::new(-1, 1).enumerate_support::<2>().unwrap()), [-1.0, 0.0, 1.0]);
+    assert_close(&read(Truncated::new(urn(), 2, 4).prob(4)), &[5.0 / 65.0], 1e-6);
+    assert_close(&read(ZeroInflated::from_probs(BetaBinomial::new(1, 1, 3), 0.5).cdf(1)), &[0.75], 1e-6);
+    assert_close(
+        &read(BetaBinomial::new(1, 1, 999_999).log_prob_between(5e5, 5e5 + 2.0)),
+        &[2e-6f64.ln()],
+        1e-6,
+    );
+    assert_eq!(read(DiscreteUniform::new(-9, 0).scaled(-2.0).median()), [8.0]);
+    let apart = burn_prob::divergence::jensen_shannon(&urn(), &Bernoulli::from_probs(0.0));
+    assert_close(&read(apart), &[2f64.ln()], 1e-6);
 }
 
 #[test]

@@ -24,7 +24,7 @@ family! {
     /// binomial one as a and b grow.
     ///
     /// The tails and the entropy are sums whose strides grow, so they take a few hundred terms at most. Past 10¹² trials, a
-    /// tail or a quantile that needs more is NaN.
+    /// tail or a quantile that needs more is NaN, and past 10⁴⁵ so is an entropy.
     ///
     /// ```
     /// # use burn::prelude::*;

@@ -17,7 +17,7 @@ use crate::{
 };
 use urn::Urn;
 
-/// The most terms in a tail, which a search repeats. The masses fall as a bell does, so they need under 100.
+/// The most terms in a tail, which a search repeats. The masses fall as a bell does, so they need about 100.
 const TERMS: u32 = 250;
 
 family! {
