@@ -8,6 +8,7 @@ rounding of each argument does to it.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import mpmath as mp
@@ -240,6 +241,33 @@ def from_tril(a: Sequence[Any]) -> Any:
     return gaussians.from_tril(mp.matrix([[a[0], 0], [a[1], a[2]]]))
 
 
+def any_two(p: Points, values: Sequence[float], last: float) -> list[float]:
+    """As `near`, but q's `last` argument may have any size."""
+    *others, usual = near(p, values)
+    return [*others, p.either(usual, usual, last)]
+
+
+def on_sphere(dimensions: int) -> Table:
+    def concentration(p: Points) -> float:
+        # The series is slow between the order and its square.
+        kappa = p.either(p.parameter(), dimensions * p.power(-1, 1))
+        return kappa * 100 if dimensions > 100 and 1e4 < kappa < 1e6 else kappa
+
+    def point(p: Points) -> list[float]:
+        # Beside an axis, one rounding turns a vector by far less than ε, and such an angle is not resolved.
+        size = p.power(-6, 8)
+        loc = [size * p.sign() * p.between(0.2, 1) for _ in range(2)]
+        return any_two(p, [*loc, concentration(p)], concentration(p))
+
+    return table(partial(forms.von_mises_fisher, dimensions), point, 100)
+
+
+def matrix_normal(*a: Any) -> Any:
+    return forms.covariances(
+        *(forms.kronecker(symmetric(a[i : i + 3]), symmetric(a[i + 3 : i + 6])) for i in (0, 6))
+    )
+
+
 def chances(form: Callable[[Sequence[Any], Sequence[Any]], Any], name: str) -> dict[str, Table]:
     def of_probs(p: Any, q: Any) -> Any:
         with mp.workdps(400):
@@ -313,6 +341,24 @@ TABLES = {
         100,
         is_pole=lambda *a: min(a[0], a[4]) <= 1 or is_indefinite(*a),
     ),
+    "kl.InverseWishart": table(
+        lambda *a: forms.inverse_wishart(a[0], symmetric(a[1:4]), a[4], symmetric(a[5:])),
+        lambda p: near(p, [1 + p.parameter(), *tril(p)]),
+        100,
+        is_pole=lambda *a: min(a[0], a[4]) <= 1 or is_indefinite(*a),
+    ),
+    "kl.MatrixNormal": table(
+        matrix_normal,
+        lambda p: near(p, [*tril(p), *tril(p)]),
+        60,
+        is_pole=lambda *a: is_indefinite(*a) or is_indefinite(*a[:9]),
+    ),
+    **{
+        f"kl.LKJ.{size}": table(partial(forms.lkj, size), lambda p: any_two(p, [p.shape()], p.shape()), 60)
+        for size in (2, 5, 60)
+    },
+    **{f"kl.VonMisesFisher.{dimensions}": on_sphere(dimensions) for dimensions in (2, 3, 64, 1000)},
+    "kl.InverseGaussian": table(forms.inverse_gaussian, pair(Points.parameter, Points.parameter)),
     "kl.Bernoulli.Poisson": table(
         lambda p, rate: kl_finite([p, 1 - p], [rate * mp.exp(-rate), mp.exp(-rate)]),
         lambda p: [

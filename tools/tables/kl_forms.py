@@ -4,11 +4,13 @@ The test suite also integrates every pair, so a slip here or in the crate shows 
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import mpmath as mp
 
 import exact
+from exact import Function
 
 from .families import truncated
 
@@ -189,3 +191,44 @@ def wishart(m: Any, p: Any, n: Any, q: Any) -> Any:
         for i in range(p.rows)
     )
     return shapes + m * covariances(p, q) + (m - n) / 2 * mp.log(mp.det(q**-1 * p))
+
+
+def inverse_wishart(m: Any, p: Any, n: Any, q: Any) -> Any:
+    return wishart(m, p**-1, n, q**-1)
+
+
+def kronecker(first: Any, second: Any) -> Any:
+    places = [(i, j) for i in range(first.rows) for j in range(second.rows)]
+    return mp.matrix([[first[i, k] * second[j, m] for k, m in places] for i, j in places])
+
+
+def inverse_gaussian(mean: Any, shape: Any, other_mean: Any, other_shape: Any) -> Any:
+    def exponent(mu: Any, concentration: Any) -> Any:
+        """From E X and E 1/X."""
+        return concentration / 2 * (mean / mu**2 - 2 / mu + 1 / mean + 1 / shape)
+
+    return mp.log(shape / other_shape) / 2 + exponent(other_mean, other_shape) - exponent(mean, shape)
+
+
+def lkj(size: int, eta: Any, other: Any) -> Any:
+    """The density is det(R)^(η − 1), over a constant of Lewandowski, Kurowicka and Joe (2009)."""
+
+    def total(function: Function, x: Any) -> Any:
+        top = function(x + mp.mpf(size - 1) / 2)
+        return mp.fsum(function(x + mp.mpf(k) / 2) - top for k in range(size - 1))
+
+    return total(mp.loggamma, other) - total(mp.loggamma, eta) + (eta - other) * total(mp.digamma, eta)
+
+
+@cache
+def ln_sphere(dimensions: int, kappa: Any) -> Any:
+    """ln E exp(κ x₁) for a uniform direction x, which is ln ₀F₁(d/2, κ²/4)."""
+    return mp.log(mp.hyp0f1(mp.mpf(dimensions) / 2, kappa**2 / 4, maxterms=10**6))
+
+
+def von_mises_fisher(dimensions: int, *args: Any) -> Any:
+    """Each direction has two entries, and the rest are 0."""
+    a, b, kappa, c, d, other = args
+    own, cos = ln_sphere(dimensions, kappa), (a * c + b * d) / mp.hypot(a, b) / mp.hypot(c, d)
+    length = kappa / dimensions * mp.exp(ln_sphere(dimensions + 2, kappa) - own)
+    return ln_sphere(dimensions, other) - own + length * (kappa - other * cos)

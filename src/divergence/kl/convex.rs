@@ -66,3 +66,25 @@ pub fn uniform_jensen_gap(low: Real, high: Real, width: Real) -> Real {
     let wide = || (0.5 + 0.5 * r).ln() + 1.0 + r.equal(0.0).select(0.0, r * r.ln()) / (1.0 - r);
     branch(t.is_near_zero(), narrow, wide)
 }
+
+/// The results of [`gap`], from one positive point to another, as integrals over ln y. `ln` is the logarithm of the second
+/// over the first, and `bend` gives y² f″(y). Nothing has derivatives.
+///
+/// There are at most `limit` panels. Their `width` must be at most a third of the distance from the real line to a pole.
+pub fn gap_by_panels(
+    [from, to, ln]: [Real; 3],
+    (width, limit): (f64, u32),
+    bend: impl Fn(Real) -> Real,
+) -> [Real; 2] {
+    let count = (ln.abs() / width).floor() + 1.0;
+    let span = ln / count;
+    let [gap, slope_change, _] = repeat(limit, [0.0; 3].map(Real::from), |[gap, slope_change, panel]| {
+        let terms = integrals(&GAUSS, |t| {
+            let (y, left) = (from * (span * (panel + t)).exp(), span * ((count - panel) - t));
+            let height = bend(y);
+            [height * left.abs().less(1.0).select(left.exp_m1(), to / y - 1.0), height / y]
+        });
+        ([gap + terms[0], slope_change + terms[1], panel + 1.0], (panel + 1.0).less(count))
+    });
+    [span * gap, span * slope_change]
+}

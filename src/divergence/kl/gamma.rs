@@ -13,6 +13,13 @@ pub fn exponential([_, p]: [Real; 2], [_, q]: [Real; 2]) -> Real {
     mismatch(q, p)
 }
 
+/// For means μ and ν, and concentrations λ and κ. Since λ (X − μ)²/(μ² X) is χ² with one degree of freedom, the
+/// concentrations add what two rates do for the shape ½. The means add κ (μ − ν)²/(2 μ ν²).
+pub fn inverse_gaussian([mu, lambda]: [Real; 2], [nu, kappa]: [Real; 2]) -> Real {
+    let excess = ((mu - nu) / nu).detach().with_partials(&[mu, nu], |i, _| [1.0.into(), -mu / nu][i] / nu);
+    0.5 * (mismatch(kappa, lambda) + excess * (excess * (kappa / mu)))
+}
+
 pub fn gamma([a, b]: [Real; 2], [c, d]: [Real; 2]) -> Real {
     let m = WithLog::scaled_ratio(a, d, b);
     let excess = m.minus(c.detach());

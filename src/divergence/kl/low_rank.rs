@@ -41,7 +41,7 @@ pub fn with_means<const D: usize>(placement: &Placement, scales: &Array, distanc
 
 #[track_caller]
 pub fn from_dense<const D: usize, const E: usize>(p: &MultivariateNormal<D>, q: &LowRank<E>) -> Tensor<D> {
-    let (placement, offset) = offset(&p.location, &q.location, [&p.matrix.given, &q.scale.factor]);
+    let (placement, offset) = offset(&p.location, &q.location, 1, [&p.matrix.given, &q.scale.factor]);
     let factor = p.matrix.factor();
     let trace = total_distance(&q.scale, &placement, &factor.dense(false));
     let log_dets = [factor.log_det().to_vector(), q.scale.log_det()];
@@ -51,7 +51,7 @@ pub fn from_dense<const D: usize, const E: usize>(p: &MultivariateNormal<D>, q: 
 
 #[track_caller]
 pub fn to_dense<const D: usize, const E: usize>(p: &LowRank<D>, q: &MultivariateNormal<E>) -> Tensor<D> {
-    let (placement, offset) = offset(&p.location, &q.location, [&p.scale.factor, &q.matrix.given]);
+    let (placement, offset) = offset(&p.location, &q.location, 1, [&p.scale.factor, &q.matrix.given]);
     let (factor, [w, d]) = (q.matrix.factor(), p.scale.entered());
     let precisions = squared_length(&factor.dense(true).transposed()).to_vector();
     let own = Array::sum(1, [&d, &precisions], |[d, precision]| d * precision);
@@ -63,7 +63,7 @@ pub fn to_dense<const D: usize, const E: usize>(p: &LowRank<D>, q: &Multivariate
 
 #[track_caller]
 pub fn low_rank<const D: usize, const E: usize>(p: &LowRank<D>, q: &LowRank<E>) -> Tensor<D> {
-    let (placement, offset) = offset(&p.location, &q.location, [&p.scale.factor, &q.scale.factor]);
+    let (placement, offset) = offset(&p.location, &q.location, 1, [&p.scale.factor, &q.scale.factor]);
     let [w, d] = p.scale.entered();
     let traces = [factor_trace(&w, &q.scale, &placement), diagonal_trace(&d, &q.scale, &placement)];
     let mut scales = by_traces(traces.each_ref(), &[p.scale.log_det(), q.scale.log_det()], p.location.size());

@@ -5,7 +5,7 @@
 use super::{NAME, clamp_kl, gamma::at_fixed_rates};
 use crate::{
     distribution::{
-        Distribution, MultivariateNormal, Wishart,
+        Distribution, InverseWishart, MultivariateNormal, Wishart,
         multivariate::{
             factor::Factor,
             location::{Location, square_or_infinity},
@@ -39,15 +39,16 @@ pub fn meet<const D: usize, const E: usize>(
     (placement, shape)
 }
 
-/// The same for two families of vectors, with p's mean less q's. That is NaN where either is invalid.
+/// The same for two families about a `loc`, with p's mean less q's. That is NaN where either is invalid.
 #[track_caller]
 pub fn offset<const D: usize, const E: usize>(
     p: &Location<D>,
     q: &Location<E>,
+    event_rank: usize,
     scales: [&Array; 2],
 ) -> (Placement, Array) {
     let inputs = [scales[0].named("p"), scales[1].named("q")];
-    let (placement, shape) = meet((p.dims, q.dims), 1, &inputs);
+    let (placement, shape) = meet((p.dims, q.dims), event_rank, &inputs);
     let offset = Array::map([&placement.enter(&p.loc).expand(&shape), &placement.enter(&q.loc)], |[p, q]| {
         (p - q).nan_unless(p.is_finite() & q.is_finite())
     });
@@ -72,7 +73,7 @@ pub fn refined(rough: &Array, wanted: &Array, square: &Array) -> Array {
 }
 
 /// L_p, L_q and E.
-fn relative(p: &Matrix, q: &Matrix, [own, other]: [&Factor; 2]) -> [Array; 3] {
+pub fn relative(p: &Matrix, q: &Matrix, [own, other]: [&Factor; 2]) -> [Array; 3] {
     let [top, bottom] = [own, other].map(|factor| factor.dense(false));
     let mut excess = other.whiten(&top.minus(&bottom));
     if p.form == q.form && p.form != MatrixForm::ScaleTril {
@@ -91,7 +92,7 @@ fn relative(p: &Matrix, q: &Matrix, [own, other]: [&Factor; 2]) -> [Array; 3] {
 }
 
 /// A diagonal entry of I + E, and its distance from 1.
-fn stretch(top: Real, bottom: Real, excess: Real) -> (Real, Real) {
+pub fn stretch(top: Real, bottom: Real, excess: Real) -> (Real, Real) {
     let is_near = excess.abs().less(0.5);
     (is_near.select(1.0 + excess, top / bottom), is_near.select(excess, (top - bottom) / bottom))
 }
@@ -114,7 +115,7 @@ pub fn normal<const D: usize, const E: usize>(
     p: &MultivariateNormal<D>,
     q: &MultivariateNormal<E>,
 ) -> Tensor<D> {
-    let (placement, offset) = offset(&p.location, &q.location, [&p.matrix.given, &q.matrix.given]);
+    let (placement, offset) = offset(&p.location, &q.location, 1, [&p.matrix.given, &q.matrix.given]);
     let factors = [p.matrix.factor(), q.matrix.factor()];
     let scales = of_scales(&relative(&p.matrix, &q.matrix, factors.each_ref())).to_vector();
     let [own, other] = factors.each_ref().map(|factor| factor.log_det().detach().to_vector());
@@ -124,13 +125,33 @@ pub fn normal<const D: usize, const E: usize>(
     }))
 }
 
-/// By Bartlett's decomposition, row i has a gamma variable of shape (ν − i)/2, and i normal ones.
 #[track_caller]
 pub fn wishart<const D: usize, const E: usize>(p: &Wishart<D>, q: &Wishart<E>) -> Tensor<D> {
+    of_wisharts(p, q, [&p.matrix, &q.matrix])
+}
+
+/// That of the inverses, whose scales are inverted too. It reads those only through the eigenvalues of their ratio, so
+/// they can change places instead.
+#[track_caller]
+pub fn inverse_wishart<const D: usize, const E: usize>(
+    p: &InverseWishart<D>,
+    q: &InverseWishart<E>,
+) -> Tensor<D> {
+    let (p, q) = (&p.parameters, &q.parameters);
+    of_wisharts(p, q, [&q.matrix, &p.matrix])
+}
+
+/// By Bartlett's decomposition, row i has a gamma variable of shape (ν − i)/2, and i normal ones.
+#[track_caller]
+fn of_wisharts<const D: usize, const E: usize>(
+    p: &Wishart<D>,
+    q: &Wishart<E>,
+    scales: [&Matrix; 2],
+) -> Tensor<D> {
     let inputs = [p.matrix.given.named("p"), q.matrix.given.named("q")];
     let (placement, shape) = meet((p.dims(), q.dims()), 2, &inputs);
-    let factors = [p.matrix.factor(), q.matrix.factor()];
-    let [top, bottom, excess] = relative(&p.matrix, &q.matrix, factors.each_ref());
+    let factors = scales.map(Matrix::factor);
+    let [top, bottom, excess] = relative(scales[0], scales[1], factors.each_ref());
     let ([row, column], m, n) = (excess.places(), placement.enter(&p.df), placement.enter(&q.df));
     let inputs = [&top, &bottom, &excess.expand(&shape), &row, &column, &m, &n];
     let sum = Array::sum(2, inputs, |[top, bottom, excess, row, column, m, n]| {

@@ -25,6 +25,7 @@ pairs! {
     formula [Exponential] [Chi2 Gamma] gamma::gamma;
     formula [Chi2 Gamma] [Chi2 Exponential Gamma] gamma::gamma;
     formula [InverseGamma] [InverseGamma] gamma::gamma;
+    formula [InverseGaussian] [InverseGaussian] gamma::inverse_gaussian;
     formula [Beta] [Chi2 Exponential Gamma] to_gamma::from_beta;
     formula [ContinuousBernoulli] [Exponential] to_gamma::from_continuous_bernoulli;
     formula [Pareto] [Chi2 Exponential Gamma] to_gamma::from_pareto;
@@ -55,9 +56,11 @@ pairs! {
     formula [Uniform] [Pareto] heavy::uniform_pareto;
 
     formula [VonMises] [VonMises] von_mises::von_mises;
+    formula [VonMisesFisher] [VonMisesFisher] sphere::von_mises_fisher;
 
     formula [Bernoulli] [Bernoulli] trials::bernoulli;
     formula [Binomial] [Binomial] trials::binomial;
+    formula [DiscreteUniform] [DiscreteUniform] unit::discrete_uniform;
     formula [Geometric] [Geometric] trials::geometric;
     formula [Poisson] [Poisson] poisson::poisson;
     formula [Bernoulli] [Poisson] poisson::from_bernoulli;
@@ -80,4 +83,8 @@ pairs! {
     function [LowRankMultivariateNormal] [MultivariateNormal] low_rank::to_dense;
     function [LowRankMultivariateNormal] [LowRankMultivariateNormal] low_rank::low_rank;
     function [Wishart] [Wishart] matrices::wishart;
+    function [InverseWishart] [InverseWishart] matrices::inverse_wishart;
+    function [MatrixNormal] [MatrixNormal] kronecker::matrix_normal;
+    function [LKJ] [LKJ] correlation::matrices;
+    function [LKJCholesky] [LKJCholesky] correlation::factors;
 }

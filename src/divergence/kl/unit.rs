@@ -19,6 +19,13 @@ fn flat() -> [Real; 2] {
     [1.0.into(); 2]
 }
 
+/// The logarithm of the ratio of the counts. Whole numbers have no derivatives.
+pub fn discrete_uniform([low, high]: [Real; 2], [outer_low, outer_high]: [Real; 2]) -> Real {
+    let [below, above] = [low.difference(outer_low), outer_high.difference(high)];
+    let ln = ((below + above) / (high.difference(low) + 1.0)).ln_1p();
+    (below.less(0.0) | above.less(0.0)).select(f64::INFINITY, ln).detach()
+}
+
 pub fn uniform(p: [Real; 2], q: [Real; 2]) -> Real {
     let shrink = (q[1] - q[0]).is_finite().select(1.0, 0.5);
     let [[low, high], [outer_low, outer_high]] = [p, q].map(|ends| ends.map(|end| end * shrink));

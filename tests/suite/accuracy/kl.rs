@@ -15,8 +15,20 @@ fn diagonal<const N: usize>(scales: [&Tensor<1>; N]) -> Independent<Normal<2>> {
     Normal::new(0, rows(scales)).to_event(1)
 }
 
+fn each(numbers: &Tensor<1>) -> Tensor<3> {
+    numbers.clone().reshape([-1, 1, 1])
+}
+
+/// About a direction in the plane of the first two axes.
+fn sphere(dimensions: usize, [a, b, kappa]: [&Tensor<1>; 3]) -> VonMisesFisher<2> {
+    VonMisesFisher::new(
+        rows([a, b]).matmul(Tensor::<2>::eye(dimensions, &a.device()).cast(a.dtype()).narrow(0, 0, 2)),
+        rows([kappa]),
+    )
+}
+
 fn wishart(df: &Tensor<1>, covariance: [&Tensor<1>; 3]) -> Wishart<3> {
-    Wishart::from_covariance(df.clone().reshape([-1, 1, 1]), symmetric(covariance))
+    Wishart::from_covariance(each(df), symmetric(covariance))
 }
 
 tables! {
@@ -49,6 +61,16 @@ tables! {
     from_low_rank "kl.LowRank.Diagonal" [13, 2], |s, t, u, a, b, c, d, e, f, g, h, i| low_rank([a, b, c, d, e, f], [g, h, i]).kl(&diagonal([s, t, u])).squeeze_dim(1);
     asymmetric_laplace "kl.AsymmetricLaplace" [3, 6], |a, b, c, d, e, f| AsymmetricLaplace::new(a, b, c).kl(&AsymmetricLaplace::new(d, e, f));
     wisharts "kl.Wishart" [5, 5], |m, a, b, c, n, d, e, f| wishart(m, [a, b, c]).kl(&wishart(n, [d, e, f])).reshape([-1]);
+    sphere_2 "kl.VonMisesFisher.2" [4, 7], |a, b, c, d, e, f| sphere(2, [a, b, c]).kl(&sphere(2, [d, e, f])).squeeze_dim(1);
+    sphere_3 "kl.VonMisesFisher.3" [4, 5], |a, b, c, d, e, f| sphere(3, [a, b, c]).kl(&sphere(3, [d, e, f])).squeeze_dim(1);
+    sphere_64 "kl.VonMisesFisher.64" [5, 5], |a, b, c, d, e, f| sphere(64, [a, b, c]).kl(&sphere(64, [d, e, f])).squeeze_dim(1);
+    sphere_1000 "kl.VonMisesFisher.1000" [5, 5], |a, b, c, d, e, f| sphere(1000, [a, b, c]).kl(&sphere(1000, [d, e, f])).squeeze_dim(1);
+    lkj_2 "kl.LKJ.2" [4, 3], |a, b| LKJCholesky::new(2, each(a)).kl(&LKJCholesky::new(2, each(b))).reshape([-1]);
+    lkj_5 "kl.LKJ.5" [4, 3], |a, b| LKJ::new(5, each(a)).kl(&LKJ::new(5, each(b))).reshape([-1]);
+    lkj_60 "kl.LKJ.60" [3, 2], |a, b| LKJCholesky::new(60, each(a)).kl(&LKJCholesky::new(60, each(b))).reshape([-1]);
+    inverse_wishart "kl.InverseWishart" [6, 5], |m, a, b, c, n, d, e, f| InverseWishart::from_covariance(each(m), symmetric([a, b, c])).kl(&InverseWishart::from_covariance(each(n), symmetric([d, e, f]))).reshape([-1]);
+    matrix_normal "kl.MatrixNormal" [5, 8], |a, b, c, d, e, f, g, h, i, j, k, l| MatrixNormal::from_covariance(0, symmetric([a, b, c]), symmetric([d, e, f])).kl(&MatrixNormal::from_covariance(0, symmetric([g, h, i]), symmetric([j, k, l]))).reshape([-1]);
+    inverse_gaussian "kl.InverseGaussian" [4, 3], |a, b, c, d| InverseGaussian::new(a, b).kl(&InverseGaussian::new(c, d));
     bernoulli_poisson "kl.Bernoulli.Poisson" [2, 2], |a, b| Bernoulli::from_probs(a).kl(&Poisson::new(b));
     beta_normal "kl.Beta.Normal" [2, 3], |a, b, c, d| Beta::new(a, b).kl(&Normal::new(c, d));
     beta_gamma "kl.Beta.Gamma" [4, 4], |a, b, c, d| Beta::new(a, b).kl(&Gamma::new(c, d));

@@ -66,13 +66,14 @@ fn every_pair_agrees_with_its_integral(device: &Device) {
         all_pairs().into_iter().filter(|pair| !is_brief(device) || sample.contains(&pair.name().as_str()))
     {
         let is_smooth = !(pair.has("Laplace") || pair.has("AsymmetricLaplace")) || pair.is_infinite;
-        let tolerance = if !is_smooth || pair.has("Wishart") { 1e-4 } else { 1e-7 };
+        let has_three_axes = pair.has("Wishart") || pair.has("InverseWishart");
+        let tolerance = if !is_smooth || has_three_axes { 1e-4 } else { 1e-7 };
         let cases = pair
             .constructors()
             .into_iter()
             .flat_map(|constructors| [(constructors, [0, 1]), (constructors, [1, 0])]);
         // The integrals are the costly part, and the crate's own densities have their own tests on each device.
-        let cases = cases.step_by(if pair.has("Wishart") { 5 } else { 1 }).take(if *device == flex {
+        let cases = cases.step_by(if has_three_axes { 5 } else { 1 }).take(if *device == flex {
             usize::MAX
         } else {
             1
@@ -172,7 +173,7 @@ fn valid_parameters_keep_their_digits_and_give_no_nan() {
     let (mut failures, flex) = (Vec::new(), Device::flex());
     let powers = seeded(prop_oneof![2 => Just(0.0), 4 => -6.0..8.0, 1 => -17.0..17.0], 24 * ROWS);
     let has_matrices = |pair: &Pair| {
-        ["MultivariateNormal", "LowRankMultivariateNormal", "Wishart"].iter().any(|name| pair.has(name))
+        ["MultivariateNormal", "MatrixNormal", "Wishart", "LKJ"].iter().any(|name| pair.name().contains(name))
     };
     for pair in all_pairs().into_iter().filter(|pair| !has_matrices(pair)) {
         let (parameters, mut powers) = (pair.parameters([0, 1]), powers.iter());

@@ -1,7 +1,10 @@
 //! KL by its definition, from the densities alone.
 
 use super::families::Member;
-use crate::support::*;
+use crate::{
+    conformance::space::{nodes, product},
+    support::*,
+};
 use burn::{
     prelude::*,
     tensor::{DType, activation::softmax},
@@ -10,6 +13,7 @@ use burn_prob::{
     Support, formula,
     transform::{Bijection, Transform, biject_to},
 };
+use std::f64::consts::TAU;
 
 /// Points `[n, ..]`, and the logarithms of their weights.
 type Rule = (Tensor<3>, Tensor<3>);
@@ -38,6 +42,17 @@ fn rule(p: &Member, corner: Option<&Tensor<2>>) -> Rule {
         }
         Support::Counts(_) => {
             return (Tensor::<2>::eye(columns, device).cast(DType::F64).unsqueeze_dim(1), filled(1, 0.0));
+        }
+        Support::Sphere => {
+            // In three dimensions, the height and the longitude are uniform.
+            let turns = Vec::from_iter((0..48).map(|k| (f64::from(k) * TAU / 48.0, TAU / 48.0)));
+            let rule = product(&[nodes([-1.0, 1.0], 1.0, 0.1, 3.0), turns], |u| {
+                let radius = (1.0 - u[0] * u[0]).sqrt();
+                (vec![radius * u[1].cos(), radius * u[1].sin(), u[0]], 1.0)
+            });
+            let (points, weights): (Vec<_>, Vec<_>) = rule.into_iter().unzip();
+            let column = |values: &[f64], size| shaped(values, [weights.len(), 1, size], device, DType::F64);
+            return (column(&points.concat(), 3), column(&weights, 1).log());
         }
         support => biject_to(support.clone()).expect("the support is continuous"),
     };

@@ -8,6 +8,7 @@ mod estimates;
 mod every_pair;
 mod families;
 mod integral;
+mod structured;
 
 use burn::prelude::*;
 use burn_prob::prelude::*;
