@@ -30,6 +30,11 @@ fn families_list_their_values() {
     assert_eq!(list(&Binomial::from_probs(3, 0.25)), [0.0, 1.0, 2.0, 3.0]);
     assert_eq!(list(&BetaBinomial::new(2.0, 3.0, 2)), [0.0, 1.0, 2.0]);
     assert_eq!(list(&Delta::new(double(&[0.1, -7.0]))), [0.1, -7.0]);
+    assert_eq!(
+        list(&DiscreteUniform::new(double(&[-1.0, 1e12]), double(&[0.0, 1e12]))),
+        [-1.0, 1e12, 0.0, 1e12 + 1.0]
+    );
+    assert_eq!(list(&Hypergeometric::new(10, double(&[8.0, 1.0]), 4)), [2.0, 0.0, 3.0, 1.0, 4.0, 2.0]);
     assert_eq!(list(&OrderedLogistic::new(double(&[0.5]), double(&[-1.0, 1.0]))), [0.0, 1.0, 2.0]);
 
     let rows = matrix(&[[1.0, 2.0, 1.0], [0.0, 0.0, 1.0]], &Device::flex());

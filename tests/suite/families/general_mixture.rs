@@ -159,6 +159,17 @@ fn a_draw_that_rounds_onto_an_atom_is_not_that_atom() {
 }
 
 #[test]
+fn a_matrix_that_is_nearly_singular_keeps_its_factor() {
+    let (device, even) = (Device::flex(), Categorical::from_probs(single(&[0.5, 0.5], &Device::flex())));
+    let [thin, round] = [1.01, 5.0].map(|df| Wishart::from_covariance(df, Tensor::<2>::eye(2, &device)));
+    let p = Mixture::new(even, (round, thin));
+    let draws = p.sample_unrounded(Key::new(0), [200, 2, 2]);
+    assert!(read(p.log_prob(draws.clone())).iter().all(|ln| ln.is_finite()));
+    // No determinant of floats is small enough for such a density.
+    assert!(greatest(&read(p.log_prob(draws))) > 200.0);
+}
+
+#[test]
 fn draws_beside_an_atom_have_unbiased_gradients() {
     const DRAWS: usize = 100_000;
     let inputs = [double(&[0.4, 0.6]), double(&[0.5]), double(&[-0.25])];

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     distribution::compound::{Mask, is_float},
-    formula::{Operand, Real, row, working_dtype},
+    formula::{Operand, PartsOf, Real, row, working_dtype},
     random::{Key, Stream},
 };
 use burn::{
@@ -116,5 +116,12 @@ fn picked<const E: usize, K: Basic>(
         })
         .tensor()
     };
-    Operand::rearranged(&draws, pick).with_kind()
+    let draw = Operand::rearranged(&draws, pick);
+    let Some(factors) = draws.iter().map(|own| own.parts(PartsOf::Factor)).collect::<Option<Vec<_>>>() else {
+        return draw.with_kind();
+    };
+    // The choices have the working type, as parts do.
+    let part =
+        |i: usize| factors.iter().map(|own| own[i].cast(&chosen.device(), chosen.dtype()).tensor()).collect();
+    draw.with_parts(PartsOf::Factor, std::array::from_fn(|i| pick(part(i)).into())).with_kind()
 }
