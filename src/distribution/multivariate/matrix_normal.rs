@@ -17,8 +17,9 @@ const NAME: &str = "MatrixNormal";
 /// exp(−tr(V⁻¹ (X − M)ᵀ U⁻¹ (X − M))/2)/√((2π)ⁿᵖ det(U)ᵖ det(V)ⁿ).
 ///
 /// The finite `loc` is `[.., n, p]`, or a number, which gives the rank of the rows' matrix. That matrix is `[.., n, n]`, and
-/// the columns' is `[.., p, p]`. Each has its own rank from 2 to `D`, and is read as [`MultivariateNormal`](super::MultivariateNormal)
-/// reads its own. A draw is M + A ε Bᵀ, where A Aᵀ = U and B Bᵀ = V. Their Kronecker product is never formed.
+/// the columns' is `[.., p, p]`. Each has its own rank from 2 to `D`, and is read as that of a
+/// [`MultivariateNormal`](super::MultivariateNormal) is. A draw is M + A ε Bᵀ, where A Aᵀ = U and B Bᵀ = V. Their Kronecker
+/// product is never formed.
 ///
 /// ```
 /// # use burn::prelude::*;

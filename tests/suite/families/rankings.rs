@@ -124,3 +124,18 @@ fn mistakes_name_the_family() {
     let error = p.validate().unwrap_err();
     assert_eq!((error.distribution, error.parameter, error.index), ("PlackettLuce", "probs", vec![0, 1]));
 }
+
+/// Two groups of judges, of opposite tastes.
+#[test]
+fn it_works_in_a_mixture() {
+    let device = Device::flex();
+    let groups =
+        PlackettLuce::from_probs(matrix(&[[1.0, 2.0, 5.0], [5.0, 2.0, 1.0]], &device).unsqueeze::<3>());
+    let p = MixtureSameFamily::new(Categorical::from_probs(matrix(&[[0.25, 0.75]], &device)), groups);
+    let order = |places: usize| ranking(&[[2, 1, 0]], &device).narrow(1, 0, places).unsqueeze::<3>();
+    let whole = 0.25 * 5.0 / 8.0 * 2.0 / 3.0 + 0.75 / 8.0 * 2.0 / 7.0;
+    assert_close(&[3, 1].map(|places| read(p.prob(order(places)))[0]), &[whole, 0.25], 1e-6);
+    let draws = classes(p.sample_with(Key::new(0), [4000, 1, 3]).reshape([4000, 3]));
+    let hits = Vec::from_iter(draws.chunks(3).map(|draw| f64::from(draw == [2, 1, 0])));
+    assert_within(&[mean(&hits)], &[whole], 4.0 * standard_error(&hits));
+}

@@ -304,3 +304,20 @@ fn a_getter_gives_only_what_is_read_of_a_matrix() {
     assert_same(&read(Wishart::from_scale_tril(3.0, &given).scale_tril()), &[4.0, 0.0, 0.0, 4.0]);
     assert_same(&read(Wishart::from_covariance(3.0, &given).covariance()), &[4.0, 0.5, 0.5, 4.0]);
 }
+
+/// A mixture of two copies of a distribution is that distribution.
+#[test]
+fn the_families_can_be_mixed() {
+    fn check(p: impl Distribution<3, Kind = Float>) {
+        let mixture =
+            MixtureSameFamily::new(Categorical::from_probs(single(&[1.0, 3.0], &Device::flex())), p.clone());
+        let draws = mixture.sample_with(Key::new(0), [20, 1, 3, 3]);
+        let own = p.log_prob(&draws).narrow(1, 0, 1);
+        assert_within(&read(mixture.log_prob(&draws)), &read(own), 1e-4);
+    }
+    let (threes, identity) =
+        (Tensor::<3>::full([2, 1, 1], 3.0, &Device::flex()), Tensor::<2>::eye(3, &Device::flex()));
+    check(LKJ::new(3, &threes));
+    check(InverseWishart::from_covariance(&threes, &identity));
+    check(MatrixNormal::new(&threes, &identity, &identity));
+}
