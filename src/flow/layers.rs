@@ -12,11 +12,12 @@ config! {
     ///
     /// ```
     /// # use burn::prelude::*;
-    /// use burn_prob::{flow::CouplingConfig, transform::Transform};
+    /// use burn_prob::{flow::{CouplingConfig, Elementwise}, transform::Transform};
     ///
-    /// let layer = CouplingConfig::new(3).with_bins(16).init(&Device::flex());
+    /// let config = CouplingConfig::new(3).with_position(1).with_context(1).with_hidden(vec![16]);
+    /// let layer = config.with_map(Elementwise::Spline).with_bins(16).with_bound(3.0).init(&Device::flex());
     /// let x = Tensor::<1>::from_floats([0.1, -2.0, 9.0], &Device::flex());
-    /// assert_eq!(layer.forward(x.clone()).into_data(), x.into_data());
+    /// assert_eq!(layer.given::<1>(0.5).forward(x.clone()).into_data(), x.into_data());
     /// ```
     CouplingConfig {
         /// Its place in a stack, which decides the features that it keeps: the even ones at 0, and the odd ones at 1.
@@ -53,8 +54,10 @@ config! {
     /// # use burn::prelude::*;
     /// use burn_prob::{flow::{AutoregressiveConfig, Elementwise}, transform::Transform};
     ///
-    /// let layer = AutoregressiveConfig::new(3).with_map(Elementwise::Affine).init(&Device::flex());
-    /// let (_, log_det) = layer.inverse_and_log_det(Tensor::<2>::ones([2, 3], &Device::flex()));
+    /// let config = AutoregressiveConfig::new(3).with_position(1).with_context(3).with_hidden(vec![16]);
+    /// let layer = config.with_map(Elementwise::Spline).with_bins(16).with_bound(3.0).init(&Device::flex());
+    /// let y = Tensor::<2>::ones([2, 3], &Device::flex());
+    /// let (_, log_det) = layer.given(y.zeros_like()).inverse_and_log_det(y);
     /// assert_eq!(log_det.into_data(), [[0.0f32], [0.0]].into());
     /// ```
     AutoregressiveConfig {

@@ -35,12 +35,19 @@ config! {
     ///
     /// ```
     /// # use burn::prelude::*;
-    /// use burn_prob::{flow::FlowConfig, transform::Transform};
+    /// use burn_prob::{flow::{Elementwise, FlowConfig, LayerKind}, transform::Transform};
+    ///
+    /// let config = FlowConfig::new(1).with_kind(LayerKind::Autoregressive).with_layers(2).with_hidden(vec![16]);
+    /// let config = config.with_map(Elementwise::Spline).with_bins(16).with_bound(3.0);
+    /// let data = Tensor::<2>::from_floats([[900.0], [1100.0]], &Device::flex());
     ///
     /// // The record holds the units too.
-    /// let (config, data) = (FlowConfig::new(1), Tensor::<2>::from_floats([[900.0], [1100.0]], &Device::flex()));
     /// let loaded = config.init_standard(&data.device()).load_record(config.init(&data).into_record());
-    /// assert_eq!(loaded.inverse(data).into_data(), [[-1.0f32], [1.0]].into());
+    /// assert_eq!(loaded.inverse(data.clone()).into_data(), [[-1.0f32], [1.0]].into());
+    ///
+    /// let context = Tensor::<2>::from_floats([[1e-6, 5.0], [3e-6, 7.0]], &data.device());
+    /// let conditional = config.with_context(2).init_given(&data, &context).given(context);
+    /// assert_eq!(conditional.inverse(data).into_data(), [[-1.0f32], [1.0]].into());
     /// ```
     FlowConfig {
         /// The kind of every layer. Default: coupling.

@@ -41,7 +41,7 @@ const NAMES: [&str; 4] = ["bound", "widths", "heights", "derivatives"];
 /// // Two bins, which meet at x = 0 and y = 0.499.
 /// let device = Device::flex();
 /// let heights = Tensor::<1>::from_floats([3f32.ln(), 0.0], &device);
-/// let spline = Spline::new(heights.zeros_like(), heights, Tensor::zeros([1], &device), 1.0);
+/// let spline = Spline::new(heights.zeros_like(), heights, Tensor::<1>::zeros([1], &device), 1.0);
 /// let y = spline.forward(Tensor::<1>::from_floats([0.0, 7.0], &device));
 /// y.into_data().assert_approx_eq::<f32>(&[0.499f32, 7.0].into(), Default::default());
 /// assert_eq!(spline.bins(), 2);
