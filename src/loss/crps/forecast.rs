@@ -16,6 +16,15 @@ use burn::Tensor;
 /// What [`CrpsLoss`](super::CrpsLoss) can score: a [`Normal`], a [`Logistic`] or a [`MixtureSameFamily`] of either, also
 /// under [`Masked`] and [`to_event`](Distribution::to_event), and an [`Ensemble`](super::Ensemble).
 ///
+/// ```
+/// use burn_prob::{loss::{CrpsLoss, Forecast}, prelude::*};
+///
+/// fn at_zero(forecast: &impl Forecast<1>) -> f32 {
+///     CrpsLoss::new().forward_no_reduction(forecast, 0.0).into_scalar()
+/// }
+/// assert!((at_zero(&Logistic::new(0.0, 1.0)) - (4f32.ln() - 1.0)).abs() < 1e-6);
+/// ```
+///
 /// Any other distribution is a compile error. Score an ensemble of its draws.
 ///
 /// ```compile_fail,E0277

@@ -33,8 +33,10 @@ use burn::{nn::loss::Reduction, prelude::*};
 /// let targets = Tensor::<1>::from_floats([0.0, 100.0], &device);
 /// let terms: Vec<f32> = CrpsLoss::new().forward_no_reduction(&forecast, &targets).into_data().iter().collect();
 /// assert!((terms[0] - 0.233_695).abs() < 1e-6 && (terms[1] - 99.435_81).abs() < 1e-4);
-/// let mean: f32 = CrpsLoss::new().forward(&forecast, targets, Reduction::Mean).into_scalar();
+/// let mean: f32 = CrpsLoss::new().forward(&forecast, &targets, Reduction::Mean).into_scalar();
 /// assert_eq!(mean, terms[0].midpoint(terms[1]));
+/// let first = CrpsLoss::new().forward_masked(&forecast, &targets, targets.clone().lower_elem(1), Reduction::Mean);
+/// assert_eq!(first.into_scalar::<f32>(), terms[0]);
 /// ```
 #[doc(alias = "ContinuousRankedProbabilityScore", alias = "crps_gaussian", alias = "crps_ensemble")]
 #[derive(Module, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use crate::{conformance::Space, support::*};
 use burn::{prelude::*, tensor::DType};
-use burn_prob::prelude::*;
+use burn_prob::{Support, prelude::*, vi};
 use std::f64::consts::{LN_2, LN_10};
 
 conform! {
@@ -126,4 +126,29 @@ fn a_peak_beyond_an_end_is_named() {
     });
     let error = Triangular::new(1, 3, single(&[1.0, 0.5], &Device::flex())).validate().unwrap_err();
     assert_eq!(error.to_string(), "Triangular: `peak` must be at least `low`, found 0.5 at [1]");
+}
+
+#[test]
+fn they_work_inside_wrappers() {
+    // The rising side of a triangle is another triangle, and the upper side of the other an exponential.
+    let x = single(&[0.25, 1.0, 1.75], &Device::flex());
+    let rising = Truncated::new(Triangular::new(0, 5, 2), 0, 2);
+    assert_close(&read(rising.log_cdf(&x)), &read(Triangular::new(0, 2, 2).log_cdf(&x)), 1e-6);
+    let upper = Truncated::new(AsymmetricLaplace::new(0, 2, 1e4), 0, INF);
+    assert_close(&read(upper.log_prob(&x)), &read(Exponential::new(5e3).log_prob(&x)), 1e-6);
+    let mirrored = AsymmetricLaplace::new(1, 2, 4).scaled(-1);
+    assert_close(&read(mirrored.sf(&x)), &read(AsymmetricLaplace::new(-1, 2, 0.25).sf(&x)), 1e-6);
+}
+
+/// With a flat prior, the likelihood of one value is the posterior in a mirror, and its evidence is 1.
+#[test]
+fn they_serve_as_a_prior_and_a_likelihood_in_raw_units() {
+    let device = Device::flex();
+    let model = |t: &mut vi::Trace| {
+        t.latent("wait", &Triangular::new(1e-6, 5e-6, 1e-6), [t.particles(), 1]);
+        let loc = t.flat("loc", Support::Real, [t.particles(), 1]);
+        t.observe(&AsymmetricLaplace::new(loc, 1e8, 0.8), single(&[3e8], &device));
+    };
+    let evidence = with_seed_lock(|| vi::infer(model, &device)).unwrap().log_evidence();
+    assert_within(&[evidence], &[0.0], 0.15);
 }
