@@ -111,7 +111,9 @@ impl Span {
         };
         let is_valid =
             self.tails.into_iter().fold(Condition::from(true), |valid, tail| valid & !tail.is_nan());
-        high.less(low).select(f64::NEG_INFINITY, ln).checked_result(is_valid)
+        // Two ends that are out of order by a rounding may stand for one atom.
+        let is_empty = high.less(low) & Condition::from(refinement == Refinement::Quadrature);
+        is_empty.select(f64::NEG_INFINITY, ln).checked_result(is_valid)
     }
 
     /// The logarithm of the density's mean, and the most by which its logarithm differs from that at the first node.

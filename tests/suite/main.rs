@@ -21,6 +21,7 @@ mod expand;
 mod families;
 mod flows;
 mod info;
+mod intervals;
 #[cfg(feature = "wgpu")]
 mod kernels;
 mod kl;

@@ -244,7 +244,10 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Censored<P, D>
         let [point, hit] =
             met.0.apply("log_prob", inputs, (), |[low, high], [x, point, hit, below, above], ()| {
                 let (at_low, at_high) = (is_at(x, low, below), is_at(x, high, above));
-                let bound = (at_low | !at_high & (x - low).abs().less((x - high).abs())).select(low, high);
+                let [first, last] = [(low, below), (high, above)]
+                    .map(|(bound, ln)| ln.equal(f64::NEG_INFINITY).select(f64::INFINITY, bound));
+                let bound =
+                    (at_low | !at_high & (x - first).abs().less((x - last).abs())).select(first, last);
                 let is_inner = point.greater(low) & point.less(high) & !(at_low | at_high);
                 let is_own = is_inner & (hit.greater(0.0) | (x - point).abs().less((x - bound).abs()));
                 [is_own.select(point, bound), is_own.select(hit, (at_low | at_high).select(1.0, 0.0))]

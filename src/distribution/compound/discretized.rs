@@ -107,8 +107,10 @@ impl Grid {
 
     /// The level to which a value of the base rounds. A tie goes down.
     fn rounding(self, x: Real) -> Real {
-        let (position, k) = (self.position(x), self.position(x).round());
-        let k = (k - position).equal(0.5).select(k - 1.0, k) + 0.0;
+        let k = self.position(x).round();
+        let k = x
+            .less_equal(self.edge(k - 1.0))
+            .select(k - 1.0, x.greater(self.edge(k)).select(k + 1.0, k + 0.0));
         self.level(k.max(self.first).min(self.last)).with_partial(x, |_| 0.0.into()).nan_unless(!x.is_nan())
     }
 }

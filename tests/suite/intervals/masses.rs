@@ -1,0 +1,87 @@
+//! `log_prob_between` at its edges, and through the wrappers.
+
+use super::*;
+use std::f64::consts::{LN_2, TAU};
+
+fn has_its_edges(device: &Device) {
+    check_cases(
+        device,
+        |[rate, low, high]| Exponential::new(rate).log_prob_between(low, high),
+        &[
+            ([2.0, 1e4, INF], &[-2e4, -1e4, -2.0, 0.0]),
+            ([2.0, -INF, INF], &[0.0, 0.0, 0.0, 0.0]),
+            ([2.0, 1.0, 1.0], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, 3.0, 1.0], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, -3.0, -1.0], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, INF, INF], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, NAN, 1.0], &[NAN]),
+            ([-2.0, 0.0, 1.0], &[NAN]),
+        ],
+    );
+}
+on_devices!(has_its_edges);
+
+/// Where the two tails are equal as floats, in raw units.
+#[test]
+fn a_narrow_interval_keeps_its_mass_through_a_wrapper() {
+    let ends = |low: f64, high: f64| [low, high].map(|end| numbers(&[end], DType::F32));
+    let [low, high] = ends(1e6, 1e6 + 1.0);
+    let expected = -0.5 * TAU.ln() - 1e6f64.ln() - 0.5 * ((1e6f64 + 0.5).ln() - 13.0).powi(2) - 5e-7;
+    let log_normal = Normal::new(13.0, 1.0).transformed(transform::Exp);
+    assert_within(&read(log_normal.log_prob_between(&low, &high)), &[expected], 4e-6);
+    assert_within(&read(LogNormal::new(13.0, 1.0).log_prob_between(&low, &high)), &[expected], 4e-6);
+    assert_within(&read(Discretized::new(log_normal, 0, INF).log_prob(1e6)), &[expected], 4e-6);
+
+    let flat = -0.5 * TAU.ln() - 3e9f64.ln();
+    let wide = Normal::new(0.0, 1.0).scaled(-3e9);
+    assert_within(&read(wide.log_prob_between(&low, &high)), &[flat], 4e-6);
+    assert_within(
+        &read(ZeroInflated::from_probs(wide.clone(), 0.5).log_prob_between(&low, &high)),
+        &[flat - LN_2],
+        4e-6,
+    );
+    assert_within(&read(Folded::new(wide.clone()).log_prob_between(&low, &high)), &[flat + LN_2], 4e-6);
+    assert_within(
+        &read(Truncated::new(wide.clone(), 0, INF).log_prob_between(&low, &high)),
+        &[flat + LN_2],
+        4e-6,
+    );
+    assert_within(&read(Censored::new(wide.clone(), 0, INF).log_prob_between(&low, &high)), &[flat], 4e-6);
+    // No float lies between this level and the next.
+    assert_within(&read(Discretized::new(wide, -INF, INF).log_prob(-3e7)), &[flat - 5e-5], 4e-6);
+}
+
+/// Both of a mixture's tails are 1/2 there, and its density falls by many orders across the interval.
+#[test]
+fn the_valley_of_a_mixture_keeps_its_mass() {
+    let pair = |values: [f64; 2]| numbers(&values, DType::F32);
+    let weights = Categorical::from_probs(pair([0.5, 0.5]));
+    let mixture = MixtureSameFamily::new(weights, Laplace::new(pair([-100.0, 100.0]), 1.0));
+    assert_within(&read(mixture.log_prob_between(-30.0, 30.0)), &[-70.0 - LN_2], 2e-5);
+    let valley = Truncated::new(mixture, -30, 30);
+    assert_close(&read(valley.icdf(0.25)), &[-30.0 + LN_2], 1e-6);
+}
+
+#[test]
+fn the_lower_end_is_left_out_and_the_upper_one_counted() {
+    let inflated = ZeroInflated::from_probs(Exponential::new(1.0), 0.25);
+    assert_close(&read(inflated.log_prob_between(-1.0, 0.0)), &[0.25f64.ln()], 1e-6);
+    assert_close(&read(inflated.log_prob_between(0.0, INF)), &[0.75f64.ln()], 1e-6);
+    let mirrored = Poisson::new(2.0).scaled(-0.1);
+    assert_close(&read(mirrored.log_prob_between(-0.3, -0.2)), &[LN_2 - 2.0], 1e-6);
+    let many = Poisson::new(1e6);
+    assert_close(&read(many.log_prob_between(999_999, 1_000_000)), &read(many.log_prob(1_000_000)), 1e-6);
+}
+
+#[test]
+fn half_floats_are_rounded_once() {
+    let of = |dtype: DType| {
+        let [loc, low, high] = [0.5, 12.0, 12.25].map(|x| numbers(&[x], dtype));
+        let (normal, x) = (Normal::new(loc, 1.0), numbers(&[12.125], dtype));
+        let shifted = Truncated::new(normal.shifted(numbers(&[0.25], dtype)), &low, &high);
+        let cut = Truncated::new(normal.clone(), &low, &high);
+        [normal.log_prob_between(&low, &high), cut.log_prob(&x), cut.cdf(&x), shifted.log_prob(&x)]
+            .map(|x| read(x)[0])
+    };
+    assert_close(&of(DType::BF16), &of(DType::F64), 0.5 * epsilon(DType::BF16));
+}
