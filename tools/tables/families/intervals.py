@@ -62,7 +62,10 @@ def between(function: Function, arguments: Arguments, terms: Function) -> Table:
         slopes = [abs(exact.partial(function, i)(*args)) for i in range(len(args))]
         sizes = [max(slope, term * min(1, -ln)) for slope, term in zip(slopes, terms(*args), strict=True)]
         own = [max(size, abs(mp.log(slope / terms(*args)[0]))) if slope else 0 for slope in sizes]
-        return [-ln * size if ln > -1 else 0, *(factor * slope for factor, slope in zip(own, sizes, strict=True))]
+        return [
+            -ln * size if ln > -1 else 0,
+            *(factor * slope for factor, slope in zip(own, sizes, strict=True)),
+        ]
 
     return Table(function, arguments, rows=ROWS, floor=floor)
 
@@ -170,7 +173,10 @@ STANDARD = {
 }
 
 TABLES = {
-    **{f"{name}.log_prob_between": between(located(sides), window, scale_terms) for name, sides in STANDARD.items()},
+    **{
+        f"{name}.log_prob_between": between(located(sides), window, scale_terms)
+        for name, sides in STANDARD.items()
+    },
     "Gamma.log_prob_between": between(
         lambda a, low, high: ln_mass(gamma_sides(a, low), gamma_sides(a, high)),
         gamma_window,
@@ -188,7 +194,11 @@ TABLES = {
         exponent=cut_size,
     ),
     "TruncatedLogistic.icdf": Table(
-        cut_icdf, lambda p: [*cut_point(p)[:4], p.between(0.01, 0.99)], ROWS, cut_icdf_floor, exponent=cut_size
+        cut_icdf,
+        lambda p: [*cut_point(p)[:4], p.between(0.01, 0.99)],
+        ROWS,
+        cut_icdf_floor,
+        exponent=cut_size,
     ),
     "TruncatedGamma.log_prob": Table(
         lambda a, high, x: exact.gamma_log_prob(a, 1, x) - exact.ln_side(gamma_sides(a, high), 0),
@@ -216,7 +226,9 @@ TABLES = {
         floor=lambda loc, s, x: [max(1, abs(mp.log(s))), *[max(1, (abs(loc) + x) / s) ** 2 / s] * 3],
     ),
     **logarithms(
-        tails("FoldedNormal", folded_sides, folded_point, rows=ROWS, floor=lambda _, s, __: [0, 1 / s, 1 / s, 0])
+        tails(
+            "FoldedNormal", folded_sides, folded_point, rows=ROWS, floor=lambda _, s, __: [0, 1 / s, 1 / s, 0]
+        )
     ),
     "CensoredNormal.log_prob": Table(
         censored_log_prob, censored_point, exponent=lambda loc, scale, x: max(0, (loc - x) / scale) ** 2 / 2
