@@ -26,7 +26,9 @@ fn log_prob(case: &str, tensors: &[Tensor<3>], ranking: &Tensor<3, Int>) -> Tens
         ("MatrixNormal", [m, row, column, x]) => MatrixNormal::new(m, row, column).log_prob(x),
         ("InverseWishart", [df, l, x]) => InverseWishart::from_scale_tril(df, l).log_prob(x),
         ("Truncated", [m, s, low, high, x]) => Truncated::new(Logistic::new(m, s), low, high).log_prob(x),
-        ("Censored", [s, k, x]) => Censored::right(Weibull::new(s, k), x, x.clone().greater_elem(5)).log_prob(x),
+        ("Censored", [s, k, x]) => {
+            Censored::right(Weibull::new(s, k), x, x.clone().greater_elem(5)).log_prob(x)
+        }
         ("Discretized", [m, s, x]) => Discretized::new(Logistic::new(m, s), 0, 255).log_prob(x),
         ("Folded", [df, m, s, x]) => Folded::new(StudentT::new(df, m, s)).log_prob(x),
         ("Mixture", [w, m, s, df, x]) => {

@@ -28,7 +28,7 @@ PAGE = """# Families
 <!-- Written by tools/families.py. -->
 
 Every family has `log_prob`, `prob` and `sample`. *Moments* are `mean`, `variance` and `stddev`. *CDF* is
-`cdf`, `log_cdf`, `sf`, `log_sf` and `icdf`. An empty cell is a compile error.
+`cdf`, `log_cdf`, `sf`, `log_sf`, `icdf`, `isf`, `median` and `log_prob_between`. An empty cell is a compile error.
 
 ## On the line
 
@@ -41,6 +41,7 @@ Every family has `log_prob`, `prob` and `sample`. *Moments* are `mean`, `varianc
 ## Built from others
 
 A wrapper has a method only if its base has it. `Transformed` has a CDF only for a monotone transform.
+`Truncated`, `Censored`, `Discretized` and `Folded` need a base with a CDF.
 
 {}"""
 

@@ -179,7 +179,7 @@ pub fn log_mass<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: Inte
         Call::new("log_prob_between").inputs(tails.map(|tail| beside(&tail.into(), &model))).inputs(&ends);
     let span =
         |x: &[Real], width| Span { ends: [x[4], x[5]], width, tails: [x[0], x[1], x[2], x[3]], kink: None };
-    if p.has_atoms() {
+    if p.support().is_discrete() {
         return call.map_slice((), move |x, ()| span(x, x[5] - x[4]).log_mass(Refinement::None, &|_, i| i));
     }
     let rule = if model.dtype() == DType::F64 { GAUSS.double } else { GAUSS.single }.as_chunks::<2>().0;

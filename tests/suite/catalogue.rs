@@ -75,11 +75,14 @@ macro_rules! rows {
 }
 
 fn on_the_line(catalogue: &mut Catalogue) {
-    let [loc, scale, rate, log_rate, concentration, concentration1, concentration0, alpha, power] = [0.5; 9];
+    let [loc, scale, rate, log_rate, concentration, concentration1, concentration0, alpha] = [0.5; 8];
+    let power = 1.5;
     let [df, df1, df2, temperature, probs, logits, mean, value] = [0.5; 8];
-    let [low, high, total_count] = [0, 1, 2];
+    let [asymmetry, skewness, peak, dispersion, rate1, rate2] = [0.5; 6];
+    let ([low, high, total_count], [population, successes, draws], exponent) = ([0, 1, 2], [2, 1, 1], 2);
     rows! {
         catalogue,
+        AsymmetricLaplace new(loc, scale, asymmetry) on [-6, 6] (0, 1, 0.5), (2, 1, 2);
         Beta new(concentration1, concentration0) on [0, 1] (2, 5), (0.5, 0.5);
         Cauchy new(loc, scale) on [-6, 6] (0, 1), (2, 0.5);
         Chi2 new(df) on [0, 12] (2), (5);
@@ -87,12 +90,14 @@ fn on_the_line(catalogue: &mut Catalogue) {
         Exponential new(rate) on [0, 5] (0.5), (2);
         FisherSnedecor new(df1, df2) on [0, 4] (2, 5), (20, 20);
         Gamma new(concentration, rate) on [0, 8] (2, 1), (9, 2);
+        GeneralizedExtremeValue new(loc, scale, concentration) on [-3, 7] (0, 1, 0.3), (0, 1, -0.4);
         GeneralizedNormal new(loc, scale, power) on [-3, 3] (0, 1, 1), (0, 1, 8);
         GeneralizedPareto new(loc, scale, concentration) on [0, 4] (0, 1, 1), (0, 2, -0.6);
         Gumbel new(loc, scale) on [-3, 9] (0, 1), (2, 2);
         HalfCauchy new(scale) on [0, 6] (1), (3);
         HalfNormal new(scale) on [0, 6] (1), (2);
         InverseGamma new(concentration, rate) on [0, 3] (1, 1), (3, 1);
+        InverseGaussian new(mean, concentration) on [0, 3] (1, 1), (1, 8);
         Kumaraswamy new(concentration1, concentration0) on [0, 1] (2, 5), (0.5, 0.5);
         Laplace new(loc, scale) on [-6, 6] (0, 1), (2, 2);
         Logistic new(loc, scale) on [-6, 6] (0, 1), (2, 0.5);
@@ -100,9 +105,12 @@ fn on_the_line(catalogue: &mut Catalogue) {
         Normal new(loc, scale) on [-4, 4] (0, 1), (1, 0.5);
         Pareto new(scale, alpha) on [0, 5] (1, 2), (2, 1);
         RelaxedBernoulli from_probs(temperature, probs), from_logits(temperature, logits) on [0, 1] (0.5, 0.3), (2, 0.3);
+        SkewNormal new(loc, scale, skewness) on [-3, 3] (0, 1, 4), (0, 1, -1);
         StudentT new(df, loc, scale) on [-5, 5] (1, 0, 1), (30, 0, 1);
         TanhNormal new(loc, scale) on [-1, 1] (0, 0.5), (0.3, 1);
+        Triangular new(low, high, peak) on [-1, 4] (0, 3, 1), (0, 2, 2);
         TruncatedNormal new(loc, scale, low, high) on [-2, 4] (0, 1, -1, 2), (0, 2, 1, 3);
+        Tweedie new(mean, dispersion, power) on [0.01, 10] (3, 1.5, 1.4), (3, 1.5, 1.08);
         Uniform new(low, high) on [-2, 3] (0, 1), (-1, 2);
         VonMises new(loc, concentration) on [-3, 3] (0, 1), (2, 4);
         Weibull new(scale, concentration) on [0, 3] (1, 1), (1, 4);
@@ -111,10 +119,14 @@ fn on_the_line(catalogue: &mut Catalogue) {
         BetaBinomial new(concentration1, concentration0, total_count) on [0, 12] (2, 5, 12), (0.5, 0.5, 12);
         Binomial from_probs(total_count, probs), from_logits(total_count, logits) on [0, 12] (12, 0.2), (12, 0.6);
         Delta new(value);
+        DiscreteUniform new(low, high) on [-2, 8] (1, 6), (-1, 2);
         Geometric from_probs(probs), from_logits(logits) on [0, 10] (0.2), (0.6);
+        Hypergeometric new(population, successes, draws) on [0, 12] (50, 10, 12), (20, 14, 12);
         NegativeBinomial from_probs(total_count, probs), from_logits(total_count, logits), from_mean(mean, concentration)
             on [0, 15] (2, 0.5), (10, 0.4);
         Poisson new(rate), from_log_rate(log_rate) on [0, 15] (1), (6);
+        Skellam new(rate1, rate2) on [-6, 10] (1, 1), (6, 2);
+        Zipf new(exponent) on [1, 10] (1.2), (2);
     }
 }
 
@@ -122,11 +134,14 @@ fn with_events(catalogue: &mut Catalogue) {
     let (row, identity) = (Tensor::<2>::ones([1, 2], &Device::flex()), Tensor::<2>::eye(2, &Device::flex()));
     let [probs, logits, concentration, loc, scale, cutpoints, cov_diag] = [&row; 7];
     let [scale_tril, covariance, precision, cov_factor] = [&identity; 4];
+    let [scale_tril_row, covariance_row] = [1.0; 2];
+    let [scale_tril_column, covariance_column] = [&identity; 2];
     let (total_count, temperature, predictor, df, dim) = (2, 0.5, 0.0, 3.0, 2);
     rows! {
         catalogue,
         Categorical from_probs(probs), from_logits(logits);
         OrderedLogistic new(predictor, cutpoints);
+        PlackettLuce from_probs(probs), from_logits(logits);
         OneHotCategorical from_probs(probs), from_logits(logits);
         OneHotCategoricalStraightThrough from_probs(probs), from_logits(logits);
         RelaxedOneHotCategorical from_probs(temperature, probs), from_logits(temperature, logits);
@@ -137,10 +152,12 @@ fn with_events(catalogue: &mut Catalogue) {
         MultivariateNormal from_scale_tril(loc, scale_tril), from_covariance(loc, covariance), from_precision(loc, precision);
         LowRankMultivariateNormal new(loc, cov_factor, cov_diag);
         MultivariateStudentT new(df, loc, scale_tril);
+        MatrixNormal new(loc, scale_tril_row, scale_tril_column), from_covariance(loc, covariance_row, covariance_column);
         Wishart from_scale_tril(df, scale_tril), from_covariance(df, covariance), from_precision(df, precision);
+        InverseWishart from_scale_tril(df, scale_tril), from_covariance(df, covariance), from_precision(df, precision);
     }
     let concentration = 1.0;
-    rows!(catalogue, LKJCholesky new(dim, concentration););
+    rows!(catalogue, LKJ new(dim, concentration); LKJCholesky new(dim, concentration); VonMisesFisher new(loc, concentration););
 }
 
 /// Each is shown over a base that has every method.
@@ -162,7 +179,14 @@ fn wrappers(catalogue: &mut Catalogue) {
     over_a_base!(base: Transformed new(base, transform));
     let base = normal();
     rows!(catalogue, ZeroInflated from_probs(base.clone(), gate), from_logits(base.clone(), gate_logits););
-    rows!(catalogue, MixtureSameFamily new(weights, components););
+    let (low, high, levels, values, censored) = (0, 1, 2, &row, row.clone().greater_elem(0.0));
+    over_a_base!(base: Truncated new(base, low, high));
+    over_a_base!(base: Censored new(base.clone(), low, high), right(base.clone(), values, censored.clone()), left(base, values, censored));
+    over_a_base!(base: Discretized new(base.clone(), low, high), with_levels(base, low, high, levels));
+    over_a_base!(base: Folded new(base));
+    rows!(catalogue, MixtureSameFamily new(weights.clone(), components););
+    let components = (normal(), normal());
+    rows!(catalogue, Mixture new(weights, components););
 }
 
 #[test]
