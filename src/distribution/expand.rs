@@ -22,8 +22,8 @@ use crate::formula::{Method, Operand};
     note = "implement `Expand` for it, or give its parameters the larger shape"
 )]
 pub trait Expand<const D: usize>: Distribution<D> {
-    /// The same type, at rank `E`.
-    type Expanded<const E: usize>: Expand<E, Kind = Self::Kind>;
+    /// The same type, at rank `E`. Generic code names the traits that it needs of this in a `where` clause.
+    type Expanded<const E: usize>;
 
     /// The same distribution with draws of this shape, to which its own must broadcast. Nothing is copied.
     ///

@@ -10,7 +10,11 @@ fn double(values: &[f64]) -> Tensor<1> {
 
 /// At the same rank and at a higher one, it draws and scores as the original does in that shape, and says that it has it.
 #[track_caller]
-fn check<P: Expand<1, Kind = Float>>(p: &P, size: usize) {
+fn check<P: Expand<1, Kind = Float>>(p: &P, size: usize)
+where
+    P::Expanded<1>: Distribution<1>,
+    P::Expanded<2>: Expand<2, Expanded<3>: Distribution<3, Kind = Float>>,
+{
     let (same, higher) = (p.expand([size]), p.expand([5, size]).expand([4, 5, size]));
     assert_eq!((same.dims(), higher.dims(), higher.event_rank()), ([size], [4, 5, size], p.event_rank()));
     let draws = higher.sample_with(Key::new(0), higher.dims());

@@ -5,8 +5,12 @@
 
 use super::atom::is_stored_as;
 use crate::{
-    distribution::{Batch, Distribution, Family, InvalidParameter, Member, Support},
-    formula::{Call, Method, Operand, Options, Placement, Real, Reals, check, upcast, working_dtype},
+    distribution::{
+        Batch, Cdf, Distribution, Expand, Family, InvalidParameter, Member, Support, expand::check_expands,
+    },
+    formula::{
+        Call, Method, Operand, Options, Placement, Real, Reals, check, check_rank, upcast, working_dtype,
+    },
     transform::placed,
 };
 use burn::{prelude::*, tensor::DType};
@@ -74,6 +78,20 @@ impl<P: Distribution<D, Kind = Float>, F: Family<N>, const D: usize, const N: us
     pub fn to_device(&self, device: &Device) -> Self {
         let (base, own) = (self.base.to_device(device), self.own.with_each(|own| own.to_device(device)));
         Self { base, own, dims: self.dims, placement: self.placement.to_device(device) }
+    }
+
+    #[track_caller]
+    pub fn expand<const E: usize>(&self, shape: [usize; E]) -> Wrapped<P::Expanded<E>, F, E, N>
+    where
+        P: Expand<D>,
+    {
+        check_expands(F::NAME, self.dims, shape);
+        Wrapped {
+            base: self.base.expand(shape),
+            own: self.own.unsqueeze(),
+            dims: shape,
+            placement: self.placement.clone(),
+        }
     }
 
     pub fn validate(&self) -> Result<(), InvalidParameter> {
@@ -182,3 +200,19 @@ macro_rules! from_wrapped {
 }
 
 pub(super) use from_wrapped;
+
+macro_rules! expand {
+    ($($name:ident)*) => {$(
+        impl<P: Cdf<D, Kind = Float> + Expand<D>, const D: usize> Expand<D> for super::$name<P, D> {
+            type Expanded<const E: usize> = super::$name<P::Expanded<E>, E>;
+
+            #[track_caller]
+            fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E> {
+                check_rank!(E >= D);
+                super::$name(self.0.expand(shape))
+            }
+        }
+    )*};
+}
+
+expand!(Censored Discretized Folded Truncated);

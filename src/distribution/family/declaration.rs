@@ -39,8 +39,8 @@
 /// assert_eq!(delayed.to_event(1).rsample_shaped([8, 2]).dims(), [8, 2]);
 /// ```
 ///
-/// That gives `Delayed<D>` its constructor, a getter for each parameter, `expand`, `Debug`,
-/// [`Distribution`](crate::Distribution) and the listed traits. It works in every wrapper and in `vi`, and
+/// That gives `Delayed<D>` its constructor, a getter for each parameter, `Debug`, [`Distribution`](crate::Distribution),
+/// [`Expand`](crate::Expand), [`Enumerate`](crate::Enumerate) and the listed traits. It works in every wrapper and in `vi`, and
 /// [`kl_pair!`](crate::kl_pair!) gives it closed forms. Its function `formulas` makes a [`Member`](crate::Member), for other formulas to call.
 ///
 /// # Parameters and support

@@ -1,6 +1,7 @@
 //! Every closed form, against quadrature of the density. The tables check the last digits.
 
-use super::{Space, Subject, space::Measure};
+use super::{Space, Subject, space::Measure, subject::with_weighted_gradients};
+use crate::support::read;
 use std::f64::consts::TAU;
 
 /// A singular end away from 0 is resolved only to √ε.
@@ -46,6 +47,7 @@ impl Subject {
             }
             if self.has("cdf") {
                 self.check_tails(set, &measure);
+                self.check_intervals(set, &measure);
             }
         }
     }
@@ -69,6 +71,44 @@ impl Subject {
                 self.assert_near("the variance", set, [variances[i], variance], (TOLERANCE * mean).powi(2));
                 self.assert_near("stddev", set, [deviations[i], variances[i].sqrt()], 0.0);
             }
+        }
+    }
+
+    /// The mass between two cuts is the difference of the sums up to them. That of a narrow interval is the density's, or one
+    /// count's, and so is its gradient.
+    fn check_intervals(&self, set: &[f64], measure: &Measure) {
+        let between = self.between.as_ref().expect("a family with a CDF has it");
+        let cuts = if measure.cuts.is_empty() { measure.points.concat() } else { measure.cuts.clone() };
+        let (first, last, exact) = (&cuts[..cuts.len() - 1], &cuts[1..], self.exact(&[set]));
+        let found = read(between(&exact, [first, last].map(|ends| self.values(ends, &exact))));
+        for ((low, high), found) in first.iter().zip(last).zip(found) {
+            let pair = [found.exp(), (measure.through(*high) - measure.through(*low)).max(0.0)];
+            self.assert_near(&format!("the mass from {low} to {high}"), set, pair, 1.0);
+        }
+
+        let (x, [low, high]) = (cuts[cuts.len() / 2], self.ends(set));
+        let width = match self.space {
+            Space::Counts => 1.0,
+            Space::Line if low < x && x < high && !(self.kinks)(set).contains(&x) => {
+                1e-10 * (x - low).min(high - x).min(last[last.len() - 1] - first[0])
+            }
+            _ => return,
+        };
+        let [before, after] = if width == 1.0 { [x - 1.0, x] } else { [x + width, x + 2.0 * width] };
+        let middle = if width == 1.0 { x } else { before.midpoint(after) };
+        let mut expected =
+            with_weighted_gradients(&exact, 1, |p| self.call("log_prob", p, self.values(&[middle], p), 0));
+        expected[0][0] += (after - before).ln();
+        let found = with_weighted_gradients(&exact, 1, |p| {
+            between(p, [before, after].map(|end| self.values(&[end], p)))
+        });
+        for pair in found.concat().into_iter().zip(expected.concat()).filter(|_| before < after) {
+            self.assert_near(
+                &format!("the mass from {before} to {after}, or a slope,"),
+                set,
+                pair.into(),
+                1.0,
+            );
         }
     }
 

@@ -15,6 +15,9 @@ pub const TAILS: [&str; 4] = ["cdf", "log_cdf", "sf", "log_sf"];
 /// What a method may take. A draw has the value's shape.
 type Method = Box<dyn Fn(&[Tensor<2>], Tensor<RANK>, Key) -> Tensor<RANK>>;
 
+/// `log_prob_between`, from the parameters and the two ends.
+type Between = Box<dyn Fn(&[Tensor<2>], [Tensor<RANK>; 2]) -> Tensor<RANK>>;
+
 pub struct Facts {
     dims: Vec<usize>,
     ends: Box<dyn FnOnce() -> [f64; 2]>,
@@ -31,6 +34,7 @@ pub struct Subject {
     pub extremes: Vec<Vec<f64>>,
     pub tables: Vec<(&'static str, Bounds)>,
     pub methods: Vec<(&'static str, Method)>,
+    pub between: Option<Between>,
     pub describe: Describe,
     pub draws_integers: bool,
     pub is_circular: bool,
@@ -104,6 +108,7 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
             extremes: vec![],
             tables: vec![],
             methods: vec![],
+            between: None,
             describe,
             draws_integers: P::Kind::IS_INTEGER,
             is_circular: false,
@@ -169,10 +174,13 @@ impl<P: Distribution<D, Kind: FromFloat> + 'static, const D: usize> Entry<P, D> 
         self.with("mode", |p, _, _| as_float(p.mode()))
     }
 
-    pub fn cdf(self) -> Self
+    pub fn cdf(mut self) -> Self
     where
         P: Cdf<D>,
     {
+        let build = self.build;
+        self.subject.between =
+            Some(Box::new(move |given, [low, high]| build(given).log_prob_between(low, high)));
         self.with("cdf", |p, x, _| p.cdf(x))
             .with("log_cdf", |p, x, _| p.log_cdf(x))
             .with("sf", |p, x, _| p.sf(x))

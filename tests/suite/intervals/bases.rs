@@ -79,6 +79,7 @@ bases! {
     scaled_counts |one| Poisson::new(one * 4).scaled(-0.1), -0.6, -0.3;
     an_atom_inside |one| ZeroInflated::from_probs(Normal::new(one, 2), 0.3), -1, 2;
     an_atom_on_a_bound |one| ZeroInflated::from_probs(Exponential::new(one), 0.3), 0, 2;
+    claims |one| Tweedie::new(one, 1, 1.5), 0, 2;
     a_falling_transform |one| Normal::new(one, 0.5).transformed(transform::Exp).scaled(-2), -9, -3;
     a_truncated_base |one| Truncated::new(Laplace::new(one, 2), -2, 3), -1, 5;
     a_censored_base |one| Censored::new(Laplace::new(one, 2), -2, 3), -1, 5;

@@ -47,6 +47,8 @@ fn a_narrow_interval_keeps_its_mass_through_a_wrapper() {
         4e-6,
     );
     assert_within(&read(Censored::new(wide.clone(), 0, INF).log_prob_between(&low, &high)), &[flat], 4e-6);
+    let claims = Tweedie::new(1e6, 1e3, 1.5);
+    assert_within(&read(claims.log_prob_between(&low, &high)), &read(claims.log_prob(1e6 + 0.5)), 4e-6);
     // No float lies between this level and the next.
     assert_within(&read(Discretized::new(wide, -INF, INF).log_prob(-3e7)), &[flat - 5e-5], 4e-6);
 }
@@ -58,6 +60,7 @@ fn the_valley_of_a_mixture_keeps_its_mass() {
     let weights = Categorical::from_probs(pair([0.5, 0.5]));
     let mixture = MixtureSameFamily::new(weights, Laplace::new(pair([-100.0, 100.0]), 1.0));
     assert_within(&read(mixture.log_prob_between(-30.0, 30.0)), &[-70.0 - LN_2], 2e-5);
+    assert_within(&read(mixture.scaled(-2).log_prob_between(-60.0, 60.0)), &[-70.0 - LN_2], 2e-5);
     let valley = Truncated::new(mixture, -30, 30);
     assert_close(&read(valley.icdf(0.25)), &[-30.0 + LN_2], 1e-6);
 }

@@ -127,3 +127,18 @@ fn truncated_and_folded_priors_are_latents() {
     let medians = Vec::from_iter(summary.rows().iter().map(|row| row.quantiles[1]));
     assert_close(&medians, &[read(half_t.median())[0], read(cut.median())[0]], 0.2);
 }
+
+#[test]
+fn nested_wrappers_expand() {
+    let rate = tracked(numbers(&[2.0], DType::F64));
+    let nested = Discretized::new(
+        Censored::new(Truncated::new(Folded::new(Laplace::new(0.0, &rate)), 1, 9), 0, 6),
+        0,
+        9,
+    );
+    let expanded = nested.scaled(2).expand([50, 3]);
+    let draws = read(expanded.sample_with(Key::new(0), expanded.dims()));
+    assert!(draws.len() == 150 && draws.contains(&2.0) && draws.contains(&12.0), "{draws:?}");
+    let slope = |total: Tensor<1>| read(rate.grad(&total.backward()).expect("a gradient"));
+    assert_close(&slope(expanded.log_prob(12).mean()), &slope(nested.log_prob(6)), 1e-13);
+}

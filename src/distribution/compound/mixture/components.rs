@@ -106,7 +106,7 @@ pub trait AllEnumerate<const D: usize>: Components<D> {
 }
 
 pub trait AllExpand<const D: usize>: Components<D> {
-    type Expanded<const E: usize>: AllExpand<E, Kind = Self::Kind>;
+    type Expanded<const E: usize>;
 
     fn expand<const E: usize>(&self, shape: [usize; E]) -> Self::Expanded<E>;
 }
