@@ -110,7 +110,7 @@ fn on_the_line(catalogue: &mut Catalogue) {
         TanhNormal new(loc, scale) on [-1, 1] (0, 0.5), (0.3, 1);
         Triangular new(low, high, peak) on [-1, 4] (0, 3, 1), (0, 2, 2);
         TruncatedNormal new(loc, scale, low, high) on [-2, 4] (0, 1, -1, 2), (0, 2, 1, 3);
-        Tweedie new(mean, dispersion, power) on [0.01, 10] (3, 1.5, 1.4), (3, 1.5, 1.08);
+        Tweedie new(mean, dispersion, power) on [0.01, 10.0] (3, 1.5, 1.4), (3, 1.5, 1.08);
         Uniform new(low, high) on [-2, 3] (0, 1), (-1, 2);
         VonMises new(loc, concentration) on [-3, 3] (0, 1), (2, 4);
         Weibull new(scale, concentration) on [0, 3] (1, 1), (1, 4);
@@ -134,7 +134,7 @@ fn with_events(catalogue: &mut Catalogue) {
     let (row, identity) = (Tensor::<2>::ones([1, 2], &Device::flex()), Tensor::<2>::eye(2, &Device::flex()));
     let [probs, logits, concentration, loc, scale, cutpoints, cov_diag] = [&row; 7];
     let [scale_tril, covariance, precision, cov_factor] = [&identity; 4];
-    let [scale_tril_row, covariance_row] = [1.0; 2];
+    let [scale_tril_row, covariance_row] = [&row.clone().narrow(1, 0, 1); 2];
     let [scale_tril_column, covariance_column] = [&identity; 2];
     let (total_count, temperature, predictor, df, dim) = (2, 0.5, 0.0, 3.0, 2);
     rows! {
