@@ -429,6 +429,7 @@ pub trait Cdf<const D: usize>: Distribution<D> {
     }
 
     /// `icdf(0.5)`. [`isf`](Self::isf) has an example.
+    #[doc(alias = "deterministic_action", alias = "deterministic_sample")]
     #[track_caller]
     fn median(&self) -> Tensor<D> {
         self.icdf::<D>(0.5)

@@ -134,7 +134,8 @@ fn with_events(catalogue: &mut Catalogue) {
     let (row, identity) = (Tensor::<2>::ones([1, 2], &Device::flex()), Tensor::<2>::eye(2, &Device::flex()));
     let [probs, logits, concentration, loc, scale, cutpoints, cov_diag] = [&row; 7];
     let [scale_tril, covariance, precision, cov_factor] = [&identity; 4];
-    let [scale_tril_row, covariance_row] = [&row.clone().narrow(1, 0, 1); 2];
+    let one = row.clone().narrow(1, 0, 1);
+    let [scale_tril_row, covariance_row] = [&one; 2];
     let [scale_tril_column, covariance_column] = [&identity; 2];
     let (total_count, temperature, predictor, df, dim) = (2, 0.5, 0.0, 3.0, 2);
     rows! {

@@ -14,7 +14,8 @@ family! {
     ///
     /// In `f32`, tanh rounds to ±1 from about ±9 on. Such a draw becomes the nearest float inside, so
     /// its `log_prob` is finite, and a [`Draw`](crate::Draw) keeps where Y fell.
-    /// The entropy and the moments have no closed form. The action for evaluation is the [`median`](Self::median).
+    /// The entropy and the moments have no closed form. The action for evaluation is the [`median`](crate::Cdf::median), tanh μ.
+    /// As with a draw, one that would round to ±1 becomes the nearest float inside.
     ///
     /// ```
     /// # use burn::prelude::*;
@@ -23,6 +24,9 @@ family! {
     /// assert_eq!([policy.loc(), policy.scale()].map(Tensor::into_scalar::<f32>), [20.0, 1.0]);
     /// let action = policy.sample();
     /// assert!(policy.log_prob(action).into_scalar::<f32>().is_finite());
+    ///
+    /// let policy = TanhNormal::new(Tensor::<1>::from_floats([0.0, 20.0], &Device::flex()), 0.3);
+    /// assert_eq!(policy.median().into_data(), [0.0, 1f32.next_down()].into());
     /// ```
     #[doc(alias = "SquashedNormal", alias = "SquashedGaussian")]
     pub struct TanhNormal(TanhNormalFormulas): Reparameterized, Cdf;
@@ -34,23 +38,6 @@ family! {
         scale: Positive,
     );
     support = Support::Interval((-1.0).into(), 1.0.into());
-}
-
-impl<const D: usize> TanhNormal<D> {
-    /// tanh μ: the action that soft actor-critic takes when it is evaluated. It is neither the mean nor the mode.
-    ///
-    /// As with a draw, one that would round to ±1 becomes the nearest float inside.
-    ///
-    /// ```
-    /// # use burn::prelude::*;
-    /// # use burn_prob::prelude::*;
-    /// let policy = TanhNormal::new(Tensor::<1>::from_floats([0.0, 20.0], &Device::flex()), 0.3);
-    /// assert_eq!(policy.median().into_data(), [0.0, 1f32.next_down()].into());
-    /// ```
-    #[doc(alias = "deterministic_action", alias = "deterministic_sample")]
-    pub fn median(&self) -> burn::Tensor<D> {
-        self.0.moment("median", |_, [loc, _]| squashed(loc))
-    }
 }
 
 /// tanh y, strictly between −1 and 1.
