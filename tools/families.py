@@ -15,6 +15,8 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
+from report.png import save
+
 ROOT = Path(__file__).parent.parent
 BOOK = ROOT / "book" / "src"
 COLUMNS = 4
@@ -28,7 +30,8 @@ PAGE = """# Families
 <!-- Written by tools/families.py. -->
 
 Every family has `log_prob`, `prob` and `sample`. *Moments* are `mean`, `variance` and `stddev`. *CDF* is
-`cdf`, `log_cdf`, `sf`, `log_sf`, `icdf`, `isf`, `median` and `log_prob_between`. An empty cell is a compile error.
+`cdf`, `log_cdf`, `sf`, `log_sf`, `icdf`, `isf`, `median` and `log_prob_between`.
+An empty cell is a compile error.
 
 ## On the line
 
@@ -63,7 +66,7 @@ def plot(curves: str) -> None:
             axes.legend(frameon=False, fontsize=6.5, ncols=2, loc="upper center", handlelength=1, borderpad=0)
         for axes in grid.flat[len(by_family) :]:
             axes.set_axis_off()
-        figure.savefig(BOOK / "families.png")
+        save(figure, BOOK / "families.png")
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ import rows
 import workloads
 from benches import build
 from peers import MODES, Row, Setting
+from report.png import save
 
 BOOK = Path(__file__).parent.parent / "book" / "src" / "speed"
 # A shared machine has slow spells, so each side keeps its best of this many passes through the table.
@@ -70,7 +71,7 @@ def chart(tables: dict[str, list[Row]]) -> None:
     panels[0].invert_yaxis()
     panels[-1].legend(loc="lower right")
     figure.supxlabel("Time of the fastest of SciPy, torch and JAX, over ours")
-    figure.savefig(BOOK / "ratios.png", dpi=90)
+    save(figure, BOOK / "ratios.png", dpi=90)
 
 
 def run_alone(setting: Setting, name: str, threads: int) -> tuple[float, float, float]:

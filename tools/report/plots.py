@@ -1,6 +1,5 @@
 """The error plot of one family."""
 
-import io
 import math
 from pathlib import Path
 from typing import Any
@@ -8,9 +7,9 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.lines import Line2D
-from PIL import Image
 
 from .errors import TARGET, Errors
+from .png import save
 
 # From the bottom layer up. These colours stay apart for colour-blind readers (Okabe and Ito).
 COLOURS = {"SciPy": "#009e73", "JAX": "#cc79a7", "torch": "#e69f00", "burn-prob": "#0050a0"}
@@ -48,8 +47,5 @@ def plot(panels: list[Panel], path: Path) -> None:
         figure.legend(handles=keys[::-1], loc="outside upper center", ncols=len(keys), frameon=False)
         figure.supylabel("error in f32, in ε × max(1, |ln result|)", fontsize=8.5)
         figure.supxlabel("last argument, spaced by rank", fontsize=8.5)
-        picture = io.BytesIO()
-        figure.savefig(picture)
-        # A small palette makes the file a third of the size.
-        Image.open(picture).convert("RGB").quantize(64, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+        save(figure, path)
         plt.close(figure)

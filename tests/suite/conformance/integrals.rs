@@ -86,23 +86,20 @@ impl Subject {
             self.assert_near(&format!("the mass from {low} to {high}"), set, pair, 1.0);
         }
 
-        let (x, [low, high]) = (cuts[cuts.len() / 2], self.ends(set));
-        let width = match self.space {
-            Space::Counts => 1.0,
-            Space::Line if low < x && x < high && !(self.kinks)(set).contains(&x) => {
-                1e-10 * (x - low).min(high - x).min(last[last.len() - 1] - first[0])
-            }
+        let k = cuts.len() / 2;
+        let [before, middle, after] = match self.space {
+            Space::Counts => [cuts[k] - 1.0, cuts[k], cuts[k]],
+            // A cut may be a corner of the density.
+            Space::Line => [1e-9, 0.0, -1e-9].map(|step| cuts[k] + (0.375 + step) * (cuts[k - 1] - cuts[k])),
             _ => return,
         };
-        let [before, after] = if width == 1.0 { [x - 1.0, x] } else { [x + width, x + 2.0 * width] };
-        let middle = if width == 1.0 { x } else { before.midpoint(after) };
         let mut expected =
             with_weighted_gradients(&exact, 1, |p| self.call("log_prob", p, self.values(&[middle], p), 0));
         expected[0][0] += (after - before).ln();
         let found = with_weighted_gradients(&exact, 1, |p| {
             between(p, [before, after].map(|end| self.values(&[end], p)))
         });
-        for pair in found.concat().into_iter().zip(expected.concat()).filter(|_| before < after) {
+        for pair in found.concat().into_iter().zip(expected.concat()) {
             self.assert_near(
                 &format!("the mass from {before} to {after}, or a slope,"),
                 set,
