@@ -105,13 +105,13 @@ impl Grid {
         is_level.select(if strictly { k - 1.0 } else { k }, self.position(x).floor())
     }
 
-    /// The level to which a value of the base rounds. A tie goes down.
+    /// The number of the level to which a value of the base rounds. A tie goes down.
     fn rounding(self, x: Real) -> Real {
         let k = self.position(x).round();
         let k = x
             .less_equal(self.edge(k - 1.0))
             .select(k - 1.0, x.greater(self.edge(k)).select(k + 1.0, k + 0.0));
-        self.level(k.max(self.first).min(self.last)).with_partial(x, |_| 0.0.into()).nan_unless(!x.is_nan())
+        k.max(self.first).min(self.last)
     }
 }
 
@@ -176,8 +176,23 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Discretized<P, D> {
         wide: &Wrapped<P, Levels, D, 2>,
         x: Tensor<E>,
     ) -> Tensor<E> {
-        wide.apply(method, [x.into()], wide.own.family, |bounds, [x], levels| {
-            Grid::new(levels, bounds, 0.0.into()).rounding(x)
+        let [level, edge] = wide.apply(method, [(&x).into()], wide.own.family, |bounds, [x], levels| {
+            let grid = Grid::new(levels, bounds, 0.0.into());
+            let k = grid.rounding(x);
+            [
+                grid.level(k).with_partial(x, |_| 0.0.into()).nan_unless(!x.is_nan()),
+                grid.edge(k - 1.0).detach(),
+            ]
+        });
+        if !wide.base.has_atoms() {
+            return level;
+        }
+        // The base may take the edge below for the atom that it is within a rounding of.
+        let Atom { point, hit } = wide.base.detach().nearest_atom(&edge);
+        let inputs = [level, x, point, hit].map(Operand::from);
+        wide.apply(method, inputs, wide.own.family, |bounds, [level, x, point, hit], levels| {
+            let grid = Grid::new(levels, bounds, 0.0.into());
+            (hit.greater(0.0) & point.equal(x)).select(grid.level(grid.rounding(x) - 1.0), level)
         })
     }
 
