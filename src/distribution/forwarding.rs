@@ -66,6 +66,20 @@ macro_rules! tails_from_side {
     )*};
 }
 
+/// `icdf` and `isf`, from a private method `quantile(probability, upper)`.
+macro_rules! quantiles_from_quantile {
+    () => {
+        quantiles_from_quantile!(icdf false, isf true);
+    };
+    ($($method:ident $upper:literal),*) => {$(
+        #[track_caller]
+        fn $method<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
+            check_rank!(E >= D);
+            self.quantile(probability.into_operand(), $upper)
+        }
+    )*};
+}
+
 /// `log_prob`, from `Distribution::masked_log_prob`.
 macro_rules! log_prob_from_masked {
     () => {

@@ -26,6 +26,7 @@
 #[macro_use]
 mod forwarding;
 
+mod cdf;
 pub(crate) mod chance;
 pub(crate) mod classes;
 pub(crate) mod compound;
@@ -44,6 +45,7 @@ pub(crate) mod multivariate;
 mod traits;
 
 pub use crate::{formula::validation::InvalidParameter, transform::Support};
+pub use cdf::Cdf;
 pub use compound::*;
 pub use continuous::*;
 pub use cumulative::CumulativeDistribution;
@@ -52,7 +54,7 @@ pub use enumerate::{Enumerate, NotEnumerable};
 pub use expand::Expand;
 pub use family::{Family, Member, Query};
 pub use multivariate::*;
-pub use traits::{Cdf, Distribution, Entropy, Mode, Moments, Reparameterized};
+pub use traits::{Distribution, Entropy, Mode, Moments, Reparameterized};
 
 #[doc(hidden)]
 pub use family::expansion;

@@ -152,15 +152,13 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
     }
 
     #[track_caller]
-    fn quantile<const E: usize>(
-        &self,
-        method: &'static str,
-        p: Operand<E>,
-        of_base: impl Fn(&P, Operand<E>) -> Tensor<E>,
-    ) -> Tensor<E> {
+    fn quantile<const E: usize>(&self, p: Operand<E>, upper: bool) -> Tensor<E> {
+        let method = if upper { "isf" } else { "icdf" };
         Domain::Probability.check(Method("Censored", method), "probability", p.number());
         let met = Self(self.0.beside(method, std::slice::from_ref(&p)));
-        met.0.finish(met.clamped(method, of_base(&met.0.base, p).into()))
+        met.0.finish(
+            met.clamped(method, if upper { met.0.base.isf::<E>(p) } else { met.0.base.icdf::<E>(p) }.into()),
+        )
     }
 
     #[track_caller]
@@ -283,23 +281,12 @@ impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for Cens
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Censored<P, D> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
         let met = Self(self.0.beside("cdf", std::slice::from_ref(&value)));
         met.0.finish(met.0.base.side(met.threshold(&value, strictly), tail, strictly))
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("icdf", probability.into_operand(), |base, p| base.icdf::<E>(p))
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("isf", probability.into_operand(), |base, p| base.isf::<E>(p))
     }
 
     #[track_caller]

@@ -95,12 +95,8 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Folded<P, D> {
     }
 
     #[track_caller]
-    fn quantile<const E: usize>(
-        &self,
-        method: &'static str,
-        probability: Operand<E>,
-        upper: bool,
-    ) -> Tensor<E> {
+    fn quantile<const E: usize>(&self, probability: Operand<E>, upper: bool) -> Tensor<E> {
+        let method = if upper { "isf" } else { "icdf" };
         Domain::Probability.check(Method("Folded", method), "probability", probability.number());
         let (wide, model, stored) = self.at(method, &probability);
         let probability = if probability.number().is_some() { probability } else { model.clone() };
@@ -238,6 +234,7 @@ impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for Fold
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Folded<P, D> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
@@ -248,18 +245,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Folded<P, D> {
         } else {
             wide.0.apply("cdf", [ln.into()], (), |[], [ln], ()| ln.exp())
         })
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("icdf", probability.into_operand(), false)
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("isf", probability.into_operand(), true)
     }
 
     #[track_caller]

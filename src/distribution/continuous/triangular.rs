@@ -118,6 +118,10 @@ impl TriangularFormulas {
         near.greater(0.0).select(inside, f64::NEG_INFINITY)
     }
 
+    fn kink(self, [_, _, peak]: [Real; 3]) -> Real {
+        peak
+    }
+
     fn draw(self, stream: Stream, parameters @ [low, high, peak]: [Real; 3]) -> Drawn {
         let u = stream.uniform();
         let view = View::new(u.upper, parameters);

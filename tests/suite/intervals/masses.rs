@@ -53,6 +53,17 @@ fn a_narrow_interval_keeps_its_mass_through_a_wrapper() {
     assert_within(&read(Discretized::new(wide, -INF, INF).log_prob(-3e7)), &[flat - 5e-5], 4e-6);
 }
 
+/// The density is 1 − |x|, and its slope in the peak is that with the sign of x.
+#[test]
+fn a_narrow_interval_may_hold_a_corner() {
+    let (width, peak) = (2f64.powi(-16), numbers(&[0.0], DType::F64));
+    let [low, high] = [-0.25 * width, 0.75 * width];
+    let found = with_gradients(&[peak], |peak| Triangular::new(-1, 1, &peak[0]).log_prob_between(low, high));
+    let mass = width - 0.5 * (low * low + high * high);
+    assert_close(&found[0], &[mass.ln()], 1e-15);
+    assert_close(&found[1], &[(high + low + 0.5 * (low * low - high * high)) / mass], 1e-13);
+}
+
 /// Both of a mixture's tails are 1/2 there, and its density falls by many orders across the interval.
 #[test]
 fn the_valley_of_a_mixture_keeps_its_mass() {

@@ -36,6 +36,7 @@ impl<T> Mixed<T> {
 
 impl<T: AllCdf<D, Kind = Float>, const D: usize> Cdf<D> for Mixed<T> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(
@@ -69,16 +70,6 @@ impl<T: AllCdf<D, Kind = Float>, const D: usize> Cdf<D> for Mixed<T> {
                 .less(0.5)
                 .select((-other).ln_1p(), weighted_sum(&each.map(|[terms @ .., _, _]| terms), true))
         })
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        self.quantile(probability.into_operand(), false)
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        self.quantile(probability.into_operand(), true)
     }
 
     #[track_caller]

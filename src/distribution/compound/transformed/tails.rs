@@ -67,6 +67,7 @@ where
     P: Cdf<D> + Distribution<D, Kind = Float>,
 {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
@@ -77,18 +78,6 @@ where
         by_direction(direction, |falls| {
             self.base.side(x.clone(), Tail { upper: tail.upper != falls, ..tail }, strictly != falls)
         })
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile(probability.into_operand(), false)
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile(probability.into_operand(), true)
     }
 
     #[track_caller]

@@ -54,12 +54,8 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
     }
 
     #[track_caller]
-    fn quantile<const E: usize>(
-        &self,
-        method: &'static str,
-        probability: Operand<E>,
-        upper: bool,
-    ) -> Tensor<E> {
+    fn quantile<const E: usize>(&self, probability: Operand<E>, upper: bool) -> Tensor<E> {
+        let method = if upper { "isf" } else { "icdf" };
         Domain::Probability.check(Method("Truncated", method), "probability", probability.number());
         let stored = self.0.beside(method, std::slice::from_ref(&probability));
         let wide = Self(stored.wide());
@@ -72,6 +68,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Truncated<P, D> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
@@ -79,18 +76,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Truncated<P, D> {
         stored.finish(wide.0.apply("cdf", [wide.log_odds(x, strictly)], tail, |_, [odds], tail| {
             if tail.log { (tail.sign() * odds).log_expit() } else { (tail.sign() * odds).expit() }
         }))
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("icdf", probability.into_operand(), false)
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("isf", probability.into_operand(), true)
     }
 
     #[track_caller]

@@ -81,6 +81,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> ZeroInflated<P, D> {
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
@@ -98,18 +99,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for ZeroInflated<P, D> {
             let sum = whole.with_value(whole.greater(0.5).select(whole, gate.p + gate.q * base));
             holds_zero.select(sum, gate.q * base)
         })
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile(probability.into_operand(), false)
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile(probability.into_operand(), true)
     }
 
     #[track_caller]

@@ -1,14 +1,17 @@
+mod grid;
+
 use super::{
     Atom,
     wrapped::{Wrapped, from_wrapped},
 };
 use crate::{
     distribution::{Cdf, Distribution, Family, InvalidParameter, Support, family::Order, interval::Interval},
-    formula::{Condition, Domain, Method, Operand, Real, Value, check_rank},
+    formula::{Domain, Method, Operand, Value, check_rank},
     random::Key,
     special::Tail,
 };
 use burn::prelude::*;
+use grid::Grid;
 
 /// Levels are numbered in `f32`, and so are the places halfway between them.
 const MOST_LEVELS: usize = 1 << 23;
@@ -50,68 +53,6 @@ impl Family<2> for Levels {
             None => [("low", Domain::BelowInfinity), ("high", Domain::AboveMinusInfinity)],
             Some(_) => [("low", Domain::Finite), ("high", Domain::Finite)],
         }
-    }
-}
-
-/// The levels `origin` + k `step`, for k from `first` to `last`.
-#[derive(Clone, Copy)]
-struct Grid {
-    origin: Real,
-    step: Real,
-    first: Real,
-    last: Real,
-    /// How far from a level a value may be, in steps.
-    slack: Real,
-}
-
-impl Grid {
-    /// `epsilon` is that of the type in which values are stored.
-    fn new(Levels(count): Levels, [low, high]: [Real; 2], epsilon: Real) -> Self {
-        let Some(count) = count else {
-            let (first, last) = (-(-low).detach().floor(), high.detach().floor());
-            return Self { origin: 0.0.into(), step: 1.0.into(), first, last, slack: 0.0.into() };
-        };
-        let last = Real::from((count - 1) as f64);
-        let step = (high - low) / last;
-        // Data were scaled in some way of their own, and may have been written with few digits.
-        let slack = (2.0 * epsilon * low.abs().max(high.abs()) / step).detach().max(0.0625).min(0.5);
-        Self { origin: low, step, first: 0.0.into(), last, slack }
-    }
-
-    fn position(self, x: Real) -> Real {
-        ((x - self.origin) / self.step).detach()
-    }
-
-    fn level(self, k: Real) -> Real {
-        self.origin + self.step * k
-    }
-
-    /// The number of the nearest level, and whether `x` counts as that.
-    fn nearest(self, x: Real) -> (Real, Condition) {
-        let k = self.position(x).round().max(self.first).min(self.last);
-        (k, (self.position(x) - k).abs().less_equal(self.slack))
-    }
-
-    /// The greatest value of the base that rounds to level `k`, or below.
-    fn edge(self, k: Real) -> Real {
-        k.less(self.first)
-            .select(f64::NEG_INFINITY, k.greater_equal(self.last).select(f64::INFINITY, self.level(k + 0.5)))
-    }
-
-    /// The number of the last level that is at most `x`, or else below it.
-    fn through(self, x: Real, strictly: bool) -> Real {
-        let k = self.position(x).round();
-        let is_level = (self.position(x) - k).abs().less_equal(self.slack);
-        is_level.select(if strictly { k - 1.0 } else { k }, self.position(x).floor())
-    }
-
-    /// The number of the level to which a value of the base rounds. A tie goes down.
-    fn rounding(self, x: Real) -> Real {
-        let k = self.position(x).round();
-        let k = x
-            .less_equal(self.edge(k - 1.0))
-            .select(k - 1.0, x.greater(self.edge(k)).select(k + 1.0, k + 0.0));
-        k.max(self.first).min(self.last)
     }
 }
 
@@ -211,16 +152,16 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Discretized<P, D> {
     }
 
     #[track_caller]
-    fn quantile<const E: usize>(
-        &self,
-        method: &'static str,
-        p: Operand<E>,
-        of_base: impl Fn(&P, Operand<E>) -> Tensor<E>,
-    ) -> Tensor<E> {
+    fn quantile<const E: usize>(&self, p: Operand<E>, upper: bool) -> Tensor<E> {
+        let method = if upper { "isf" } else { "icdf" };
         Domain::Probability.check(Method("Discretized", method), "probability", p.number());
         let [stored, wide] = self.at(method, std::slice::from_ref(&p));
         let p = if p.number().is_some() { p } else { wide.float(&p) };
-        stored.finish(Self::rounded(method, &wide, of_base(&wide.base, p)))
+        stored.finish(Self::rounded(
+            method,
+            &wide,
+            if upper { wide.base.isf::<E>(p) } else { wide.base.icdf::<E>(p) },
+        ))
     }
 }
 
@@ -293,24 +234,13 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Discretized<P,
 
 impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Discretized<P, D> {
     tails_from_side!();
+    quantiles_from_quantile!();
 
     #[track_caller]
     fn side<const E: usize>(&self, value: Operand<E>, tail: Tail, strictly: bool) -> Tensor<E> {
         let both @ [stored, wide] = &self.at("cdf", std::slice::from_ref(&value));
         let [edge, _] = Self::edge(both, &value, strictly);
         stored.finish(wide.base.side(edge.into(), tail, false))
-    }
-
-    #[track_caller]
-    fn icdf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("icdf", probability.into_operand(), |base, p| base.icdf::<E>(p))
-    }
-
-    #[track_caller]
-    fn isf<const E: usize>(&self, probability: impl Value<D, E>) -> Tensor<E> {
-        check_rank!(E >= D);
-        self.quantile("isf", probability.into_operand(), |base, p| base.isf::<E>(p))
     }
 
     #[track_caller]
