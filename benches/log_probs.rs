@@ -30,6 +30,7 @@ fn log_prob(case: &str, tensors: &[Tensor<3>], ranking: &Tensor<3, Int>) -> Tens
             Censored::right(Weibull::new(s, k), x, x.clone().greater_elem(5)).log_prob(x)
         }
         ("Discretized", [m, s, x]) => Discretized::new(Logistic::new(m, s), 0, 255).log_prob(x),
+        ("Discretized normal", [m, s, x]) => Discretized::new(Normal::new(m, s), 0, 255).log_prob(x),
         ("Folded", [df, m, s, x]) => Folded::new(StudentT::new(df, m, s)).log_prob(x),
         ("Mixture", [w, m, s, df, x]) => {
             let weights = Categorical::from_logits(w.clone().reshape([2]));

@@ -9,6 +9,7 @@ no gradients, so its time is that of the value alone. A peer whose mean `log_pro
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -27,6 +28,9 @@ from tensorflow_probability.substrates import jax as tfp
 
 from benches import build
 from timing import best
+
+# On two cores, XLA deadlocks if it runs two batches of triangular solves at once.
+os.environ["XLA_FLAGS"] = "--xla_cpu_enable_concurrency_optimized_scheduler=false"
 
 ELEMENTS, ROWS, SIZE = 1 << 18, 1 << 12, 8
 PEERS = ("NumPyro", "TFP", "SciPy")
@@ -160,8 +164,8 @@ def with_events() -> dict[str, Case]:
 def wrappers() -> dict[str, Case]:
     loc, scale, shape, x = between(-2, 2), between(0.5, 5), between(0.5, 5), between(0.1, 10)
 
-    def pixels(m: Any, s: Any, x: Any) -> Any:
-        return td.QuantizedDistribution(td.Logistic(m - 0.5, s), low=0.0, high=255.0).log_prob(x)
+    def pixels(family: Any, m: Any, s: Any, x: Any) -> Any:
+        return td.QuantizedDistribution(family(m - 0.5, s), low=0.0, high=255.0).log_prob(x)
 
     def mixture(w: Any, m: Any, s: Any, df: Any, x: Any) -> Any:
         return nd.MixtureGeneral(nd.Categorical(logits=w), [nd.Normal(m, s), nd.StudentT(df, m, s)]).log_prob(
@@ -178,7 +182,12 @@ def wrappers() -> dict[str, Case]:
             [between(6, 12), between(0.5, 2), x],
             {"NumPyro": lambda s, k, x: nd.RightCensoredDistribution(nd.Weibull(s, k), x > 5).log_prob(x)},
         ),
-        "Discretized": Case([levels + between(-10, 10), between(1, 20), levels], {"TFP": pixels}),
+        "Discretized": Case(
+            [levels + between(-10, 10), between(1, 20), levels], {"TFP": partial(pixels, td.Logistic)}
+        ),
+        "Discretized normal": Case(
+            [levels + between(-10, 10), between(3, 20), levels], {"TFP": partial(pixels, td.Normal)}
+        ),
         "Folded": Case(
             [shape, loc, scale, x],
             {"NumPyro": lambda n, m, s, x: nd.FoldedDistribution(nd.StudentT(n, m, s)).log_prob(x)},

@@ -34,6 +34,13 @@ family! {
     bounded = true;
 }
 
+impl LogisticFormulas {
+    /// expit b − expit a = expit(b) expit(−a) (1 − exp(a − b)), where nothing cancels.
+    fn log_mass(self, [low, high]: [Real; 2], width: Real, [loc, scale]: [Real; 2]) -> Real {
+        ((high - loc) / scale).log_expit() + ((loc - low) / scale).log_expit() + (-width / scale).log1mexp()
+    }
+}
+
 impl LocationScale<2> for LogisticFormulas {
     const ENTROPY: f64 = 2.0;
     const MEAN: f64 = 0.0;

@@ -56,6 +56,13 @@ impl<F: HasCdf<N> + HasLogProb<N>, const D: usize, const N: usize> Batch<F, D, N
                     if is_fused { member.side((ends[i / 2], None), TAILS[i % 2]) } else { x[N + 2 + i] }
                 };
                 let width = if has_width { x[x.len() - 1] } else { ends[1] - ends[0] };
+                let extent = (ends[1] - ends[0]).is_finite().select(width, ends[1] - ends[0]);
+                if let Some(ln) =
+                    is_fused.then(|| family.log_mass_formula(ends, extent, member.parameters)).flatten()
+                {
+                    let is_valid = member.is_valid() & !(ends[0].is_nan() | ends[1].is_nan());
+                    return extent.greater(0.0).select(ln, f64::NEG_INFINITY).checked_result(is_valid);
+                }
                 // A density with a corner most often has it at its location.
                 let location = family.locations().first().map(|i| member.parameters[*i]);
                 let span = Span {

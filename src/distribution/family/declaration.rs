@@ -256,6 +256,10 @@ macro_rules! family {
                 __::family!(@call draw_domains domains_to_draw() -> [Domain; $n]);
                 __::family!(@call value_may_omit_last may_omit_last() -> bool);
 
+                fn log_mass_formula(self, ends: [Real; 2], width: Real, p: [Real; $n]) -> Option<Real> {
+                    self.log_mass(ends, width, p).into()
+                }
+
                 fn kink_formula(self, p: [Real; $n]) -> Option<Real> {
                     self.kink(p).into()
                 }

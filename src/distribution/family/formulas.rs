@@ -19,6 +19,7 @@ pub trait HasDefaults<const N: usize>: Family<N> {
     fn draw_domains(self) -> [Domain; N];
     fn value_may_omit_last(self) -> bool;
     fn kink_formula(self, parameters: [Real; N]) -> Option<Real>;
+    fn log_mass_formula(self, ends: [Real; 2], width: Real, parameters: [Real; N]) -> Option<Real>;
 }
 
 macro_rules! abilities {
@@ -155,6 +156,11 @@ macro_rules! unwritten {
             }
 
             fn isf(&self, _: Real, _: [Real; N]) -> Absent {
+                Absent
+            }
+
+            /// For a `bounded` family, the logarithm of the mass between two ends that are in order, and `width` apart.
+            fn log_mass(&self, _ends: [Real; 2], _width: Real, _: [Real; N]) -> Absent {
                 Absent
             }
 

@@ -18,6 +18,18 @@ fn has_its_edges(device: &Device) {
             ([-2.0, 0.0, 1.0], &[NAN]),
         ],
     );
+    check_cases(
+        device,
+        |[scale, low, high]| Logistic::new(0, scale).log_prob_between(low, high),
+        &[
+            ([2.0, 1e4, INF], &[-5e3, 2500.0, -0.5, 0.0]),
+            ([2.0, -INF, INF], &[0.0, 0.0, 0.0, 0.0]),
+            ([2.0, 3.0, 1.0], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, INF, INF], &[-INF, 0.0, 0.0, 0.0]),
+            ([2.0, NAN, 1.0], &[NAN]),
+            ([-2.0, 0.0, 1.0], &[NAN]),
+        ],
+    );
 }
 on_devices!(has_its_edges);
 
