@@ -56,7 +56,8 @@ fn main() -> Result {
         ));
     }
     let chart = Chart::new("Parameters", "scale (0), shape (1) and effect (2)", "over the true value")
-        .level("true", 1.0)
+        .y_range(-0.2..1.5)
+        .line("true", [(0.0, 1.0), (2.0, 1.0)])
         .bars("90% interval", errors.iter().map(|(x, [low, _, high], _)| (*x, *low, *high)))
         .dots("without censoring", errors.iter().map(|(x, _, naive)| (*x, *naive)));
     plot::save(&args.plot, &[&chart])
