@@ -9,7 +9,6 @@ no gradients, so its time is that of the value alone. A peer whose mean `log_pro
 """
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -29,8 +28,8 @@ from tensorflow_probability.substrates import jax as tfp
 from benches import build
 from timing import best
 
-# On two cores, XLA deadlocks if it runs two batches of triangular solves at once.
-os.environ["XLA_FLAGS"] = "--xla_cpu_enable_concurrency_optimized_scheduler=false"
+# On two cores, XLA deadlocks on a batch of matrices that is large enough to share between them.
+MATRICES = 256
 
 ELEMENTS, ROWS, SIZE = 1 << 18, 1 << 12, 8
 PEERS = ("NumPyro", "TFP", "SciPy")
@@ -60,7 +59,9 @@ def whole(low: int, high: int) -> Any:
 
 
 def factors() -> Any:
-    return np.tril(between(-0.3, 0.3, ROWS, SIZE, SIZE), -1) + np.eye(SIZE) * between(1, 2, ROWS, SIZE, 1)
+    return np.tril(between(-0.3, 0.3, MATRICES, SIZE, SIZE), -1) + np.eye(SIZE) * between(
+        1, 2, MATRICES, SIZE, 1
+    )
 
 
 def unit(rows: Any) -> Any:
@@ -132,7 +133,7 @@ def on_the_line() -> dict[str, Case]:
 
 
 def with_events() -> dict[str, Case]:
-    matrices, per_matrix = between(-2, 2, ROWS, SIZE, SIZE), between(1, 5, ROWS, 1, 1)
+    matrices, per_matrix = between(-2, 2, MATRICES, SIZE, SIZE), between(1, 5, MATRICES, 1, 1)
     directions = [unit(random.normal(size=(ROWS, 64))) for _ in range(2)]
     return {
         "VonMisesFisher": Case(
@@ -151,7 +152,7 @@ def with_events() -> dict[str, Case]:
             },
         ),
         "MatrixNormal": Case(
-            [matrices, factors(), factors(), between(-2, 2, ROWS, SIZE, SIZE)],
+            [matrices, factors(), factors(), between(-2, 2, MATRICES, SIZE, SIZE)],
             {"NumPyro": lambda m, row, column, x: nd.MatrixNormal(m, row, column).log_prob(x)},
         ),
         "InverseWishart": Case(

@@ -12,7 +12,7 @@ macro_rules! forward {
     ($field:tt event_rank) => { forward!($field event_rank -> usize); };
     ($field:tt entry_mask) => { forward!($field entry_mask -> Option<Mask<D>>); };
     ($field:tt reads_unrounded) => { forward!($field reads_unrounded -> bool); };
-    ($field:tt has_atoms) => { forward!($field has_atoms -> bool); };
+    ($field:tt has_atoms) => { forward!($field has_atoms -> bool); forward!($field has_jumps -> bool); };
     ($field:tt validate) => { forward!($field validate -> Result<(), InvalidParameter>); };
     ($field:tt $method:ident -> $result:ty) => {
         fn $method(&self) -> $result {

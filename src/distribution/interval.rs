@@ -5,7 +5,7 @@
 
 use super::Cdf;
 use crate::{
-    formula::{Call, Condition, Operand, Real, epsilon, precision, repeat, when},
+    formula::{Call, Condition, Operand, Real, branch, check, epsilon, precision, repeat, when},
     random::Unrounded,
     special::{GAUSS, Tail, Wide},
     transform::beside,
@@ -14,7 +14,7 @@ use burn::{prelude::*, tensor::DType};
 
 /// Tails whose logarithms are nearer than this lose more than two bits when they are subtracted.
 const NARROW: f64 = 0.25;
-/// A count's standard deviation of σ leaves an error of about σ ε over this.
+/// The most masses that are added one by one.
 const MOST_TERMS: u32 = 64;
 
 /// The values that the distribution function counts at the second end, and not at the first.
@@ -86,28 +86,39 @@ impl Span {
 
         let noise = epsilon() * greater.detach().abs().max(1.0);
         let is_narrow = gap.greater(-NARROW - 8.0 * noise) & (greater + (high - low)).is_finite();
+        // The mean density or mass over `span`, whose ends the tails take to be `apart`, if that is the better.
+        let averaged = |span: Self, apart: Real, most_slack: f64, log_prob: LogProb| {
+            let [ln_mean, spread] = span.mean_density(log_prob);
+            // The nodes may miss a spike or a singularity, which the tails do not. So the two must agree, to the error of
+            // the tails. A density that hardly varies is trusted further.
+            let share = (ln_mean - greater).exp() * apart;
+            let slack = spread.less(0.125).select(most_slack, 8.0) * noise;
+            let agrees = (share + gap.exp_m1()).abs().less_equal(slack) | slack.greater(1.0);
+            // The slopes of a quadrature are the first to suffer from a steep density.
+            let is_better = spread.less(1.25 * NARROW) | share.less(NARROW / 16.0) | slack.greater(1.0);
+            (agrees & is_better & ln_mean.is_finite()).select(ln_mean + span.width.ln(), difference)
+        };
         let ln = match refinement {
             Refinement::None => difference,
             Refinement::Sum => {
                 let [before, last] = self.ends.map(|end| end.detach().floor());
-                let is_short = (last - before).less_equal(MOST_TERMS) & last.abs().less(epsilon().recip());
-                when(is_narrow & is_short & before.less(last), || sum(before, last, log_prob), difference)
+                let width = last - before;
+                let is_short =
+                    width.less_equal(MOST_TERMS) & last.abs().max(-before).less_equal(2.0 / epsilon());
+                // So many masses are a smooth function, which is read at the whole numbers nearest to the nodes.
+                let span = Self { ends: [before + 1.0, last], width, kink: None, ..self };
+                let of_many = || averaged(span, width, 8.0, &|x, i| log_prob(x.high.round().into(), i));
+                when(
+                    is_narrow & before.less(last),
+                    || branch(is_short, || sum(before, last, log_prob), of_many),
+                    difference,
+                )
             }
-            Refinement::Quadrature => {
-                let refined = || {
-                    let [ln_mean, spread] = self.mean_density(log_prob);
-                    // The nodes may miss a spike or a singularity, which the tails do not. So the two must agree, to
-                    // the error of the tails. A density that hardly varies is trusted further.
-                    let share = (ln_mean - greater).exp() * (high - low);
-                    let slack = spread.less(0.125).select(256.0, 8.0) * noise;
-                    let agrees = (share + gap.exp_m1()).abs().less_equal(slack) | slack.greater(1.0);
-                    // The slopes of a quadrature are the first to suffer from a steep density.
-                    let is_better =
-                        spread.less(1.25 * NARROW) | share.less(NARROW / 16.0) | slack.greater(1.0);
-                    (agrees & is_better & ln_mean.is_finite()).select(ln_mean + self.width.ln(), difference)
-                };
-                when(is_narrow & self.width.greater(0.0), refined, difference)
-            }
+            Refinement::Quadrature => when(
+                is_narrow & self.width.greater(0.0),
+                || averaged(self, high - low, 256.0, log_prob),
+                difference,
+            ),
         };
         let is_valid =
             self.tails.into_iter().fold(Condition::from(true), |valid, tail| valid & !tail.is_nan());
@@ -171,12 +182,18 @@ pub fn tails<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: &Interv
 /// For any distribution, by a call for each tail and each node.
 #[track_caller]
 pub fn log_mass<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: Interval<E>) -> Tensor<E> {
+    let [low, high] = &interval.ends;
+    let interval = match check::tensors(&"log_prob_between", &[low.named("low"), high.named("high")]) {
+        // A plain number would leave a distribution of plain numbers in the default type.
+        (Some(device), Some(dtype)) => {
+            Interval { ends: [low, high].map(|end| end.cast(&device, dtype)), ..interval }
+        }
+        _ => interval,
+    };
     let tails = tails(p, &interval);
-    // An end that is a plain number leaves a distribution of plain numbers in the default type.
-    let model = tails[if interval.ends[0].number().is_some() { 2 } else { 0 }].clone();
+    let model = tails[0].clone();
     let ends = interval.ends.each_ref().map(|end| end.rounded().cast(&model.device(), model.dtype()));
-    let call =
-        Call::new("log_prob_between").inputs(tails.map(|tail| beside(&tail.into(), &model))).inputs(&ends);
+    let call = Call::new("log_prob_between").inputs(tails).inputs(&ends);
     let span =
         |x: &[Real], width| Span { ends: [x[4], x[5]], width, tails: [x[0], x[1], x[2], x[3]], kink: None };
     if p.support().is_discrete() {

@@ -100,7 +100,9 @@ fn newton([x, lower, upper, density, target, sign, low, high]: [Real; 8]) -> [Re
     let next = tail.equal(f64::NEG_INFINITY).select(x + sign * (target - density).exp(), next);
     // The error after a step is the square of that before it.
     let is_near = residual.abs().less_equal(0.125 * storage().epsilon().sqrt());
-    let stays = (next - x).abs().less_equal(storage().epsilon() * x.abs()) & next.is_finite();
+    // Far enough out, the step is only the rounding of two logarithms.
+    let is_known = tail.greater(-0.0625 / storage().epsilon()) | tail.equal(f64::NEG_INFINITY);
+    let stays = (next - x).abs().less_equal(storage().epsilon() * x.abs()) & next.is_finite() & is_known;
     [next.is_finite().select(next.max(low).min(high), x), (is_near | stays).select(0.0, 1.0)]
 }
 

@@ -225,6 +225,12 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
         self.support().is_discrete()
     }
 
+    /// Whether `log_prob` is known to jump inside the support, so that a gradient through the draws misses a term.
+    #[doc(hidden)]
+    fn has_jumps(&self) -> bool {
+        self.has_atoms() && !self.support().is_discrete()
+    }
+
     /// For each entry of `value`, the nearest atom. It must have some.
     #[doc(hidden)]
     fn nearest_atom<const E: usize>(&self, value: &Tensor<E>) -> Atom<E> {

@@ -68,6 +68,10 @@ impl MonteCarloOptions {
 /// [`Draw`](crate::Draw) is. An entry that either side masks adds nothing. `p` has
 /// at most 6 axes. If it has no `rsample`, call [`kl_monte_carlo_scored`].
 ///
+/// A density may jump inside its support, as that of a [`Censored`](crate::Censored) or of a [`Mixture`](crate::Mixture) of
+/// different supports does. The gradient is then the score function's. Neither kind has the term of a jump that moves with
+/// the parameters, such as the end of one uniform component.
+///
 /// ```
 /// use burn_prob::{kl_monte_carlo, prelude::*};
 ///
@@ -159,12 +163,13 @@ pub fn js_monte_carlo<const D: usize, const E: usize>(
     draws: usize,
 ) -> Estimate<D> {
     const NAME: &str = "js_monte_carlo";
+    let is_scored = needs_score(p, q) || needs_score(q, p);
     let ((p, q, setting), [first, second]) = (Setting::new(NAME, p, q, draws), key.split());
     let logs = [
-        scores(&p, &q, p.rsample_unrounded(first, setting.shape), &setting, Summand::Js),
-        scores(&q, &p, q.rsample_unrounded(second, setting.shape), &setting, Summand::Js),
+        scores(&p, &q, drawn(&p, first, &setting, is_scored), &setting, Summand::Js),
+        scores(&q, &p, drawn(&q, second, &setting, is_scored), &setting, Summand::Js),
     ];
-    average(&setting, &logs, Summand::Js, false)
+    average(&setting, &logs, Summand::Js, is_scored)
 }
 
 /// [`js_monte_carlo`], with the gradients of [`kl_monte_carlo_scored`], for distributions that have no `rsample`.
@@ -222,9 +227,25 @@ fn pathwise_kl<const D: usize, const E: usize>(
     draws: usize,
     estimator: KlEstimator,
 ) -> Estimate<D> {
+    let is_scored = needs_score(p, q);
     let (p, q, setting) = Setting::new(function, p, q, draws);
-    let logs = scores(&p, &q, p.rsample_unrounded(key, setting.shape), &setting, Summand::Kl(estimator));
-    average(&setting, &[logs], Summand::Kl(estimator), false)
+    let logs = scores(&p, &q, drawn(&p, key, &setting, is_scored), &setting, Summand::Kl(estimator));
+    average(&setting, &[logs], Summand::Kl(estimator), is_scored)
+}
+
+/// Whether the summand jumps where draws of `p` may cross, so that only the score function has its gradient.
+fn needs_score<const D: usize, const E: usize>(p: &impl Distribution<D>, q: &impl Distribution<E>) -> bool {
+    p.has_jumps() || (q.has_jumps() && matches!(p.support(), Support::Real | Support::Positive))
+}
+
+#[track_caller]
+fn drawn<const D: usize>(
+    p: &impl Reparameterized<D>,
+    key: Key,
+    setting: &Setting,
+    is_scored: bool,
+) -> Operand<RANK> {
+    if is_scored { p.sample_unrounded(key, setting.shape) } else { p.rsample_unrounded(key, setting.shape) }
 }
 
 /// Both score the draw in the same way, so that equal distributions agree exactly.

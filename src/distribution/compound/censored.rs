@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     distribution::{Cdf, Distribution, InvalidParameter, Reparameterized, Support, interval::Interval},
-    formula::{Call, Domain, Method, Operand, PartsOf, Real, Value, check_rank},
+    formula::{Call, Condition, Domain, Method, Operand, PartsOf, Real, Value, check, check_rank},
     random::{Draw, Key, Unrounded},
     special::Tail,
 };
@@ -41,7 +41,10 @@ use burn::prelude::*;
 pub struct Censored<P, const D: usize>(pub(super) Wrapped<P, Limits, D, 2>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Limits;
+pub(super) struct Limits {
+    /// Whether a value at a bound is known to be censored, even if the base has no mass beyond it.
+    are_observed: bool,
+}
 
 bounds!(Limits, "Censored", false, "greater than `low`");
 
@@ -52,7 +55,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
     /// If the bounds do not broadcast with the base, or are plain numbers that are not in order.
     #[track_caller]
     pub fn new(base: P, low: impl Into<Operand<D>>, high: impl Into<Operand<D>>) -> Self {
-        Self(Wrapped::new("new", base, Limits, [low.into(), high.into()]))
+        Self(Wrapped::new("new", base, Limits { are_observed: false }, [low.into(), high.into()]))
     }
 
     /// For `values` of which those where the `Bool` tensor `censored` is true are lower limits: the true one is at
@@ -60,14 +63,14 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
     #[track_caller]
     pub fn right(base: P, values: impl Into<Operand<D>>, censored: impl Value<D, D, Bool>) -> Self {
         let high = Self::limit("right", &base, values.into(), censored.into_operand(), f64::INFINITY);
-        Self(Wrapped::new("right", base, Limits, [f64::NEG_INFINITY.into(), high]))
+        Self(Wrapped::new("right", base, Limits { are_observed: true }, [f64::NEG_INFINITY.into(), high]))
     }
 
     /// The mirror of [`Self::right`]: where `censored` is true, the true value is at most the one given.
     #[track_caller]
     pub fn left(base: P, values: impl Into<Operand<D>>, censored: impl Value<D, D, Bool>) -> Self {
         let low = Self::limit("left", &base, values.into(), censored.into_operand(), f64::NEG_INFINITY);
-        Self(Wrapped::new("left", base, Limits, [low, f64::INFINITY.into()]))
+        Self(Wrapped::new("left", base, Limits { are_observed: true }, [low, f64::INFINITY.into()]))
     }
 
     #[track_caller]
@@ -80,7 +83,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
     ) -> Operand<D> {
         let method = Method("Censored", method);
         // Whole days in an `Int` tensor have no float type of their own.
-        let values = match crate::formula::check::tensors(&method, &[values.named("values")]) {
+        let values = match check::tensors(&method, &[values.named("values")]) {
             (_, Some(_)) => values.rounded(),
             (device, None) => {
                 values.cast(&device.or(censored.device()).unwrap_or_else(|| base.device()), base.dtype())
@@ -178,7 +181,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
 }
 
 /// Whether `x` is the bound that has this mass. One with no mass is a value like any other.
-fn is_at(x: Real, bound: Real, ln_mass: Real) -> crate::formula::Condition {
+fn is_at(x: Real, bound: Real, ln_mass: Real) -> Condition {
     is_stored_as(x, bound) & !ln_mass.equal(f64::NEG_INFINITY)
 }
 
@@ -195,18 +198,24 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Censored<P, D>
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
         let x = value.into_operand();
-        let met = Self(self.0.beside("log_prob", std::slice::from_ref(&x)));
-        let ([below, above], ln) = (met.log_masses(), met.0.base.log_prob::<E>(x.clone()));
-        met.0.finish(met.0.apply(
+        let stored = self.0.beside("log_prob", std::slice::from_ref(&x));
+        let wide = Self(stored.wide());
+        let x = stored.snapped(&wide.0, &x);
+        let ([below, above], ln) = (wide.log_masses(), wide.0.base.log_prob::<E>(x.clone()));
+        let clamped = |[low, high]: [Real; 2], [x, ln, below, above]: [Real; 4], Limits { are_observed }| {
+            let inside = (x.less(low) | x.greater(high)).select(f64::NEG_INFINITY, ln);
+            let [at_low, at_high] =
+                [(low, below), (high, above)].map(|(bound, ln_mass)| match are_observed {
+                    true => is_stored_as(x, bound),
+                    false => is_at(x, bound, ln_mass),
+                });
+            at_low.select(below, at_high.select(above, inside)).nan_unless(!ln.is_nan())
+        };
+        stored.finish(wide.0.apply(
             "log_prob",
             [x.detach(), ln.into(), below, above],
-            (),
-            |[low, high], [x, ln, below, above], ()| {
-                let inside = (x.less(low) | x.greater(high)).select(f64::NEG_INFINITY, ln);
-                is_at(x, low, below)
-                    .select(below, is_at(x, high, above).select(above, inside))
-                    .nan_unless(!ln.is_nan())
-            },
+            wide.0.own.family,
+            clamped,
         ))
     }
 
@@ -225,6 +234,10 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Censored<P, D>
 
     fn reads_unrounded(&self) -> bool {
         self.0.base.reads_unrounded()
+    }
+
+    fn upcast(&self) -> Option<Self> {
+        self.0.upcast().map(Self)
     }
 
     fn has_atoms(&self) -> bool {

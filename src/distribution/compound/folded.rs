@@ -8,7 +8,7 @@ use crate::{
         interval::{self, Interval},
         inversion::{self, Target},
     },
-    formula::{Call, Domain, Method, Operand, Real, Value, check_rank},
+    formula::{Call, Domain, Method, Operand, Real, Value, check, check_rank},
     random::{Draw, Key, Unrounded},
     special::Tail,
 };
@@ -144,33 +144,36 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Folded<P, D> {
     #[track_caller]
     fn log_prob<const E: usize>(&self, value: impl Value<D, E>) -> Tensor<E> {
         check_rank!(E >= D);
-        let (Self(wide), x, stored) = self.at("log_prob", &value.into_operand());
-        let sides = [x.clone(), mirrored(&x, false)];
-        let [own_hit, other_hit] = sides.each_ref().map(|x| match wide.base.has_atoms() {
-            true => wide.base.nearest_atom(&x.tensor()).of_draw(x).hit.into(),
-            false => Operand::from(0),
-        });
-        let [own, other] = sides.map(|x| Operand::from(wide.base.log_prob::<E>(x)));
-        let inputs = [x.detach(), own, other, own_hit, other_hit];
-        stored.finish(wide.apply(
-            "log_prob",
-            inputs,
-            wide.base.has_atoms(),
-            |[], [x, own, other, own_hit, other_hit], has_atoms| {
+        let value = value.into_operand();
+        let (Self(wide), x, stored) = self.at("log_prob", &value);
+        let mirror = mirrored(&x, false);
+        let [own_point, own_hit, other_point, other_hit] = match wide.base.has_atoms() {
+            true => {
+                let [own, other] = [&x, &mirror].map(|x| wide.base.nearest_atom(&x.tensor()).of_draw(x));
+                [own.point, own.hit, other.point, other.hit].map(|part| Operand::from(part).detach())
+            }
+            false => [0; 4].map(Operand::from),
+        };
+        // An integer keeps all of its digits.
+        let is_integer = matches!(check::tensors(&"Folded", &[value.named("value")]), (Some(_), None));
+        let [own, other] = [if is_integer { value } else { x.clone() }, mirror]
+            .map(|x| Operand::from(wide.base.log_prob::<E>(x)));
+        let folded =
+            |_, [x, own, other, own_point, own_hit, other_point, other_hit]: [Real; 7], has_atoms| {
                 let is_number = !(own.is_nan() | other.is_nan());
+                let is_left_out =
+                    own_hit.greater(other_hit) | own_hit.greater(0.0) & own_point.equal(other_point);
                 let [own, other] = match has_atoms {
-                    true => {
-                        let is_left_out = own_hit.greater(other_hit) | own_hit.greater(0.0) & x.equal(0.0);
-                        [
-                            other_hit.greater(own_hit).select(f64::NEG_INFINITY, own),
-                            is_left_out.select(f64::NEG_INFINITY, other),
-                        ]
-                    }
+                    true => [
+                        other_hit.greater(own_hit).select(f64::NEG_INFINITY, own),
+                        is_left_out.select(f64::NEG_INFINITY, other),
+                    ],
                     false => [own, other],
                 };
                 x.less(0.0).select(f64::NEG_INFINITY, own.logaddexp(other)).nan_unless(is_number)
-            },
-        ))
+            };
+        let inputs = [x.detach(), own, other, own_point, own_hit, other_point, other_hit];
+        stored.finish(wide.apply("log_prob", inputs, wide.base.has_atoms(), folded))
     }
 
     #[track_caller]
@@ -190,6 +193,10 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Folded<P, D> {
 
     fn upcast(&self) -> Option<Self> {
         self.0.upcast().map(Self)
+    }
+
+    fn has_jumps(&self) -> bool {
+        self.0.base.has_jumps()
     }
 
     fn has_atoms(&self) -> bool {
@@ -253,19 +260,32 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Folded<P, D> {
         let wide = stored.wide();
         let [first, last] = given.ends.each_ref().map(|end| wide.float(end));
         // An atom at 0 would be in both halves.
-        if self.has_atoms() {
-            return stored.finish(interval::log_mass(&Self(wide), Interval { ends: [first, last], ..given }));
-        }
+        let with_zero = self.has_atoms().then(|| {
+            let whole = Interval { ends: [first.clone(), last.clone()], ..given.clone() };
+            interval::log_mass(&Self(wide.clone()), whole)
+        });
         let inputs = [first, last.clone(), given.known_width().unwrap_or(f64::NAN.into())];
         let [first, width] = wide.apply("log_prob_between", inputs, (), |[], [first, last, width], ()| {
             let start = first.less(0.0).select(0.0, first);
             [start, (first.less(0.0) | width.is_nan()).select(last - start, width)]
         });
         let (first, width) = (Operand::from(first), Some(Operand::from(width)));
-        let halves = [[mirrored(&last, false), mirrored(&first, false)], [first, last]].map(|ends| {
-            wide.base.log_mass(Interval { ends, strictly: [false; 2], width: width.clone() }).into()
+        let [low, high] = given.strictly;
+        let halves = [
+            ([mirrored(&last, false), mirrored(&first, false)], [!high, !low]),
+            ([first.clone(), last], [low, high]),
+        ];
+        let [left, right] = halves.map(|(ends, strictly)| {
+            wide.base.log_mass(Interval { ends, strictly, width: width.clone() }).into()
         });
-        stored
-            .finish(wide.apply("log_prob_between", halves, (), |[], [left, right], ()| left.logaddexp(right)))
+        let inputs = [left, right, first, with_zero.map_or(0.into(), Operand::from)];
+        stored.finish(wide.apply(
+            "log_prob_between",
+            inputs,
+            self.has_atoms(),
+            |[], [left, right, first, with_zero], has_atoms| {
+                (first.equal(0.0) & has_atoms.into()).select(with_zero, left.logaddexp(right))
+            },
+        ))
     }
 }

@@ -105,7 +105,11 @@ impl<P: Distribution<D, Kind = Float>, F: Family<N>, const D: usize, const N: us
     /// A half float counts as an atom if it is the nearest one, which an `f32` of the same value is not.
     pub fn upcast(&self) -> Option<Self> {
         let has_exact_atoms = !self.base.has_atoms() || matches!(self.base.support(), Support::Integers(..));
-        let base = self.base.upcast().filter(|_| has_exact_atoms)?;
+        self.upcast_anyway().filter(|_| has_exact_atoms)
+    }
+
+    pub fn upcast_anyway(&self) -> Option<Self> {
+        let base = self.base.upcast()?;
         let placement = Placement { dtype: working_dtype(self.placement.dtype), ..self.placement.clone() };
         Some(Self { base, own: self.own.with_each(|own| upcast(own.clone())), dims: self.dims, placement })
     }

@@ -37,7 +37,10 @@ family! {
 impl LogisticFormulas {
     /// expit b − expit a = expit(b) expit(−a) (1 − exp(a − b)), where nothing cancels.
     fn log_mass(self, [low, high]: [Real; 2], width: Real, [loc, scale]: [Real; 2]) -> Real {
-        ((high - loc) / scale).log_expit() + ((loc - low) / scale).log_expit() + (-width / scale).log1mexp()
+        // Ends that have rounded to one float lie on both sides of it.
+        let half = low.equal(high).select(0.5 * width, 0.0);
+        let [below, above] = [high - loc, loc - low].map(|distance| ((distance + half) / scale).log_expit());
+        below + above + (-width / scale).log1mexp()
     }
 }
 

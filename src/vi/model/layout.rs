@@ -24,6 +24,8 @@ pub struct Latent {
     pub shape: Vec<usize>,
     /// In the unconstrained vector.
     pub range: Range<usize>,
+    /// The places of a bounded latent whose ends are both infinite, as only their tensors tell.
+    pub unbounded: Arc<[usize]>,
 }
 
 /// Saved guides hold these words.
@@ -40,6 +42,17 @@ pub(super) fn kind_of<const D: usize>(support: &Support<D>) -> &'static str {
         Support::Correlation => "correlation",
         _ => "bounded",
     }
+}
+
+/// The entries of the first particle that have no end. This waits for the device.
+pub(super) fn unbounded<const D: usize>(support: &Support<D>, shape: [usize; D]) -> Vec<usize> {
+    let ends = support
+        .ends()
+        .filter(|ends| support.has_end() && ends.iter().all(|end| end.number().is_none_or(f64::is_infinite)));
+    let Some(ends) = ends else { return Vec::new() };
+    let [low, high] =
+        ends.map(|end| Vec::from_iter(end.detach().expand(shape).tensor().into_data().iter::<f64>()));
+    (0..low.len() / shape[0].max(1)).filter(|i| low[*i].is_infinite() && high[*i].is_infinite()).collect()
 }
 
 /// Saved guides hold this text.
@@ -117,7 +130,9 @@ impl Layout {
                 let diagonal = |first: usize| (1..=size).map(move |row| first + row * (row + 1) / 2 - 1);
                 latent.range.clone().step_by(size * (size + 1) / 2).flat_map(diagonal).collect()
             }
-            _ => latent.range.clone().collect(),
+            _ => {
+                latent.range.clone().filter(|place| latent.unbounded.binary_search(place).is_err()).collect()
+            }
         };
         let angles = self.angles();
         self.latents.iter().flat_map(of_latent).filter(|place| angles.binary_search(place).is_err()).collect()

@@ -1,7 +1,9 @@
 //! The state of one call of a model.
 
 use super::{
-    Batch, BatchRows, Circles, Joint, Latent, Layout, TermRole, circle, layout::kind_of, observed::Observed,
+    Batch, BatchRows, Circles, Joint, Latent, Layout, TermRole, circle,
+    layout::{kind_of, unbounded},
+    observed::Observed,
     seeds::Seeds,
 };
 use crate::{
@@ -157,10 +159,23 @@ impl ModelRun {
 
     /// Gives the next latent its place in the vector.
     #[track_caller]
-    fn place(&mut self, name: &str, kind: &'static str, shape: &[usize], size: usize) -> Latent {
+    fn place(
+        &mut self,
+        name: &str,
+        kind: &'static str,
+        shape: &[usize],
+        size: usize,
+        find_unbounded: &dyn Fn() -> Vec<usize>,
+    ) -> Latent {
         let start = self.found.last().map_or(0, |latent| latent.range.end);
-        let latent = Latent { name: name.into(), kind, shape: shape.into(), range: start..start + size };
-        match self.given.as_ref().map(|(latents, _)| latents.get(self.found.len())) {
+        let given = self.given.as_ref().map(|(latents, _)| latents.get(self.found.len()));
+        let unbounded = match given.flatten() {
+            Some(expected) => expected.unbounded.clone(),
+            None => find_unbounded().into_iter().map(|entry| start + entry).collect(),
+        };
+        let latent =
+            Latent { name: name.into(), kind, shape: shape.into(), range: start..start + size, unbounded };
+        match given {
             Some(Some(expected)) => assert!(
                 latent == *expected,
                 "vi: the model asks for the latent {latent}, where the guide was made for {expected}"
@@ -232,7 +247,9 @@ impl ModelRun {
         let bijection = biject_to(support.clone()).unwrap_or_else(|error| panic!("vi: `{name}`: {error}"));
         let free_shape = bijection.inverse_dims(shape);
         let Latent { name, range, .. } =
-            self.place(name, kind, &shape[1..], free_shape[1..].iter().product());
+            self.place(name, kind, &shape[1..], free_shape[1..].iter().product(), &|| {
+                unbounded(&support, shape)
+            });
         let is_plain = self.normals.is_none() && self.seeds.is_none();
         if matches!(support, Support::Positive) && is_plain && !range.is_empty() {
             let value = self.positive(&name, range, shape);

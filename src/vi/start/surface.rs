@@ -168,7 +168,7 @@ fn runaway(density: &Density, at: &Vector) -> Option<usize> {
     };
     // A latent that saturates at an end keeps its distance from there, as one that underflows does.
     let most = |place| match density.layout.latent_at(place).kind {
-        "bounded" | "simplex" | "correlation Cholesky" => MOST_EXPONENT,
+        "bounded" | "simplex" | "correlation" | "correlation Cholesky" => MOST_EXPONENT,
         _ => greatest,
     };
     let has_overflowed = |place: &usize| {

@@ -111,3 +111,20 @@ fn half_floats_are_rounded_once() {
     };
     assert_close(&of(DType::BF16), &of(DType::F64), 0.5 * epsilon(DType::BF16));
 }
+
+#[test]
+fn counts_far_out_keep_their_masses() {
+    let zipf = Zipf::new(2.0);
+    let ln_mass = |k: f64| -2.0 * k.ln() - (std::f64::consts::PI.powi(2) / 6.0).ln();
+    assert_close(&read(zipf.log_prob_between(1e7 - 1.0, 1e7)), &[ln_mass(1e7)], 2e-7);
+    assert_close(&read(zipf.log_prob_between(1e7, 1e7 + 100.0)), &[ln_mass(1e7 + 50.5) + 100f64.ln()], 2e-7);
+    assert_close(&read(Folded::new(zipf.clone()).log_prob_between(99_999, 1e5)), &[ln_mass(1e5)], 2e-7);
+    assert_close(&read(Truncated::new(zipf, 0, 1e9).log_prob_between(99_999, 1e5)), &[ln_mass(1e5)], 2e-7);
+
+    let (claims, high) = (Tweedie::new(2.0, 1.5, 1.5), numbers(&[1.0 + 2f64.powi(-30)], DType::F64));
+    assert_close(
+        &read(claims.log_prob_between(1.0, &high)),
+        &[read(claims.log_prob(&high))[0] - 30.0 * LN_2],
+        1e-10,
+    );
+}

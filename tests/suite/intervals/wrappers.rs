@@ -1,7 +1,7 @@
 //! What is particular to each wrapper.
 
 use super::*;
-use burn_prob::{Support, vi};
+use burn_prob::{Support, formula::Operand, vi};
 use std::f64::consts::LN_2;
 
 #[test]
@@ -141,4 +141,93 @@ fn nested_wrappers_expand() {
     assert!(draws.len() == 150 && draws.contains(&2.0) && draws.contains(&12.0), "{draws:?}");
     let slope = |total: Tensor<1>| read(rate.grad(&total.backward()).expect("a gradient"));
     assert_close(&slope(expanded.log_prob(12).mean()), &slope(nested.log_prob(6)), 1e-13);
+}
+
+/// The logarithm of this tail is below −10⁹ where the search starts.
+#[test]
+fn a_folded_quantile_is_found_in_a_steep_tail() {
+    let base = InverseGaussian::new(2.0, 3.0);
+    assert_close(&read(Folded::new(base.clone()).icdf(1e-10)), &read(base.icdf(1e-10)), 1e-6);
+}
+
+#[test]
+fn a_value_that_cannot_be_censored_has_no_mass() {
+    assert_identical(&read(Censored::left(Weibull::new(1.0, 0.5), 0, 1).log_prob(0)), &[-INF]);
+    assert_identical(&read(Censored::right(Uniform::new(0.0, 2.0), 2, 1).log_prob(2)), &[-INF]);
+}
+
+/// Floats are 128 apart there. KL is ln(100/s) + s²/20000 − 1/2.
+#[test]
+fn truncated_draws_are_narrower_than_their_floats() {
+    for s in [50.0, 2.0] {
+        let scale = tracked(numbers(&[s], DType::F32));
+        let p = Truncated::new(Normal::new(1.7e9, &scale), 0, INF);
+        let kl = burn_prob::kl_monte_carlo(&p, &Normal::new(1.7e9, 100.0), Key::new(0), 10_000);
+        assert_within(&read(kl.clone()), &[(100.0 / s).ln() + s * s / 2e4 - 0.5], 0.025);
+        assert_close(&read(scale.grad(&kl.backward()).expect("a gradient")), &[s / 1e4 - 1.0 / s], 0.02);
+    }
+}
+
+/// The expected slopes are differences of the estimate in `f64`, from the same key.
+#[test]
+fn an_estimated_divergence_has_its_gradient_where_a_density_jumps() {
+    let weights = Categorical::from_probs(numbers(&[0.5, 0.5], DType::F64));
+    let kl: [&dyn Fn(&Tensor<1>) -> Tensor<1>; 2] = [
+        &|m| {
+            let p = Mixture::new(weights.clone(), (Exponential::new(1.0), Normal::new(m, 1.0)));
+            burn_prob::kl_monte_carlo(&p, &Normal::new(0.0, 2.0), Key::new(0), 50_000)
+        },
+        &|m| {
+            let [p, q] =
+                [m.clone(), m.ones_like() * 2].map(|loc| Censored::new(Normal::new(loc, 1.0), 1, INF));
+            burn_prob::kl_monte_carlo(&p, &q, Key::new(0), 50_000)
+        },
+    ];
+    for kl in kl {
+        let [below, above] = [0.9, 1.1].map(|m| read(kl(&numbers(&[m], DType::F64)))[0]);
+        let slope = with_gradients(&[numbers(&[1.0], DType::F64)], |m| kl(&m[0])).remove(1);
+        assert_within(&slope, &[(above - below) / 0.2], 0.03);
+    }
+}
+
+#[test]
+fn coarse_floats_lose_no_level() {
+    let middle = Folded::new(Discretized::with_levels(Normal::new(0.0, 1.0), -1, 1, 21));
+    let levels = middle.enumerate_support::<2>().expect("they are few");
+    let mut distinct = read(levels);
+    distinct.dedup_by(|a, b| (*a - *b).abs() < 1e-3);
+    assert_close(&read(middle.prob(numbers(&distinct, DType::F32)).sum()), &[1.0], 1e-6);
+
+    let [far, near] =
+        [1e7, 0.0].map(|loc| read(Discretized::new(Normal::new(loc, 20.0), -INF, INF).prob(loc + 1.0)));
+    assert_close(&far, &near, 2e-4);
+    let [far, near] =
+        [1e7, 0.0].map(|loc| read(Discretized::new(Logistic::new(loc, 2.0), -INF, INF).prob(loc + 1.0)));
+    assert_close(&far, &near, 1e-6);
+
+    let counts = Tensor::<1, Int>::from_ints([129, 299, 300, 301], &Device::flex());
+    let of = |dtype: DType| {
+        let claims = Discretized::new(Tweedie::new(numbers(&[200.0], dtype), 1.0, 1.5), 0, INF);
+        let capped = Censored::new(Poisson::new(numbers(&[256.0], dtype)), 0, 300);
+        [read(claims.log_prob(Operand::from(&counts))), read(capped.log_prob(Operand::from(&counts)))]
+            .concat()
+    };
+    assert_close(&of(DType::BF16), &of(DType::F64), epsilon(DType::BF16));
+}
+
+#[test]
+fn plain_components_draw_inside_their_supports_in_half_precision() {
+    let weights = Categorical::from_probs(numbers(&[0.5, 0.5], DType::F16));
+    let mixture = Mixture::new(weights, (Beta::new(0.5, 0.5), Beta::new(2.0, 2.0)));
+    assert!(read(mixture.log_prob(mixture.sample_with(Key::new(0), [2000]))).iter().all(|x| x.is_finite()));
+}
+
+/// Its tensors say that it has no end, so a latent's place is no logarithm.
+#[test]
+fn a_prior_with_infinite_ends_is_fitted_in_raw_units() {
+    let [low, high] = [-INF, INF].map(|end| numbers(&[end], DType::F32));
+    let prior = Truncated::new(Normal::new(1e6, 1e5), low, high);
+    let model = |t: &mut vi::Trace| drop(t.latent("x", &prior, [t.particles(), 1]));
+    let summary = vi::infer(model, &Device::flex()).expect("the fit succeeds").summary();
+    assert_close(&[summary.rows()[0].mean, summary.rows()[0].sd], &[1e6, 1e5], 0.05);
 }

@@ -8,8 +8,8 @@ use crate::formula::{Condition, Real};
 pub struct Grid {
     origin: Real,
     pub step: Real,
-    first: Real,
-    last: Real,
+    pub first: Real,
+    pub last: Real,
     /// How far from a level a value may be, in steps.
     slack: Real,
 }

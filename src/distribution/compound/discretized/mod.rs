@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     distribution::{Cdf, Distribution, Family, InvalidParameter, Support, family::Order, interval::Interval},
-    formula::{Domain, Method, Operand, Value, check_rank},
+    formula::{self, Domain, Method, Operand, Value, check_rank},
     random::Key,
     special::Tail,
 };
@@ -108,7 +108,8 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Discretized<P, D> {
         values: &[Operand<E>],
     ) -> [Wrapped<P, Levels, D, 2>; 2] {
         let stored = self.0.beside(method, values);
-        [stored.clone(), stored.wide()]
+        // The base is read at edges, which are no atoms of it.
+        [stored.clone(), stored.is_half().then(|| stored.upcast_anyway()).flatten().unwrap_or(stored)]
     }
 
     /// The levels to which some values of the base round.
@@ -198,7 +199,13 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Discretized<P,
             wide.apply("log_prob", inputs, wide.own.family, |bounds, [x, epsilon], levels| {
                 let grid = Grid::new(levels, bounds, epsilon);
                 let (k, is_level) = grid.nearest(x);
-                [is_level.select(grid.edge(k - 1.0), f64::INFINITY).nan_unless(!x.is_nan()), grid.edge(k)]
+                // Where no float lies between two levels, the mass is the density times the step.
+                let is_coarse = k.abs().greater_equal(formula::epsilon().recip())
+                    & k.greater(grid.first)
+                    & k.less(grid.last);
+                let [first, last] =
+                    [grid.edge(k - 1.0), grid.edge(k)].map(|edge| is_coarse.select(grid.level(k), edge));
+                [is_level.select(first, f64::INFINITY).nan_unless(!x.is_nan()), last]
             });
         let width = match Self(wide.clone()).support() {
             Support::Lattice { step, .. } => step.unsqueeze(),
@@ -212,7 +219,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Discretized<P,
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
         Operand::<D>::from(0).expand(self.0.dims).expand_in("Discretized::sample", "a draw", shape);
-        let wide = self.0.detach().wide();
+        let [_, wide] = self.detach().at::<E>("sample", &[]);
         self.0.finish(Self::rounded("sample", &wide, wide.base.sample_with(key, shape)))
     }
 

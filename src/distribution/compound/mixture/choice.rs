@@ -7,8 +7,9 @@ use super::{
 };
 use crate::{
     distribution::compound::{Mask, is_float},
-    formula::{Operand, PartsOf, Real, row, working_dtype},
+    formula::{self, Operand, PartsOf, Real, row, working_dtype},
     random::{Key, Stream},
+    transform::{beside, rounding::clamp_between},
 };
 use burn::{
     prelude::*,
@@ -33,6 +34,40 @@ fn choice(each: &Each<1>) -> Real {
 }
 
 impl<T> Mixed<T> {
+    /// [`fitted`](Self::fitted), where a draw that was inside its component's support stays there.
+    fn fitted_draw<const D: usize, const E: usize>(
+        &self,
+        position: usize,
+        draw: Operand<E, T::Kind>,
+    ) -> Operand<E, T::Kind>
+    where
+        T: Components<D>,
+    {
+        let fitted = self.fitted(draw.clone());
+        if !is_float::<T::Kind>()
+            || self.dtype == working_dtype(self.dtype)
+            || self.components.has_atoms(position)
+        {
+            return fitted;
+        }
+        let (fitted, support) =
+            (fitted.with_kind::<Float>(), self.components.support(position).unsqueeze::<E>());
+        let stored = fitted.tensor();
+        if draw.with_kind::<Float>().tensor().dtype() == self.dtype {
+            return fitted.with_kind();
+        }
+        let inside = match support.ends() {
+            Some(ends) => {
+                let [low, high] = ends.map(|end| beside(&end.detach(), &stored));
+                let clamped =
+                    |[x, low, high]: [Real; 3]| clamp_between(x, [low, high], true.into()).clamp_finite();
+                formula::map(clamped, [stored.into(), low, high])
+            }
+            None => stored,
+        };
+        fitted.stored_as(inside).with_kind()
+    }
+
     /// Draws, which keep where they were before rounding if that is asked. Invalid weights give NaN, in a float.
     #[track_caller]
     pub(super) fn drawn<const D: usize, const E: usize>(
@@ -49,10 +84,13 @@ impl<T> Mixed<T> {
         for i in 0..T::COUNT {
             let key = if self.has_axis { draw_key.clone() } else { draw_key.fold_in(i as u64) };
             // A point is known by its float, though it be a plain number beside half precision.
-            draws.push(self.fitted(match is_unrounded && (self.has_axis || !self.has_masses_alone(i)) {
-                true => self.components.sample_unrounded(i, key, all),
-                false => Operand::from(self.components.sample_with(i, key, all)).with_kind(),
-            }));
+            draws.push(self.fitted_draw(
+                i,
+                match is_unrounded && (self.has_axis || !self.has_masses_alone(i)) {
+                    true => self.components.sample_unrounded(i, key, all),
+                    false => Operand::from(self.components.sample_with(i, key, all)).with_kind(),
+                },
+            ));
         }
         let device = self.components.device(0);
         if shape.contains(&0) {

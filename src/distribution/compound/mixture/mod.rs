@@ -243,6 +243,13 @@ impl<T: Components<D>, const D: usize> Distribution<D> for Mixed<T> {
         self.counted(&masks).map(|[some, _]| some)
     }
 
+    fn has_jumps(&self) -> bool {
+        let supports = Vec::from_iter((0..T::COUNT).map(|i| self.components.support(i)));
+        let differ =
+            supports.iter().any(|own| std::mem::discriminant(own) != std::mem::discriminant(&supports[0]));
+        !self.is_discrete() && (differ || self.has_atoms())
+    }
+
     fn has_atoms(&self) -> bool {
         (0..T::COUNT).any(|i| self.components.has_atoms(i))
     }

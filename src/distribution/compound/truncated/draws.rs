@@ -13,6 +13,9 @@ use crate::{
 };
 use burn::prelude::*;
 
+/// From a float away, the logarithm of a normal tail takes about as many.
+const STEPS: usize = 12;
+
 impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
     #[track_caller]
     pub(super) fn draw<const E: usize>(
@@ -63,18 +66,64 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
             (is_near(first) | is_near(last) | x.abs().ln().is_extreme_ln()).select(1.0, 0.0)
         };
         let poor = formula::map(is_poor, [Operand::from(&x).detach(), first, last]);
-        let plain = |[x]: [Real; 1]| Unrounded::plain(x);
+        let plain = self.between_floats(x.clone(), target);
         if !inversion::any(&poor) {
-            return Call::new("Truncated").input("", &x).map_parts(x, PartsOf::Entries, plain);
+            return plain;
         }
         let uniform = Call::new("Truncated").inputs([&target.ln, &target.sign]).map_draw(|[ln, sign]| {
             let u = Unrounded::in_unit(sign.less(0.0), Distance { value: ln.exp(), ln });
             (u, u.rounded())
         });
         let found = unrounded::inverse(self, &uniform, x.clone());
-        let call = Call::new("Truncated").inputs([&poor, &x]).draw("", &found);
-        call.map_parts(x, PartsOf::Entries, |[poor, x, found]| {
-            Unrounded::select(poor.equal(0.0), Unrounded::plain(x), Unrounded::parts_of(found))
+        let call = Call::new("Truncated").input("", poor).draw("", &plain).draw("", &found);
+        call.map_parts(x, PartsOf::Entries, |[poor, plain, found]| {
+            Unrounded::select(poor.equal(0.0), Unrounded::parts_of(plain), Unrounded::parts_of(found))
+        })
+    }
+
+    /// Where the tail changes much from one float to the next, Newton's method goes on in a second float.
+    fn between_floats<const E: usize>(&self, x: Tensor<E>, Target { ln, sign }: &Target<E>) -> Operand<E> {
+        let (plain, start) = (self.detach(), Operand::<E>::from(&x).detach());
+        // A call whose first inputs are ln cdf, ln sf, the log density, the target and its sign, and the offset.
+        let at = |p: &Self, offset: &Operand<E>| {
+            let call = Call::new("Truncated").inputs([&start, offset]);
+            let draw =
+                call.map_parts(start.tensor(), PartsOf::Entries, |[x, offset]| Unrounded::sum(x, offset));
+            let call = Call::new("Truncated").inputs(p.tails(draw.clone(), false));
+            call.input("", plain.log_prob::<E>(draw)).inputs([ln, sign, offset])
+        };
+        let run = |[lower, upper, density, sign]: [Real; 4]| {
+            let tail = sign.greater(0.0).select(lower, upper);
+            [tail, (tail - density).detach().exp()]
+        };
+        let (mut offset, mut coarse) = (Operand::from(0), Operand::from(0));
+        for round in 0..STEPS {
+            let step = move |[lower, upper, density, target, sign, offset, x, coarse]: [Real; 8]| {
+                let [tail, run] = run([lower, upper, density, sign]);
+                let is_coarse =
+                    coarse.greater(0.0) | (epsilon() * x.abs()).greater(run / 1024.0) & offset.equal(0.0);
+                let next = offset + sign * (target - tail) * run;
+                // The quantile is within a float of `x`.
+                let next = next.clamp(-epsilon() * x.abs(), epsilon() * x.abs());
+                [(is_coarse & next.is_finite()).select(next, offset), is_coarse.select(1.0, 0.0)]
+            };
+            let [next, flags] = at(&plain, &offset).inputs([&start, &coarse]).map(step);
+            if round == 0 && !inversion::any(&flags) {
+                return Call::new("Truncated")
+                    .input("", &x)
+                    .map_parts(x, PartsOf::Entries, |[x]| Unrounded::plain(x));
+            }
+            (offset, coarse) = (next.into(), flags.into());
+        }
+        let call = at(self, &offset).input("", &x).input("", coarse);
+        call.map_parts(x, PartsOf::Entries, move |[lower, upper, density, _, sign, offset, x, coarse]| {
+            let [tail, run] = run([lower, upper, density, sign]);
+            let moving = Unrounded::sum(x.detach().with_partial(tail, |_| -sign * run), offset);
+            Unrounded::select(
+                coarse.greater(0.0) & run.is_finite() & run.greater(0.0),
+                moving,
+                Unrounded::plain(x),
+            )
         })
     }
 }

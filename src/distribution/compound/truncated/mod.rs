@@ -23,6 +23,7 @@ use burn::prelude::*;
 /// [`TruncatedNormal`](crate::TruncatedNormal) has no such error, is quicker, and has moments.
 ///
 /// A draw is the quantile of one uniform number, with no rejection, and `rsample` has gradients in the bounds too.
+/// Like a mixture's, those need a density with no gap.
 /// Quantiles are refined by Newton's method or by bisection, which waits for the device.
 ///
 /// ```
@@ -160,6 +161,10 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Truncated<P, D
 
     fn upcast(&self) -> Option<Self> {
         self.0.upcast().map(Self)
+    }
+
+    fn has_jumps(&self) -> bool {
+        self.0.base.has_jumps()
     }
 
     fn has_atoms(&self) -> bool {

@@ -83,9 +83,22 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Cdf<D> for Truncated<P, D> {
         let stored = self.0.beside("log_prob_between", &given.ends);
         let wide = Self(stored.wide());
         let ends = given.ends.each_ref().map(|end| wide.0.float(&stored.snapped(&wide.0, end)));
-        // Whether an end is included would differ from one element to the next.
+        // An end that is moved to a bound would also have to be included there, and one call cannot do that for some.
         if self.has_atoms() {
-            return stored.finish(interval::log_mass(&wide, Interval { ends, ..given }));
+            let given = Interval { ends: ends.clone(), ..given };
+            let masses =
+                [wide.0.base.log_mass(given.clone()), interval::log_mass(&wide, given)].map(Operand::from);
+            let ([first, last], [of_base, of_tails]) = (ends, masses);
+            let inputs = [first, last, of_base, of_tails, wide.log_total()];
+            return stored.finish(wide.0.apply(
+                "log_prob_between",
+                inputs,
+                (),
+                |[low, high], [first, last, of_base, of_tails, total], ()| {
+                    (first.greater_equal(low) & last.less_equal(high) & of_base.less(total) & has_mass(total))
+                        .select(of_base - total, of_tails)
+                },
+            ));
         }
         let width = given.known_width().unwrap_or(f64::NAN.into());
         let inputs = [ends[0].clone(), ends[1].clone(), width];
