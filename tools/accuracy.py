@@ -166,6 +166,8 @@ def main() -> None:
             "accuracy::",
             "matches_its_references",
             "omitted_entry",
+            "families::sphere::",
+            "_table::flex",
             "--quiet",
         ]
         subprocess.run(command, cwd=ROOT, env=os.environ | {"ACCURACY_RESULTS": folder}, check=True)

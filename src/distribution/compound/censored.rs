@@ -28,6 +28,9 @@ use burn::prelude::*;
 /// assert_eq!(survival.log_prob(&years).into_data(), [-1.0 - 2f32.ln(), -1.5].into());
 /// assert_eq!(survival.high().into_data(), [f32::INFINITY, 3.0].into());
 ///
+/// let undetected = Censored::left(Normal::new(0.0, 1.0), 0.0, 1);
+/// assert_eq!(undetected.prob(0.0).into_scalar::<f32>(), 0.5);
+///
 /// let spending = Censored::new(Normal::new(0.0, 1.0), 0.0, f64::INFINITY);
 /// assert_eq!(spending.prob(spending.low()).into_data(), spending.base().cdf(0.0).into_data());
 /// ```
