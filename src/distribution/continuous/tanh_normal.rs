@@ -45,6 +45,11 @@ fn squashed(y: Real) -> Real {
     -(-y.tanh().clamp_below(1.0.into())).clamp_below(1.0.into())
 }
 
+/// Only a probability of 0 or 1 gives an end.
+fn quantile(y: Real) -> Real {
+    y.is_finite().select(squashed(y), y.tanh())
+}
+
 /// The score of atanh x, and ln(1 − x²). A small scale magnifies the rounding of the first.
 fn unsquashed(x: Real, [loc, scale]: [Real; 2]) -> (Wide, Wide) {
     let [plus, minus] = [x, -x].map(|x| (Wide::from(x) + 1.0).fine_ln());
@@ -105,10 +110,10 @@ impl TanhNormalFormulas {
     }
 
     fn icdf(self, p: Real, parameters: [Real; 2]) -> Real {
-        OfAtanh.icdf(p, parameters).tanh()
+        quantile(OfAtanh.icdf(p, parameters))
     }
 
     fn isf(self, p: Real, parameters: [Real; 2]) -> Real {
-        OfAtanh.isf(p, parameters).tanh()
+        quantile(OfAtanh.isf(p, parameters))
     }
 }

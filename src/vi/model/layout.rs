@@ -4,7 +4,10 @@ use super::{
     Circles,
     record::{CONTAINER, Stamp},
 };
-use crate::{Support, formula::Placement};
+use crate::{
+    Support,
+    formula::{Operand, Placement},
+};
 use burn::{
     module::{Content, Devices, ModuleDisplay, ModuleDisplayDefault, ModuleMapper, ModuleVisitor},
     prelude::*,
@@ -49,7 +52,10 @@ pub(super) fn unbounded<const D: usize>(support: &Support<D>, shape: [usize; D])
     let ends = support
         .ends()
         .filter(|ends| support.has_end() && ends.iter().all(|end| end.number().is_none_or(f64::is_infinite)));
-    let Some(ends) = ends else { return Vec::new() };
+    // The run refuses ends of another shape, by the latent's name.
+    let fits =
+        |end: &Operand<D>| end.dims().into_iter().zip(shape).all(|(own, size)| own == 1 || own == size);
+    let Some(ends) = ends.filter(|ends| ends.iter().all(fits)) else { return Vec::new() };
     let [low, high] =
         ends.map(|end| Vec::from_iter(end.detach().expand(shape).tensor().into_data().iter::<f64>()));
     (0..low.len() / shape[0].max(1)).filter(|i| low[*i].is_infinite() && high[*i].is_infinite()).collect()
