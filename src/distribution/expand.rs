@@ -40,5 +40,15 @@ pub(crate) fn check_expands<const D: usize, const E: usize>(
     dims: [usize; D],
     shape: [usize; E],
 ) {
-    Operand::<D>::from(0).expand(dims).expand_in(Method(wrapper, "expand"), "a draw", shape);
+    check_draws(Method(wrapper, "expand"), dims, shape);
+}
+
+/// The same, in the name of any `method`.
+#[track_caller]
+pub(crate) fn check_draws<const D: usize, const E: usize>(
+    method: Method,
+    dims: [usize; D],
+    shape: [usize; E],
+) {
+    Operand::<D>::from(0).expand(dims).expand_in(method, "a draw", shape);
 }

@@ -174,7 +174,7 @@ fn sum(before: Real, last: Real, log_prob: LogProb) -> Real {
 
 /// [`Span::tails`], on tensors.
 #[track_caller]
-pub fn tails<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: &Interval<E>) -> [Tensor<E>; 4] {
+fn tails<P: Cdf<D>, const D: usize, const E: usize>(p: &P, interval: &Interval<E>) -> [Tensor<E>; 4] {
     [(0, Tail::LN_LOWER), (0, Tail::LN_UPPER), (1, Tail::LN_LOWER), (1, Tail::LN_UPPER)]
         .map(|(end, tail)| p.side(interval.ends[end].clone(), tail, interval.strictly[end]))
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Affine, Independent, InvalidParameter, Support, Transformed,
-    compound::{Atom, Mask, mask::kept},
+    compound::{Atom, Mask, mask::kept, placement_of},
 };
 use crate::{
     formula::{Operand, Value, check_rank},
@@ -178,8 +178,7 @@ pub trait Distribution<const D: usize>: Clone + Debug + Send + Sync {
     /// The float type of its results.
     #[doc(hidden)]
     fn dtype(&self) -> DType {
-        let zeros = Operand::<D>::from(0).expand::<D>(self.dims()).with_kind::<Self::Kind>();
-        self.detach().log_prob::<D>(zeros).dtype()
+        placement_of(self).1
     }
 
     /// The same distribution with its half floats counted as `f32`, if it can do that.

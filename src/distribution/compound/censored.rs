@@ -103,12 +103,12 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
 
     /// The lower bound.
     pub fn low(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[0]))
+        self.0.parameter(0)
     }
 
     /// The upper bound.
     pub fn high(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[1]))
+        self.0.parameter(1)
     }
 
     /// The logarithms of the masses at the two bounds.
@@ -167,11 +167,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Censored<P, D> {
         )
     }
 
-    #[track_caller]
-    fn check_shape<const E: usize>(&self, method: &'static str, shape: [usize; E]) {
-        Operand::<D>::from(0).expand(self.0.dims).expand_in(Method("Censored", method), "a draw", shape);
-    }
-
     fn reaching_bounds(&self, support: Support<D>) -> Support<D> {
         let is_whole = |bound: &Operand<D>| bound.number().is_some_and(|bound| bound.floor() == bound);
         match support {
@@ -191,7 +186,7 @@ fn is_at(x: Real, bound: Real, ln_mass: Real) -> Condition {
 impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Censored<P, D> {
     type Kind = Float;
 
-    from_wrapped!();
+    from_wrapped!(unrounded);
 
     fn support(&self) -> Support<D> {
         self.reaching_bounds(self.0.base.support())
@@ -225,22 +220,14 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Censored<P, D>
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.check_shape("sample", shape);
+        self.0.check_draws("sample", shape);
         self.detach().clamped("sample", self.0.base.sample_with(key, shape).into()).tensor()
     }
 
     #[track_caller]
     fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
-        self.check_shape("sample", shape);
+        self.0.check_draws("sample", shape);
         self.detach().clamped("sample", self.0.base.sample_unrounded(key, shape))
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        self.0.base.reads_unrounded()
-    }
-
-    fn upcast(&self) -> Option<Self> {
-        self.0.upcast().map(Self)
     }
 
     fn has_atoms(&self) -> bool {
@@ -282,14 +269,14 @@ impl<P: Cdf<D> + Reparameterized<D>, const D: usize> Reparameterized<D> for Cens
     #[track_caller]
     fn rsample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        self.check_shape("rsample", shape);
+        self.0.check_draws("rsample", shape);
         self.clamped("rsample", self.0.base.rsample_with(key, shape).into()).tensor()
     }
 
     #[track_caller]
     fn rsample_and_log_prob_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> (Draw<E>, Tensor<E>) {
         check_rank!(E >= D);
-        self.check_shape("rsample_and_log_prob", shape);
+        self.0.check_draws("rsample_and_log_prob", shape);
         let x = self.clamped("rsample", self.0.base.rsample_unrounded(key, shape));
         (Draw::of(x.clone()), self.log_prob::<E>(x))
     }

@@ -135,7 +135,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Folded<P, D> {
 impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Folded<P, D> {
     type Kind = Float;
 
-    from_wrapped!();
+    from_wrapped!(unrounded);
 
     fn support(&self) -> Support<D> {
         self.folded_support(self.0.base.support())
@@ -185,14 +185,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Folded<P, D> {
     #[track_caller]
     fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
         mirrored(&self.0.float(&self.0.base.sample_unrounded(key, shape)), true)
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        self.0.base.reads_unrounded()
-    }
-
-    fn upcast(&self) -> Option<Self> {
-        self.0.upcast().map(Self)
     }
 
     fn has_jumps(&self) -> bool {

@@ -6,7 +6,8 @@
 use super::atom::is_stored_as;
 use crate::{
     distribution::{
-        Batch, Cdf, Distribution, Expand, Family, InvalidParameter, Member, Support, expand::check_expands,
+        Batch, Cdf, Distribution, Expand, Family, InvalidParameter, Member, Support,
+        expand::{check_draws, check_expands},
     },
     formula::{
         Call, Method, Operand, Options, Placement, Real, Reals, check, check_rank, upcast, working_dtype,
@@ -94,6 +95,16 @@ impl<P: Distribution<D, Kind = Float>, F: Family<N>, const D: usize, const N: us
         }
     }
 
+    #[track_caller]
+    pub fn check_draws<const E: usize>(&self, method: &'static str, shape: [usize; E]) {
+        check_draws(Method(F::NAME, method), self.dims, shape);
+    }
+
+    /// One of its own numbers, in its shape and type.
+    pub fn parameter(&self, position: usize) -> Tensor<D> {
+        self.finish(self.float(&self.own.operands[position]))
+    }
+
     pub fn validate(&self) -> Result<(), InvalidParameter> {
         self.base.validate().and_then(|()| self.own.validate())
     }
@@ -173,8 +184,20 @@ impl<P: Distribution<D, Kind = Float>, F: Family<N>, const D: usize, const N: us
     }
 }
 
-/// The methods of `Distribution` that a wrapper leaves to its [`Wrapped`].
+/// The methods of `Distribution` that a wrapper leaves to its [`Wrapped`]. One whose values are `unrounded` values of the
+/// base leaves two more.
 macro_rules! from_wrapped {
+    (unrounded) => {
+        from_wrapped!();
+
+        fn reads_unrounded(&self) -> bool {
+            self.0.base.reads_unrounded()
+        }
+
+        fn upcast(&self) -> Option<Self> {
+            self.0.upcast().map(Self)
+        }
+    };
     () => {
         fn dims(&self) -> [usize; D] {
             self.0.dims

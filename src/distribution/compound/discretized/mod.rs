@@ -92,12 +92,12 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Discretized<P, D> {
 
     /// The lower bound of the levels.
     pub fn low(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[0]))
+        self.0.parameter(0)
     }
 
     /// The upper bound of the levels.
     pub fn high(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[1]))
+        self.0.parameter(1)
     }
 
     /// Ready for these values, and the same in the type in which it computes.
@@ -218,7 +218,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Discretized<P,
     #[track_caller]
     fn sample_with<const E: usize>(&self, key: Key, shape: [usize; E]) -> Tensor<E> {
         check_rank!(E >= D);
-        Operand::<D>::from(0).expand(self.0.dims).expand_in("Discretized::sample", "a draw", shape);
+        self.0.check_draws("sample", shape);
         let [_, wide] = self.detach().at::<E>("sample", &[]);
         self.0.finish(Self::rounded("sample", &wide, wide.base.sample_with(key, shape)))
     }

@@ -23,7 +23,7 @@ pub use same_family::MixtureSameFamily;
 
 use super::{Atom, Mask};
 use crate::{
-    distribution::{Categorical, Distribution, InvalidParameter, Support},
+    distribution::{Categorical, Distribution, InvalidParameter, Support, expand::check_draws},
     formula::{Method, Operand, Placement, Value, check, check_rank, working_dtype},
     random::Key,
 };
@@ -117,7 +117,7 @@ impl<T> Mixed<T> {
     where
         T: Components<D>,
     {
-        Operand::<D>::from(0).expand(self.dims()).expand_in(self.method(method), "a draw", shape);
+        check_draws(self.method(method), self.dims(), shape);
         self.check_axis(self.method(method), "the shape is", shape);
         if let Some(axis) = self.axis::<E>() {
             shape[axis] = self.weight_shape::<E>()[axis];

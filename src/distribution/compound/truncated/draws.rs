@@ -25,7 +25,7 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
         shape: [usize; E],
         is_unrounded: bool,
     ) -> Operand<E> {
-        Operand::<D>::from(0).expand(self.0.dims).expand_in(Method("Truncated", method), "a draw", shape);
+        self.0.check_draws(method, shape);
         let wide = Self(self.0.wide());
         let call = Call::of(Method("Truncated", method))
             .input("", wide.0.float(&Operand::<E>::from(0)).expand(shape));

@@ -69,12 +69,12 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Truncated<P, D> {
 
     /// The lower bound.
     pub fn low(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[0]))
+        self.0.parameter(0)
     }
 
     /// The upper bound.
     pub fn high(&self) -> Tensor<D> {
-        self.0.finish(self.0.float(&self.0.own.operands[1]))
+        self.0.parameter(1)
     }
 
     /// ln P(`low` ≤ X ≤ `high`).
@@ -125,7 +125,7 @@ fn is_within(x: Real, [low, high]: [Real; 2]) -> Condition {
 impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Truncated<P, D> {
     type Kind = Float;
 
-    from_wrapped!();
+    from_wrapped!(unrounded);
 
     fn support(&self) -> Support<D> {
         self.0.cut(self.0.base.support())
@@ -153,14 +153,6 @@ impl<P: Cdf<D, Kind = Float>, const D: usize> Distribution<D> for Truncated<P, D
     #[track_caller]
     fn sample_unrounded<const E: usize>(&self, key: Key, shape: [usize; E]) -> Operand<E> {
         self.detach().draw("sample", key, shape, true)
-    }
-
-    fn reads_unrounded(&self) -> bool {
-        self.0.base.reads_unrounded()
-    }
-
-    fn upcast(&self) -> Option<Self> {
-        self.0.upcast().map(Self)
     }
 
     fn has_jumps(&self) -> bool {
