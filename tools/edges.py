@@ -1,13 +1,15 @@
-"""Write `tests/references/edges.txt`: each special function at zeros, poles, infinities and subnormals.
+"""Write `tests/references/edges`: each special function at zeros, poles, infinities and subnormals.
 
-Usage: python tools/edges.py        Needs: scipy, mpmath
+Usage: python tools/edges.py [FAMILY ...]        Needs: scipy, mpmath
 
 A line is a name and its values, for every choice of arguments from the grid for that many, with the
-last argument changing fastest. The values are SciPy's, except where `value` gives a reason.
+last argument changing fastest. The values are SciPy's, except where `value` or a table's `edge` gives
+a reason. A table with a dot in its name is left out, unless it has an `edge`.
 """
 
 import itertools
 import math
+import sys
 import warnings
 from typing import Any
 
@@ -16,7 +18,7 @@ import numpy as np
 import scipy.special as sp
 
 from exact import Function
-from references import FAMILIES
+from references import ELEMENTWISE, FAMILIES, TABLES
 from report.names import find
 from tables.table import FOLDER
 
@@ -27,10 +29,7 @@ GRIDS = {
     1: [*GRID, -(2.0**100), -3, *(-x for x in SUBNORMALS), 2.0**100],
     2: GRID,
     3: [-1, 0.0, *SUBNORMALS, 0.5, 1, 2, INF, NAN],
-}
-ELEMENTWISE = ["gamma", "incomplete", "bessel", "error", "log_space"]
-TABLES = {
-    name: table for family in ELEMENTWISE for name, table in FAMILIES[family].items() if "." not in name
+    4: [-1, 0.0, 0.5, 1, 2, INF, NAN],
 }
 
 
@@ -129,6 +128,8 @@ def value(name: str, args: tuple[float, ...]) -> Any:
     # SciPy lets some poles hide a NaN.
     if any(map(math.isnan, args)):
         return NAN
+    if edge := TABLES[name].edge:
+        return edge(*args)
     # With a shape of 0 or a subnormal one, it does not always check the probability.
     is_inverse = "amma" in name and name.endswith("_inv")
     if is_inverse and (not 0 <= args[1] <= 1 or (args[0] == 0 and 0 < args[1] < 1)):
@@ -153,11 +154,17 @@ def line(name: str, numbers: list[float]) -> str:
     return " ".join([name, *(repr(float(x)).removesuffix(".0") for x in numbers)]) + "\n"
 
 
+def write(family: str) -> None:
+    lines = [line(f"grid{count}", marks) for count, marks in GRIDS.items()]
+    for name, table in FAMILIES[family].items():
+        if table.edge or "." not in name:
+            count = table.arity()
+            grid = itertools.product(map(float, GRIDS[count]), repeat=count)
+            lines.append(line(name, [float(f"{float(value(name, args)):.7g}") for args in grid]))
+    (FOLDER / "edges" / f"{family}.txt").write_text("".join(lines), encoding="utf-8")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    lines = [line(f"grid{count}", marks) for count, marks in GRIDS.items()]
-    for name, table in TABLES.items():
-        count = table.arity()
-        grid = itertools.product(map(float, GRIDS[count]), repeat=count)
-        lines.append(line(name, [float(f"{float(value(name, args)):.7g}") for args in grid]))
-    (FOLDER / "edges.txt").write_text("".join(lines), encoding="utf-8")
+    for wanted in sys.argv[1:] or ELEMENTWISE:
+        write(wanted)

@@ -11,8 +11,10 @@ from multiprocessing import Pool
 
 import exact
 
-NAMES = ["incomplete", "gamma", "bessel", "error", "log_space", "distributions", "divergences"]
-NAMES += ["kl", "losses", "reductions", "trigonometry", "weights"]
+ELEMENTWISE = ["incomplete", "gamma", "bessel", "cylinder", "airy", "error", "integrals", "confluent"]
+ELEMENTWISE += ["hypergeometric", "polynomials", "complex", "log_space"]
+NAMES = [*ELEMENTWISE, "distributions", "divergences", "kl", "losses", "reductions", "trigonometry"]
+NAMES += ["weights"]
 FAMILIES = {name: importlib.import_module(f"tables.{name}").TABLES for name in NAMES}
 TABLES = {name: table for family in FAMILIES.values() for name, table in family.items()}
 

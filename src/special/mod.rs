@@ -35,16 +35,22 @@ macro_rules! functions {
     )*};
 }
 
+mod airy;
 mod bessel;
 mod coefficients;
 mod complex;
+mod confluent;
+mod cylinder;
 mod elementary;
 mod error;
 mod exact;
 mod gamma;
+mod hypergeometric;
 mod incomplete_beta;
 mod incomplete_gamma;
+mod integrals;
 mod log_space;
+mod polynomials;
 mod ratio;
 mod reduction;
 mod series;
@@ -58,13 +64,19 @@ mod wide;
 mod wide_exp;
 mod with_log;
 
-pub use bessel::{i0, i0e, i1, i1e, iv_ratio, ive, k0, k0e, k1, k1e, log_i0, log_iv};
-pub use complex::{logaddexp_complex, logsumexp_complex};
+pub use airy::*;
+pub use bessel::*;
+pub use complex::*;
+pub use confluent::*;
+pub use cylinder::*;
 pub use error::*;
 pub use gamma::*;
+pub use hypergeometric::*;
 pub use incomplete_beta::*;
 pub use incomplete_gamma::*;
+pub use integrals::*;
 pub use log_space::*;
+pub use polynomials::*;
 pub use reduction::*;
 pub use sinc::sinc;
 pub use tail::Tail;

@@ -5,6 +5,8 @@ mod devices;
 
 mod table;
 
+mod elementwise;
+
 #[macro_use]
 mod conformance;
 

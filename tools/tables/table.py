@@ -41,6 +41,8 @@ class Table:
     adaptive: bool = False
     # Poles have tests of their own.
     is_pole: Function | None = None
+    # The value at floats from the grid of `tools/edges.py`, where that is not simply SciPy's.
+    edge: Function | None = None
 
     def arity(self) -> int:
         return len(self.arguments(Points("", single=True)))

@@ -3,10 +3,21 @@
 use crate::{support::*, table::rows};
 use burn::prelude::*;
 
+mod airy;
+mod bessel;
+mod complex;
+mod confluent;
+mod cylinder;
 mod divergences;
+mod error;
+mod gamma;
+mod hypergeometric;
+mod incomplete;
+mod integrals;
 mod intervals;
 mod kl;
+mod log_space;
+mod polynomials;
 mod reductions;
-mod special;
 mod trigonometry;
 mod weights;

@@ -1,34 +1,9 @@
-//! Identities, round trips, order, higher derivatives, half precision, and arbitrary bits.
+//! Identities, round trips, order and higher derivatives.
 
-use super::{FUNCTIONS, Function};
-use crate::support::*;
+use crate::{elementwise::*, support::*};
 use burn::{prelude::*, tensor::DType};
-use burn_prob::{
-    formula::{self, Real, jvp},
-    special::*,
-};
-use proptest::prelude::*;
+use burn_prob::special::*;
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
-
-on_devices!(any_bits_leave_their_neighbours_alone);
-
-/// Seeded multiples of 2⁻²⁰ in this range, so that adding small whole numbers to them is exact.
-fn spread(low: f64, high: f64, salt: usize) -> Tensor<1> {
-    let values = seeded(
-        (low..high).prop_map(|x| (x * 1_048_576.0).floor() / 1_048_576.0 + 2f64.powi(-21)),
-        500 + salt,
-    );
-    vector(&values[salt..], &Device::flex(), DType::F64)
-}
-
-/// The tolerance is in ε, beside the larger of the expected value and `floor`.
-#[track_caller]
-fn assert_identity(found: Tensor<1>, expected: Tensor<1>, floor: f64, tolerance: f64) {
-    for (found, expected) in read(found).into_iter().zip(read(expected)) {
-        let error = (found - expected).abs() / expected.abs().max(floor) / f64::EPSILON;
-        assert!(error <= tolerance, "found {found:e}, expected {expected:e}: {error:.1} ε");
-    }
-}
 
 #[test]
 fn the_gamma_family_keeps_its_recurrences() {
@@ -136,30 +111,8 @@ fn distribution_functions_rise_from_zero_to_one() {
     }
 }
 
-/// Checks each function's second derivative along (1, 1, …), by forward mode twice and with no autodiff
-/// device, against a difference of first derivatives.
-macro_rules! second_derivatives {
-    ($($name:ident($($argument:ident = $low:literal..$high:literal),*))*) => {$({
-        let mut salt = 0;
-        let points = [$({ salt += 1; spread($low, $high, salt) }),*];
-        fn slope<const N: usize>(f: impl FnOnce([Real; N]) -> Real, x: [Real; N]) -> Real {
-            jvp(f, x, [1.0.into(); N]).1
-        }
-        let first = |[$($argument),*]: [Real; _]| slope(|[$($argument),*]| Real::$name($($argument),*), [$($argument),*]);
-        let moved = |step: f64| points.clone().map(|x| (x + step).into());
-        let second = read(formula::map(move |x| slope(first, x), moved(0.0)));
-        let [above, below] = [STEP, -STEP].map(|step| read(formula::map(first, moved(step))));
-        for (i, second) in second.into_iter().enumerate() {
-            let difference = (above[i] - below[i]) / (2.0 * STEP);
-            let tolerance = 1e-6 * second.abs().max(above[i].abs()).max(1e-2);
-            assert!((second - difference).abs() <= tolerance, "{}: {second:e}, not {difference:e}", stringify!($name));
-        }
-    })*};
-}
-
 #[test]
 fn forward_mode_nests_through_every_function() {
-    const STEP: f64 = 1.0 / 16_777_216.0;
     second_derivatives! {
         lgamma(x = -5.0..12.0) gamma(x = -5.0..12.0) digamma(x = -5.0..12.0) zeta(s = 1.1..6.0, q = 0.1..20.0)
         lbeta(a = -3.0..9.0, b = -3.0..9.0) beta(a = -3.0..9.0, b = 0.1..9.0) lchoose(n = -3.0..9.0, k = -3.0..9.0)
@@ -182,78 +135,4 @@ fn forward_mode_nests_through_every_function() {
         logaddexp(x = -9.0..9.0, y = -9.0..9.0) logaddexp2(x = -9.0..9.0, y = -9.0..9.0)
         logsubexp(x = 1.0..9.0, y = -9.0..0.9)
     }
-}
-
-#[test]
-fn half_precision_is_the_single_result_rounded_once() {
-    let device = Device::flex();
-    let rows = seeded(prop::array::uniform3((1..128).prop_map(|n| f64::from(n) / 32.0)), 200);
-    for Function { name, arity, call } in FUNCTIONS {
-        let single = call(&columns(&rows, *arity, &device, DType::F32));
-        for dtype in half_precisions(&device) {
-            let half = call(&columns(&rows, *arity, &device, dtype));
-            assert_eq!(half.dtype(), dtype, "{name}");
-            assert_same(&read(half), &read(single.clone().cast(dtype)));
-        }
-    }
-}
-
-/// Any bits, and more often than by chance those in the functions' domains.
-fn wild(dtype: DType) -> impl Strategy<Value = f64> {
-    (any::<u64>(), 0..4).prop_map(move |(bits, kind)| {
-        let any = from_bits(bits, dtype);
-        [any, any.abs(), any.abs().min(any.abs().recip()), (bits % 4096) as f64 / 4096.0][kind as usize]
-    })
-}
-
-/// Whether finite arguments have a value. For those with a finer rule, `None`.
-fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {
-    let unit = |p: f64| (0.0..=1.0).contains(&p);
-    Some(match name {
-        "polygamma" | "multigammaln" | "zeta" | "gamma" | "gammasgn" | "digamma" | "poch" | "lchoose" => {
-            return None;
-        }
-        _ if name.contains("betainc") => x[0] > 0.0 && x[1] > 0.0 && unit(x[2]),
-        "igamma_inv" | "igammac_inv" => x[0] > 0.0 && unit(x[1]),
-        _ if name.contains("igamma") || name == "random_gamma_grad" => x[0] > 0.0 && x[1] > 0.0,
-        "k0" | "k1" | "k0e" | "k1e" | "softplus_inv" | "boxcox" => x[0] >= 0.0,
-        "ive" | "log_iv" | "iv_ratio" => x[0] >= 0.0 && x[1] >= 0.0,
-        "log1pmx" | "boxcox1p" => x[0] >= -1.0,
-        "erf_inv" => unit(x[0].abs()),
-        "erfc_inv" => unit(x[0] / 2.0),
-        "ndtri" | "logit" => unit(x[0]),
-        "ndtri_exp" => x[0] <= 0.0,
-        "logsubexp" => x[0] >= x[1],
-        "xlogy" => x[1] >= 0.0,
-        "xlog1py" => x[1] >= -1.0,
-        _ => true,
-    })
-}
-
-fn any_bits_leave_their_neighbours_alone(device: &Device) {
-    let mut failures = Vec::new();
-    for dtype in main_precisions(device) {
-        let count = 1000;
-        let tame = seeded([0.1..20.0f64, 0.1..1.0, 0.0..1.0], count);
-        let wild = seeded([wild(dtype), wild(dtype), wild(dtype)], count);
-        let mixed = Vec::from_iter(tame.iter().zip(&wild).flat_map(|(tame, wild)| [*tame, *wild]));
-        for Function { name, arity, call } in FUNCTIONS {
-            let [alone, among] =
-                [&tame, &mixed].map(|rows| with_gradients(&columns(rows, *arity, device, dtype), call));
-            for (alone, among) in alone.iter().zip(&among) {
-                assert_same(&Vec::from_iter(among.iter().copied().step_by(2)), alone);
-            }
-            let fails = |i: &usize| {
-                let (x, is_nan) = (&mixed[*i][..*arity], among[0][*i].is_nan());
-                let is_plain = x.iter().all(|x| x.is_finite() && *x != 0.0)
-                    && x.iter().sum::<f64>() < dtype.finfo().expect("a float type").max;
-                let misplaced = is_plain && is_in_domain(name, x) == Some(is_nan);
-                misplaced || (!is_nan && among.iter().any(|part| part[*i].is_nan()))
-            };
-            let found = |i: usize| Vec::from_iter(among.iter().map(|part| part[i]));
-            let describe = |i: usize| format!("{name}{:?} in {dtype:?}: {:?}", &mixed[i][..*arity], found(i));
-            failures.extend((0..mixed.len()).filter(fails).take(3).map(describe));
-        }
-    }
-    assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }

@@ -3,11 +3,13 @@
 //!
 //! The greatest term is taken out, phase and all, which leaves the logarithm of some 1 + u.
 
-use super::{
-    Wide,
-    trigonometry::{Phase, over_squared_norm},
+use crate::{
+    formula::{Call, Operand, Real, detached, precision, row},
+    special::{
+        Wide,
+        trigonometry::{Phase, over_squared_norm},
+    },
 };
-use crate::formula::{Call, Operand, Real, detached, precision, row};
 use burn::{Tensor, tensor::AsIndex};
 
 /// ln(exp z + exp w) for complex z and w, each given as (real part, imaginary part).

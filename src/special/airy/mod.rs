@@ -1,0 +1,1 @@
+//! Airy's functions.

@@ -1,0 +1,1 @@
+//! Bessel functions of the first and second kinds.

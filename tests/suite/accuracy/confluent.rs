@@ -1,0 +1,1 @@
+//! The confluent hypergeometric function.

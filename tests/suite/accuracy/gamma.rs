@@ -1,0 +1,27 @@
+//! The gamma functions.
+
+use super::*;
+use burn_prob::special;
+
+special_functions! {
+    "gamma", is_in_domain;
+    lgamma "lgamma" [5, 4], |x| special::lgamma(x);
+    gamma "gamma" [3, 4], |x| special::gamma(x);
+    gammasgn "gammasgn" [0, 0], |x| special::gammasgn(x);
+    digamma "digamma" [4, 5], |x| special::digamma(x);
+    polygamma "polygamma" [7, 7], |n, x| special::polygamma(n, x);
+    multigammaln "multigammaln" [5, 4], |a, d| special::multigammaln(a, d);
+    lbeta "lbeta" [8, 4], |a, b| special::lbeta(a, b);
+    beta "beta" [3, 4], |a, b| special::beta(a, b);
+    lchoose "lchoose" [4, 3], |n, k| special::lchoose(n, k);
+    poch "poch" [3, 6], |x, m| special::poch(x, m);
+    zeta "zeta" [6, 6] * ln, |s, q| special::zeta(s, q);
+}
+
+tables! {
+    zeta_negative "zeta.negative" [3, 2] * ln, |s, q| special::zeta(s, q);
+}
+
+fn is_in_domain(name: &str, _: &[f64]) -> Option<bool> {
+    matches!(name, "lgamma" | "lbeta" | "beta").then_some(true)
+}

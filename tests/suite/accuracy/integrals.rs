@@ -1,0 +1,1 @@
+//! Exponential, trigonometric and Fresnel integrals, and the dilogarithm.

@@ -1,0 +1,1 @@
+//! Identities of the modified Bessel functions of any order.

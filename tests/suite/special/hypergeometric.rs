@@ -1,0 +1,1 @@
+//! Gauss's hypergeometric function.

@@ -1,0 +1,5 @@
+"""Airy's functions."""
+
+from .table import Table
+
+TABLES: dict[str, Table] = {}

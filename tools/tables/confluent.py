@@ -1,0 +1,5 @@
+"""The confluent hypergeometric function."""
+
+from .table import Table
+
+TABLES: dict[str, Table] = {}

@@ -1,0 +1,5 @@
+"""Gauss's hypergeometric function."""
+
+from .table import Table
+
+TABLES: dict[str, Table] = {}

@@ -1,0 +1,5 @@
+"""Orthogonal polynomials and spherical harmonics."""
+
+from .table import Table
+
+TABLES: dict[str, Table] = {}
