@@ -65,7 +65,7 @@ impl Real {
     }
 }
 
-fn has_minus_sign(x: Real) -> Condition {
+pub(super) fn has_minus_sign(x: Real) -> Condition {
     x.less(0.0) | x.detach().recip().less(0.0)
 }
 

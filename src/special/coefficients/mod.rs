@@ -3,6 +3,7 @@
 #![allow(clippy::approx_constant)]
 
 mod bessel;
+mod complex;
 mod debye;
 mod error;
 mod gamma;
@@ -12,6 +13,7 @@ mod trigonometry;
 mod von_mises;
 
 pub use bessel::*;
+pub use complex::*;
 pub use debye::*;
 pub use error::*;
 pub use gamma::*;
