@@ -12,7 +12,7 @@ import mpmath as mp
 
 SOURCE = Path(__file__).parent.parent / "src"
 FAMILIES = ["elementary", "gamma", "incomplete", "bessel", "debye", "error", "logarithms"]
-FAMILIES += ["complex", "trigonometry", "von_mises"]
+FAMILIES += ["complex", "integrals", "trigonometry", "von_mises"]
 HEADER = "//! Written by `tools/coefficients.py`.\n\nuse crate::program::Table;\n"
 
 

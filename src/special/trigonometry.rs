@@ -6,7 +6,7 @@ use super::{
     coefficients::{ARCTANGENT, COSINE, HALF_PI, SINE, TWO_OVER_PI},
 };
 use crate::formula::{Condition, Real, branch, epsilon, precision, repeat, when};
-use std::f64::consts::{FRAC_2_PI, PI};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
 
 impl Real {
     /// The sine of an angle in radians, within 2 ε for every finite one. An infinite one gives NaN.
@@ -152,6 +152,14 @@ impl Wide {
     /// The sine and cosine of half of an angle of a few turns at most. They have no derivatives.
     pub fn half_sin_cos(self) -> [Real; 2] {
         QuarterTurns::of_moderate(self.detach().normalized().scaled(0.5)).sin_cos()
+    }
+
+    /// The sine and cosine of π/2 times a normalized number of any size. Whole turns drop out exactly.
+    pub fn sin_cos_of_quarter_turns(self) -> (Real, Real) {
+        let [high, low] = [self.high.detach(), self.low()].map(|part| part - 4.0 * (0.25 * part).round());
+        let quarters = (high + low).round();
+        let rest = Self::from(((high - quarters) + low) * FRAC_PI_2);
+        with_derivatives(self.high * FRAC_PI_2, QuarterTurns { quarters, rest }.sin_cos())
     }
 }
 
