@@ -2,6 +2,7 @@
 //! denominator.
 #![allow(clippy::approx_constant)]
 
+mod airy;
 mod bessel;
 mod complex;
 mod debye;
@@ -9,10 +10,13 @@ mod error;
 mod gamma;
 mod incomplete;
 mod integrals;
+mod log_space;
 mod logarithms;
+mod sequences;
 mod trigonometry;
 mod von_mises;
 
+pub use airy::*;
 pub use bessel::*;
 pub use complex::*;
 pub use debye::*;
@@ -20,6 +24,8 @@ pub use error::*;
 pub use gamma::*;
 pub use incomplete::*;
 pub use integrals::*;
+pub use log_space::*;
 pub use logarithms::*;
+pub use sequences::*;
 pub use trigonometry::*;
 pub use von_mises::*;
