@@ -13,7 +13,7 @@ import mpmath as mp
 SOURCE = Path(__file__).parent.parent / "src"
 FAMILIES = ["elementary", "gamma", "incomplete", "bessel", "debye", "error", "logarithms"]
 FAMILIES += ["complex", "integrals", "trigonometry", "von_mises"]
-FAMILIES += ["airy", "log_space", "sequences"]
+FAMILIES += ["cylinder", "airy", "log_space", "sequences"]
 HEADER = "//! Written by `tools/coefficients.py`.\n\nuse crate::program::Table;\n"
 
 

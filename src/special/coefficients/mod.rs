@@ -5,6 +5,7 @@
 mod airy;
 mod bessel;
 mod complex;
+mod cylinder;
 mod debye;
 mod error;
 mod gamma;
@@ -19,6 +20,7 @@ mod von_mises;
 pub use airy::*;
 pub use bessel::*;
 pub use complex::*;
+pub use cylinder::*;
 pub use debye::*;
 pub use error::*;
 pub use gamma::*;
