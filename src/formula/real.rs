@@ -181,6 +181,11 @@ impl Real {
         primitive(Op::Barrier, &[self], |_, _| 1.0.into())
     }
 
+    /// Its value, if that is already known while the formula is recorded.
+    pub(crate) fn known(self) -> Option<f64> {
+        trace::constant(self.id())
+    }
+
     /// Exactly 2ⁿ, for a whole n in the range of normal numbers. It has no derivative.
     pub(crate) fn power_of_two(self) -> Self {
         flat(Op::PowerOfTwo, &[self])

@@ -74,6 +74,16 @@ impl Real {
         self.less(low).select(low, self.greater(high).select(high, self)).nan_unless(low.less_equal(high))
     }
 
+    /// x·2ⁿ, for any whole n.
+    pub(crate) fn times_power_of_two(self, n: Real) -> Self {
+        let reach = precision().pick(120.0, 1000.0);
+        let step = |(x, left): (Real, Real), _| {
+            let part = left.clamp(-reach, reach);
+            (x * part.power_of_two(), left - part)
+        };
+        (0..3).fold((self, n), step).0
+    }
+
     /// ±1, and 1 at 0.
     pub(crate) fn side_of_zero(self) -> Self {
         self.less(0.0).select(-1.0, 1.0)

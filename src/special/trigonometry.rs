@@ -137,6 +137,28 @@ impl QuarterTurns {
         let (r, low) = (self.rest.high, self.rest.low());
         let sin = r + (r * (r * r) * (r * r).fitted(&SINE) + low);
         let cos = 1.0 + ((r * r) * (r * r).fitted(&COSINE) - r * low);
+        self.turned([sin, cos])
+    }
+
+    /// Taylor's series of the sine, whose first terms are in pairs of floats, with whole coefficients over 7!.
+    fn wide_sin_cos(self) -> [[Real; 2]; 2] {
+        let (r, square) = (self.rest, self.rest * self.rest);
+        let mut later = vec![1.0 / 72.0];
+        for k in 5..precision().pick(8, 12) {
+            later.push(-later[later.len() - 1] / f64::from(2 * k * (2 * k + 1)));
+        }
+        let tail = Wide::from(square.high * square.high.polynomial(&later));
+        let sum = [-1.0, 42.0, -840.0].into_iter().fold(tail, |sum, term| (sum + term) * square);
+        let sin = (r + r * sum.over(5040.0.into())).normalized();
+        let cos_squared = Wide::from(1.0) - sin * sin;
+        let root = cos_squared.high.sqrt();
+        let cos =
+            Wide::new(root, 0.5 * (cos_squared.low() - root.mul_sub_exact(root, cos_squared.high)) / root);
+        [self.turned([sin.high, cos.high]), self.turned([sin.low(), cos.low()])]
+    }
+
+    /// The sine and cosine of the angle, from those of its rest.
+    fn turned(&self, [sin, cos]: [Real; 2]) -> [Real; 2] {
         let quadrant = self.quarters - 4.0 * (0.25 * self.quarters).floor();
         let odd = quadrant.equal(1.0) | quadrant.equal(3.0);
         let (sin, cos) = (odd.select(cos, sin), odd.select(-sin, cos));
@@ -164,6 +186,13 @@ impl Wide {
 }
 
 impl Real {
+    /// The sine and the cosine to about 10⁻⁵ ε, with their derivatives.
+    pub(crate) fn wide_sin_cos(self) -> [Wide; 2] {
+        let [highs, [sin_low, cos_low]] = QuarterTurns::of(self.detach()).wide_sin_cos();
+        let (sin, cos) = with_derivatives(self, highs);
+        [Wide::new(sin, sin_low), Wide::new(cos, cos_low)]
+    }
+
     /// The sine and cosine of an angle in [0, π/2], with no range reduction and no derivatives. Only
     /// the sine keeps its relative accuracy.
     pub(crate) fn acute_sin_cos(self) -> [Self; 2] {

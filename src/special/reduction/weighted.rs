@@ -32,16 +32,6 @@ fn power(scale: Real) -> Real {
     (scale.ln() * LOG2_E).round()
 }
 
-/// x·2ⁿ, for any whole n.
-fn times_power_of_two(x: Real, n: Real) -> Real {
-    let reach = precision().pick(120.0, 1000.0);
-    let step = |(x, left): (Real, Real), _| {
-        let part = left.max(-reach).min(reach);
-        (x * part.power_of_two(), left - part)
-    };
-    (0..3).fold((x, n), step).0
-}
-
 fn term([tracked_x, tracked_weight, peak, shift, scale]: [Real; 5]) -> [Real; 2] {
     let (x, weight) = (tracked_x.detach(), tracked_weight.detach());
     // exp(x − shift) = 2ⁿ (1 + growth). Beyond this reach, no two weights can make up for it.
@@ -49,7 +39,7 @@ fn term([tracked_x, tracked_weight, peak, shift, scale]: [Real; 5]) -> [Real; 2]
     let n = (gap.high * LOG2_E).round();
     let reduced = gap.high.abs().less(reach).select((gap - Wide::constant(&LN_2) * n).value(), 0.0);
     let growth = reduced.exp_m1().nan_unless(!peak.is_nan());
-    let [base, unit] = [weight, 1.0.into()].map(|factor| times_power_of_two(factor, n - power(scale)));
+    let [base, unit] = [weight, 1.0.into()].map(|factor| factor.times_power_of_two(n - power(scale)));
     let (value, leads) = (base * (1.0 + growth), n.equal(0.0) & ln_size(x, weight).greater_equal(peak - 1.0));
     let finite = [leads.select(base, 0.0), leads.select(base * growth, value), value, unit * (1.0 + growth)];
 
