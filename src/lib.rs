@@ -57,6 +57,7 @@ mod book {
     chapters!(
         Distributions "distributions.md"
         FirstModel "first-model.md"
+        FirstNetwork "first-network.md"
         Formulas "formulas.md"
         Inference "inference.md"
         Information "information.md"

@@ -1,10 +1,11 @@
 """Uses the crate as a newcomer would: from an empty project, outside the checkout.
 
-Usage: python3 tools/install.py [--fresh] [--backend FEATURE]
+Usage: python3 tools/install.py [--fresh] [--backend FEATURE] [--cuda]
 
-It installs from `cargo package` and from a git URL, and each time runs the README's program and the pump
-model of the book. Then it makes each mistake of `book/src/mistakes.md`, and checks the message.
-With --fresh, the project's dependencies are the README's to the letter.
+It installs from `cargo package` and from a git URL, and each time runs the README's program and the book's first
+network and first model. Then it makes each mistake of `book/src/mistakes.md`, and checks the message.
+With --fresh, the project's dependencies are the README's to the letter. With --cuda, it also type-checks a
+project whose dependencies are those that the book gives for CUDA, at their newest versions.
 """
 
 import argparse
@@ -82,26 +83,43 @@ def repository(folder: Path) -> Path:
     return folder
 
 
-def fit_pumps(project: Path, source: str, options: argparse.Namespace) -> None:
-    """Makes `project` as the README says, with `source` for this crate, and runs both programs."""
+def new_project(project: Path, page: str, source: str) -> str:
+    """Makes `project`, and gives the dependencies that `page` lists, with `source` for this crate."""
     run("cargo", "new", "--vcs", "none", project, cwd=project.parent)
-    dependencies, count = re.subn(r'path = ".*?"', source, first_block("README.md", "toml"))
-    require(count == 1, "the README has no dependency by path")
+    dependencies, count = re.subn(r'path = ".*?"', source, first_block(page, "toml"))
+    require(count == 1, f"{page} has no dependency by path")
+    return dependencies.removeprefix("[dependencies]\n")
+
+
+def check_cuda(project: Path, source: str) -> None:
+    dependencies = new_project(project, "book/src/devices.md", source)
+    with (project / "Cargo.toml").open("a") as manifest:
+        manifest.write(dependencies + PROFILE)
+    program = first_block("README.md", "rust").replace("Device::flex()", "Device::cuda(0)")
+    (project / "src/main.rs").write_text(program)
+    # DOCS_RS stops CubeCL from downloading LLVM, and cudarc takes this version in place of a toolkit's.
+    run("env", "DOCS_RS=1", "CUDARC_CUDA_VERSION=13000", "cargo", "check", "--quiet", cwd=project)
+    print("The README's program type-checks for CUDA")
+
+
+def fit_pumps(project: Path, source: str, options: argparse.Namespace) -> None:
+    """Makes `project` as the README says, with `source` for this crate, and runs the first programs."""
+    dependencies = new_project(project, "README.md", source)
     if not options.fresh:
         shutil.copy(ROOT / "Cargo.lock", project)
         # With the tests' dependencies, each crate has the features that `cargo test` has built it with.
         of_tests = (ROOT / "Cargo.toml").read_text().split("[dev-dependencies]\n")[1].split("\n[")[0]
         dependencies = re.sub(r"(?m)^burn = .*\n", of_tests, dependencies)
     with (project / "Cargo.toml").open("a") as manifest:
-        manifest.write(dependencies.removeprefix("[dependencies]\n") + PROFILE)
+        manifest.write(dependencies + PROFILE)
     # The backend is enabled on Burn alone, so its tensors take the portable route.
     cargo_run = ["cargo", "run", "--quiet", "--features", f"burn/{options.backend}"]
     device = {"ndarray": "Device::ndarray()", "wgpu": "Device::wgpu(Default::default())"}[options.backend]
     pumps = first_block("book/src/first-model.md", "rust")
     require("Device::flex()" in pumps, "the pump model names no device to replace")
-    readme = first_block("README.md", "rust")
-    (project / "src/main.rs").write_text(readme)
-    run(*cargo_run, cwd=project)
+    for page in ("README.md", "book/src/first-network.md"):
+        (project / "src/main.rs").write_text(first_block(page, "rust"))
+        run(*cargo_run, cwd=project)
     for program in (pumps, pumps.replace("Device::flex()", device)):
         (project / "src/main.rs").write_text(program)
         evidence = re.search(r"log evidence\D*?(-[\d.]+)", output := run(*cargo_run, cwd=project))
@@ -136,12 +154,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fresh", action="store_true", help="build Burn anew, at its newest versions")
     parser.add_argument("--backend", choices=["ndarray", "wgpu"], default="ndarray", help="to enable on Burn")
+    parser.add_argument("--cuda", action="store_true", help="also type-check a project with CUDA")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        fit_pumps(folder / "from-package", f"path = {json.dumps(str(package(folder)))}", options)
+        packaged = f"path = {json.dumps(str(package(folder)))}"
+        fit_pumps(folder / "from-package", packaged, options)
         make_mistakes(folder / "from-package", options.backend)
         fit_pumps(folder / "from-git", f'git = "{repository(folder / "burn-prob").as_uri()}"', options)
+        if options.cuda:
+            check_cuda(folder / "with-cuda", packaged)
 
 
 if __name__ == "__main__":

@@ -102,6 +102,9 @@ fn grid(text: &str, function: &Function) -> Vec<Vec<f64>> {
 /// Each function on a grid of zeros, poles, infinities, NaN and subnormals, against the values of `tools/edges.py`.
 /// Only NaN may have a NaN gradient.
 pub fn check_edges(family: &str, functions: &[Function], device: &Device) {
+    if only_compiles(device) {
+        return;
+    }
     let text = std::fs::read_to_string(format!("tests/references/edges/{family}.txt")).expect(family);
     let mut failures = Vec::new();
     for function @ Function { name, arity, call } in functions {
@@ -159,6 +162,9 @@ pub fn check_any_bits(
     is_in_domain: fn(&str, &[f64]) -> Option<bool>,
     device: &Device,
 ) {
+    if only_compiles(device) {
+        return;
+    }
     let mut failures = Vec::new();
     for dtype in main_precisions(device) {
         let count = 1000;
