@@ -62,7 +62,7 @@ impl Softmax {
     /// A point of the simplex.
     #[track_caller]
     pub fn forward<const E: usize>(&self, x: Tensor<E>) -> Tensor<E> {
-        Call::new("Softmax").input("x", x).along([-1]).map(|[x]| x.log_softmax().exp())
+        Call::new("Softmax").input("x", x).along([-1]).map(|[x]| x.softmax())
     }
 
     /// ln y, which is one x that gives y.

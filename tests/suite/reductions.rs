@@ -17,6 +17,7 @@ on_devices!(
     nearly_equal_terms_cancel_accurately,
     any_axes_agree_with_burn,
     log_softmax_at_its_edges,
+    softmax_at_its_edges,
     running_totals_at_their_edges,
     running_totals_agree_with_their_prefixes,
     long_rows_keep_their_digits,
@@ -164,6 +165,25 @@ fn log_softmax_at_its_edges(device: &Device) {
     );
 }
 
+fn softmax_at_its_edges(device: &Device) {
+    let tiny = (-64f64).exp();
+    check_rows(
+        device,
+        |x| softmax(x, -1),
+        &[
+            [[-INF; 3], [1.0, NAN, INF], [0.0; 3], [0.0; 3]],
+            [[-INF, 5.0, 5.0], [INF, 3.0, 1.0], [0.0, 0.5, 0.5], [0.0, 0.5, -0.5]],
+            [[1e9, 1e9 - 64.0, -INF], [3.0, 0.0, 0.0], [1.0, tiny, 0.0], [3.0 * tiny, -3.0 * tiny, 0.0]],
+            [[0.0, -64.0, -64.0], [3.0, 1.0, 4.0], [1.0, tiny, tiny], [tiny, -2.0 * tiny, tiny]],
+            [[3e38, 3e38, -3e38], [4.0, 0.0, 1.0], [0.5, 0.5, 0.0], [1.0, -1.0, 0.0]],
+            [[INF, 1.0, -INF], [0.0, 1.0, 1.0], [NAN, 0.0, 0.0], [0.0; 3]],
+            [[INF, 1.0, INF], [1.0; 3], [NAN, 0.0, NAN], [NAN, 0.0, NAN]],
+            [[NAN, 1.0, -INF], [1.0; 3], [NAN, NAN, 0.0], [NAN, NAN, 0.0]],
+            [[NAN, 1.0, 2.0], [0.0; 3], [NAN; 3], [0.0; 3]],
+        ],
+    );
+}
+
 fn running_totals_at_their_edges(device: &Device) {
     let tiny = (-20f64).exp();
     check_rows(
@@ -242,6 +262,7 @@ fn long_rows_keep_their_digits(device: &Device) {
     assert_close(&read(logmeanexp(&x, 1)), &[total - (COUNT as f64).ln()], 2.4e-7);
     assert_close(&read(logsumexp_with(&x, weighted(&x.full_like(0.5)))), &[total - LN_2], 1.2e-7);
     assert_close(&read(log_softmax(&x, 1)), &Vec::from_iter(ramp.iter().map(|x| x - total)), 2.4e-7);
+    assert_close(&read(softmax(&x, 1)), &Vec::from_iter(ramp.iter().map(|x| (x - total).exp())), 3.6e-7);
 
     let [value, gradient] = pulled_back(&x, &x.ones_like(), |x| logcumsumexp(x, 1));
     let mut later = 0.0;
@@ -261,7 +282,8 @@ fn empty_axes(device: &Device) {
     let ((ln, sign), (re, im)) = (logsumexp_signed(&x, weighted(&x)), logsumexp_complex((&x, &x), 1));
     assert_same(&[ln, sign, re, im].map(read).concat(), &[-INF, -INF, 0.0, 0.0, -INF, -INF, 0.0, 0.0]);
     assert_eq!(logsumexp(&x, 0).dims(), [1, 0]);
-    for (dim, f) in [0, 1].into_iter().flat_map(|dim| [log_softmax, logcumsumexp].map(|f| (dim, f))) {
+    for (dim, f) in [0, 1].into_iter().flat_map(|dim| [softmax, log_softmax, logcumsumexp].map(|f| (dim, f)))
+    {
         let x = tracked(x.clone());
         let y: Tensor<2> = f(x.clone(), dim);
         assert_eq!([y.dims(), x.grad(&y.backward()).expect("it is tracked").dims()], [[2, 0]; 2]);
@@ -271,13 +293,14 @@ fn empty_axes(device: &Device) {
 type Function = fn(&[Tensor<2>]) -> Tensor<2>;
 
 /// Each reads two tensors.
-const FUNCTIONS: [Function; 6] = [
+const FUNCTIONS: [Function; 7] = [
     |x| logsumexp(Tensor::cat(x.to_vec(), 1), 1),
     |x| logmeanexp(Tensor::cat(x.to_vec(), 1), 1),
     |x| log_softmax(Tensor::cat(x.to_vec(), 1), 1),
     |x| logcumsumexp(Tensor::cat(x.to_vec(), 1), 1),
     |x| logsumexp_signed(&x[0], weighted(&x[1])).0,
     |x| logsumexp_complex((&x[0], &x[1]), 1).1,
+    |x| softmax(Tensor::cat(x.to_vec(), 1), 1),
 ];
 
 fn half_precision_is_rounded_once(device: &Device) {
@@ -414,6 +437,8 @@ fn numbers_integers_and_broadcasts_are_operands() {
     let found =
         with_gradients(&[single(&[0.0], &device)], |x| logcumsumexp(Operand::from(&x[0]).expand([3]), 0));
     assert_close(&found[1], &[3.0], 1.2e-7);
+    let large = Tensor::<1, Int>::from_data([2_000_000_001, 2_000_000_002], &device);
+    assert_close(&read(softmax(large, 0)), &[1.0 / (1.0 + E), E / (1.0 + E)], 2e-7);
     let (ln, sign) =
         logsumexp_signed(0.0, LogSumExpOptions::new().with_weights(single(&[1.0, -4.0], &device)));
     assert_close(&[read(ln), read(sign)].concat(), &[counts[2], -1.0], 1.2e-7);
@@ -425,6 +450,7 @@ fn mistakes_panic_by_name() {
     assert_panics("logsumexp: `dim` is 2, but the rank is 2", || logsumexp(&x, 2));
     assert_panics("logmeanexp: `dim` is -3, but the rank is 2", || logmeanexp(&x, -3));
     assert_panics("logcumsumexp: `dim` is 2", || logcumsumexp(&x, 2));
+    assert_panics("softmax: `dim` is 2", || softmax(&x, 2));
     assert_panics("log_softmax: `dim` is 2", || log_softmax(&x, 2));
     assert_panics("logsumexp_with: `dims` names axis 1 twice", || {
         logsumexp_with(&x, LogSumExpOptions::new().with_dims([1, -1]))

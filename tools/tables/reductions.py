@@ -59,6 +59,11 @@ def plain(count: int, divisor: int = 1) -> Table:
     )
 
 
+def softmax_slopes(*row: Any) -> list[Any]:
+    first, *others = shares(row)
+    return [first * mp.fsum(others), *(-first * share for share in others)]
+
+
 def weighted_point(p: Points, signed: bool) -> list[float]:
     row, extreme = logits(p), [p.wide() for _ in range(3)]
     weights = p.random.choice(
@@ -152,6 +157,7 @@ TABLES = {
         logits,
         lambda *row: [(i == 0) - share for i, share in enumerate(shares(row))],
     ),
+    "softmax": table(lambda *row: shares(row)[0], logits, softmax_slopes),
     **complex_tables("logaddexp_complex", 2),
     **complex_tables("logsumexp_complex", 3),
 }

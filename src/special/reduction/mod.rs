@@ -12,7 +12,7 @@ mod weights;
 
 pub use cumulative::logcumsumexp;
 pub use mean::logmeanexp;
-pub use softmax::log_softmax;
+pub use softmax::{log_softmax, softmax};
 pub use sum::{LogSumExpOptions, logsumexp, logsumexp_signed, logsumexp_with};
 
 pub(crate) use cumulative::running_totals;

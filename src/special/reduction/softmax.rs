@@ -1,8 +1,28 @@
-//! Log-probabilities from logits.
+//! Probabilities from logits, and their logarithms.
 
-use super::weights::PeakTotal;
+use super::weights::{PeakTotal, WeightForm};
 use crate::formula::{Call, Operand, Real, row};
 use burn::{Tensor, tensor::AsIndex};
+
+/// exp xᵢ / Σ exp xⱼ along `dim`: the exponential of [`log_softmax`].
+///
+/// An entry of −∞ is masked: it gives 0, even if its whole row is masked, and no gradient flows to it or from it.
+/// The gradient of a dominant entry keeps its relative accuracy, even where its value rounds to 1. An entry of +∞
+/// gives NaN for itself and 0 for the rest of its row.
+///
+/// ```
+/// # use burn::prelude::*;
+/// let masked = f32::NEG_INFINITY;
+/// let x = Tensor::<2>::from_floats([[1000.0, 1000.0, masked], [masked; 3]], &Device::flex());
+/// assert_eq!(burn_prob::special::softmax(x, -1).into_data(), [[0.5f32, 0.5, 0.0], [0.0; 3]].into());
+/// ```
+///
+/// # Panics
+/// If there is no axis `dim`.
+#[track_caller]
+pub fn softmax<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) -> Tensor<D> {
+    Call::new("softmax").input("x", x).along([dim]).for_integers().map(|[x]| x.softmax())
+}
 
 /// xᵢ − ln Σ exp xⱼ along `dim`.
 ///
@@ -27,6 +47,24 @@ pub fn log_softmax<const D: usize>(x: impl Into<Operand<D>>, dim: impl AsIndex) 
 }
 
 impl Real {
+    /// [`softmax`] of the element's row.
+    pub(crate) fn softmax(self) -> Self {
+        let x = self.detach().centred();
+        let (peak, is_masked) = (row::max(x), x.equal(f64::NEG_INFINITY));
+        let (at_peak, weight) = (x.equal(peak), WeightForm::Logits.weight(x, peak));
+        // An infinite peak has no weight, but must count in the total.
+        let total = PeakTotal::new(
+            at_peak,
+            row::split_exponentials(peak, at_peak, at_peak.select(1.0, weight), true),
+        );
+        let share = is_masked.select(0.0, weight / total.value());
+        share.with_pullback([self], move |upstream| {
+            let own = upstream.mul_or_zero(share);
+            let sums = row::split_sum(at_peak, own);
+            [total.gradient(own, share, sums, own - share.mul_or_zero(sums[0] + sums[1]))]
+        })
+    }
+
     /// [`log_softmax`] of the element's row.
     pub(crate) fn log_softmax(self) -> Self {
         let x = self.detach().centred();

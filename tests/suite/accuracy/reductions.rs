@@ -24,6 +24,7 @@ tables! {
     logmeanexp "logmeanexp" [3, 2] * ln, |a, b, c| special::logmeanexp(rows([a, b, c]), 1).squeeze_dim(1);
     logcumsumexp "logcumsumexp" [2, 2] * ln, |a, b, c, d| running_total([a, b, c, d]);
     log_softmax "log_softmax" [2, 2] * ln, |a, b, c| column(special::log_softmax(rows([a, b, c]), 1), 0);
+    softmax "softmax" [3, 4], |a, b, c| column(special::softmax(rows([a, b, c]), 1), 0);
     logaddexp_re "logaddexp_complex.re" [3, 4], |a, b, s, t| special::logaddexp_complex((a, s), (b, t)).0;
     logaddexp_im "logaddexp_complex.im" [2, 4], |a, b, s, t| special::logaddexp_complex((a, s), (b, t)).1;
     logsumexp_re "logsumexp_complex.re" [3, 3], |a, b, c, r, s, t| special::logsumexp_complex((rows([a, b, c]), rows([r, s, t])), 1).0.squeeze_dim(1);
