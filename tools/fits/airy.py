@@ -79,7 +79,7 @@ def of_order(order: int) -> list[str]:
         ),
         fitted(
             f"AIRY{slope}_PHASE",
-            f"The angle of that number less ζ − {3 if order else ''}π/4, times |x|^(3/2)/π, in the same variable.",
+            f"Its angle less ζ − {3 if order else ''}π/4, times |x|^(3/2)/π, in the same variable.",
             lambda s: mp.arg(wave(order, s)) / (mp.pi * mp.sqrt(s)),
             0,
             LEFT**-3,
@@ -99,7 +99,7 @@ def items() -> list[str]:
         wide("TWO_THIRDS", "2/3", mp.mpf(2) / 3),
         constant(
             "AIRY_HALF_TURNS",
-            "2/(3π) as the sum of three floats. The first is a bit short, so that a shader's product with it is exact.",
+            "2/(3π) in three floats. The first is one bit short, so that a shader's product with it is exact.",
             *(short_parts(2 / (3 * mp.pi), bits) for bits in (24, 53)),
         ),
         *of_order(0),
