@@ -1,6 +1,7 @@
-"""Sums in log space, the logistic function, and products with logarithms."""
+"""Sums in log space, the logistic function, products with logarithms, and Lambert's function."""
 
 import math
+from fractions import Fraction
 from typing import Any
 
 import mpmath as mp
@@ -100,6 +101,55 @@ def factor(p: Points) -> float:
     return p.either(p.location(), p.location(), p.sign() * p.wide())
 
 
+def exp2(x: Any) -> Any:
+    return mp.power(2, max(-REACH, min(REACH, x)))
+
+
+def exp2_point(p: Points) -> list[float]:
+    top, bottom = (128, 150) if p.single else (1024, 1075)
+    ends = p.either(p.beside(top, -bottom, 2 - top), top + p.between(-1, 1))
+    return [
+        p.either(
+            *real(p), p.location(), p.between(-bottom, top), p.whole(-bottom, top) / p.either(1, 2), ends
+        )
+    ]
+
+
+def round_point(p: Points) -> list[float]:
+    whole = math.floor(2 ** p.between(-1, 26 if p.single else 55))
+    below_half = 0.5 - 2.0 ** -p.whole(20, 25 if p.single else 54)
+    return [
+        p.sign() * p.either(p.everyday(), p.wide(), whole, whole + 0.5, p.beside(whole + 0.5), below_half)
+    ]
+
+
+def lambertw(x: Any, k: Any = 0) -> Any:
+    with mp.workdps(60):
+        return mp.re(mp.lambertw(x, int(k)))
+
+
+def lambertw_slope(x: Any, k: Any = 0) -> Any:
+    w = lambertw(x, k)
+    return 1 / (mp.exp(w) * (1 + w))
+
+
+def lambertw_argument(p: Points, k: float = 0) -> float:
+    meeting = -(1 - p.power(-7.2 if p.single else -15.9, -0.5)) / math.e
+    shared = [meeting, p.beside(-0.3), p.between(-1 / math.e, 0), -p.power(-p.decades, -0.5)]
+    if k:
+        return p.either(*shared, p.between(-1 / math.e, 0), -p.power(-6, -0.5))
+    tiny = p.sign() * p.beside(2.0 ** (-25 if p.single else -54))
+    return p.either(
+        *shared, p.between(-0.36, 20), p.between(-0.36, 3), p.wide(), p.either(tiny, p.power(0, 6))
+    )
+
+
+def lambertw_edge(x: float, k: float = 0) -> Any:
+    """SciPy's where that is real, on the two branches that are served."""
+    is_real = x > -1 / math.e and (k == 0 or (k == -1 and x <= 0))
+    return lambertw(mp.mpf(x), k) if is_real else mp.nan
+
+
 TABLES = {
     "logaddexp": log_sum(mp.e),
     "logaddexp2": log_sum(2),
@@ -151,5 +201,27 @@ TABLES = {
         slopes=lambda x: [sinc_slope(x)],
         floor=lambda x: [0, abs(mp.sincpi(x) / x) if abs(x) > 1 else 0],
         adaptive=False,
+    ),
+    "exp2": special(exp2, exp2_point, slopes=lambda x: [exp2(x) * mp.ln2], adaptive=False),
+    "log1p": special(
+        mp.log1p, lambda p: [above_minus_one(p)], slopes=lambda x: [1 / (1 + x)], is_pole=lambda x: x <= -1
+    ),
+    "round": special(lambda x: mp.mpf(round(Fraction(float(x)))), round_point, whole=(0,), adaptive=False),
+    "lambertw": special(
+        lambertw,
+        lambda p: [lambertw_argument(p)],
+        slopes=lambda x: [lambertw_slope(x)],
+        adaptive=False,
+        is_pole=lambda x: x < -1 / mp.e,
+        edge=lambertw_edge,
+    ),
+    "lambertw_with": special(
+        lambertw,
+        lambda p: [lambertw_argument(p, k := p.either(0, -1, -1, -1)), k],
+        slopes=lambda x, k: [lambertw_slope(x, k), 0],
+        whole=(1,),
+        adaptive=False,
+        is_pole=lambda x, _: x < -1 / mp.e,
+        edge=lambertw_edge,
     ),
 }

@@ -11,12 +11,12 @@ functions! {
     ///
     /// It is ±∞ at ±0, and NaN at the negative whole numbers and at −∞.
     ///
-    /// The factorial n! is Γ(n + 1), and is exact up to 13! in `f32` and 22! in `f64`.
+    /// Γ(n + 1) is the [`factorial`](crate::special::factorial()) n!, and is exact up to 13! in `f32` and 22! in `f64`.
     ///
     /// ```
     /// assert_eq!(burn_prob::special::gamma::<1>(11.0).into_scalar::<f32>(), 3_628_800.0);
     /// ```
-    #[doc(alias = "tgamma", alias = "factorial")]
+    #[doc(alias = "tgamma")]
     pub fn gamma(x: Anything);
 
     /// The sign of [`gamma`], for any real `x`: ±1, or NaN where Γ is. [`lgamma`](crate::special::lgamma)

@@ -80,14 +80,24 @@ impl Real {
 
     /// For x ≥ 0.
     pub(crate) fn digamma_positive(self) -> Self {
+        self.digamma_after(-0.0)
+    }
+
+    /// ψ(1 + x), for x ≥ −1. The rounding of that sum costs no digits beside the root.
+    pub(super) fn digamma_1p(self) -> Self {
+        self.digamma_after(1.0)
+    }
+
+    fn digamma_after(self, shift: f64) -> Self {
+        let x = self + shift;
         let value = detached(|| {
             let (root, [numerator, denominator]) =
                 (table::DIGAMMA_ROOT.of(precision()), &table::DIGAMMA_NEAR);
             let near =
-                (self - root[0] - root[1]) * self.fitted(numerator) / (self * self.fitted(denominator));
-            self.less(FAR).select(near, self.ln() + self.recip().fitted(&table::DIGAMMA_FAR))
+                (self - (root[0] - shift) - root[1]) * x.fitted(numerator) / (x * x.fitted(denominator));
+            x.less(FAR).select(near, x.ln() + x.recip().fitted(&table::DIGAMMA_FAR))
         });
-        value.with_partial(self, Self::trigamma_positive)
+        value.with_partial(x, Self::trigamma_positive)
     }
 
     /// ln Γ(x) − (x − 1) ln x + x, for x > 0. It goes to 0 with x, and grows as (ln x)/2.

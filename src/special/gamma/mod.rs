@@ -2,20 +2,24 @@
 
 mod argument;
 mod beta;
+mod binomial;
 mod difference;
 mod factorial;
 mod log;
 mod multivariate;
 mod polygamma;
 mod product;
+mod sequences;
 mod student;
 mod zeta;
 
 pub use beta::{beta, lbeta, lchoose};
+pub use binomial::comb;
 pub use factorial::{gamma, gammasgn, poch};
 pub use log::{digamma, lgamma};
 pub use multivariate::multigammaln;
 pub use polygamma::polygamma;
+pub use sequences::{bernoulli, factorial};
 pub use zeta::zeta;
 
 pub(crate) use difference::{digamma_minus_ln_step, digamma_step, lgamma_step};

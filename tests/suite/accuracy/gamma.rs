@@ -16,12 +16,19 @@ special_functions! {
     lchoose "lchoose" [4, 3], |n, k| special::lchoose(n, k);
     poch "poch" [3, 6], |x, m| special::poch(x, m);
     zeta "zeta" [6, 6] * ln, |s, q| special::zeta(s, q);
+    factorial "factorial" [3, 5], |n| special::factorial(n);
+    comb "comb" [4, 6], |n, k| special::comb(n, k);
+    bernoulli "bernoulli" [0.5, 0.0], |n| special::bernoulli(n);
 }
 
 tables! {
     zeta_negative "zeta.negative" [3, 2] * ln, |s, q| special::zeta(s, q);
 }
 
-fn is_in_domain(name: &str, _: &[f64]) -> Option<bool> {
-    matches!(name, "lgamma" | "lbeta" | "beta").then_some(true)
+fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {
+    match name {
+        "lgamma" | "lbeta" | "beta" | "factorial" | "comb" => Some(true),
+        "bernoulli" => Some(x[0] > 0.0 && x[0].fract() == 0.0),
+        _ => None,
+    }
 }

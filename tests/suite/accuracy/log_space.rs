@@ -2,6 +2,7 @@
 
 use super::*;
 use burn_prob::special;
+use std::f64::consts::E;
 
 special_functions! {
     "log_space", is_in_domain;
@@ -24,12 +25,19 @@ special_functions! {
     boxcox "boxcox" [2, 4] * ln, |x, l| special::boxcox(x, l);
     boxcox1p "boxcox1p" [3, 4], |x, l| special::boxcox1p(x, l);
     sinc "sinc" [3, 4], |x| special::sinc(x);
+    exp2 "exp2" [2, 2], |x| special::exp2(x);
+    log1p "log1p" [2, 2], |x| special::log1p(x);
+    round "round" [0, 0], |x| special::round(x);
+    lambertw "lambertw" [3, 5], |x| special::lambertw(x);
+    lambertw_with "lambertw_with" [3, 5], |x, k| special::lambertw_with(x, k);
 }
 
 fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {
     Some(match name {
         "softplus_inv" | "boxcox" => x[0] >= 0.0,
-        "log1pmx" | "boxcox1p" => x[0] >= -1.0,
+        "log1p" | "log1pmx" | "boxcox1p" => x[0] >= -1.0,
+        "lambertw" => x[0] >= -1.0 / E,
+        "lambertw_with" => x[1] == -1.0 && (-1.0 / E..0.0).contains(&x[0]),
         "logit" => (0.0..=1.0).contains(&x[0]),
         "logsubexp" => x[0] >= x[1],
         "xlogy" => x[1] >= 0.0,
