@@ -253,8 +253,13 @@ impl Thread<'_> {
         }
         let product = self.mul(a, b);
         let mask = self.bits(self.precision().pick(0xffff_f000, u64::MAX << 27));
-        let [(a_high, a_low), (b_high, b_low)] = [a, b].map(|x| {
-            let high = self.as_float(self.binary(BitwiseAndOp::new, self.as_bits(x), mask));
+        // Two low halves of an `f64` would have a product of 54 bits. Rounding one of the cuts saves a bit.
+        let cut = match self.precision().pick(None, Some(1 << 26)) {
+            Some(half) => self.binary(IAddOp::new, self.as_bits(a), self.bits(half)),
+            None => self.as_bits(a),
+        };
+        let [(a_high, a_low), (b_high, b_low)] = [(a, cut), (b, self.as_bits(b))].map(|(x, bits)| {
+            let high = self.as_float(self.binary(BitwiseAndOp::new, bits, mask));
             (high, self.sub(x, high))
         });
         let error = [(a_high, b_high), (a_high, b_low), (a_low, b_high), (a_low, b_low)]
