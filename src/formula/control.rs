@@ -202,7 +202,8 @@ pub fn repeat<R: Reals>(limit: u32, first: R, step: impl Fn(R) -> (R, Condition)
     }))
 }
 
-fn record_loop(
+/// [`repeat`], for a state whose length is not a constant.
+pub(crate) fn record_loop(
     limit: u32,
     first: Vec<Real>,
     step: &dyn Fn(Vec<Real>) -> (Vec<Real>, Condition),

@@ -53,6 +53,12 @@ impl Real {
         Self::plain(self.id())
     }
 
+    /// Whether any derivative in it is wanted. It is for a function that finds its partials along with its value.
+    pub(crate) fn is_moving(self) -> bool {
+        let levels = trace::with(|trace| trace.levels.clone());
+        levels.into_iter().any(|level| !directions(&self.parts(), level).is_empty())
+    }
+
     /// Where `holds`, NaN for each second or higher derivative in which one of `inputs` moves. It is for points
     /// where a first derivative is put in as a limit.
     pub(crate) fn first_order_where(self, holds: Condition, inputs: &[Real]) -> Self {

@@ -50,6 +50,7 @@ mod incomplete_beta;
 mod incomplete_gamma;
 mod integrals;
 mod log_space;
+mod long;
 mod polynomials;
 mod ratio;
 mod reduction;

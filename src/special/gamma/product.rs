@@ -21,7 +21,7 @@ pub struct Product {
 
 impl Product {
     /// `total` is the sum of the arguments above the line, less those below it. They must be finite.
-    pub fn new(above: &[ReducedArgument], below: &[ReducedArgument], total: impl Into<Real>) -> Self {
+    pub fn new(above: &[ReducedArgument], below: &[ReducedArgument], total: impl Into<Wide>) -> Self {
         let factors = Vec::from_iter((below.iter().map(|z| (z, -1.0))).chain(above.iter().map(|z| (z, 1.0))));
         let greatest = factors.iter().map(|(z, _)| z.moved.high).reduce(Real::max).expect("it has a factor");
         let [mut count, mut shifts, mut remainders, mut order] = [-0.0; 4].map(Real::from);
@@ -38,7 +38,7 @@ impl Product {
             remainders += sign * z.moved.high.stirling(0);
             order += z.is_pole.select(*power, 0.0);
         }
-        let total = (Wide::from(total.into().detach()) + shifts).normalized();
+        let total = (total.into().detach() + shifts).normalized();
         let common = (total - 0.5 * count).normalized() * Wide::from(greatest).ln() - total;
         Self {
             exponent: common
@@ -48,6 +48,11 @@ impl Product {
             divisors: factors.iter().map(|(z, power)| (z.divisor, -power)).collect(),
             order,
         }
+    }
+
+    /// The logarithm of the product without its divisors.
+    pub fn exponent(&self) -> Wide {
+        self.exponent
     }
 
     /// The product times `factor`, where a pole counts as its residue, and without the first `skipped` divisors.

@@ -1,0 +1,269 @@
+//! Arithmetic on sums of several floats, for series whose terms cancel by more than a [`Wide`] can bear.
+//!
+//! With u = ε/2, limb k is of the order of uᵏ times the first. An operation sorts its pieces by that order, and adds up
+//! each order exactly, handing the rounding errors on to the next (Ogita, Rump and Oishi, 2005). Only the last order
+//! rounds. Nothing here has derivatives.
+
+use super::{Wide, coefficients::LN_2};
+use crate::formula::{Condition, Real, epsilon, precision};
+use std::{f64::consts, ops};
+
+/// A rescaled number is near 4 to this power, so that six limbs of an `f32` are all normal numbers.
+const HEADROOM: f64 = 12.0;
+/// The power of a number that is exactly 0, which gives way to any other in a sum.
+const POWER_OF_ZERO: f64 = -1e6;
+
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub limbs: usize,
+    /// Whether a number carries its own exponent, and so neither overflows nor underflows.
+    pub is_scaled: bool,
+}
+
+/// The sum of the limbs, times 4 to the `power`.
+#[derive(Clone)]
+pub struct Long {
+    format: Format,
+    limbs: Vec<Real>,
+    /// What it would be if nothing had cancelled. Each operation errs by about u to the number of limbs, times this.
+    size: Real,
+    power: Real,
+}
+
+/// The pieces of each order.
+struct Orders(Vec<Vec<Real>>);
+
+impl Orders {
+    fn new(format: Format) -> Self {
+        Self(vec![Vec::new(); format.limbs])
+    }
+
+    fn add(&mut self, order: usize, piece: Real) {
+        if let Some(pieces) = self.0.get_mut(order) {
+            pieces.push(piece);
+        }
+    }
+
+    fn add_limbs(&mut self, limbs: &[Real]) {
+        limbs.iter().enumerate().for_each(|(order, limb)| self.add(order, *limb));
+    }
+
+    fn add_product(&mut self, order: usize, x: Real, y: Real) {
+        if order + 1 < self.0.len() {
+            let product = Wide::from(x) * y;
+            self.add(order, product.high);
+            self.add(order + 1, product.low());
+        } else if order < self.0.len() {
+            self.add(order, x * y);
+        }
+    }
+
+    /// The rounded sum of one order, if it has any pieces.
+    fn settle(&mut self, order: usize) -> Option<Real> {
+        std::mem::take(&mut self.0[order]).into_iter().reduce(|sum, piece| {
+            let sum = Wide::from(sum) + piece;
+            self.add(order + 1, sum.low());
+            sum.high
+        })
+    }
+
+    fn limbs(mut self) -> Vec<Real> {
+        (0..self.0.len()).map_while(|order| self.settle(order)).collect()
+    }
+}
+
+/// The nearest whole logarithm to base 4, and 0 for 0.
+fn fours(x: Real) -> Real {
+    let power = (x.abs().ln() * (0.5 * consts::LOG2_E)).round();
+    power.is_finite().select(power, 0.0)
+}
+
+/// 2ⁿ, for a whole n that may be too low. A factor of 4ⁿ is this twice, which spans all floats.
+fn root_of_scale(n: Real) -> Real {
+    let least = precision().pick(-126.0, -1022.0);
+    n.greater(least).select(n, least).power_of_two()
+}
+
+/// `factor` · exp(`exponent`), where each may be far outside the range of the result.
+pub fn times_exp(factor: Real, exponent: Wide) -> Real {
+    let power = fours(factor);
+    let root = root_of_scale(-power);
+    (exponent + Wide::constant(&LN_2) * (2.0 * power)).exp_times((factor * root).rounded() * root)
+}
+
+impl Format {
+    /// The relative error of one operation.
+    pub fn unit(self) -> f64 {
+        (0.5 * epsilon()).powi(self.limbs as i32)
+    }
+
+    /// The size whose rounding error is the least normal number. Each product adds it, to allow for underflow.
+    fn least_size(self) -> f64 {
+        if self.is_scaled { -0.0 } else { precision().min_positive() / self.unit() }
+    }
+
+    fn of_limbs(self, limbs: Vec<Real>) -> Long {
+        Long { format: self, size: limbs[0].abs(), limbs, power: 0.0.into() }
+    }
+
+    /// A float of moderate size, which needs no rescaling.
+    pub fn moderate(self, x: Real) -> Long {
+        self.of_limbs(vec![x])
+    }
+
+    pub fn float(self, x: Real) -> Long {
+        self.of_limbs(vec![x]).rescaled()
+    }
+
+    pub fn zero(self) -> Long {
+        self.float(0.0.into())
+    }
+
+    /// A float or a normalized pair, plus `n`. It has three limbs at most, and nothing is lost to cancellation.
+    pub fn sum(self, parts: &[Real], n: Real) -> Long {
+        let format = Self { limbs: self.limbs.min(3), ..self };
+        let mut orders = Orders::new(format);
+        orders.add_limbs(parts);
+        orders.add(0, n);
+        let limbs = orders.limbs();
+        format.of_limbs(if parts.len() > 1 { carried(limbs) } else { limbs }).rescaled()
+    }
+
+    /// Reads what [`Long::state`] wrote.
+    pub fn resume(self, state: &mut impl Iterator<Item = Real>) -> Long {
+        let mut next = || state.next().expect("the state holds a whole number of them");
+        let (size, power) = (next(), next());
+        Long { format: self, size, power, limbs: (0..self.limbs).map(|_| next()).collect() }
+    }
+}
+
+/// The same sum, with each limb moved into the one before it as far as it fits.
+fn carried(mut limbs: Vec<Real>) -> Vec<Real> {
+    for order in (1..limbs.len()).rev() {
+        let sum = Wide::from(limbs[order - 1]) + limbs[order];
+        (limbs[order - 1], limbs[order]) = (sum.high, sum.low());
+    }
+    limbs
+}
+
+impl Long {
+    /// What a loop must carry.
+    pub fn state(&self) -> impl Iterator<Item = Real> {
+        let limbs = self.limbs.iter().copied().chain(std::iter::repeat(0.0.into()));
+        [self.size, self.power].into_iter().chain(limbs.take(self.format.limbs))
+    }
+
+    pub fn or_zero(&self, keeps: Condition) -> Self {
+        let zero = self.format.zero();
+        self.format.resume(&mut self.state().zip(zero.state()).map(|(own, zero)| keeps.select(own, zero)))
+    }
+
+    /// The same number, with this power.
+    fn with_power(&self, power: Real) -> Self {
+        if !self.format.is_scaled {
+            return self.clone();
+        }
+        let root = root_of_scale(self.power - power);
+        let scale = |x: Real| (x * root).rounded() * root;
+        Self {
+            limbs: self.limbs.iter().copied().map(scale).collect(),
+            size: scale(self.size),
+            power,
+            ..*self
+        }
+    }
+
+    /// A few products and quotients of rescaled numbers stay in range. Then the result must be rescaled.
+    pub fn rescaled(&self) -> Self {
+        if !self.format.is_scaled {
+            return self.clone();
+        }
+        let moved = self.with_power(self.power + (fours(self.size) - HEADROOM));
+        Self { power: self.size.equal(0.0).select(POWER_OF_ZERO, moved.power), ..moved }
+    }
+
+    /// Each operation lets the later limbs grow a little. This shrinks them again.
+    pub fn carried(self) -> Self {
+        Self { limbs: carried(self.limbs), ..self }
+    }
+
+    /// Without the power. Limbs that cancel do so exactly, since the greatest come first.
+    pub fn mantissa(&self) -> Real {
+        self.limbs.iter().copied().reduce(ops::Add::add).expect("it has a limb")
+    }
+
+    /// The logarithm of the factor that [`Self::mantissa`] leaves out.
+    pub fn ln_scale(&self) -> Wide {
+        Wide::constant(&LN_2) * (2.0 * self.power)
+    }
+
+    /// Of the mantissa, had nothing cancelled.
+    pub fn size(&self) -> Real {
+        self.size
+    }
+
+    /// [`Self::size`], on the scale of a sum of which it is a term.
+    pub fn size_within(&self, sum: &Self) -> Real {
+        self.with_power(sum.power).size
+    }
+
+    fn longer_format(&self, other: &Self) -> Format {
+        Format { limbs: self.format.limbs.max(other.format.limbs), ..self.format }
+    }
+}
+
+impl ops::Add<&Long> for Long {
+    type Output = Long;
+    fn add(self, other: &Long) -> Long {
+        let format = self.longer_format(other);
+        let power = self.power.greater(other.power).select(self.power, other.power);
+        let (own, other) = (self.with_power(power), other.with_power(power));
+        let mut orders = Orders::new(format);
+        orders.add_limbs(&own.limbs);
+        orders.add_limbs(&other.limbs);
+        Long { format, limbs: orders.limbs(), size: own.size + other.size, power }
+    }
+}
+
+impl ops::Mul<&Long> for Long {
+    type Output = Long;
+    fn mul(self, other: &Long) -> Long {
+        let format = self.longer_format(other);
+        let mut orders = Orders::new(format);
+        for (i, x) in self.limbs.iter().enumerate() {
+            other.limbs.iter().enumerate().for_each(|(j, y)| orders.add_product(i + j, *x, *y));
+        }
+        let size = self.size * other.size + format.least_size();
+        Long { format, limbs: orders.limbs(), size, power: self.power + other.power }
+    }
+}
+
+/// Long division, by a number in which nothing has cancelled. It does not rely on how a device rounds a quotient.
+impl ops::Div<&Long> for Long {
+    type Output = Long;
+    fn div(self, divisor: &Long) -> Long {
+        let (format, head) = (self.longer_format(divisor), divisor.limbs[0]);
+        let mut rest = Orders::new(format);
+        rest.add_limbs(&self.limbs);
+        let digit = |order: usize| {
+            let left = rest.settle(order)?;
+            let digit = left / head;
+            if order + 2 < format.limbs {
+                let taken = Wide::from(digit) * head;
+                rest.add(order + 1, left - taken.high);
+                rest.add(order + 1, -taken.low());
+            } else {
+                rest.add(order + 1, -digit.mul_sub_exact(head, left));
+            }
+            (1..divisor.limbs.len()).for_each(|j| rest.add_product(order + j, -digit, divisor.limbs[j]));
+            Some(digit)
+        };
+        let limbs = (0..format.limbs).map_while(digit).collect();
+        Long {
+            format,
+            limbs,
+            size: self.size / head.abs() + format.least_size(),
+            power: self.power - divisor.power,
+        }
+    }
+}
