@@ -99,7 +99,7 @@ def items() -> list[str]:
         wide("TWO_THIRDS", "2/3", mp.mpf(2) / 3),
         constant(
             "AIRY_HALF_TURNS",
-            "2/(3π) in three floats. The first is one bit short, so that a shader's product with it is exact.",
+            "2/(3π) in three floats. The first is one bit short, so that a shader's products are exact.",
             *(short_parts(2 / (3 * mp.pi), bits) for bits in (24, 53)),
         ),
         *of_order(0),

@@ -175,7 +175,7 @@ def comb_point(p: Points) -> list[float]:
     whole, real, huge = (
         p.either(p.whole(1, 70), p.whole(1, last)),
         p.between(0, last),
-        p.power(1, p.decades - 4),
+        p.power(1, p.decades + 1),
     )
     few = p.either(p.whole(1, longest + 2), p.between(0, longest))
     n, k = p.random.choice(
@@ -185,7 +185,7 @@ def comb_point(p: Points) -> list[float]:
             [whole, p.whole(1, int(whole))],
             [real, real * p.between(0, 1)],
             [p.either(round(n := p.power(1.5, 3 if p.single else 10)), n), few],
-            [huge, p.between(0, 1.3) * p.decades / math.log10(huge)],
+            [huge, p.between(0, 1.1) * p.decades / math.log10(huge) + p.either(0, 0, 1)],
             [n := positive(p), min(n, 1) * p.power(-p.decades / 2, 0)],
         ]
     )

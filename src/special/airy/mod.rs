@@ -7,7 +7,7 @@ mod phase;
 
 use super::{Wide, coefficients as table, sin_pi_over_pi};
 use crate::formula::{Real, branch, detached};
-use phase::Distance;
+use phase::{Distance, is_huge};
 
 /// Left of this, the terms of the series would cancel.
 const LEFT: f64 = -2.0;
@@ -105,10 +105,13 @@ impl Airy {
     fn at(self, x: Real) -> Real {
         let x = x.detach();
         let distance = Distance::of(x);
-        let half_turns = distance.half_turns(x);
-        let far = || branch(x.less(0.0), || self.left(distance, half_turns), || self.right(x, distance));
+        let huge =
+            || x.equal(f64::NEG_INFINITY).select(0.0, self.left(distance, distance.huge_half_turns(x)));
+        let far =
+            || branch(x.less(0.0), || self.left(distance, distance.half_turns()), || self.right(x, distance));
         let is_near = x.greater(LEFT) & x.less(if self.kind == Kind::Ai { AI_RIGHT } else { BI_RIGHT });
-        x.equal(f64::NEG_INFINITY).select(0.0, detached(|| branch(is_near, || self.near(x), far)))
+        // With the rare and long case outermost, the others are short enough to be compiled together.
+        detached(|| branch(is_huge(x), huge, || branch(is_near, || self.near(x), far)))
     }
 }
 

@@ -2,7 +2,7 @@
 //! absolute error is what counts.
 
 use crate::{
-    formula::{Real, precision, when},
+    formula::{Condition, Real, precision},
     special::{Wide, coefficients::AIRY_HALF_TURNS},
 };
 
@@ -27,24 +27,28 @@ impl Distance {
         Self { root, power: Wide::new(power.high, low), inverse_power: power.high.recip() }
     }
 
-    /// ζ/π for a negative x, less any even number. Its low part is below 1/1000. It is NaN where it cannot be known to
-    /// within rounding.
-    pub fn half_turns(self, x: Real) -> Wide {
-        let moderate = Wide::constant(&AIRY_HALF_TURNS) * self.power;
-        let huge = || {
-            let turns = huge_half_turns(-x.exactly().wide(), self.root);
-            [turns.high.nan_unless(x.greater_equal(precision().pick(-1e9, -1e20))), turns.low()]
-        };
-        let [high, low] = when(x.less(precision().pick(-512.0, -1e8)), huge, [moderate.high, moderate.low()]);
-        Wide::new(high, low)
+    /// ζ/π, to a few ε² of itself.
+    pub fn half_turns(self) -> Wide {
+        Wide::constant(&AIRY_HALF_TURNS) * self.power
     }
+
+    /// ζ/π less an even number, for an x that [`is_huge`]. It is NaN where it cannot be known to within rounding.
+    pub fn huge_half_turns(self, x: Real) -> Wide {
+        let turns = reduced_product(-x.exactly().wide(), self.root);
+        Wide::new(turns.high.nan_unless(x.greater_equal(precision().pick(-1e9, -1e20))), turns.low())
+    }
+}
+
+/// Whether x is so far left that the low part of [`Distance::half_turns`] could pass 1/1000, and would need reducing too.
+pub fn is_huge(x: Real) -> Condition {
+    x.less(precision().pick(-512.0, -1e8))
 }
 
 /// 2/(3π) · z · √z less an even number, from three floats of each factor. The error is a few ε³ of the product.
 ///
 /// Each factor is a head and a tail. The product of the heads is exactly two floats, and all else is smaller by ε, so that
 /// pairs of floats serve for it.
-fn huge_half_turns(z: Wide, root: Real) -> Wide {
+fn reduced_product(z: Wide, root: Real) -> Wide {
     // Without its last bit (Veltkamp's split), even a shader's products with the root are exact.
     let triple = (3.0 * root).rounded();
     let root = triple - (triple - root);

@@ -8,7 +8,7 @@ pub const TWO_THIRDS: Table = Table {
     double: &[0.6666666666666666, 3.700743415417188e-17],
 };
 
-/// 2/(3π) in three floats. The first is one bit short, so that a shader's product with it is exact.
+/// 2/(3π) in three floats. The first is one bit short, so that a shader's products are exact.
 pub const AIRY_HALF_TURNS: Table = Table {
     single: &[0.21220660209655762, -1.1307363934065506e-08, 9.790318486020013e-17],
     double: &[0.2122065907891938, -1.3119117783454992e-17, 3.1240021814699226e-34],

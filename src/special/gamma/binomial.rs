@@ -2,7 +2,7 @@
 
 use super::difference::digamma_step;
 use crate::{
-    formula::{Real, branch, precision, repeat},
+    formula::{Real, epsilon, precision, repeat, when},
     special::Wide,
 };
 use std::f64::consts::{E, TAU};
@@ -21,33 +21,37 @@ functions! {
     pub fn comb(n: Anything, k: Anything);
 }
 
-/// The greatest `few` for which a float may hold the result. The power of 2 that divides it is at most n (Kummer, 1852), so
-/// past this its odd part is too long.
-fn longest_product() -> u32 {
-    precision().pick(15, 31)
-}
-
-/// The value for a whole `few`, as the product of (n − j)/(j + 1) over j < `few`. Then come two factors of it, which outlast
-/// its overflow. The product is taken in pairs of floats, and so rounds to the exact result if a float holds that.
-fn by_product(n: Wide, few: Real) -> [Real; 3] {
-    let [high, low, _] = repeat(longest_product(), [1.0, 0.0, 1.0].map(Real::from), |[high, low, j]| {
-        let product = Wide::new(high, low) * (n - j).over(j + 1.0);
-        ([product.high, product.low(), j + 1.0], (j + 1.0).less(few))
-    });
-    let first = Wide::select(few.less(1.0), 1.0, n);
-    let others = Wide::select(few.less(2.0), 1.0, Wide::new(high, low));
-    [(first * others).value(), first.high, others.high]
-}
-
-/// The same for any `few`, by Stirling's form. With a, b and c for `few`, `many` and n, each plus 1, it is
-/// (c/a)^`few` (c/b)^(`many` + ½) e/√(2πa) times exp(δ(c) − δ(a) − δ(b)).
-fn by_stirling(n: Wide, few: Wide, many: Wide) -> [Real; 3] {
+/// Two factors of the value, which outlast its overflow. With a, b and c for `few`, `many` and n, each plus 1, Stirling's form
+/// is (c/a)^`few` (c/b)^(`many` + ½) e/√(2πa) times exp(δ(c) − δ(a) − δ(b)).
+fn by_stirling(n: Wide, few: Wide, many: Wide) -> [Real; 2] {
     let [a, b, c] = [few, many, n].map(|count| (count + 1.0).normalized());
     let remainders = c.high.stirling(0) - b.high.stirling(0) - a.high.stirling(0);
     let exponent = few * c.ln_over(a, None) + (many + 0.5) * c.ln_over(b, Some(few)) + remainders;
-    let [near, far] = exponent.exp_in_parts();
-    let near = near * (E / TAU.sqrt() / a.high.sqrt());
-    [near * far, near, far]
+    let parts = exponent.exp_in_parts();
+    // The slope in n is finite until the value is the square of the greatest float.
+    let [near, far] = when(!parts[1].is_finite(), || [exponent.scaled(0.5).exp(); 2], parts);
+    [near * (E / TAU.sqrt() / a.high.sqrt()), far]
+}
+
+/// The exact result where `few` is whole and a float holds it, from a `rough` one that is within 8 ε.
+///
+/// A small whole number is the nearest to that. Any other is the product of (n − j)/(j + 1) over j < `few`, in pairs of
+/// floats. Few need it: the power of 2 that divides the result is at most n (Kummer, 1852), so the odd part of one
+/// above 2n/ε is too long to be held. That also bounds `few`.
+fn made_exact(rough: Real, n: Wide, few: Wide) -> Real {
+    let longest = precision().pick(15, 31);
+    let is_whole = |x: Wide| x.high.equal(x.high.floor()) & x.low().equal(x.low().floor());
+    let is_short = is_whole(few) & few.high.greater_equal(0.0) & few.high.less_equal(longest);
+    let rounds = is_whole(few) & is_whole(n) & rough.less(1.0 / (16.0 * epsilon()));
+    let product = || {
+        let [high, low, _] = repeat(longest, [1.0, 0.0, 0.0].map(Real::from), |[high, low, j]| {
+            let product = Wide::new(high, low) * (n - j).over(j + 1.0);
+            ([product.high, product.low(), j + 1.0], (j + 1.0).less(few.high))
+        });
+        few.high.equal(0.0).select(1.0, Wide::new(high, low).value())
+    };
+    let may_be_held = is_short & rough.less_equal((n.high + 1.0) * (4.0 / epsilon()));
+    when(may_be_held & !rounds, product, rounds.select(rough.round(), rough))
 }
 
 impl Real {
@@ -58,10 +62,8 @@ impl Real {
         let is_mirrored = left.high.less(k);
         let [few, many] =
             [(left, chosen), (chosen, left)].map(|(a, b)| Wide::select(is_mirrored, a, b).detach());
-        let is_short =
-            few.high.less_equal(longest_product()) & few.high.equal(few.high.floor()) & few.low().equal(0.0);
-        let [value, near, far] =
-            branch(is_short, || by_product(all.detach(), few.high), || by_stirling(all.detach(), few, many));
+        let [near, far] = by_stirling(all.detach(), few, many);
+        let value = made_exact(near * far, all.detach(), few);
         let finite = value.with_partials(&[n, k], |i, value| {
             let ln_slope = match i {
                 0 => digamma_step(left.high + 1.0, n + 1.0, k),

@@ -79,6 +79,15 @@ fn gradients_are_one_sided_at_the_ends_and_zero_beyond() {
 }
 
 #[test]
+fn a_slope_outlasts_the_overflow_of_its_value() {
+    // The slope of n (n − 1)/2 is n − 1/2.
+    for (dtype, n) in [(DType::F32, 2f64.powi(125)), (DType::F64, 2f64.powi(1020))] {
+        let found = with_gradients(&[vector(&[n], &Device::flex(), dtype)], |n| comb(&n[0], 2));
+        assert_close(&found.concat(), &[INF, n], 6.0 * epsilon(dtype));
+    }
+}
+
+#[test]
 fn integers_count_with_all_their_digits() {
     let (odd, huge) = ((1 << 24) + 1, (1 << 60) + 1);
     let n = integers(&[odd, odd, odd - 1, odd, huge]);
