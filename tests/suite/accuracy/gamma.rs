@@ -17,7 +17,7 @@ special_functions! {
     poch "poch" [3, 6], |x, m| special::poch(x, m);
     zeta "zeta" [6, 6] * ln, |s, q| special::zeta(s, q);
     factorial "factorial" [3, 5], |n| special::factorial(n);
-    comb "comb" [4, 6], |n, k| special::comb(n, k);
+    comb "comb" [4, 5], |n, k| special::comb(n, k);
     bernoulli "bernoulli" [0.5, 0.0], |n| special::bernoulli(n);
 }
 
