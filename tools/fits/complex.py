@@ -87,7 +87,8 @@ def items() -> list[str]:
         ),
         pole_table(
             "LGAMMA_POLES",
-            "ln Γ(1 + u) = u (u − 1) Σ c/(u + t), for Re u ≥ −1/2 and |u| ≤ 8. About the root 1 + m of ψ, that is a\n"
+            "ln Γ(1 + u) = u (u − 1) Σ c/(u + t), for Re u ≥ −1/2 and |u| ≤ 8. "
+            "About the root 1 + m of ψ, that is a\n"
             "/// constant plus (u − m)² Σ e/(u + t). Each row is t, c, c (t − 1/2), e and e (t + m).",
             lambda u: mp.loggamma(1 + u) / (u * (u - 1)),
             (10, 21),
