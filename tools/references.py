@@ -1,6 +1,6 @@
 """Write the reference tables in `tests/references`, from mpmath.
 
-Usage: python tools/references.py [TABLE OR FAMILY ...]        Needs: mpmath
+Usage: python tools/references.py [TABLE OR FAMILY ...]        Needs: mpmath, scipy
 
 The families are the modules of `tools/tables`, where `table.py` describes the format.
 """
