@@ -37,11 +37,17 @@ const MEDIAN: f64 = 1.25;
 pub struct Bounds {
     worst: [f64; 2],
     times_ln: bool,
+    nan_share: f64,
 }
 
 impl Bounds {
     pub fn new(worst: [f64; 2], factor: &str) -> Self {
-        Self { worst, times_ln: factor == "ln" }
+        Self { worst, times_ln: factor == "ln", nan_share: 0.0 }
+    }
+
+    /// For points beyond those that a function promises: this share of them may have NaN as their value.
+    pub fn or_nan(self, nan_share: f64) -> Self {
+        Self { nan_share, ..self }
     }
 }
 
@@ -110,9 +116,17 @@ pub fn check(
         }
         // Without gradients the program is another one. Once is enough to check that: kernels compile slowly.
         let untracked = (*device == Device::flex()).then(|| (0, read(call(&inputs))));
+        let mut is_excused = Vec::new();
         for (part, found) in results.into_iter().enumerate().chain(untracked) {
-            let errors = rows.iter().zip(&found).map(|(row, found)| row.results[part].error(*found, dtype));
-            let mut errors = Vec::from_iter(errors);
+            if part == 0 {
+                is_excused =
+                    Vec::from_iter(found.iter().map(|value| bounds.nan_share > 0.0 && value.is_nan()));
+                let share = is_excused.iter().filter(|is| **is).count() as f64 / rows.len() as f64;
+                assert!(share <= bounds.nan_share, "{name} {dtype:?}: a share of {share} is NaN");
+            }
+            let error =
+                |i: usize| if is_excused[i] { 0.0 } else { rows[i].results[part].error(found[i], dtype) };
+            let mut errors = Vec::from_iter((0..rows.len()).map(error));
             let allowance =
                 |i: usize| if bounds.times_ln { rows[i].results[part].ln_allowance() } else { 1.0 };
             let scaled = (0..rows.len()).map(|i| (errors[i] / allowance(i), i));
