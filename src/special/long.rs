@@ -84,11 +84,17 @@ fn root_of_scale(n: Real) -> Real {
     n.greater(least).select(n, least).power_of_two()
 }
 
+/// x as a factor near 1 or −1, and the logarithm of the power of two that is left.
+pub fn split(x: Real) -> (Real, Wide) {
+    let power = fours(x);
+    let root = root_of_scale(-power);
+    ((x * root).rounded() * root, Wide::constant(&LN_2) * (2.0 * power))
+}
+
 /// `factor` · exp(`exponent`), where each may be far outside the range of the result.
 pub fn times_exp(factor: Real, exponent: Wide) -> Real {
-    let power = fours(factor);
-    let root = root_of_scale(-power);
-    (exponent + Wide::constant(&LN_2) * (2.0 * power)).exp_times((factor * root).rounded() * root)
+    let (mantissa, ln_scale) = split(factor);
+    (exponent + ln_scale).exp_times(mantissa)
 }
 
 impl Format {

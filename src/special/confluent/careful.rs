@@ -96,6 +96,7 @@ impl<'a> Summation<'a> {
 
     /// The greatest size of a last term, on the scale of the sum, after which the rest cannot matter.
     fn negligible(&self, own: &Strand, n: Real) -> Real {
+        // The unit itself may be subnormal.
         let noise = own.sum.size() * (self.format.unit().sqrt()) * self.format.unit().sqrt();
         self.series.slack(n) * (own.sum.mantissa().abs() * (epsilon() / 8.0) + noise)
     }
@@ -134,7 +135,7 @@ impl<'a> Summation<'a> {
     }
 }
 
-/// Whether the tail of the series can become small within this many terms.
+/// Whether the tail can become small within this many terms, or long before a pole of b that lies just beyond them.
 fn can_converge(series: &Series, terms: u32) -> Condition {
     series.slack(terms.into()).greater(0.0) | series.slack(10.0.into()).greater(0.875)
 }
@@ -154,10 +155,10 @@ pub fn in_pairs(series: &Series, found: Results, wanted: Wanted) -> Results {
     })
 }
 
-/// In 144 bits for `f32` and 212 for `f64`, with exponents of any size.
+/// In six floats, with exponents of any size. Five would leave `f32` nothing to spare.
 pub fn in_full(series: &Series, found: Results, wanted: Wanted) -> Results {
     let Series { a, b, c, y, is_transformed, .. } = *series;
-    let format = Format { limbs: precision().pick(6, 4), is_scaled: true };
+    let format = Format { limbs: 6, is_scaled: true };
     let is_polynomial =
         is_pole_of_gamma(c.high) & c.low().equal(0.0) & c.high.greater(-f64::from(MOST_TERMS));
     let only_grows = c.high.greater(0.0) & b.greater(0.0) & y.greater(0.0) & !is_transformed;

@@ -10,7 +10,7 @@ use crate::{
     special::{
         Wide,
         gamma::{Product, ReducedArgument, digamma_difference},
-        long::times_exp,
+        long::{split, times_exp},
         sinc::Turns,
     },
 };
@@ -84,7 +84,7 @@ fn ln_second_part(c: Real, d: Real, y: Real) -> Real {
     let (least, most) = (c.abs().min(d.abs()) + 1.0, c.abs().max(d.abs()) + 1.0);
     let ln_sum = -least * (-most / y).ln_1p();
     // The last two terms leave room for the factors in the partials, and for the rounding of the others.
-    ln_envelope(d) - ln_envelope(c) + (d - c + 1.0) * y.ln() + ln_sum - y * (1.0 - 512.0 * epsilon()) + 4.0
+    ln_envelope(d) - ln_envelope(c) + (d - c) * y.ln() + ln_sum - y * (1.0 - 512.0 * epsilon()) + 4.0
 }
 
 pub fn evaluate([a, b, x]: [Real; 3], wanted: Wanted) -> Results {
@@ -96,33 +96,45 @@ pub fn evaluate([a, b, x]: [Real; 3], wanted: Wanted) -> Results {
     let is_hopeful = ln_second.less(0.0) & is_tame;
     let Sums { totals: [total, in_p, in_q, moment], size, has_converged } = sum(c, d, y, wanted, is_hopeful);
 
-    let (above, below, ln_y) = (ReducedArgument::new(b), ReducedArgument::new(c), Wide::from(y).ln());
-    let ln_gammas = Product::new(&[above], &[below], d).exponent();
+    let (above, below) = (ReducedArgument::new(b), ReducedArgument::new(c));
+    let (ln_y, ln_divisor) = (Wide::from(y).ln(), Wide::from(above.divisor.abs()).ln());
+    let ln_gammas = Product::new(&[above], &[below], d).exponent() - ln_divisor;
     let exponent = (ln_gammas - d * ln_y + is_left.select(0.0, y)).normalized();
+
+    // Each result is exp(`exponent`) times a factor, and over whatever would take that out of the range of floats.
     let (wave, in_c) = (wave(&below), wave_times_log(c, &below, y) * total);
     let in_a = in_c + wave * (in_p + in_q);
-    let on_left = below.is_pole.select(-in_c, wave * (digamma_difference(c, b.into(), d) * total - in_p));
-    let on_right = wave * (wave_times_log(b.into(), &above, y) / above.divisor * total + in_q);
+    // On the left, b and c move together, and their digammas cancel if a is small.
+    let together = wave * (digamma_difference(c, b.into(), d) * total - in_p);
+    let is_together = is_left & !below.is_pole & together.is_finite();
+    let (mantissa, ln_wave) = split(wave);
+    let in_b = wave_times_log(b.into(), &above, y) * total + above.divisor * is_left.select(-in_p, in_q);
+    let apart = is_left.select(wave * in_b - above.divisor * in_c, mantissa * in_b);
+    let ln_apart = ln_divisor - Wide::select(is_left, 0.0, ln_wave);
     let in_x = is_left.select(d.high * total + moment, (y - d.high - d.low()) / y * total - moment / y);
-    let factors = [wave * total, is_left.select(in_a, -in_a), is_left.select(on_left, on_right), wave * in_x];
+    let sign = above.divisor.side_of_zero();
+    let parts = [
+        (mantissa * total, -ln_wave),
+        (is_left.select(in_a, -in_a), 0.0.into()),
+        (is_together.select(together, sign * apart), Wide::select(is_together, 0.0, ln_apart)),
+        (mantissa * in_x, Wide::select(is_left, ln_y, 0.0) - ln_wave),
+    ];
 
-    let ln_divisor = above.divisor.abs().ln();
-    let ln_rounding = (size * wave.abs() * (64.0 * epsilon() * epsilon())).ln();
-    let ln_least = precision().min_positive().ln() - exponent.high + ln_divisor;
+    let ln_underflow = precision().min_positive().ln() - exponent.high;
+    let is_small = |ln_error: Real, (factor, ln_over): (Real, Wide)| {
+        ln_error.less(factor.abs().ln() - ln_over.high + epsilon().ln()) | ln_error.less(ln_underflow)
+    };
+    let ln_rounding = size.ln() + (256.0 * epsilon() * epsilon()).ln();
     // The logarithms in the exponent are good to about ε/200.
     let is_sharp = d.high.abs().less(200.0 * exponent.high.abs().max(1.0));
-    let is_small = |ln_error: Real, factor: Real| {
-        ln_error.less((factor.abs() * epsilon()).ln()) | ln_error.less(ln_least)
-    };
+    // With this much room, the partials' factors are finite too.
+    let is_in_range = size.less(epsilon() / precision().min_positive());
     let is_right =
-        is_hopeful & has_converged & is_sharp & (below.is_pole | is_small(ln_rounding, factors[0]));
+        is_hopeful & has_converged & is_in_range & is_sharp & is_small(ln_rounding, (total, 0.0.into()));
     array::from_fn(|i| {
-        let (factor, exponent) = (
-            factors[i] / above.divisor,
-            if i == 3 { exponent - Wide::select(is_left, ln_y, 0.0) } else { exponent },
-        );
-        let ln_second = if i == 2 { ln_second - ln_divisor } else { ln_second };
-        (is_right & factor.is_finite() & is_small(ln_second, factors[i]))
-            .select(times_exp(factor, exponent), f64::NAN)
+        let (factor, ln_over) = parts[i];
+        let ln_second = if i == 2 { ln_second - ln_divisor.high } else { ln_second };
+        (is_right & factor.is_finite() & is_small(ln_second, parts[i]))
+            .select(times_exp(sign * factor, exponent - ln_over), f64::NAN)
     })
 }

@@ -22,8 +22,8 @@ functions! {
     /// Kummer's function M(a, b, x) = ₁F₁(a; b; x) = Σ (a)ₙ xⁿ/((b)ₙ n!), for real `a`, `b` and `x`.
     ///
     /// It is accurate wherever |a|, |b| and |x| are at most 50, and far beyond that for most arguments. Where it cannot be,
-    /// it is NaN. That takes a large parameter: one that makes the series cancel by more than 30 digits (45 in `f64`), or
-    /// run for 3,000 terms at an x too small for the asymptotic expansion.
+    /// it is NaN. That takes a large parameter: one that makes the series cancel by more than 34 digits (77 in `f64`), or
+    /// run for 2,600 terms at an x too small for the asymptotic expansion.
     ///
     /// At b = 0, −1, −2, … it is +∞, as in SciPy, unless a is a whole number with b ≤ a < 0. Then the series ends before
     /// its pole, and the derivative in `a` is 0. Every other polynomial has its true derivative in `a`.

@@ -1,11 +1,11 @@
 //! The series in plain floats.
 
 use super::{Results, Wanted, series::Series};
-use crate::formula::{Condition, Real, epsilon, repeat};
+use crate::formula::{Condition, Real, epsilon, precision, repeat};
 use std::array;
 
 /// Terms between two tests for the end.
-const STRIDE: u32 = 4;
+const STRIDE: u32 = 8;
 /// The series may end once the ratio of its terms is this far below 1.
 const LEAST_SLACK: f64 = 1.0 / 3.0;
 /// The error in ε has a standard deviation of about a quarter of √terms · Σ|term|/|sum|. This is the most of that product.
@@ -54,7 +54,7 @@ fn sum(series: &Series, wanted: Wanted, rounds: u32, is_hopeful: Condition) -> S
 
 /// For b > 0, and sums that hardly cancel.
 pub fn evaluate([a, b, x]: [Real; 3], wanted: Wanted) -> Results {
-    const ROUNDS: u32 = 20;
+    const ROUNDS: u32 = 10;
     let series = Series::new([a, b, x]);
     // Within these bounds, nothing that matters underflows.
     let is_tame = |z: Real| z.abs().greater(1e-12) | z.equal(0.0);
@@ -73,9 +73,11 @@ pub fn evaluate([a, b, x]: [Real; 3], wanted: Wanted) -> Results {
 /// Results that carry derivatives of their own, which are NaN where half of their digits would be lost.
 pub fn differentiable(arguments: [Real; 3], wanted: Wanted) -> Results {
     let series = Series::new(arguments);
-    let Sums { totals, sizes, has_converged, .. } = sum(&series, wanted, 256, true.into());
+    let Sums { totals, sizes, has_converged, .. } = sum(&series, wanted, 128, true.into());
     let factor = series.exponent().exp();
     let envelope = totals[0].abs() + (series.y * totals[3]).abs() / (1.0 + series.y.abs());
-    let is_right = has_converged & factor.greater(0.0) & (sizes[0] * epsilon().sqrt()).less(envelope);
+    // Before a farther pole, the terms could underflow and then grow again.
+    let is_in_range = factor.greater(precision().min_positive()) & series.b.greater(-100.0);
+    let is_right = has_converged & is_in_range & (sizes[0] * epsilon().sqrt()).less(envelope);
     array::from_fn(|i| (series.sign(i) * factor * totals[i]).nan_unless(is_right))
 }

@@ -12,10 +12,10 @@ use crate::{
     special::Wide,
 };
 
-/// The most terms that are summed. Products n(n + 1) are exact in `f32`.
-pub const MOST_TERMS: u32 = 3000;
+/// The most terms that are summed, so that two calls with gradients fit in one formula. Products n(n + 1) are exact in `f32`.
+pub const MOST_TERMS: u32 = 2600;
 /// The transformed series has somewhat more than |x| terms, so this is as far as it gets.
-pub const REACH: f64 = 2400.0;
+pub const REACH: f64 = 2000.0;
 
 #[derive(Clone, Copy)]
 pub struct Series {
