@@ -50,15 +50,6 @@ def draw_slope(a: float, x: float) -> Any:
     return NAN if np.isnan(sp.gammainc(a, x)) else INF if a == 0 or x == INF else 0
 
 
-def of_any_order(function: Function, at_infinity: float) -> Function:
-    """SciPy also takes some negative arguments, and gives up at infinity."""
-    return lambda v, x: NAN if not 0 <= v < INF or x < 0 else at_infinity if x == INF else function(v, x)
-
-
-def iv_ratio(v: float, x: float) -> Any:
-    return x / (2 * v + 2) if x in (0, *SUBNORMALS) else sp.ive(v + 1, x) / sp.ive(v, x)
-
-
 # What SciPy lacks, or refuses with an exception, from what it has.
 COMPOSED: dict[str, Function] = {
     # SciPy takes a power below 10⁻¹⁹ as 0.
@@ -74,9 +65,6 @@ COMPOSED: dict[str, Function] = {
     "log_betainc": lambda a, b, x: np.log(sp.betainc(a, b, x)),
     "log_betaincc": lambda a, b, x: np.log(sp.betaincc(a, b, x)),
     "log_i0": lambda x: np.log(sp.i0e(x)) + abs(x),
-    "ive": of_any_order(lambda v, x: mp.besseli(v, x) * mp.exp(-x), 0),
-    "log_iv": of_any_order(lambda v, x: mp.log(mp.besseli(v, x)), INF),
-    "iv_ratio": of_any_order(iv_ratio, 1),
     "logsubexp": lambda x, y: -INF if x == y < INF else x + np.log(-np.expm1(y - x)),
     "log1mexp": lambda x: np.log(-np.expm1(-abs(x))),
     "log1pmx": lambda x: np.log1p(x) - x,

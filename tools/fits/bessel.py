@@ -1,4 +1,4 @@
-"""The modified Bessel functions of orders 0 and 1."""
+"""The modified Bessel functions of orders 0 and 1, and the start of Temme's series for any order."""
 
 from typing import Any
 
@@ -64,6 +64,19 @@ def of_order(order: int) -> list[str]:
     ]
 
 
+def gamma_parts() -> list[str]:
+    """From the even and odd terms of the series of ln Γ(1 + μ). They are long enough for a derivative."""
+    single, double = 15, 30
+    even = [mp.mpf(1)]
+    for k in range(1, double):
+        even.append(mp.fsum(mp.zeta(2 * j) * even[k - j] for j in range(1, k + 1)) / (2 * k))
+    odd = [-mp.euler, *(-mp.zeta(2 * k + 1) / (2 * k + 1) for k in range(1, double))]
+    return [
+        series("TEMME_EVEN", "Taylor series of √(Γ(1 + μ) Γ(1 − μ)) in μ², for |μ| ≤ ½.", even, single),
+        series("TEMME_ODD", "The same for ln(Γ(1 + μ)/Γ(1 − μ))/(2μ).", odd, single),
+    ]
+
+
 def items() -> list[str]:
     def i_gap(x: Any) -> Any:
         return scaled_i(0, x) - scaled_i(1, x)
@@ -87,4 +100,5 @@ def items() -> list[str]:
             1,
             rational=True,
         ),
+        *gamma_parts(),
     ]

@@ -13,7 +13,7 @@ pub fn von_mises_fisher([p_loc, p]: [Real; 2], [q_loc, q]: [Real; 2]) -> Real {
     // The poles of f″ lie on the imaginary axis, further from 0 than this. So it is smooth in ln(x + `shift`).
     let (step, shift) = (lambda - kappa, v + 2.0);
     let bend = |y: Real| {
-        let curvature = jvp(|[x]| v.iv_ratio(x), [(y - shift).max(0.0)], [1.0.into()]).1;
+        let curvature = jvp(|[x]| v.iv_ratio_unreflected(x), [(y - shift).max(0.0)], [1.0.into()]).1;
         // It underflows long after it has reached its limit.
         y.greater(precision().pick(1e16, 1e100)).select(v + 0.5, y * (y * curvature))
     };
@@ -26,7 +26,7 @@ pub fn von_mises_fisher([p_loc, p]: [Real; 2], [q_loc, q]: [Real; 2]) -> Real {
     let near = || gap_by_panels([from, to, ln], (0.25, 10), bend);
     let [shapes, slope_change] = branch(ln.abs().less(2.5), near, far);
     let turn = q * Direction::of(p_loc).versine(Direction::of(q_loc));
-    (shapes + v.iv_ratio(kappa) * turn)
+    (shapes + v.iv_ratio_unreflected(kappa) * turn)
         .with_partial(p, |_| (turn.detach() - step) / from * (bend(from) / from))
         .with_partial(q, |_| slope_change)
 }

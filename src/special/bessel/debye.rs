@@ -2,24 +2,31 @@
 //!
 //! ln Iᵥ(x) = s − v asinh(v/x) − ln √(2πs) + Σ Eₖ(v²/s²)/sᵏ.
 //!
+//! That of Kᵥ(x)/π (DLMF 10.41.4) has the opposite sign in the first two terms, and for each odd k.
 //! All of it is in terms of v/s, x/s and 1/s, which cannot overflow.
 
+use super::second_kind::SecondKind;
 use crate::{
-    formula::{Condition, Real, detached, precision},
+    formula::{Condition, Real, detached, jvp, precision, when},
     special::{LN_SQRT_TAU, Wide, coefficients as table},
 };
-use std::f64::consts::TAU;
+use std::f64::consts::{LN_2, PI, TAU};
 
 /// The expansion at one point, where it [`holds`](Self::holds).
 #[derive(Clone, Copy)]
 pub struct Debye {
     v: Real,
     x: Real,
+    is_second_kind: bool,
+}
+
+fn ln_1p(rise: Wide) -> Wide {
+    (rise + 1.0).normalized().ln_over(1.0.into(), Some(rise))
 }
 
 impl Debye {
     pub fn new(v: Real, x: Real) -> Self {
-        Self { v, x }
+        Self { v, x, is_second_kind: false }
     }
 
     pub fn holds(self) -> Condition {
@@ -52,16 +59,17 @@ impl Debye {
         (most / long).with_partials(&[self.v, self.x], |i, inverse| -self.share(i) * inverse * inverse)
     }
 
-    /// Σ Pₖ(v²/s²)/sᵏ over k ≥ 1.
+    /// Σ Pₖ(v²/s²)/(±s)ᵏ over k ≥ 1.
     fn series(self, polynomials: [&[&[f64]]; 2]) -> Real {
         let (square, inverse) = (self.share(0).powi(2), self.inverse());
+        let inverse = if self.is_second_kind { -inverse } else { inverse };
         let terms = precision().pick(polynomials[0], polynomials[1]).iter().rev();
         let sum = terms.map(|term| square.polynomial(term)).reduce(|sum, term| sum * inverse + term);
         sum.expect("the series has terms") * inverse
     }
 
     /// ln Iᵥ(x) − s + v asinh(v/x): what is left without the terms that grow with the arguments.
-    pub fn ln_amplitude(self) -> Real {
+    fn ln_amplitude(self) -> Real {
         let [long, _, most] = self.legs();
         let ln_s = (long / most).ln().with_partials(&[self.v, self.x], |i, _| self.share(i) * self.inverse());
         self.series(table::DEBYE) - (0.5 * ln_s + LN_SQRT_TAU)
@@ -78,8 +86,28 @@ impl Debye {
     }
 
     /// asinh(v/x), for x ≥ 1.
-    pub fn angle(self) -> Real {
+    fn angle(self) -> Real {
         (self.v / self.x * (1.0 + self.excess())).ln_1p()
+    }
+
+    /// The same for any x.
+    fn any_angle(self) -> Real {
+        let angle = self.angle();
+        when(!angle.is_finite(), || self.v.ln() - self.x.ln() + LN_2, angle)
+    }
+
+    /// The derivative of the amplitude's logarithm in v.
+    fn amplitude_order_slope(self) -> Real {
+        jvp(|[v]| Self { v, ..self }.ln_amplitude(), [self.v], [1.0.into()]).1
+    }
+
+    /// The derivative of ln Iᵥ(x) in v. The expansion is even in v, and lacks the term −K₀(x)/I₀(x), which is all that is
+    /// left at v = 0. That term is lost in rounding long before it changes with v.
+    pub fn order_slope(self) -> Real {
+        let terms = precision().pick(table::DEBYE[0], table::DEBYE[1]).iter().zip(1..);
+        let odd = Vec::from_iter(terms.map(|(term, k)| if k % 2 == 1 { term[0] } else { 0.0 }));
+        let at_zero = || PI * (-2.0 * (self.x + self.x.recip().polynomial(&odd) / self.x)).exp();
+        self.amplitude_order_slope() - self.any_angle() - when(self.v.less(0.5), at_zero, 0.0.into())
     }
 
     /// ln Iᵥ(x) − x, for x ≥ 1.
@@ -92,20 +120,60 @@ impl Debye {
         self.v / self.x * self.excess() - self.share(1) * self.inverse() * self.decay()
     }
 
+    /// s − x − v asinh(v/x). `angle` takes the logarithm of 1 plus its argument.
+    fn exponent(self, angle: impl Fn(Wide) -> Wide) -> Wide {
+        let tangent = Wide::from(self.v).over(self.x);
+        let square = (tangent * tangent + 1.0).normalized();
+        let root = square.high.sqrt();
+        let secant = Wide::new(root, 0.5 * (square.low() - root.mul_sub_exact(root, square.high)) / root);
+        let excess = tangent.divided_by((secant + 1.0).normalized());
+        (excess - angle((tangent + tangent * excess).normalized())).normalized() * self.v
+    }
+
+    /// 1/√(2πs).
+    fn factor(self) -> Real {
+        let [long, _, most] = self.legs();
+        (most / TAU).sqrt() / long.sqrt()
+    }
+
     /// e⁻ˣ Iᵥ(x), for x ≥ 1, where it does not vanish. It has no derivatives.
     pub fn scaled(self) -> Real {
-        detached(|| {
-            let tangent = Wide::from(self.v).over(self.x);
-            let square = (tangent * tangent + 1.0).normalized();
-            let root = square.high.sqrt();
-            let secant = Wide::new(root, 0.5 * (square.low() - root.mul_sub_exact(root, square.high)) / root);
-            let excess = tangent.divided_by((secant + 1.0).normalized());
-            let rise = (tangent + tangent * excess).normalized();
-            let angle = (rise + 1.0).normalized().ln_over(1.0.into(), Some(rise));
-            let exponent = (excess - angle).normalized() * self.v + self.series(table::DEBYE);
-            let [long, _, most] = self.legs();
-            exponent.exp_times((most / TAU).sqrt() / long.sqrt())
-        })
+        detached(|| (self.exponent(ln_1p) + self.series(table::DEBYE)).exp_times(self.factor()))
+    }
+
+    /// Two factors of Kᵥ(x) exp(`power` · x). They have no derivatives.
+    fn second_kind_factors(self, power: i32) -> [Real; 2] {
+        let plain = Self { v: self.v.steady(), x: self.x.steady(), ..self };
+        // Against a multiple of x the exponent may cancel, so its logarithm must be finer.
+        let own =
+            plain.exponent(if power == 1 { ln_1p } else { |rise: Wide| (rise + 1.0).normalized().fine_ln() });
+        let exponent =
+            (power..1).fold(-own, |sum, _| sum - plain.x).normalized() + plain.series(table::DEBYE);
+        // The square of v/x would overflow, as the function long since has.
+        let is_endless = (plain.v / plain.x).greater(1e18);
+        let [near, far] = exponent.exp_in_parts();
+        [near * (PI * plain.factor()), far].map(|factor| is_endless.select(f64::INFINITY, factor))
+    }
+
+    /// For x > 0. See [`SecondKind::new`].
+    pub fn second_kind(self, power: i32) -> SecondKind {
+        let own = Self { is_second_kind: true, ..self };
+        let (Self { v, x, .. }, angle) = (own, own.any_angle());
+        // What the amplitude adds to the fall, and its derivatives in v and in ln x.
+        let rest = |v, x| Self { v, x, ..own }.share(1).powi(2) * Self { v, x, ..own }.decay();
+        let (value, in_order) = jvp(|[v]| rest(v, x), [v], [1.0.into()]);
+        let in_ln_x = jvp(|[x]| rest(v, x), [x], [x]).1;
+        let (fall, fall_slope) = (v * own.excess() + value, own.share(0) + in_order);
+        SecondKind {
+            factors: own.second_kind_factors(power),
+            ln: v * (angle - own.excess()) - x + (own.ln_amplitude() + PI.ln()),
+            order_slope: angle + own.amplitude_order_slope(),
+            fall,
+            fall_slope,
+            gap: fall + v,
+            gap_slope: fall_slope + 1.0,
+            bend: v + v * own.share(0) + (value - in_ln_x),
+        }
     }
 
     /// ln(Γ(v + 1) (2/x)ᵛ Iᵥ(x)) − x, for v ≥ 1 and x ≥ 1. Stirling's form of Γ takes away

@@ -1,7 +1,8 @@
 //! Iᵥ(x) where Debye's expansion does not hold: its power series, and continued fractions for the ratio of two orders.
 
+use super::second_kind::SecondKind;
 use crate::{
-    formula::{Real, branch, detached, jvp, precision, repeat},
+    formula::{Condition, Real, branch, detached, epsilon, jvp, precision, repeat},
     special::Wide,
 };
 use std::f64::consts::{LN_2, TAU};
@@ -47,6 +48,21 @@ pub fn ln_first_term_order_slope(v: Real, x: Real) -> Real {
     x.ln() - LN_2 - (v + 1.0).digamma_positive()
 }
 
+/// The derivative of ln Iᵥ(x) in v. That of the series would cancel beside v = 0.
+///
+/// By the Wronskian, 1/(Iᵥ Kᵥ) is x Iᵥ₊₁/Iᵥ + x Kᵥ₊₁/Kᵥ, and from that every term has one sign. What it needs of Iᵥ are
+/// two means over the power series of Iᵥ² (DLMF 10.31.3): that of k is x Iᵥ₊₁/Iᵥ, and that of v/(v + k) is 1 plus its
+/// derivative.
+pub fn order_slope(v: Real, x: Real, second: SecondKind) -> Real {
+    let first = [1.0, 1.0, 0.0, 1.0, 1.0].map(Real::from);
+    let [_, sum, moment, share, _] = repeat(96, first, |[term, sum, moment, share, k]| {
+        let term = term * (x * x * (v + (k - 0.5)) / (k * (v + k) * (2.0 * v + k)));
+        let next = [term, sum + term, moment + k * term, share + v * term / (v + k), k + 1.0];
+        (next, term.greater(sum * (epsilon() / 4.0)))
+    });
+    -second.order_slope - (share / sum + second.fall_slope) / (moment / sum + (x + second.gap))
+}
+
 /// e⁻ˣ Iᵥ(x), where it does not vanish. It has no derivatives.
 pub fn scaled(v: Real, x: Real) -> Real {
     detached(|| {
@@ -59,28 +75,30 @@ pub fn scaled(v: Real, x: Real) -> Real {
     })
 }
 
-/// Iᵥ₊₁(x)/Iᵥ(x), 1 less that, and the same ratio over x.
-pub fn ratios(v: Real, x: Real) -> [Real; 3] {
-    branch(x.less(1.0), || gauss(v, x), || perron(v, x))
+/// Iᵥ₊₁(x)/Iᵥ(x), 1 less that, and the same ratio over x. The order may be in (−1, 0) only if that `is_negative`.
+pub fn ratios(v: Real, x: Real, is_negative: Condition) -> [Real; 3] {
+    branch(x.less(is_negative.select(2.0, 1.0)), || gauss(v, x, is_negative), || perron(v, x, is_negative))
 }
 
 /// The continued fraction of the recurrence (DLMF 10.33.1). It is even in x, so no derivative cancels beside 0.
-fn gauss(v: Real, x: Real) -> [Real; 3] {
-    let depth = precision().pick(7, 11);
-    let [over_x, _] = repeat(depth, [0.0.into(), depth.into()], |[next, k]: [Real; 2]| {
-        ([(2.0 * (v + k) + x * x * next).recip(), k - 1.0], k.greater(1.0))
-    });
+fn gauss(v: Real, x: Real, is_negative: Condition) -> [Real; 3] {
+    let (depth, deepest) = precision().pick((7, 9), (11, 14));
+    let [over_x, _] =
+        repeat(deepest, [0.0.into(), is_negative.select(deepest, depth)], |[next, k]: [Real; 2]| {
+            ([(2.0 * (v + k) + x * x * next).recip(), k - 1.0], k.greater(1.0))
+        });
     [x * over_x, 1.0 - x * over_x, over_x]
 }
 
 /// Perron's continued fraction (Gautschi and Slavik, 1978) gives the ratio as x/(x + d). So its distance from 1 does not
-/// cancel, as that of two series would. The fraction is slowest at v = 0 and x near 10.
-fn perron(v: Real, x: Real) -> [Real; 3] {
-    let depth = precision().pick(24, 52);
+/// cancel, as that of two series would. The fraction is slowest at the least order and x near 10.
+fn perron(v: Real, x: Real, is_negative: Condition) -> [Real; 3] {
+    let (depth, deepest) = precision().pick((24, 30), (52, 60));
     let (top, bottom) = (2.0 * v + 1.0, 2.0 * (v + 1.0 + x));
-    let [tail, _] = repeat(depth, [0.0.into(), depth.into()], |[tail, k]: [Real; 2]| {
-        ([(top + 2.0 * k) * x / (bottom + k - tail), k - 1.0], k.greater(1.0))
-    });
+    let [tail, _] =
+        repeat(deepest, [0.0.into(), is_negative.select(deepest, depth)], |[tail, k]: [Real; 2]| {
+            ([(top + 2.0 * k) * x / (bottom + k - tail), k - 1.0], k.greater(1.0))
+        });
     let distance = 2.0 * (v + 1.0) - tail;
     [x, distance, 1.0.into()].map(|part| part / (x + distance))
 }

@@ -14,15 +14,27 @@ special_functions! {
     k0e "k0e" [4, 7], |x| special::k0e(x);
     k1e "k1e" [4, 7], |x| special::k1e(x);
     log_i0 "log_i0" [3, 3], |x| special::log_i0(x);
-    ive "ive" [3, 3] * ln, |v, x| special::ive(v, x);
-    log_iv "log_iv" [4, 3], |v, x| special::log_iv(v, x);
-    iv_ratio "iv_ratio" [3, 5], |v, x| special::iv_ratio(v, x);
+    ive "ive" [4, 4] * ln, |v, x| special::ive(v, x);
+    log_iv "log_iv" [4, 4] * ln, |v, x| special::log_iv(v, x);
+    iv_ratio "iv_ratio" [4, 7] * ln, |v, x| special::iv_ratio(v, x);
+    kve "kve" [4, 7] * ln, |v, x| special::kve(v, x);
+    log_kv "log_kv" [4, 8], |v, x| special::log_kv(v, x);
+    kv_ratio "kv_ratio" [5, 8], |v, x| special::kv_ratio(v, x);
+}
+
+// Of these two, only the derivatives that hold a Kᵥ(x)/Iᵥ(x) need the allowance for a large exponent.
+tables! {
+    log_iv_with_no_allowance "log_iv" [4, 16], |v, x| special::log_iv(v, x);
+    iv_ratio_with_no_allowance "iv_ratio" [4, 13], |v, x| special::iv_ratio(v, x);
 }
 
 fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {
     Some(match name {
         "k0" | "k1" | "k0e" | "k1e" => x[0] >= 0.0,
-        "ive" | "log_iv" | "iv_ratio" => x[0] >= 0.0 && x[1] >= 0.0,
+        "ive" => x[1] >= 0.0 || x[0].fract() == 0.0,
+        // There the function is negative up to its zero.
+        "log_iv" if x[0] < 0.0 && x[0].floor() % 2.0 == 0.0 && x[0].fract() != 0.0 => return None,
+        "log_iv" | "iv_ratio" | "kve" | "log_kv" | "kv_ratio" => x[1] >= 0.0,
         _ => true,
     })
 }

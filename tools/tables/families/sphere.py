@@ -6,7 +6,7 @@ from typing import Any
 
 import mpmath as mp
 
-from tables.bessel import ln_ive_and_ratio
+from tables.bessel_i import ln_ive_and_ratio
 from tables.points import Points
 from tables.table import Table
 

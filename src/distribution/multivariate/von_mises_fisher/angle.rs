@@ -65,7 +65,7 @@ fn half_angle(stream: Stream, dimensions: Real, kappa: Real) -> [Real; 2] {
 /// Gauss–Legendre panels, each of about one standard deviation, go outwards until the density has vanished.
 fn slope([cos, sin, versine]: [Real; 3], dimensions: Real, kappa: Real) -> Real {
     let (power, order) = (dimensions - 2.0, order(dimensions));
-    let mean = order.iv_ratio(kappa);
+    let mean = order.iv_ratio_unreflected(kappa);
     let lead = mean.less(0.5).select(cos - mean, order.iv_ratio_complement(kappa) - versine);
     let side = lead.greater(0.0).select(-1.0, 1.0);
     let (length, cot) = (sin.atan2(-side * cos), cos / sin);

@@ -79,7 +79,7 @@ fn log_density(versine: Real, kappa: Real) -> Real {
 /// The variance of μ·x, which is the derivative of its mean in κ.
 fn cosine_variance(kappa: Real) -> Real {
     let order = order(row::length());
-    jvp(|[kappa]| order.iv_ratio(kappa), [kappa], [1.0.into()]).1
+    jvp(|[kappa]| order.iv_ratio_unreflected(kappa), [kappa], [1.0.into()]).1
 }
 
 impl VonMisesFisherFormulas {
@@ -101,7 +101,7 @@ impl VonMisesFisherFormulas {
     }
 
     fn mean(self, [loc, kappa]: [Real; 2]) -> Real {
-        order(row::length()).iv_ratio(kappa) * Direction::of(loc).unit()
+        order(row::length()).iv_ratio_unreflected(kappa) * Direction::of(loc).unit()
     }
 
     /// Across μ, each direction has the variance Iᵥ₊₁(κ)/(κ Iᵥ(κ)).
