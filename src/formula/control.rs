@@ -94,7 +94,7 @@ fn parts_of(reals: &[Real]) -> Vec<Jet> {
 
 /// It is called at most once. Branches and loops are recorded by functions that are not generic, since hundreds of
 /// formulas would each compile a copy.
-type Arm<'a> = &'a mut dyn FnMut() -> Vec<Real>;
+pub(crate) type Arm<'a> = &'a mut dyn FnMut() -> Vec<Real>;
 
 fn arm<R: Reals>(body: impl FnOnce() -> R) -> impl FnMut() -> Vec<Real> {
     let mut body = Some(body);
@@ -132,7 +132,8 @@ pub(crate) fn scattered<R: Reals>(
     R::from_reals(record_branch(condition, true, &mut arm(yes), &mut arm(no)))
 }
 
-fn record_branch(condition: Condition, is_scattered: bool, yes: Arm, no: Arm) -> Vec<Real> {
+/// [`branch`] or [`scattered`], for results whose number is not a constant.
+pub(crate) fn record_branch(condition: Condition, is_scattered: bool, yes: Arm, no: Arm) -> Vec<Real> {
     let condition = condition.id();
     if let Some(Constant::Flag(holds)) = trace::with(|trace| trace.builder.as_constant(condition)) {
         return if holds { yes() } else { no() };

@@ -84,7 +84,7 @@ pub use word::element_index;
 pub(crate) use advice::check_rank;
 pub(crate) use array::Array;
 pub(crate) use check::{LINE_UP, Method};
-pub(crate) use control::{record_loop, scattered};
+pub(crate) use control::{record_branch, record_loop, scattered};
 pub(crate) use derivative::{detached, partials};
 pub(crate) use integers::index_dtype;
 pub(crate) use operand::WHOLE_SHAPE;

@@ -119,8 +119,12 @@ pub fn check_edges(family: &str, functions: &[Function], device: &Device) {
                 // A product with a subnormal number keeps only that number's few digits.
                 let is_coarse =
                     *arity > 1 && row[..*arity].iter().any(|x| *x != 0.0 && x.abs() < least_normal);
-                // These two are differences of terms near 1.
-                let floor = if matches!(*name, "lbeta" | "lchoose") { epsilon(dtype) } else { least_normal };
+                // The zeros of these are differences of terms near 1.
+                let floor = if matches!(*name, "lbeta" | "lchoose" | "hyp2f1") {
+                    epsilon(dtype)
+                } else {
+                    least_normal
+                };
                 let agrees = is_close(found[0], expected, if is_coarse { 2e-3 } else { 2e-6 })
                     || (found[0] - expected).abs() < floor;
                 if !agrees || (!expected.is_nan() && found.iter().any(|part| part.is_nan())) {
