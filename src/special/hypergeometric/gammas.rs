@@ -53,7 +53,8 @@ pub fn gammas([p, q]: [Dual; 2], [r, s]: [Dual; 2]) -> Gammas {
             let mut factor = x.plus(count);
             let is_paired = factor.high().abs().less(paired_within);
             factor.slopes[2] = factor.slopes[2].map(|slope| is_paired.select(0.0, slope.high).into());
-            let product = Scaled::new(product.mantissa * factor, product.power);
+            let factor = Scaled::new(factor, product.power);
+            let product = Scaled::new(product.mantissa * factor.mantissa, factor.power);
             ((product, count + 1.0), (x.high() + count).less(FAR))
         });
         let x = x.plus(count);

@@ -13,7 +13,7 @@ use crate::{
 /// Terms in one turn of the plain loop, which itself costs as much as a term or two.
 const UNROLLED: usize = 4;
 const MOST_TURNS: u32 = 200;
-/// The error allowed, in ε, for each unit of the result's logarithm. The bound is over twice the worst error.
+/// The error allowed, in ε, for each unit of the result's logarithm. The bound is about twice the worst error.
 const ALLOWED: f64 = 14.0;
 
 /// exp(`exponent`) F(a, b; c; z), which is the function itself (DLMF 15.8.1).
@@ -93,7 +93,8 @@ impl Transformed {
         let later = (ratio.less(1.0) & k.greater(-c)).select(ratio / (1.0 - ratio), f64::INFINITY);
         // A term of 0 may have underflowed, unless the series has ended.
         let last = term.abs() + (is_pole(a) | is_pole(b)).select(0.0, precision().min_positive());
-        let error = (error + last.mul_or_zero(later) / epsilon()) / sum.abs() + self.exponent_error;
+        // The bound on the tail is a close one, so it counts more.
+        let error = (error + last.mul_or_zero(later) * (3.0 / epsilon())) / sum.abs() + self.exponent_error;
         [self.exponent.exp_times(sum), self.exponent.high + sum.abs().ln(), error]
     }
 

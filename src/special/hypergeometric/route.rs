@@ -21,8 +21,9 @@ use crate::formula::{Condition, Real};
 
 /// Following F alone loses the inverse of a parameter's distance from a pole of Γ. This is the least that is allowed.
 const NEAR_POLE: f64 = 1.0 / 32.0;
-/// For an excess between 0 and 1, one solution is recessive and the other has the recessive slope. From here on, only the
-/// first matters.
+/// For an excess between these, one solution is recessive at 1 and the other has the recessive slope. Outside them, the
+/// wrong choice of R loses a few bits at most.
+pub const LOW_EXCESS: f64 = 0.1;
 const HIGH_EXCESS: f64 = 0.9;
 
 pub fn distance_from_poles(x: Dual) -> Real {
@@ -69,16 +70,18 @@ impl Route {
         let (z, reach) = (point.z.high, given.reach(point.z.high));
         let is_far = z.abs().greater(reach) & !is_beyond_one;
         let is_steep = given.c.high().less_equal(-1.0);
+        let is_beside_pole = distance_from_poles(given.c).less(NEAR_POLE);
+        let least_excess = is_beside_pole.select(LOW_EXCESS, HIGH_EXCESS);
         let is_small = Condition::from(wants_slopes)
-            & (is_far & z.greater(0.0) & (is_steep | distance_from_poles(given.c).less(2.0 * NEAR_POLE)))
-            & (given.a.high().abs().less(SMALL) & given.excess().high().greater(HIGH_EXCESS));
+            & (is_far & z.greater(0.0) & (is_steep | is_beside_pole))
+            & (given.a.high().abs().less(SMALL) & given.excess().high().greater(least_excess));
         let equation =
             given.unless(is_small, Equation::new([given.a, given.b, given.c].map(|x| x.plus(1.0))));
 
-        let (c, excess, euler) = (equation.c.high(), equation.excess().high(), equation.euler());
+        let (c, excess, euler) = (equation.c.high(), equation.excess().high(), given.euler());
         let [own_gap, euler_gap] = [equation, euler]
             .map(|Equation { a, b, .. }| lesser(distance_from_poles(a), distance_from_poles(b)));
-        let prefers_euler = excess.greater(0.0) & euler_gap.less(own_gap) & own_gap.greater(SMALL);
+        let prefers_euler = excess.greater(LOW_EXCESS) & euler_gap.less(own_gap);
         let has_order = excess.greater(HIGH_EXCESS) | prefers_euler | is_small | is_at_one;
         let [own_least, euler_least] =
             [equation, euler].map(|Equation { a, b, .. }| lesser(a.high(), b.high()));
@@ -97,6 +100,7 @@ impl Route {
             meeting: seen(meeting),
             is_mirrored,
             has_order: has_order | is_mirrored,
+            poles: [equation.a, equation.b].unless(has_order, [euler.a, euler.b]),
         };
         let raise = (is_far & is_steep & (has_well | z.less(0.0))).select((1.0 - c).round(), 0.0);
         Self { request, equation, is_small, is_split, split, goal: point.unless(is_split, meeting), raise }

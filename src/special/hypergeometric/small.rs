@@ -8,6 +8,7 @@ use super::{
     dual::{Dual, Scaled},
     equation::{Equation, Solution, Term},
     gammas::Gammas,
+    route::LOW_EXCESS,
     split::Split,
     state::State,
 };
@@ -28,6 +29,7 @@ pub fn at_one(equation: Equation, gammas: Gammas, divisor: Dual) -> Gammas {
     let (excess, euler) = (equation.excess().high(), equation.euler());
     let in_b = digamma_step(excess, euler.b.high(), a.high());
     let in_c = digamma_difference(euler.a.value, c.value, a.value);
+    // Here the two poles at 0 cancel by more than the slope can show.
     let is_level = a.high().abs().less(c.high().abs() * 1e-6) & c.high().abs().less(SMALL);
     let (mut mantissa, mut exponent) = (factor.mantissa, gammas.exponent);
     for i in 0..3 {
@@ -37,8 +39,10 @@ pub fn at_one(equation: Equation, gammas: Gammas, divisor: Dual) -> Gammas {
         };
         let is_small =
             (own / mantissa.high() + of_exponent).abs().less(SMALL * (b_moves.abs() + c_moves.abs()));
-        let is_better =
-            (is_small | is_level) & a_moves.equal(0.0) & a.high().abs().less(SMALL) & excess.greater(0.5);
+        let is_better = (is_small | is_level)
+            & a_moves.equal(0.0)
+            & a.high().abs().less(SMALL)
+            & excess.greater(LOW_EXCESS);
         let slope = (b_moves - c_moves) * in_b + c_moves.mul_or_zero(in_c);
         mantissa.slopes[i] = mantissa.slopes[i].unless(is_better, Some(0.0.into()));
         exponent.slopes[i] = exponent.slopes[i].unless(is_better, Some(slope.into()));

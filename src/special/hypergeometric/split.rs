@@ -11,7 +11,7 @@ use super::{
     state::State,
 };
 use crate::{
-    formula::{Condition, Real},
+    formula::{Condition, Real, precision},
     special::Wide,
 };
 
@@ -23,6 +23,8 @@ pub struct Split {
     pub is_mirrored: Condition,
     /// Whether R is w^excess z^(1 − c) V, and not simply V. V is a power series in w.
     pub has_order: Condition,
+    /// a and b, or if R has that order, c − a and c − b. F is a multiple of R where either is a pole of Γ.
+    pub poles: [Dual; 2],
 }
 
 impl Split {
@@ -43,11 +45,10 @@ impl Split {
 
     /// The Wronskian of R and F, over z⁻ᶜ w^(excess − 1).
     pub fn wronskian(&self) -> Gammas {
-        let Equation { a, b, c } = self.equation.unless(self.has_order, self.equation.euler());
         // In the mirror, F is the solution that is 1 at R's end.
         let factor = Scaled { mantissa: self.equation.excess(), power: 0.0.into() };
-        Gammas { factor, exponent: a.constant(0.0) }
-            .unless_rare(!self.is_mirrored, || gammas([c, self.recessive().c], [a, b]))
+        Gammas { factor, exponent: factor.mantissa.constant(0.0) }
+            .unless_rare(!self.is_mirrored, || gammas([self.equation.c, self.recessive().c], self.poles))
     }
 
     /// The start of Y, from V at the meeting point. Either its value is 0 and its slope 1, or the reverse, whichever is
@@ -68,7 +69,7 @@ impl Split {
         tilt: Real,
         wronskian: Gammas,
     ) -> [Term; 2] {
-        let Self { equation, point, meeting, is_mirrored, has_order } = *self;
+        let Self { equation, point, meeting, is_mirrored, has_order, .. } = *self;
         let (at_point, at_meeting) = (self.seen_at(point, at_point), self.seen_at(meeting, at_meeting));
         let own = own.unless(is_mirrored, own.mirrored(meeting.mirrored()));
         // Y adds nothing to this part of F, and its Wronskian with R is this part of R.
@@ -79,6 +80,9 @@ impl Split {
             power: power - at_meeting.power,
         };
         let Scaled { mantissa, power } = wronskian.factor;
+        // A huge power magnifies the rounding of its base.
+        let size = equation.a.high().abs() + equation.b.high().abs();
+        let power = power.nan_unless(size.less(precision().pick(2e5, 1e12)));
         let first = at_point.times(over_part(part(own), own.power));
         let second = other.times(over_part(mantissa.times(Wide::from(1.0).divided_by(meeting.z)), power));
 
