@@ -38,7 +38,8 @@ def results(a: Any, b: Any, c: Any, x: Any) -> list[Any]:
         moved = [gauss(mp.fadd(a, steps[0], exact=True), b, c, x)]
         moved += [gauss(a, mp.fadd(b, steps[1], exact=True), c, x)]
         moved += [gauss(a, b, mp.fadd(c, steps[2], exact=True), x)]
-        in_x = a * b / c * gauss(*(mp.fadd(p, 1, exact=True) for p in (a, b, c)), x)
+        next_a, next_b, next_c = (mp.fadd(p, 1, exact=True) for p in (a, b, c))
+        in_x = a * b / c * gauss(next_a, next_b, next_c, x)
         return [value, *((other - value) / h for other, h in zip(moved, steps, strict=True)), in_x]
 
 
@@ -104,7 +105,8 @@ def in_the_box(p: Points) -> list[float]:
             case 9:
                 a, b = nearly_whole(p, -49, -1), c - whole
             case 10:
-                a, c = p.either((p.sign() * p.power(-20, -3), c), (a, p.sign() * p.power(-20, -3)))
+                tiny = p.sign() * p.power(-20, -2)
+                a, c = p.random.choice([(tiny, c), (a, tiny), (tiny, nearly_whole(p, -49, 0))])
             case 11 if p.whole(0, 1):
                 a, b, c = p.between(-BOX, -10), p.between(10, BOX), p.rounded(p.between(-10, 10))
                 x = beside_a_zero(p.rounded(a), p.rounded(b), c, p.between(0.1, 0.9))

@@ -35,6 +35,10 @@ impl Dual {
         Self { value, slopes: array::from_fn(|i| Some(chain(self.slopes[i]?, other.slopes[i]?))) }
     }
 
+    fn product(self, other: Self) -> Self {
+        self.joined(other, self.value * other.value, |own, others| own * other.value + self.value * others)
+    }
+
     /// The leading floats of the value and of each slope.
     pub fn highs(self) -> impl Iterator<Item = Real> {
         [self.value].into_iter().chain(self.slopes.into_iter().flatten()).map(|part| part.high)
@@ -115,7 +119,7 @@ impl ops::Neg for Dual {
 impl ops::Mul for Dual {
     type Output = Self;
     fn mul(self, other: Self) -> Self {
-        self.joined(other, self.value * other.value, |own, others| own * other.value + self.value * others)
+        self.product(other)
     }
 }
 

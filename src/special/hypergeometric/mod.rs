@@ -1,7 +1,7 @@
 //! Gauss's hypergeometric function.
 //!
-//! The power series in plain floats gives most everyday values, and bounds its own error. Everything else, and every
-//! derivative, comes from following the differential equation in pairs of floats, on a route that `route.rs` chooses.
+//! The power series gives most everyday values, and bounds its own error. Everything else, and every derivative, comes
+//! from following the differential equation in pairs of floats, on a route that `route.rs` chooses.
 
 mod careful;
 mod dual;
@@ -31,12 +31,15 @@ functions! {
     /// Gauss's function F(a, b; c; x) = ₂F₁(a, b; c; x) = Σ (a)ₙ (b)ₙ xⁿ/((c)ₙ n!), continued to every real `x` up to 1.
     ///
     /// It is accurate wherever |a|, |b| and |c| are at most 50 and −50 ≤ x < 1, and far beyond that for most arguments. Where
-    /// it cannot be, it is NaN.
+    /// it cannot be, it is NaN. One corner loses digits of the derivatives, which are tiny there: |a| and |b| both below 10⁻⁵, c
+    /// within 10⁻³ of a negative whole number, and x < −1/4. Their absolute error is about 10⁻¹¹ (10⁻¹⁹ in `f64`).
     ///
     /// At x = 1 it is Gauss's sum if c > a + b, and otherwise +∞, as in SciPy. Above 1 it is NaN. At c = 0, −1, −2, … it is
-    /// +∞ unless x is 0. But a whole a or b that is at most 0 ends the series, and that polynomial is the value at any x, and
-    /// at a pole of c that it does not reach. In those places the derivative in the parameter that ends it is 0. Everywhere
-    /// else a polynomial has its true derivatives.
+    /// +∞ unless x is 0.
+    ///
+    /// A whole a or b that is at most 0 makes it a polynomial, with its true derivatives. That is also the value at a pole of
+    /// c that it ends before, at 1, and above 1 unless its terms cancel too far there. Where only the polynomial is finite, the
+    /// derivative in the parameter that ends it is 0, and so is that in c at a pole.
     ///
     /// ```
     /// use burn_prob::special::hyp2f1;
