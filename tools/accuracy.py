@@ -25,8 +25,15 @@ PAGES = ROOT / "book" / "src" / "accuracy"
 TITLES = {
     "gamma": "Gamma functions",
     "incomplete": "Incomplete gamma and beta",
-    "bessel": "Bessel functions",
+    "bessel": "Modified Bessel functions",
+    "cylinder": "Bessel functions",
+    "airy": "Airy functions",
     "error": "Error functions",
+    "integrals": "Integrals",
+    "confluent": "Kummer's function",
+    "hypergeometric": "Gauss's function",
+    "polynomials": "Polynomials and harmonics",
+    "complex": "Complex arguments",
     "log_space": "Log space",
     "reductions": "Reductions",
 }

@@ -2,8 +2,8 @@
 
 Usage: python3 tools/install.py [--fresh] [--backend FEATURE] [--cuda]
 
-It installs from `cargo package` and from a git URL, and each time runs the README's program and the book's first
-network and first model. Then it makes each mistake of `book/src/mistakes.md`, and checks the message.
+It installs from `cargo package` and from a git URL, and each time runs the README's program and the book's
+first network and model. Then it makes each mistake of `book/src/mistakes.md`, and checks the message.
 With --fresh, the project's dependencies are the README's to the letter. With --cuda, it also type-checks a
 project whose dependencies are those that the book gives for CUDA, at their newest versions.
 """

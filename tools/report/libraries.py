@@ -12,7 +12,7 @@ import torch
 from exact import Function
 
 from .errors import References
-from .names import find
+from .names import in_jax, in_scipy, in_torch
 from .rows import Reductions
 
 jax.config.update("jax_enable_x64", True)
@@ -49,7 +49,7 @@ def in_groups(position: int | None, points: References, evaluate: Function) -> R
 
 
 def with_scipy(name: str, points: References) -> Results:
-    f = SCIPY_ROWS.find(name) or find(name, scipy.special, np)
+    f = SCIPY_ROWS.find(name) or in_scipy(name)
     return in_groups({"multigammaln": 1}.get(name), points, lambda arguments: {0: f(*arguments)}) if f else {}
 
 
@@ -67,19 +67,13 @@ def with_torch(name: str, points: References) -> Results:
                 )[0].numpy()
         return results
 
-    # Its `kl_div` is a loss, and another function.
-    elsewhere = {"softplus": torch.nn.functional, "log_expit": torch.nn.functional}
-    f = TORCH_ROWS.find(name) or find(
-        name, torch if "logaddexp" in name else elsewhere.get(name, torch.special)
-    )
+    f = TORCH_ROWS.find(name) or in_torch(name)
     return in_groups({"polygamma": 0, "multigammaln": 1}.get(name), points, evaluate) if f else {}
 
 
 def with_jax(name: str, points: References) -> Results:
     def evaluate(arguments: list[Any]) -> Results:
         assert f
-        if name == "polygamma":
-            arguments[0] = arguments[0].astype(np.int32)
         results = {0: np.asarray(jax.jit(f, static_argnums=static)(*arguments))}
         for i in points.real:
             # These are how JAX refuses a derivative.
@@ -89,10 +83,7 @@ def with_jax(name: str, points: References) -> Results:
         return results
 
     static = {"multigammaln": 1}.get(name)
-    # JAX's log1mexp takes only the positive sign.
-    modules = (jax.scipy.special, jax.nn, jax.numpy, jax.lax)
-    f = JAX_ROWS.find(name) or find(name, *modules)
-    f = (lambda x: jax.nn.log1mexp(abs(x))) if name == "log1mexp" else f
+    f = JAX_ROWS.find(name) or in_jax(name, points.arguments[0])
     return in_groups(static, points, evaluate) if f else {}
 
 
