@@ -70,8 +70,8 @@ def number(x: float) -> str:
 def cell(errors: Errors | None, ours: Errors | None, scaled: bool = True) -> str:
     if not errors or not ours:
         return "–"
-    worst = (errors.scaled if scaled else errors.plain).max()
-    text = f"{number(np.quantile(errors.plain, 0.5, axis=1, method='higher').max())} / {number(worst)}"
+    worst = np.nanmax(errors.scaled if scaled else errors.plain)
+    text = f"{number(np.nanquantile(errors.plain, 0.5, axis=1, method='higher').max())} / {number(worst)}"
     text += "†" if len(errors.plain) < len(ours.plain) else ""
     return (
         f"{text} ({100 * errors.misses():.2g}%)".replace("1e+02", "100")
@@ -104,7 +104,7 @@ def summary(measured: Measured) -> str:
         found = {key: errors for key in tables if (errors := measured[*key, work, library])}
         if not found:
             return ["–", "–"]
-        misses = np.concatenate([errors.scaled.ravel() > TARGET for errors in found.values()])
+        misses = np.concatenate([errors.is_miss() for errors in found.values()])
         return [str(len({name.split(".")[0] for name, _ in found})), f"{100 * misses.mean():.2g}%"]
 
     header = ["Library", "Functions", "Values that miss", "With a derivative", "Derivatives that miss"]

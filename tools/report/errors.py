@@ -13,14 +13,17 @@ TARGET = 16
 
 @dataclass(frozen=True)
 class Errors:
-    """In ε, with a row for each result and a column for each point."""
+    """In ε, with a row for each result and a column for each point. A point that was not tried is NaN."""
 
     plain: Any
     # Over max(1, |ln result|).
     scaled: Any
 
+    def is_miss(self) -> Any:
+        return self.scaled[~np.isnan(self.scaled)] > TARGET
+
     def misses(self) -> float:
-        return float(np.mean(self.scaled > TARGET))
+        return float(np.mean(self.is_miss()))
 
 
 @dataclass(frozen=True)
@@ -61,5 +64,6 @@ class References:
             plain = np.where(
                 abs(exact) > float(limits.max), overflowed, np.where(np.isnan(plain), np.inf, plain)
             )
+            plain[np.array([np.ma.getmaskarray(x) for x in found.values()])] = np.nan
             is_normal = (sizes >= np.finfo(np.float64).tiny) & np.isfinite(sizes)
             return Errors(plain, plain / np.where(is_normal, np.maximum(1, abs(np.log(sizes))), 1))

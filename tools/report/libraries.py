@@ -1,6 +1,8 @@
 """SciPy, torch and JAX on the points of a reference table. A result that a library lacks is left out."""
 
 import contextlib
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax
@@ -17,17 +19,35 @@ from .rows import Reductions
 
 jax.config.update("jax_enable_x64", True)
 Results = dict[int, Any]
+MOST_STEPS = 100_000
+
+
+def bounded_loop(goes_on: Function, step: Function, first: Any) -> Any:
+    """At some hard points, JAX's own loops would take years. They are stopped, and their result is scored."""
+    return jax.lax.while_loop(
+        lambda s: goes_on(s[1]) & (s[0] < MOST_STEPS), lambda s: (s[0] + 1, step(s[1])), (0, first)
+    )[1]
+
+
+def bounded_count(lower: Any, upper: Any, body_fun: Function, init_val: Any) -> Any:
+    upper = upper if isinstance(upper, int) else jax.numpy.minimum(upper, MOST_STEPS)
+    return jax.lax.fori_loop(lower, upper, body_fun, init_val)
+
+
+jax._src.lax.while_loop, jax._src.lax.fori_loop = bounded_loop, bounded_count
 
 
 def like_scipy(stack: Function, special: Any, **others: Function) -> Reductions:
     def weighted(x: Any, weights: Any) -> Any:
         return special.logsumexp(x, 1, b=weights, return_sign=True)[0]
 
-    return Reductions(stack, special.logsumexp, special.log_softmax, weighted, **others)
+    return Reductions(stack, special.logsumexp, special.log_softmax, special.softmax, weighted, **others)
 
 
 SCIPY_ROWS = like_scipy(np.stack, scipy.special)
-TORCH_ROWS = Reductions(torch.stack, torch.logsumexp, torch.log_softmax, cumulative=torch.logcumsumexp)
+TORCH_ROWS = Reductions(
+    torch.stack, torch.logsumexp, torch.log_softmax, torch.softmax, cumulative=torch.logcumsumexp
+)
 JAX_ROWS = like_scipy(
     jax.numpy.stack, jax.scipy.special, cumulative=jax.lax.cumlogsumexp, mean=jax.nn.logmeanexp
 )
@@ -87,5 +107,19 @@ def with_jax(name: str, points: References) -> Results:
     return in_groups(static, points, evaluate) if f else {}
 
 
-PEERS = {"SciPy": with_scipy, "torch": with_torch, "JAX": with_jax}
+def within_reach(run: Function, orders: dict[str, int], name: str, points: References) -> Results:
+    """Some functions take time or memory for each order. Points beyond their `orders` are masked."""
+    most = next((most for start, most in orders.items() if name.startswith(start)), np.inf)
+    is_tried, results = abs(points.arguments[0]) <= most, {}
+    for part, found in run(name, replace(points, arguments=points.arguments[:, is_tried])).items():
+        results[part] = np.ma.masked_all(len(is_tried))
+        results[part][is_tried] = found
+    return results
+
+
+PEERS = {
+    "SciPy": partial(within_reach, with_scipy, {"eval_": 10**5, "bernoulli": 300}),
+    "torch": partial(within_reach, with_torch, {"eval_": 10**5}),
+    "JAX": partial(within_reach, with_jax, {"bernoulli": 300, "jv": 50, "sph_harm_y": 50}),
+}
 VERSIONS = f"SciPy {scipy.__version__}, torch {torch.__version__.split('+')[0]} and JAX {jax.__version__}"

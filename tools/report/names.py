@@ -120,7 +120,7 @@ def in_jax(name: str, first: Any) -> Function | None:
     own: dict[str, Function | None] = {
         "wofz": lambda x, y: parts(special.wofz(jax.lax.complex(x, y))),
         "loggamma": lambda x, y: parts(special.loggamma(jax.lax.complex(x, y))),
-        **{known: partial(one_by_one, getattr(special, known)) for known in ("expi", "exp1", "expn")},
+        **{known: partial(one_by_one, getattr(special, known)) for known in ("expi", "exp1")},
         "jv": jv,
         "sph_harm_y": sph_harm_y,
         "bernoulli": lambda n: special.bernoulli(degree())[n.astype(int)],

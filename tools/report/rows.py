@@ -13,6 +13,7 @@ class Reductions:
     stack: Function
     logsumexp: Function
     log_softmax: Function
+    softmax: Function
     weighted: Function | None = None
     cumulative: Function | None = None
     mean: Function | None = None
@@ -31,8 +32,8 @@ class Reductions:
             return of_complex
         if total := {"logsumexp": self.logsumexp, "logmeanexp": self.mean}.get(table):
             return lambda *columns: total(self.stack(columns, 1), axis=1)
-        if table == "log_softmax":
-            return lambda *columns: self.log_softmax(self.stack(columns, 1), axis=1)[:, 0]
+        if each := {"log_softmax": self.log_softmax, "softmax": self.softmax}.get(table):
+            return lambda *columns: each(self.stack(columns, 1), axis=1)[:, 0]
         if table.startswith("logsumexp.") and (weighted := self.weighted):
             return lambda *columns: weighted(*halves(columns))
         if table == "logcumsumexp" and (cumulative := self.cumulative):
