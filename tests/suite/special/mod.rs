@@ -11,4 +11,5 @@ mod integrals;
 mod limits;
 mod log_space;
 mod polynomials;
+mod ported_names;
 mod properties;

@@ -106,7 +106,10 @@ fn each_name_of_torch_and_jax_is_in_the_book_and_gives_their_value() {
     assert_eq!(theirs.len(), 91);
     for (name, (arguments, expected)) in &theirs {
         let page = include_str!("../../../book/src/porting.md");
-        assert!(["`", "("].iter().any(|end| page.contains(&format!("`{name}{end}"))), "the book lacks {name}");
+        assert!(
+            ["`", "("].iter().any(|end| page.contains(&format!("`{name}{end}"))),
+            "the book lacks {name}"
+        );
         let tensors = Vec::from_iter(arguments.iter().map(|x| vector(x, &Device::flex(), DType::F64)));
         let found = read(ours(name, &tensors));
         let agrees = found.iter().zip(expected).all(|(found, expected)| is_close(*found, *expected, 1e-14));
