@@ -43,16 +43,21 @@ OURS = "burn-prob"
 NOTICE = "<!-- Written by tools/accuracy.py. -->"
 # By table, dtype, work and library.
 Measured = dict[tuple[str, str, str, str], Errors | None]
+# The `outside` tables may be NaN, so they have no place beside the peers.
+SHOWN = {
+    family: {name: table for name, table in tables.items() if not name.endswith(".outside")}
+    for family, tables in FAMILIES.items()
+}
 
 
 def measure(folder: Path, families: list[str]) -> Measured:
     measured: Measured = {}
-    for name, table in (item for family in families for item in FAMILIES[family].items()):
+    for name, table in (item for family in families for item in SHOWN[family].items()):
         for dtype in DTYPES:
             points = References.load(name, table, dtype)
             ours = np.fromfile(folder / f"{name}.{dtype.upper()}", dtype="<f8").reshape(points.exact.shape)
             results = {OURS: {part: ours[part] for part in [0, *(i + 1 for i in points.real)]}}
-            if any(name in FAMILIES[family] for family in TITLES):
+            if any(name in SHOWN[family] for family in TITLES):
                 results |= {peer: run(name, points) for peer, run in PEERS.items()}
             for library, found in results.items():
                 for work in WORK:
@@ -89,7 +94,7 @@ def comparison(measured: Measured, family: str, work: str) -> str:
     libraries = [OURS, *(peer for peer in PEERS if work == "value" or peer != "SciPy")]
     rows = [
         [f"`{name}`, `{dtype}`", *(cell(measured[name, dtype, work, library], ours) for library in libraries)]
-        for name in FAMILIES[family]
+        for name in SHOWN[family]
         for dtype in DTYPES
         if (ours := measured[name, dtype, work, OURS])
     ]
@@ -100,7 +105,7 @@ def summary(measured: Measured) -> str:
     """Over each library's own functions and derivatives."""
 
     def of(library: str, work: str) -> list[str]:
-        tables = [(name, dtype) for family in TITLES for name in FAMILIES[family] for dtype in DTYPES]
+        tables = [(name, dtype) for family in TITLES for name in SHOWN[family] for dtype in DTYPES]
         found = {key: errors for key in tables if (errors := measured[*key, work, library])}
         if not found:
             return ["–", "–"]
@@ -131,7 +136,7 @@ def special_page(measured: Measured) -> list[str]:
                 References.load(name, table, "f32").arguments[-1],
                 {library: measured[name, "f32", work, library] for library in [OURS, *PEERS]},
             )
-            for name, table in FAMILIES[family].items()
+            for name, table in SHOWN[family].items()
             for work in WORK
             if measured[name, "f32", work, OURS]
         ]
@@ -152,7 +157,7 @@ def other_page(measured: Measured) -> list[str]:
             f"`{name}`",
             *(cell(errors := measured[name, dtype, work, OURS], errors, False) for work, dtype in columns),
         ]
-        for name in sorted(name for family in OTHERS for name in FAMILIES[family])
+        for name in sorted(name for family in OTHERS for name in SHOWN[family])
     ]
     return [
         f"# Distributions and divergences\n\n{NOTICE}",
