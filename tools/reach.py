@@ -21,16 +21,16 @@ PICTURE = Path(__file__).parent.parent / "book" / "src" / "reach.png"
 DRAWS, BOX = 16, 50
 # The edges of the cells, as powers of 10.
 ROWS, COLUMNS = np.linspace(0, 4, 33), np.linspace(-6, 6, 49)
-MARKS = [-6, -3, 0, 3, 6]
+MARKS = [-6, -3, 0, 3]
 # The number of parameters, x as a function of the column, its marks, and the columns of the promised box.
 FUNCTIONS: dict[str, tuple[int, Any, list[str], list[float]]] = {
     "hyp1f1": (
         2,
         lambda u: np.sign(u) * (10 ** abs(u) - 1),
-        ["−10⁶", "−10³", "0", "10³", "10⁶"],
+        ["−10⁶", "−10³", "0", "10³"],
         [-np.log10(BOX + 1), np.log10(BOX + 1)],
     ),
-    "hyp2f1": (3, lambda u: 1 - 10**-u, ["−10⁶", "−10³", "0", "0.999", "1 − 10⁻⁶"], [-np.log10(BOX + 1), 6]),
+    "hyp2f1": (3, lambda u: 1 - 10**-u, ["−10⁶", "−10³", "0", "0.999"], [-np.log10(BOX + 1), 6]),
 }
 
 
@@ -50,7 +50,7 @@ def main() -> None:
     bench = build("special")
     plt.rcParams.update({"font.size": 8, "axes.titlesize": 8.5})
     figure, grid = plt.subplots(2, 4, figsize=(9.5, 4.6), sharey=True, layout="constrained")
-    kinds = {"positive parameters": [1], "any signs": [-1, 1]}
+    kinds = {"all positive": [1], "any signs": [-1, 1]}
     for axes, (name, kind, dtype) in zip(
         grid.flat, itertools.product(FUNCTIONS, kinds, ["f32", "f64"]), strict=True
     ):
