@@ -27,34 +27,48 @@ pub fn second_kind(v: Real, x: Real) -> SecondKind {
     // A reflection multiplies by a sine, which may bring back a value that would have overflowed.
     let [down, up] = [lift.recip(), lift].map(|factor| steps.greater(0.0).select(factor, 1.0));
 
-    let first = [mu, scaled * down, scaled, scaled_slope / scaled, fall, fall_slope, gap, gap_slope, bend];
+    let first = [
+        mu,
+        scaled * down,
+        scaled,
+        scaled_slope / scaled,
+        0.0.into(),
+        fall,
+        fall_slope,
+        gap,
+        gap_slope,
+        bend,
+    ];
     let climb = || {
         repeat(table::DEBYE_FROM.of(precision())[0] as u32, first, |state| {
             let next = step(state, x);
             (next, next[0].less(v - 0.5))
         })
     };
-    let [_, lowered, times_power, order_slope, fall, fall_slope, gap, gap_slope, bend] =
+    let [_, lowered, times_power, order_slope, lost, fall, fall_slope, gap, gap_slope, bend] =
         when(steps.greater(0.0), climb, first);
     let scaled = lowered * up;
     let ln = when(!scaled.is_finite(), || times_power.ln() - steps * x.ln(), scaled.ln()) - x;
-    let (ln, order_slope) = (ln + v * ln_lift, order_slope + ln_lift);
+    let (ln, order_slope) = (ln + v * ln_lift, Wide::new(order_slope, lost).value() + ln_lift);
     let factors = [lowered, when(is_faint, || up * (v * ln_lift).exp(), up)];
     SecondKind { factors, ln, order_slope, fall, fall_slope, gap, gap_slope, bend }
 }
 
 /// From one order to the next, by Kᵥ₊₂/Kᵥ₊₁ = 2(v + 1)/x + Kᵥ/Kᵥ₊₁ (DLMF 10.29.1) and its derivatives. Besides the
 /// function, it carries that times a power of x, which does not overflow.
-fn step(state: [Real; 9], x: Real) -> [Real; 9] {
-    let [order, scaled, times_power, order_slope, fall, _, gap, gap_slope, bend] = state;
+fn step(state: [Real; 10], x: Real) -> [Real; 10] {
+    let [order, scaled, times_power, order_slope, lost, fall, _, gap, gap_slope, bend] = state;
     let (order, sum) = (order + 1.0, x + gap);
     let damping = (x / sum).powi(2);
     let (fall, fall_slope) = ((1.0 - fall) + gap * (gap / sum), 1.0 - gap_slope * damping);
+    // At a tiny x this is large from the first step on, and each later term would round it.
+    let order_slope = Wide::new(order_slope, lost) + gap_slope / sum;
     [
         order,
         scaled + scaled.mul_or_zero(gap / x),
         times_power * sum,
-        order_slope + gap_slope / sum,
+        order_slope.high,
+        order_slope.low(),
         fall,
         fall_slope,
         fall + order,
