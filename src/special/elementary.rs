@@ -84,6 +84,16 @@ impl Real {
         (0..3).fold((self, n), step).0
     }
 
+    /// What is left beside the nearest multiple of `period`. That is a power of two, so the result is exact.
+    pub(crate) fn centred_modulo(self, period: f64) -> Self {
+        self - period * (period.recip() * self).round()
+    }
+
+    /// A whole number's residue, from 0 to 3.
+    pub(crate) fn modulo_four(self) -> Self {
+        self - 4.0 * (0.25 * self).floor()
+    }
+
     /// ±1, and 1 at 0.
     pub(crate) fn side_of_zero(self) -> Self {
         self.less(0.0).select(-1.0, 1.0)

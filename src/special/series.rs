@@ -1,7 +1,22 @@
-//! What is left of atanh and exp beyond the first terms of their series, which would cancel beside 0.
+//! Series that several functions share. Most are what is left beyond the first terms, which would cancel beside 0.
 
 use super::coefficients::ATANH;
 use crate::formula::{Condition, Real, detached, precision};
+
+/// A polynomial in `outer` whose coefficients are polynomials in `inner`.
+pub fn surface(rows: &[&[f64]], outer: Real, inner: Real) -> Real {
+    let rows = rows.iter().rev().map(|row| inner.polynomial(row));
+    rows.reduce(|sum, row| sum * outer + row).expect("the table has rows")
+}
+
+/// So many terms of Taylor's series of sin(x)/x, from the `square` of x. Its derivatives keep their digits beside 0.
+pub fn sine_over_x(square: Real, terms: usize) -> Real {
+    let mut coefficients = vec![1.0];
+    for k in 1..terms {
+        coefficients.push(-coefficients[k - 1] / (2 * k * (2 * k + 1)) as f64);
+    }
+    square.polynomial(&coefficients)
+}
 
 impl Real {
     /// Whether t is in the range of [`Self::atanh_rest`].

@@ -1,6 +1,6 @@
 //! Sines of multiples of π, whose arguments reduce exactly.
 
-use super::{Wide, coefficients as table};
+use super::{Wide, coefficients as table, series::sine_over_x};
 use crate::formula::{Condition, Real, detached, precision};
 use std::f64::consts::PI;
 
@@ -64,12 +64,7 @@ impl Real {
 
     /// See [`sinc`].
     pub fn sinc(self) -> Self {
-        // Taylor's series, so that every derivative keeps its digits beside 0.
-        let mut coefficients = vec![1.0];
-        for k in 1..precision().pick(8, 13) {
-            coefficients.push(-coefficients[k - 1] / (2 * k * (2 * k + 1)) as f64);
-        }
-        let near = (PI * PI * (self * self)).polynomial(&coefficients);
+        let near = sine_over_x(PI * PI * (self * self), precision().pick(8, 13));
         let turns = Turns::of(self.exactly().wide());
         let far = detached(|| turns.sin_over_pi() / self)
             .with_partials(&[self], |_, value| (turns.cos() - value) / self);

@@ -78,7 +78,7 @@ pub(super) fn over_squared_norm(point: [Real; 2]) -> [Real; 2] {
 }
 
 /// Each derivative is the next of sin, cos, −sin and −cos, so none repeats the range reduction.
-fn with_derivatives(x: Real, [sin, cos]: [Real; 2]) -> (Real, Real) {
+pub(super) fn with_derivatives(x: Real, [sin, cos]: [Real; 2]) -> (Real, Real) {
     fn wave(x: Real, value: Real, slope: Real) -> Real {
         value.with_partial(x, |x| wave(x, slope, -value))
     }
@@ -120,7 +120,7 @@ impl QuarterTurns {
                     (0..).zip(digits).fold(zero, |found, (k, digit)| place.equal(k).select(*digit, found));
                 let (mut fraction, product) = (Wide::new(high, low), Wide::from(x) * digit);
                 for part in [product.high, product.low()] {
-                    let sum = fraction + (part - 4.0 * (0.25 * part).round());
+                    let sum = fraction + part.centred_modulo(4.0);
                     let whole = sum.high.round();
                     (quarters, fraction) = (quarters + whole, Wide::from(sum.high - whole) + sum.low());
                 }
@@ -150,16 +150,13 @@ impl QuarterTurns {
         let tail = Wide::from(square.high * square.high.polynomial(&later));
         let sum = [-1.0, 42.0, -840.0].into_iter().fold(tail, |sum, term| (sum + term) * square);
         let sin = (r + r * sum.over(5040.0.into())).normalized();
-        let cos_squared = Wide::from(1.0) - sin * sin;
-        let root = cos_squared.high.sqrt();
-        let cos =
-            Wide::new(root, 0.5 * (cos_squared.low() - root.mul_sub_exact(root, cos_squared.high)) / root);
+        let cos = (Wide::from(1.0) - sin * sin).sqrt();
         [self.turned([sin.high, cos.high]), self.turned([sin.low(), cos.low()])]
     }
 
     /// The sine and cosine of the angle, from those of its rest.
     fn turned(&self, [sin, cos]: [Real; 2]) -> [Real; 2] {
-        let quadrant = self.quarters - 4.0 * (0.25 * self.quarters).floor();
+        let quadrant = self.quarters.modulo_four();
         let odd = quadrant.equal(1.0) | quadrant.equal(3.0);
         let (sin, cos) = (odd.select(cos, sin), odd.select(-sin, cos));
         [sin, cos].map(|value| quadrant.less(2.0).select(value, -value))
@@ -178,7 +175,7 @@ impl Wide {
 
     /// The sine and cosine of π/2 times a normalized number of any size. Whole turns drop out exactly.
     pub fn sin_cos_of_quarter_turns(self) -> (Real, Real) {
-        let [high, low] = [self.high.detach(), self.low()].map(|part| part - 4.0 * (0.25 * part).round());
+        let [high, low] = [self.high.detach(), self.low()].map(|part| part.centred_modulo(4.0));
         let quarters = (high + low).round();
         let rest = Self::from(((high - quarters) + low) * FRAC_PI_2);
         with_derivatives(self.high * FRAC_PI_2, QuarterTurns { quarters, rest }.sin_cos())
@@ -212,7 +209,7 @@ impl Phase {
         let x = angle.detach();
         let wrap = || {
             let QuarterTurns { quarters, rest } = QuarterTurns::of(x);
-            let quarters = quarters - 4.0 * (0.25 * quarters).round();
+            let quarters = quarters.centred_modulo(4.0);
             let quarters =
                 quarters.abs().equal(2.0).select(rest.high.greater(0.0).select(-2.0, 2.0), quarters);
             let wrapped = (Wide::constant(&HALF_PI).scaled(quarters) + rest).normalized();

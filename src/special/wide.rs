@@ -134,6 +134,12 @@ impl Wide {
         Self::new(quotient.high, quotient.low() - quotient.high * (divisor.low() / divisor.high))
     }
 
+    /// The root of a positive number whose terms have not cancelled.
+    pub fn sqrt(self) -> Self {
+        let root = self.high.sqrt();
+        Self::new(root, 0.5 * (self.low() - root.mul_sub_exact(root, self.high)) / root)
+    }
+
     /// Plus a term whose own rounding does not matter.
     fn plus_small(self, term: Real) -> Self {
         Self { high: self.high, low: total([self.low, Some(term)]) }

@@ -1,4 +1,4 @@
-"""The Bessel functions J and Y: of orders 0 and 1, and Debye's expansions for the others."""
+"""The Bessel functions J and Y: of orders 0 and 1, and the reach of Debye's expansions for the others."""
 
 from fractions import Fraction
 from functools import cache
@@ -7,7 +7,7 @@ from typing import Any
 import mpmath as mp
 
 from .bessel import i_term, k_term
-from .debye import Polynomial, next_slope, rows
+from .debye import Polynomial, next_slope
 from .rust import EPSILONS, constant, fitted, series
 
 FAR = 2
@@ -85,18 +85,10 @@ def debye() -> list[str]:
     slopes = [[Fraction(-1, 2)]]
     while len(slopes) < POWERS[1] + 3:
         slopes.append(next_slope(slopes))
-    values = [[-c / (k + 2 * m) for m, c in enumerate(slope)] if k else [] for k, slope in enumerate(slopes)]
-
-    def every_other(name: str, doc: str, polynomials: list[Polynomial], first: int) -> str:
-        both = ", ".join(rows(polynomials[first : powers + 1 : 2]) for powers in POWERS)
-        return f"/// {doc}\npub const {name}: [&[&[f64]]; 2] = [{both}];\n"
-
     margins = [margin(slopes, powers, eps) for powers, eps in zip(POWERS, EPSILONS, strict=True)]
     return [
-        constant("J_MARGIN", "The least |v − x| for the series below, as a polynomial in ∛x.", *margins),
-        every_other("J_EXPONENT", "E₁, E₃, … of Debye's expansion of Jᵥ, in `f32` and in `f64`.", values, 1),
-        every_other("J_ODD_SLOPE", "G₁, G₃, … of the same.", slopes, 1),
-        every_other("J_EVEN_SLOPE", "G₀, G₂, … of the same.", slopes, 0),
+        constant("J_POWERS", "The greatest power of 1/s in Debye's series of Jᵥ.", [POWERS[0]], [POWERS[1]]),
+        constant("J_MARGIN", "The least |v − x| for those series, as a polynomial in ∛x.", *margins),
     ]
 
 

@@ -62,6 +62,6 @@ fn reduced_product(z: Wide, root: Real) -> Wide {
 
     let heads = Wide::from(scaled.high) * root;
     let tails = root_tail * scaled.high + scaled_tail.normalized() * (root_tail + root) + heads.low();
-    let reduced = |part: Real| part - 2.0 * (0.5 * part).round();
+    let reduced = |part: Real| part.centred_modulo(2.0);
     (Wide::from(reduced(heads.high)) + reduced(tails.high) + reduced(tails.low())).normalized()
 }

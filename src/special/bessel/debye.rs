@@ -8,7 +8,7 @@
 use super::second_kind::SecondKind;
 use crate::{
     formula::{Condition, Real, detached, jvp, precision, when},
-    special::{LN_SQRT_TAU, Wide, coefficients as table},
+    special::{LN_SQRT_TAU, Wide, coefficients as table, series::surface},
 };
 use std::f64::consts::{LN_2, PI, TAU};
 
@@ -63,9 +63,7 @@ impl Debye {
     fn series(self, polynomials: [&[&[f64]]; 2]) -> Real {
         let (square, inverse) = (self.share(0).powi(2), self.inverse());
         let inverse = if self.is_second_kind { -inverse } else { inverse };
-        let terms = precision().pick(polynomials[0], polynomials[1]).iter().rev();
-        let sum = terms.map(|term| square.polynomial(term)).reduce(|sum, term| sum * inverse + term);
-        sum.expect("the series has terms") * inverse
+        surface(precision().pick(polynomials[0], polynomials[1]), inverse, square) * inverse
     }
 
     /// ln Iᵥ(x) − s + v asinh(v/x): what is left without the terms that grow with the arguments.
@@ -123,9 +121,7 @@ impl Debye {
     /// s − x − v asinh(v/x). `angle` takes the logarithm of 1 plus its argument.
     fn exponent(self, angle: impl Fn(Wide) -> Wide) -> Wide {
         let tangent = Wide::from(self.v).over(self.x);
-        let square = (tangent * tangent + 1.0).normalized();
-        let root = square.high.sqrt();
-        let secant = Wide::new(root, 0.5 * (square.low() - root.mul_sub_exact(root, square.high)) / root);
+        let secant = (tangent * tangent + 1.0).normalized().sqrt();
         let excess = tangent.divided_by((secant + 1.0).normalized());
         (excess - angle((tangent + tangent * excess).normalized())).normalized() * self.v
     }

@@ -5,8 +5,8 @@
 
 use super::number::{Complex, Parts, pack, unpack};
 use crate::{
-    formula::{Call, Operand, Real, branch, epsilon, precision, repeat, when},
-    special::{Wide, coefficients as table, sinc::Turns},
+    formula::{Call, Operand, Real, branch, epsilon, precision, when},
+    special::{Wide, coefficients as table, sinc::Turns, wave::Wave},
 };
 use burn::Tensor;
 use std::f64::consts::{FRAC_2_SQRT_PI, PI, TAU};
@@ -149,14 +149,10 @@ fn twice_gaussian(z: Complex) -> Parts {
     let Complex { re: x, im: y } = z;
     let [near, far] = ((Wide::from(y) - x) * (Wide::from(y) + x)).exp_in_parts();
     let phase = Wide::from(-2.0 * x).mul_or_zero(y);
-    // Either float of the phase may be huge. The loop turns by one and then by the other.
-    let first = [2.0.into(), 0.0.into(), phase.high, x.equal(0.0).select(0.0, phase.low())];
-    let [re, im, ..] = repeat(2, first, |[re, im, angle, next]| {
-        let (sin, cos) = angle.sin_cos();
-        let turned = Complex::new(re, im) * Complex::new(cos, sin);
-        ([turned.re, turned.im, next, 0.0.into()], next.abs().greater(0.0))
-    });
-    let value = Complex::new(re, im).scaled(near);
-    let slope = z.scaled(-2.0).mul_or_zero(Complex::new(re, im).scaled(0.5)).scaled(2.0 * near);
+    // Either float of the phase may be huge.
+    let Wave { sin, cos } =
+        Wave::of_sum(phase.high, Some([x.equal(0.0).select(0.0, phase.low()), 0.0.into()]));
+    let turn = Complex::new(cos, sin);
+    let [value, slope] = [turn, z.scaled(-2.0).mul_or_zero(turn)].map(|part| part.scaled(2.0 * near));
     pack(value, slope).map(|part| part.mul_or_zero(far))
 }

@@ -7,10 +7,10 @@
 //! Past the turning point s is imaginary, and they give (Jᵥ + iYᵥ)/2. By the Wronskian, the even Eₖ are not needed: it is
 //! enough to put the odd part of the second series for s under the root.
 
-use super::{first_orders::Wave, kind::Kind};
+use super::kind::Kind;
 use crate::{
     formula::{Real, branch, precision, repeat},
-    special::{Wide, coefficients as table},
+    special::{Wide, coefficients as table, series::surface, wave::Wave},
 };
 use std::f64::consts::TAU;
 
@@ -22,17 +22,11 @@ pub fn margin(x: Real) -> Real {
     (x.ln() * (1.0 / 3.0)).exp().fitted(&table::J_MARGIN)
 }
 
-/// For a positive, normalized number.
-fn sqrt(x: Wide) -> Wide {
-    let root = x.high.sqrt();
-    Wide::new(root, 0.5 * (x.low() - root.mul_sub_exact(root, x.high)) / root)
-}
-
 /// For t from 0 to 1, to about 10⁻⁶ ε.
 fn arctangent(t: Wide) -> Wide {
     let [high, low] = repeat(HALVINGS, [t.high, t.low()], |[high, low]| {
         let t = Wide::new(high, low);
-        let half = t.divided_by(sqrt(t * t + 1.0) + 1.0).normalized();
+        let half = t.divided_by((t * t + 1.0).sqrt() + 1.0).normalized();
         ([half.high, half.low()], high.equal(high))
     });
     let t = Wide::new(high, low);
@@ -58,21 +52,22 @@ pub fn by_expansion(kind: Kind, v: Real, x: Wide, wave: Wave) -> [Real; 2] {
     let t = Wide::from(v).divided_by(x);
     let excess = (t * t - 1.0).normalized();
     // |s|/x, and |s|.
-    let root = sqrt(excess.scaled(excess.high.side_of_zero())).normalized();
+    let root = excess.scaled(excess.high.side_of_zero()).sqrt().normalized();
     let size = root * x;
 
     // 1 − q is −1/excess.
     let (q, inverse) = (t.high * t.high / excess.high, size.high.recip());
     let inverse_square = excess.high.side_of_zero() * inverse * inverse;
-    let series = |polynomials: [&[&[f64]]; 2]| {
-        let terms = precision().pick(polynomials[0], polynomials[1]).iter().rev();
-        let sum = terms.map(|term| q.polynomial(term)).reduce(|sum, term| sum * inverse_square + term);
-        sum.expect("the series has terms")
+    // Every other term, from that in 1/s or that in 1/s².
+    let series = |polynomials: [&[&[f64]]; 2], first: usize| {
+        let terms = &precision().pick(polynomials[0], polynomials[1])[first - 1..];
+        let count = table::J_POWERS.of(precision())[0] as usize + 1 - first;
+        surface(&Vec::from_iter(terms[..count].iter().copied().step_by(2)), inverse_square, q)
     };
-    let correction = series(table::J_EXPONENT) * inverse;
+    let correction = series(table::DEBYE, 1) * inverse;
     // The odd and even parts of Jᵥ′/Jᵥ, the first without its factor i.
-    let odd = root.high - root.high * (series(table::J_ODD_SLOPE) * inverse_square / excess.high);
-    let even = -series(table::J_EVEN_SLOPE) / excess.high / x.high;
+    let odd = root.high - root.high * (series(table::DEBYE_SLOPE, 1) * inverse_square / excess.high);
+    let even = (0.5 - series(table::DEBYE_SLOPE, 2) * inverse_square) / excess.high / x.high;
 
     let oscillating = || {
         let Wave { sin, cos } = wave.turned(shift(v, t, root, -correction));

@@ -4,9 +4,9 @@
 //! fitted. So the phase is that of x itself, which is reduced exactly.
 
 use crate::{
-    formula::{Real, precision, repeat},
+    formula::{Real, precision},
     program::Table,
-    special::coefficients as table,
+    special::{coefficients as table, wave::Wave},
 };
 use std::f64::consts::FRAC_2_PI;
 
@@ -53,37 +53,6 @@ functions! {
     /// ```
     #[doc(alias = "bessel_y1")]
     pub fn y1(x: UpToInfinity);
-}
-
-/// The sine and cosine of an angle. They have no derivatives.
-#[derive(Clone, Copy)]
-pub struct Wave {
-    pub sin: Real,
-    pub cos: Real,
-}
-
-impl Wave {
-    /// Of |x|, with all the digits of an integer that no float holds.
-    pub fn of_size(x: Real) -> Self {
-        let of = |angle: Real| {
-            let (sin, cos) = angle.sin_cos();
-            Self { sin, cos }
-        };
-        let Some(rests) = x.rests() else { return of(x.steady().abs()) };
-        let (x, zero) = (x.steady(), Real::from(0.0));
-        let [rest, last] = rests.map(|rest| rest * x.side_of_zero());
-        let [sin, cos, ..] =
-            repeat(3, [zero, 1.0.into(), x.abs(), rest, last], |[sin, cos, angle, next, last]| {
-                let sum = Self { sin, cos }.turned(of(angle));
-                ([sum.sin, sum.cos, next, last, zero], next.abs().greater(0.0))
-            });
-        Self { sin, cos }
-    }
-
-    /// Of the sum of the two angles.
-    pub fn turned(self, by: Self) -> Self {
-        Self { sin: self.sin * by.cos + self.cos * by.sin, cos: self.cos * by.cos - self.sin * by.sin }
-    }
 }
 
 /// A Taylor series in x². Unlike a fit, it may be differentiated.

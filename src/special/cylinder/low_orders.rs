@@ -2,11 +2,11 @@
 //!
 //! It is short enough for plain floats, and to be written out in full, which costs far less than a loop.
 
-use super::{
-    first_orders::{Wave, hankel},
-    kind::Kind,
+use super::{first_orders::hankel, kind::Kind};
+use crate::{
+    formula::{Real, precision},
+    special::wave::Wave,
 };
-use crate::formula::{Real, precision};
 
 /// The greatest order that it reaches.
 pub const LOW: usize = 12;

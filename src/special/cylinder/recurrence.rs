@@ -5,12 +5,12 @@
 
 use super::{
     debye::{by_expansion, margin},
-    first_orders::{Wave, hankel},
+    first_orders::hankel,
     kind::Kind,
 };
 use crate::{
     formula::{Real, branch, repeat},
-    special::Wide,
+    special::{Wide, wave::Wave},
 };
 
 /// Up to this order, the climb from the first one costs no more than Debye's expansion.

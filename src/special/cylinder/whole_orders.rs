@@ -1,7 +1,7 @@
 //! Bessel functions of the first kind and of whole order, cylindrical and spherical.
 
 use super::{
-    first_orders::{FAR, Wave},
+    first_orders::FAR,
     kind::Kind,
     low_orders::{LOW, of_low_order},
     recurrence::by_recurrence,
@@ -9,7 +9,11 @@ use super::{
 };
 use crate::{
     formula::{Domain, Operand, Real, branch, precision},
-    special::apply,
+    special::{
+        apply,
+        order::{check_limit, is_order},
+        wave::Wave,
+    },
 };
 use burn::Tensor;
 
@@ -60,9 +64,7 @@ fn arguments<const D: usize>(
     n: Operand<D>,
     x: Operand<D>,
 ) -> [(&'static str, Domain, Operand<D>); 2] {
-    if let Some(n) = n.number().filter(|n| orders.contains(*n)) {
-        assert!(n.abs() <= MAX_ORDER, "{function}: `n` must be at most {MAX_ORDER} in size, found {n}");
-    }
+    check_limit(function, &n, MAX_ORDER);
     [("n", orders, n), ("x", Domain::Anything, x)]
 }
 
@@ -111,7 +113,7 @@ fn with_curvature(kind: Kind, n: Real, x: Real, slope: Real) -> Real {
 }
 
 fn of_whole_order(kind: Kind, orders: Domain, n: Real, x: Real) -> Real {
-    let valid = orders.holds(n.steady()) & n.steady().abs().less_equal(MAX_ORDER);
+    let valid = is_order(n.steady(), orders, MAX_ORDER);
     let n = valid.select(n.steady(), 0.0);
     let [value, slope] = value_and_slope(kind, n, x);
     value.with_partial(x, |x| with_curvature(kind, n, x, slope)).nan_unless(valid)

@@ -55,10 +55,6 @@ fn smooth_factorial(n: Real) -> Real {
     exponent.exp() * is_small.select(1.0, (TAU * n).sqrt())
 }
 
-fn modulo_four(whole: Real) -> Real {
-    whole - 4.0 * (0.25 * whole).floor()
-}
-
 impl Real {
     /// See [`factorial`].
     pub fn factorial(self) -> Self {
@@ -71,8 +67,8 @@ impl Real {
     pub fn bernoulli(self) -> Self {
         let n = self.steady();
         // The last digits of an integer decide between 0, +∞ and −∞.
-        let residue = n.rests().map_or(modulo_four(n), |[rest, last]| {
-            modulo_four(modulo_four(n) + modulo_four(rest) + modulo_four(last))
+        let residue = n.rests().map_or(n.modulo_four(), |[rest, last]| {
+            (n.modulo_four() + rest.modulo_four() + last.modulo_four()).modulo_four()
         });
         let size = look_up(0.5 * n, table::EVEN_BERNOULLI.of(precision()), 0);
         let later = residue.equal(2.0).select(size, residue.equal(0.0).select(-size, 0.0));

@@ -10,14 +10,9 @@ use crate::{
     special::{
         Ratio, WithLog,
         coefficients::{DRAW_SLOPE, DRAW_SLOPE_SERIES},
+        series::surface,
     },
 };
-
-/// A polynomial in `outer` whose coefficients are polynomials in `inner`.
-fn surface(rows: &[&[f64]], outer: Real, inner: Real) -> Real {
-    let rows = rows.iter().rev().map(|row| inner.polynomial(row));
-    rows.reduce(|sum, row| sum * outer + row).expect("the table has rows")
-}
 
 impl GammaArgs {
     /// ∂(ln x)/∂a at fixed P. It has no derivatives.

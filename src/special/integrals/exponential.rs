@@ -52,8 +52,7 @@ fn exp_over_x(x: Real) -> Real {
 
 /// E₁(x), from x and E₀(x), which have no derivatives.
 fn e1(x: Real, e0: Real) -> Real {
-    let far = || e0 * (1.0 - x.recip() * x.recip().rational(&table::E1_FAR));
-    branch(x.less(E1_FAR), || x.fitted(&table::E1_NEAR) - x.ln(), far)
+    branch(x.less(E1_FAR), || x.exp1_plus_ln() - x.ln(), || e0 * x.scaled_exp1())
 }
 
 /// Ei(x) = ln(x/x₀) + (x − x₀) R(x), about the root x₀. The two terms have one sign.
@@ -87,5 +86,15 @@ impl Real {
         let fall = e0(self);
         detached(|| e1(self.detach(), fall.detach()))
             .with_partial(self, |x| -fall.nan_unless(x.greater_equal(0.0)))
+    }
+
+    /// E₁(x) + ln x, for x in [0, 1] that has no derivatives.
+    pub(crate) fn exp1_plus_ln(self) -> Self {
+        self.fitted(&table::E1_NEAR)
+    }
+
+    /// x eˣ E₁(x), for x ≥ 1 that has no derivatives.
+    pub(crate) fn scaled_exp1(self) -> Self {
+        1.0 - self.recip() * self.recip().rational(&table::E1_FAR)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     formula::{Call, Operand, Real, precision},
-    special::coefficients as table,
+    special::{coefficients as table, series::sine_over_x, wave::Wave},
 };
 use burn::Tensor;
 use std::f64::consts::FRAC_PI_2;
@@ -37,30 +37,19 @@ fn far(x: Real, sin: Real, cos: Real) -> [Real; 2] {
     [x.less(0.0).select(-FRAC_PI_2, FRAC_PI_2) - (f * cos + g * sin), f * sin - g * cos]
 }
 
-/// The sine and cosine of x as it was given, which may be an integer that no float holds.
-fn waves(x: Real) -> (Real, Real) {
-    // At infinity the amplitudes are 0, and any phase will do.
-    let rough = x.is_finite().select(x, 0.0).sin_cos();
-    x.rests().into_iter().flatten().map(Real::sin_cos).fold(rough, |(sin, cos), (rest_sin, rest_cos)| {
-        (sin * rest_cos + cos * rest_sin, cos * rest_cos - sin * rest_sin)
-    })
-}
-
-/// sin(x)/x. Beside 0 it is Taylor's series, so that its derivatives keep their digits.
-fn sine_over_x(x: Real, sin: Real) -> Real {
-    let mut coefficients = vec![1.0];
-    for k in 1..precision().pick(4, 7) {
-        coefficients.push(-coefficients[k - 1] / (2 * k * (2 * k + 1)) as f64);
-    }
-    x.abs().less(0.125).select((x * x).polynomial(&coefficients), sin / x)
+/// sin(x)/x.
+fn slope_of_si(x: Real, sin: Real) -> Real {
+    x.abs().less(0.125).select(sine_over_x(x * x, precision().pick(4, 7)), sin / x)
 }
 
 impl Real {
     /// (Si, Ci). See [`sici`].
     pub fn sici(self) -> (Self, Self) {
-        let (x, (sin, cos)) = (self.detach(), waves(self));
+        // At infinity the amplitudes are 0, and any phase will do.
+        let (x, Wave { sin, cos }) =
+            (self.detach(), Wave::of_sum(self.is_finite().select(self, 0.0), self.rests()));
         let (near, far) = (near(x), far(x, sin.detach(), cos.detach()));
         let [si, ci] = [0, 1].map(|i| x.abs().less(FAR).select(near[i], far[i]));
-        (si.with_partial(self, |x| sine_over_x(x, sin)), ci.with_partial(self, |x| cos / x))
+        (si.with_partial(self, |x| slope_of_si(x, sin)), ci.with_partial(self, |x| cos / x))
     }
 }

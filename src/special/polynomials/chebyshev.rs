@@ -3,13 +3,10 @@
 //! With w = √(x² − 1), the nth power of x + w is Tₙ + Uₙ₋₁ w. Each kind is Tₙ + c Uₙ₋₁, where its *offset* c is 0, x, x − 1 or
 //! x + 1. So a high degree is a power, by repeated squaring. The derivatives follow those steps, which do not cancel.
 
-use super::{
-    is_degree,
-    recurrence::{Arithmetic, LOW_DEGREE, Recurrence, is_low},
-};
+use super::recurrence::{Arithmetic, LOW_DEGREE, Recurrence, is_low};
 use crate::{
     formula::{Domain, Operand, Placement, Real, branch, epsilon, precision, repeat, when},
-    special::Wide,
+    special::{Wide, order::is_order},
 };
 use burn::tensor::DType;
 use std::f64::consts::LOG2_E;
@@ -158,7 +155,7 @@ impl Chebyshev {
     }
 
     fn at_any(self, n: Real, x: Real) -> Real {
-        let is_valid = is_degree(n, precision().pick(MAX_DEGREES[0], MAX_DEGREES[1]));
+        let is_valid = is_order(n, Domain::Whole, precision().pick(MAX_DEGREES[0], MAX_DEGREES[1]));
         let (gap, sign) = match self.kind {
             Kind::First => (0.0, 1.0),
             Kind::Second => (2.0, -1.0),

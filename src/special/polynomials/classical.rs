@@ -1,12 +1,9 @@
 //! The polynomials of Hermite, Laguerre and Legendre.
 
-use super::{
-    is_degree,
-    recurrence::{Arithmetic, LOW_DEGREE, MAX_DEGREE, Recurrence, is_low},
-};
+use super::recurrence::{Arithmetic, LOW_DEGREE, MAX_DEGREE, Recurrence, is_low};
 use crate::{
     formula::{Domain, Operand, Real, branch},
-    special::Wide,
+    special::{Wide, order::is_order},
 };
 
 polynomials! {
@@ -89,7 +86,7 @@ impl Family {
 
     /// The value and its derivative.
     fn at_any(self, n: Real, x: Real) -> [Real; 2] {
-        let (is_valid, is_negative) = (is_degree(n, MAX_DEGREE.into()), n.less(0.0));
+        let (is_valid, is_negative) = (is_order(n, Domain::Whole, MAX_DEGREE.into()), n.less(0.0));
         // The degree and the factor that a negative degree stands for, and the sign of x in the leading term.
         let (mirrored, factor, lead) = match self {
             Self::Hermite { .. } => (0.0.into(), f64::NAN, 1.0),

@@ -7,7 +7,7 @@ macro_rules! polynomials {
         #[track_caller]
         pub fn $name<const D: usize>(n: impl Into<Operand<D>>, x: impl Into<Operand<D>>) -> burn::Tensor<D> {
             let (name, n, x) = (stringify!($name), n.into(), x.into());
-            super::check_degree(name, &n, $limit(name, &n, &x));
+            $crate::special::order::check_limit(name, &n, $limit(name, &n, &x));
             let arguments = [("n", Domain::$domain, n), ("x", Domain::Anything, x)];
             $crate::special::apply(name, arguments, |[n, x]| n.$name(x))
         }
@@ -32,17 +32,3 @@ pub use chebyshev::{
 };
 pub use classical::{eval_hermite, eval_hermitenorm, eval_laguerre, eval_legendre};
 pub use spherical::sph_harm_y;
-
-use crate::formula::{Condition, Domain, Operand, Real};
-
-/// Panics if the degree is a plain number past the limit.
-#[track_caller]
-fn check_degree<const D: usize>(function: &str, n: &Operand<D>, limit: f64) {
-    if let Some(n) = n.number().filter(|n| n.abs() > limit) {
-        panic!("{function}: `n` must be at most {limit} in size, found {n}");
-    }
-}
-
-fn is_degree(n: Real, limit: f64) -> Condition {
-    Domain::Whole.holds(n) & n.abs().less_equal(limit)
-}

@@ -2,13 +2,13 @@
 //!
 //! At a high degree the power underflows where the polynomial overflows, so each keeps its exponent apart.
 
-use super::{
-    check_degree, is_degree,
-    recurrence::{MAX_DEGREE, Recurrence, in_runs, most_rounds},
-};
+use super::recurrence::{MAX_DEGREE, Recurrence, in_runs, most_rounds};
 use crate::{
     formula::{Call, Domain, Operand, Real, branch, detached, repeat, when},
-    special::{Phase, Wide},
+    special::{
+        Phase, Wide,
+        order::{check_limit, is_order},
+    },
 };
 use burn::Tensor;
 use std::f64::consts::{LOG2_E, PI};
@@ -48,7 +48,7 @@ pub fn sph_harm_y<const D: usize>(
     phi: impl Into<Operand<D>>,
 ) -> (Tensor<D>, Tensor<D>) {
     let (name, n, m) = ("sph_harm_y", n.into(), m.into());
-    check_degree(name, &n, MAX_DEGREE.into());
+    check_limit(name, &n, MAX_DEGREE.into());
     Domain::Whole.check(name, "n", n.number());
     Domain::Whole.check(name, "m", m.number());
     let call = Call::new(name).input("n", n).input("m", m).input("theta", theta).input("phi", phi);
@@ -64,7 +64,7 @@ impl Real {
         phi: impl Into<Real>,
     ) -> (Real, Real) {
         let (n, m, theta, phi) = (self.steady(), m.into().steady(), theta.into(), phi.into());
-        let are_whole = is_degree(n, MAX_DEGREE.into()) & Domain::Whole.holds(m);
+        let are_whole = is_order(n, Domain::Whole, MAX_DEGREE.into()) & Domain::Whole.holds(m);
         let is_known = |angle: Real| angle.is_finite() & angle.exactly().is_held();
         let (is_valid, exists) =
             (are_whole & is_known(theta) & is_known(phi), are_whole & m.abs().less_equal(n));

@@ -3,12 +3,12 @@ mod passage;
 use super::sides::{folded, folded_from};
 use crate::{
     distribution::{Query, family::family},
-    formula::{Condition, Real, branch, detached, precision, repeat, when},
+    formula::{Condition, Real, branch, detached, precision, when},
     random::{Drawn, Stream, Unrounded},
     special::{LN_SQRT_TAU, Tail, Wide},
 };
 use passage::{Passage, mills_fall, quantile};
-use std::f64::consts::{EULER_GAMMA, LN_2};
+use std::f64::consts::LN_2;
 
 family! {
     /// The inverse Gaussian distribution, with density √(λ/(2πx³)) exp(−λ (x − μ)²/(2μ²x)) for x > 0.
@@ -59,24 +59,6 @@ fn tail_at(x: Real, gap: Wide, parameters: [Real; 2], tail: Tail) -> Real {
     x.greater(0.0).select(x.is_finite().select(inside, tail.certain(true)), tail.certain(false))
 }
 
-/// Ein y = E₁(y) + ln y + γ, for y ≤ 1 (DLMF 6.6.4).
-fn entire_integral(y: Real) -> Real {
-    let terms = (1..=precision().pick(10, 18)).scan(1.0, |factorial, k| {
-        *factorial *= f64::from(k);
-        Some(1.0 / (*factorial * f64::from(k)))
-    });
-    y * (-y).polynomial(&Vec::from_iter(terms))
-}
-
-/// y eʸ E₁(y), for y ≥ 1, from the far end of its continued fraction (DLMF 6.9.1, contracted).
-fn scaled_integral(y: Real) -> Real {
-    let depth = precision().pick(28, 112);
-    let [rest, _] = repeat(depth, [0, depth].map(Real::from), |[rest, k]| {
-        ([k * k / (y + 2.0 * k + 1.0 - rest), k - 1.0], true.into())
-    });
-    (1.0 + (1.0 - rest) / y).recip()
-}
-
 impl InverseGaussianFormulas {
     fn log_prob(self, x: Real, parameters @ [mean, _]: [Real; 2]) -> Real {
         log_density(x, Wide::from(x) - mean, parameters)
@@ -116,12 +98,12 @@ impl InverseGaussianFormulas {
         let [mean, concentration] = parameters.map(Real::detach);
         let (y, ln) = (2.0 * (concentration / mean), Wide::from(concentration).ln());
         let skewed = || {
-            let integral = entire_integral(y) - EULER_GAMMA - y.ln();
-            let rest = LN_2 + EULER_GAMMA - entire_integral(y) - y.exp_m1().mul_or_zero(integral);
+            let integral = y.exp1_plus_ln() - y.ln();
+            let rest = LN_2 - y.exp1_plus_ln() - y.exp_m1().mul_or_zero(integral);
             [(ln + 1.5 * rest).value(), (y * y.exp()).mul_or_zero(integral)]
         };
         let narrow = || {
-            let scaled = scaled_integral(y);
+            let scaled = y.scaled_exp1();
             [(Wide::from(mean).ln() * 1.5 - ln.scaled(0.5) - 1.5 * scaled / y).value(), scaled]
         };
         let [value, scaled] = branch(y.less(1.0), skewed, narrow);
