@@ -4,6 +4,7 @@
 
 use crate::support::*;
 use burn::{prelude::*, tensor::DType};
+use burn_prob::formula::{Real, jvp};
 use proptest::prelude::*;
 
 pub struct Function {
@@ -15,8 +16,8 @@ pub struct Function {
 /// A family's name in `tools/tables`, the rule of its domains for [`check_any_bits`], and the lines of `tables!`. Each
 /// function is also tried at its edges, on any bits, and in half precision.
 macro_rules! special_functions {
-    ($family:literal, $is_in_domain:expr; $($test:ident $name:literal $worst:tt $(* $ln:ident)?, |$($argument:ident),*| $call:expr;)*) => {
-        tables! { $($test $name $worst $(* $ln)?, |$($argument),*| $call;)* }
+    ($family:literal, $is_in_domain:expr; $($test:ident $name:literal $worst:tt $(* $ln:ident $(<= $most:tt)?)?, |$($argument:ident),*| $call:expr;)*) => {
+        tables! { $($test $name $worst $(* $ln $(<= $most)?)?, |$($argument),*| $call;)* }
 
         const FUNCTIONS: &[$crate::elementwise::Function] = &[$($crate::elementwise::Function {
             name: $name,
@@ -74,6 +75,19 @@ pub fn spread(low: f64, high: f64, salt: usize) -> Tensor<1> {
         500 + salt,
     );
     vector(&values[salt..], &Device::flex(), DType::F64)
+}
+
+/// By forward mode, so that it nests.
+pub fn slope(f: impl FnOnce(Real) -> Real, x: Real) -> Real {
+    jvp(|[x]| f(x), [x], [1.0.into()]).1
+}
+
+pub fn integers(values: &[i64]) -> Tensor<1, Int> {
+    Tensor::from_data(values, (&Device::flex(), DType::I64))
+}
+
+pub fn are_nan(values: Tensor<1>) -> Vec<bool> {
+    read(values).into_iter().map(f64::is_nan).collect()
 }
 
 /// The tolerance is in ε, beside the larger of the expected value and `floor`.

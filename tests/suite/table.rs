@@ -9,17 +9,18 @@ use crate::support::*;
 use burn::{prelude::*, tensor::DType};
 
 /// Each line is a test's name, its table, the worst errors allowed in the value and in the partials,
-/// and the call. After `* ln`, those bounds are multiplied by max(1, |ln result|). After
-/// `(unless brief)`, the tables are left out where kernels compile slowly.
+/// and the call. After `* ln`, those bounds are multiplied by max(1, |ln result|), up to any bounds that
+/// follow `<=`. After `(unless brief)`, the tables are left out where kernels compile slowly.
 macro_rules! tables {
     ((unless brief) $($lines:tt)*) => { tables!(@skipping true; $($lines)*); };
     ($first:ident $($lines:tt)*) => { tables!(@skipping false; $first $($lines)*); };
-    (@skipping $skips:literal; $($test:ident $name:literal $worst:tt $(* $ln:ident)?, |$($argument:ident),*| $call:expr;)*) => {$(
+    (@skipping $skips:literal; $($test:ident $name:literal $worst:tt $(* $ln:ident $(<= $most:tt)?)?, |$($argument:ident),*| $call:expr;)*) => {$(
         fn $test(device: &Device) {
             if $skips && $crate::support::is_brief(device) {
                 return;
             }
-            let bounds = $crate::table::Bounds::new($worst.map(f64::from), stringify!($($ln)?));
+            let bounds = $crate::table::Bounds::new($worst.map(f64::from), stringify!($($ln)?))
+                $($(.at_most($most.map(f64::from)))?)?;
             let arity = [$(stringify!($argument)),*].len();
             $crate::table::check(device, &$crate::support::main_precisions(device), $name, arity, bounds, &|inputs| {
                 let [$($argument),*] = inputs else { unreachable!("the table has this many arguments") };
@@ -37,12 +38,18 @@ const MEDIAN: f64 = 1.25;
 pub struct Bounds {
     worst: [f64; 2],
     times_ln: bool,
+    most: [f64; 2],
     nan_share: f64,
 }
 
 impl Bounds {
     pub fn new(worst: [f64; 2], factor: &str) -> Self {
-        Self { worst, times_ln: factor == "ln", nan_share: 0.0 }
+        Self { worst, times_ln: factor == "ln", most: [INF; 2], nan_share: 0.0 }
+    }
+
+    /// The allowance for a logarithm ends at these errors.
+    pub fn at_most(self, most: [f64; 2]) -> Self {
+        Self { most, ..self }
     }
 
     /// For points beyond those that a function promises: this share of them may have NaN as their value.
@@ -127,8 +134,10 @@ pub fn check(
             let error =
                 |i: usize| if is_excused[i] { 0.0 } else { rows[i].results[part].error(found[i], dtype) };
             let mut errors = Vec::from_iter((0..rows.len()).map(error));
-            let allowance =
-                |i: usize| if bounds.times_ln { rows[i].results[part].ln_allowance() } else { 1.0 };
+            let (bound, most) = (bounds.worst[part.min(1)], bounds.most[part.min(1)]);
+            let allowance = |i: usize| {
+                if bounds.times_ln { rows[i].results[part].ln_allowance().min(most / bound) } else { 1.0 }
+            };
             let scaled = (0..rows.len()).map(|i| (errors[i] / allowance(i), i));
             let (worst, at) = scaled.max_by(|a, b| a.0.total_cmp(&b.0)).expect("the table has rows");
             let median = *errors.select_nth_unstable_by(rows.len() / 2, f64::total_cmp).1;
@@ -137,7 +146,7 @@ pub fn check(
                 rows[at].arguments, found[at], rows[at].results[part].exact,
             );
             println!("{summary}");
-            if median > MEDIAN || worst > bounds.worst[part.min(1)] {
+            if median > MEDIAN || worst > bound {
                 failures.push(summary);
             }
         }

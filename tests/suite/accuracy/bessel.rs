@@ -15,17 +15,12 @@ special_functions! {
     k1e "k1e" [4, 7], |x| special::k1e(x);
     log_i0 "log_i0" [3, 3], |x| special::log_i0(x);
     ive "ive" [4, 4] * ln, |v, x| special::ive(v, x);
-    log_iv "log_iv" [4, 4] * ln, |v, x| special::log_iv(v, x);
-    iv_ratio "iv_ratio" [4, 7] * ln, |v, x| special::iv_ratio(v, x);
+    // Of these two, only the derivatives that hold a Kᵥ(x)/Iᵥ(x) need the allowance for a large exponent.
+    log_iv "log_iv" [4, 4] * ln <= [4, 16], |v, x| special::log_iv(v, x);
+    iv_ratio "iv_ratio" [4, 7] * ln <= [4, 13], |v, x| special::iv_ratio(v, x);
     kve "kve" [4, 7] * ln, |v, x| special::kve(v, x);
     log_kv "log_kv" [4, 8], |v, x| special::log_kv(v, x);
     kv_ratio "kv_ratio" [5, 8], |v, x| special::kv_ratio(v, x);
-}
-
-// Of these two, only the derivatives that hold a Kᵥ(x)/Iᵥ(x) need the allowance for a large exponent.
-tables! {
-    log_iv_with_no_allowance "log_iv" [4, 16], |v, x| special::log_iv(v, x);
-    iv_ratio_with_no_allowance "iv_ratio" [4, 13], |v, x| special::iv_ratio(v, x);
 }
 
 fn is_in_domain(name: &str, x: &[f64]) -> Option<bool> {

@@ -49,9 +49,8 @@ fn wofz_is_nan_where_its_phase_is_unknown() {
     assert_same(&[size[1], size[2], size[4]], &[f64::NAN, f64::NAN, INF]);
 
     let n = Tensor::<1, Int>::from_data([1 << 24, (1 << 24) + 1], &device);
-    let is_nan = |part: Tensor<1>| Vec::from_iter(read(part).into_iter().map(f64::is_nan));
-    assert_eq!(is_nan(wofz((&n, -n.clone())).0), [false, true]);
-    assert_eq!(is_nan(wofz((&n, &n)).0), [false, false]);
+    assert_eq!(are_nan(wofz((&n, -n.clone())).0), [false, true]);
+    assert_eq!(are_nan(wofz((&n, &n)).0), [false, false]);
 }
 
 #[test]

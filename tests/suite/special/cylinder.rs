@@ -3,17 +3,13 @@
 use crate::{elementwise::*, support::*};
 use burn::{prelude::*, tensor::DType};
 use burn_prob::{
-    formula::{self, Real, jvp},
+    formula::{self, Real},
     special::*,
 };
 use std::f64::consts::FRAC_2_PI;
 
 type OfOrder = fn(&Tensor<1>, &Tensor<1>) -> Tensor<1>;
 const KINDS: [OfOrder; 2] = [|n, x| jv(n, x), |n, x| spherical_jn(n, x)];
-
-fn slope(f: impl FnOnce(Real) -> Real, x: Real) -> Real {
-    jvp(|[x]| f(x), [x], [1.0.into()]).1
-}
 
 #[test]
 fn the_first_orders_keep_their_wronskian() {
@@ -160,9 +156,8 @@ fn integers_count_with_all_their_digits() {
 #[test]
 fn orders_are_whole_and_have_a_limit() {
     let n = single(&[1e6, -1e6, 1e6 + 1.0, -1e6 - 1.0, 2.5], &Device::flex());
-    let is_nan = |y: Tensor<1>| Vec::from_iter(read(y).into_iter().map(f64::is_nan));
-    assert_eq!(is_nan(jv(&n, 1e6)), [false, false, true, true, true]);
-    assert_eq!(is_nan(spherical_jn(&n, 1e6)), [false, true, true, true, true]);
+    assert_eq!(are_nan(jv(&n, 1e6)), [false, false, true, true, true]);
+    assert_eq!(are_nan(spherical_jn(&n, 1e6)), [false, true, true, true, true]);
     assert_panics("jv: `n` must be at most 1000000 in size, found -1000001", || jv(-1_000_001, &n));
     assert_panics("jv: `n` must be a whole number, found 2.5", || jv(2.5, &n));
     assert_panics("spherical_jn: `n` must be at most 1000000 in size", || spherical_jn(2e6, &n));

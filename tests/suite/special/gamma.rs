@@ -12,10 +12,6 @@ fn nearest(whole: u128, dtype: DType) -> f64 {
     if dtype == DType::F32 { f64::from(whole as f32) } else { whole as f64 }
 }
 
-fn integers(values: &[i64]) -> Tensor<1, Int> {
-    Tensor::from_data(TensorData::new(values.to_vec(), [values.len()]), (&Device::flex(), DType::I64))
-}
-
 fn whole_factorials_are_correctly_rounded(device: &Device) {
     for dtype in main_precisions(device) {
         let n = vector(&Vec::from_iter((0..=34).map(f64::from)), device, dtype);

@@ -1,16 +1,12 @@
 //! Exponential, trigonometric and Fresnel integrals, and the dilogarithm.
 
 use crate::{elementwise::*, support::*};
-use burn::{prelude::*, tensor::DType};
+use burn::prelude::*;
 use burn_prob::{
-    formula::{Real, jvp, map},
+    formula::{Real, map},
     special::*,
 };
 use std::f64::consts::{FRAC_PI_2, LN_2, PI};
-
-fn integers(values: &[i64]) -> Tensor<1, Int> {
-    Tensor::from_data(values, (&Device::flex(), DType::I64))
-}
 
 #[test]
 fn the_exponential_integrals_keep_their_recurrence() {
@@ -143,10 +139,7 @@ fn forward_mode_nests() {
 #[test]
 fn the_second_derivative_of_expn_is_two_orders_down() {
     let (n, x) = (spread(2.0, 12.0, 0).floor(), spread(0.0, 5.0, 1));
-    let curvature = |[n, x]: [Real; 2]| {
-        let slope = |[x]: [Real; 1]| jvp(|[x]| n.expn(x), [x], [1.0.into()]).1;
-        jvp(slope, [x], [1.0.into()]).1
-    };
+    let curvature = |[n, x]: [Real; 2]| slope(|x| slope(|x| n.expn(x), x), x);
     assert_identity(map(curvature, [(&n).into(), (&x).into()]), expn(n - 2.0, &x), 0.0, 0.0);
     // Below order 2 it is elementary.
     let r = x.clone().recip();

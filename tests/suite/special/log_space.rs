@@ -3,7 +3,7 @@
 use crate::{elementwise::*, support::*};
 use burn::{prelude::*, tensor::DType};
 use burn_prob::{
-    formula::{self, Real, jvp},
+    formula,
     special::{exp2, lambertw, lambertw_with, log1p, round},
 };
 use std::f64::consts::E;
@@ -61,9 +61,6 @@ fn forward_mode_nests() {
     second_derivatives! { exp2(x = -9.0..9.0) log1p(x = -0.9..3.0) lambertw(x = -0.36..3.0) }
 
     // W″ is −2 at 0, and W″ = −W² (W + 2)/(x² (W + 1)³) on either branch.
-    fn slope(f: impl FnOnce(Real) -> Real, x: Real) -> Real {
-        jvp(|[x]| f(x), [x], [1.0.into()]).1
-    }
     let x = -2.0 / (E * E);
     let [at, k] = [[0.0, x], [0.0, -1.0]].map(|column| vector(&column, &Device::flex(), DType::F64));
     let second = formula::map(|[x, k]| slope(|x| slope(|x| x.lambertw_with(k), x), x), [at.into(), k.into()]);
