@@ -197,6 +197,11 @@ def zeta(s: Any, q: Any) -> Any:
     return total + z ** (1 - s) * (1 / (s - 1) + 1 / (2 * z) + mp.fsum(corrections))
 
 
+def limited(x: Any) -> Any:
+    """Beyond this, an exponential need only overflow or underflow."""
+    return max(-1000, min(1000, x))
+
+
 def erfcx(x: Any) -> Any:
     return mp.hyperu(0.5, 0.5, x * x) / mp.sqrt(mp.pi) if x > 30 else mp.erfc(x) * mp.exp(x * x)
 

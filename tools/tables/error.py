@@ -6,7 +6,7 @@ from typing import Any
 import mpmath as mp
 
 import exact
-from exact import erfcx, log_ndtr, normal_quantile
+from exact import erfcx, limited, log_ndtr, normal_quantile
 
 from .points import Points
 from .table import special
@@ -26,10 +26,6 @@ def argument(p: Points, unit: float = 1) -> float:
 def gaussian(x: Any) -> Any:
     """exp(-x²), which far out need only underflow."""
     return mp.exp(-min(x * x, LARGEST_SQUARE))
-
-
-def limited(x: Any) -> Any:
-    return max(-1000, min(1000, x))
 
 
 def near_one(p: Points) -> float:

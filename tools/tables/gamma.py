@@ -1,8 +1,5 @@
 """The gamma function, and those that are made from it."""
 
-import math
-from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import mpmath as mp
@@ -10,6 +7,7 @@ import mpmath as mp
 import exact
 from exact import Function, lgamma
 
+from . import sequences
 from .points import Points
 from .table import special
 
@@ -62,19 +60,13 @@ def over_dimensions(f: Function) -> Function:
     return total
 
 
-def positive(p: Points) -> float:
-    return p.either(
-        p.everyday(), p.everyday(), p.parameter(), p.wide(), p.beside(1, 4, 5, 10), p.whole(1, 20)
-    )
-
-
 def negative(p: Points) -> float:
     return -p.either(p.everyday(), p.power(-8, 5), p.beside(0.5, 1, 2, 7))
 
 
 def beta_point(p: Points) -> list[float]:
-    a = positive(p)
-    pairs = [[a, positive(p)]] * 4 + [[a, p.beside(a)], [a, negative(p)], [negative(p), negative(p)]]
+    a = p.beta_argument()
+    pairs = [[a, p.beta_argument()]] * 4 + [[a, p.beside(a)], [a, negative(p)], [negative(p), negative(p)]]
     pair = p.random.choice([*pairs, [big := p.power(1, 5), p.location() - big]])
     return pair if p.sign() > 0 else pair[::-1]
 
@@ -88,8 +80,10 @@ def beta(a: Any, b: Any) -> Any:
 
 
 def lchoose_point(p: Points) -> list[float]:
-    n = p.either(p.whole(2, 100), round(p.power(1, 9)), positive(p))
-    k = p.either(round(n * p.between(0, 1)), n * p.between(0, 1), min(n / 2, positive(p)), p.beside(n / 2, 1))
+    n = p.either(p.whole(2, 100), round(p.power(1, 9)), p.beta_argument())
+    k = p.either(
+        round(n * p.between(0, 1)), n * p.between(0, 1), min(n / 2, p.beta_argument()), p.beside(n / 2, 1)
+    )
     return p.random.choice([[n, k]] * 3 + [[n, n - k], [n, negative(p)], [negative(p), p.location()]])
 
 
@@ -103,7 +97,7 @@ def lchoose_floor(n: Any, k: Any) -> list[Any]:
 
 
 def poch_point(p: Points) -> list[float]:
-    x = p.either(positive(p), positive(p), positive(p), negative(p))
+    x = p.either(p.beta_argument(), p.beta_argument(), p.beta_argument(), negative(p))
     small = p.sign() * p.power(-p.decades, 0)
     return [x, p.either(p.location(), p.between(-3, 8), p.whole(-6, 12), small, 0.5, -p.beside(x))]
 
@@ -141,81 +135,6 @@ def zeta_floor(s: Any, q: Any) -> list[Any]:
 def negative_zeta_floor(s: Any, q: Any) -> list[Any]:
     nearest = abs(q - mp.nint(q))
     return [nearest**-s, 0, s * nearest ** (-s - 1)]
-
-
-def factorial(n: Any) -> Any:
-    with mp.workdps(40):
-        return 0 if n < 0 else mp.gamma(min(n, 1000) + 1)
-
-
-def factorial_slope(n: Any) -> list[Any]:
-    with mp.workdps(60):
-        return [0 if n < 0 else factorial(n) * mp.digamma(n + 1)]
-
-
-def factorial_point(p: Points) -> list[float]:
-    last = 34.04 if p.single else 170.62
-    large = p.either(p.between(1, last), p.whole(1, int(last) + 2), p.beside(last))
-    marks = p.beside(0.4616321449683623, 1, 7, 15.5, 31.5)
-    return [p.either(p.everyday(), p.everyday(), p.between(0, 3), large, large, marks, p.sign() * p.wide())]
-
-
-@cache
-def comb_results(n: Any, k: Any) -> list[Any]:
-    """The value and both partials."""
-    if not 0 <= k <= n:
-        return [0, 0, 0]
-    with mp.workdps(60 + int(mp.log10((n + 1) / min(k or 1, 1)))):
-        value, left = mp.binomial(n, k), mp.digamma(n - k + 1)
-        return [value, value * (mp.digamma(n + 1) - left), value * (left - mp.digamma(k + 1))]
-
-
-def comb_point(p: Points) -> list[float]:
-    last, longest = (131, 15) if p.single else (1029, 31)
-    whole, real, huge = (
-        p.either(p.whole(1, 70), p.whole(1, last)),
-        p.between(0, last),
-        p.power(1, p.decades + 1),
-    )
-    few = p.either(p.whole(1, longest + 2), p.between(0, longest))
-    n, k = p.random.choice(
-        [
-            [p.between(10, 30), p.between(0, 10)],
-            [n := p.everyday(), n * p.either(p.between(0, 1), p.beside(0.5, 1))],
-            [whole, p.whole(1, int(whole))],
-            [real, real * p.between(0, 1)],
-            [p.either(round(n := p.power(1.5, 3 if p.single else 10)), n), few],
-            [huge, p.between(0, 1.1) * p.decades / math.log10(huge) + p.either(0, 0, 1)],
-            [n := positive(p), min(n, 1) * p.power(-p.decades / 2, 0)],
-        ]
-    )
-    return [n, p.either(k, k, n - k)]
-
-
-def comb_edge(n: float, k: float) -> Any:
-    """SciPy gives NaN for an infinite n and a k that is not whole."""
-    if n == mp.inf and k >= 0:
-        return 1 if k == 0 else mp.nan if k == mp.inf else mp.inf
-    return comb_results(mp.mpf(n), mp.mpf(k))[0]
-
-
-@cache
-def bernoulli_fraction(n: int) -> Fraction:
-    """By the recurrence of DLMF 24.5.3."""
-    return -sum((math.comb(n + 1, j) * bernoulli_fraction(j) for j in range(n)), Fraction(-(n == 0))) / (
-        n + 1
-    )
-
-
-def bernoulli(n: Any) -> Any:
-    """Past 300 an even one need only overflow, with the sign of the one that is 4 before it."""
-    found = bernoulli_fraction(int(n) if n < 300 else 300 + int(n) % 4)
-    return mp.mpf(found.numerator) / found.denominator
-
-
-def bernoulli_point(p: Points) -> list[float]:
-    last = 35 if p.single else 132
-    return [p.either(p.whole(0, 20), 2 * p.whole(0, last), 2 * p.whole(0, last), round(p.power(0, 17)))]
 
 
 TABLES = {
@@ -276,19 +195,5 @@ TABLES = {
         whole=(0,),
         is_pole=lambda _, q: is_pole(q),
     ),
-    "factorial": special(factorial, factorial_point, slopes=factorial_slope, adaptive=False),
-    "comb": special(
-        lambda n, k: comb_results(n, k)[0],
-        comb_point,
-        slopes=lambda n, k: comb_results(n, k)[1:],
-        adaptive=False,
-        edge=comb_edge,
-    ),
-    "bernoulli": special(
-        bernoulli,
-        bernoulli_point,
-        whole=(0,),
-        adaptive=False,
-        edge=lambda n: bernoulli(n) if n >= 0 and n.is_integer() else mp.nan,
-    ),
+    **sequences.TABLES,
 }

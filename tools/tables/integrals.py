@@ -6,7 +6,7 @@ from typing import Any
 import mpmath as mp
 
 import exact
-from exact import Function
+from exact import Function, limited
 
 from .points import Points
 from .table import Table, special
@@ -23,11 +23,6 @@ def table(function: Function, slopes: Function, arguments: Function, **options: 
 def with_limit(function: Function, limit: float) -> Function:
     """At the edges: the function, or its limit at +∞, which has the other sign at −∞."""
     return lambda x: limit * math.copysign(1, x) if math.isinf(x) else function(mp.mpf(x))
-
-
-def limited(x: Any) -> Any:
-    """Beyond this, an exponential need only overflow or underflow."""
-    return max(-1000, min(1000, x))
 
 
 def exponent(p: Points, *marks: float) -> float:

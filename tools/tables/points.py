@@ -65,6 +65,16 @@ class Points:
         negative = self.either(-self.everyday(), -self.power(-8, 5), -self.beside(0.5, 1, 2, 3, 2.5))
         return self.either(self.everyday(), self.between(0, 3), self.wide(), marks, negative)
 
+    def beta_argument(self) -> float:
+        return self.either(
+            self.everyday(),
+            self.everyday(),
+            self.parameter(),
+            self.wide(),
+            self.beside(1, 4, 5, 10),
+            self.whole(1, 20),
+        )
+
     def gamma_value(self, a: float) -> float:
         """A value for Gamma(a, 1), in its body or far out in a tail."""
         if a < 1 and self.random.random() < 0.5:

@@ -6,10 +6,7 @@ come from the three-term recurrences, in decimals of 60 digits.
 Every floor is a local envelope, and is 0 where the function does not oscillate: see `envelopes`.
 """
 
-import decimal
 import math
-from collections.abc import Callable
-from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
@@ -18,52 +15,13 @@ import scipy.special as sp
 
 from exact import Function
 
+from . import harmonics
 from .points import Points
+from .recurrences import MAX_DEGREE, degree, envelopes, gegenbauer, overflow, three_terms
 from .table import Table, special
 
-MAX_DEGREE = 10_000
-DECIMALS = decimal.Context(prec=60, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
 # Jacobi's parameters for each kind.
 KINDS = {"t": (-0.5, -0.5), "u": (0.5, 0.5), "v": (-0.5, 0.5), "w": (0.5, -0.5)}
-# For each k, the a, b, c and d of d p[k + 1] = (a x + b) p[k] - c p[k - 1].
-Terms = Callable[[int], tuple[int, int, int, int]]
-
-
-def envelopes(value: Any, slope: Any, equation: Function, x: Any, to_centre: Any = mp.inf) -> list[Any]:
-    """Of a solution of f″ - 2a f′ + b f = 0 and of its slope, where `equation` gives a and b.
-
-    It oscillates where ω² = b - a² is positive. Beside a turning point, ω is that of Airy's function.
-    Beside a centre of symmetry, whichever of the two is odd keeps its relative error.
-    """
-
-    def square(x: Any) -> Any:
-        a, b = equation(x)
-        return b - a * a
-
-    if square(x) <= 0:
-        return [0, 0]
-    growth = equation(x)[0]
-    frequency = max(mp.sqrt(square(x)), mp.cbrt(abs(mp.diff(square, x))))
-    if frequency * to_centre < 1:
-        return [0, 0]
-    size = mp.hypot(value, (slope - growth * value) / frequency)
-    return [size, size * mp.hypot(frequency, growth)]
-
-
-def three_terms(terms: Terms, n: Any, x: Any) -> tuple[Any, Any]:
-    """The polynomial and its slope."""
-    with decimal.localcontext(DECIMALS):
-        point = Decimal(mp.nstr(x, 60))
-        before, value, slope_before, slope = map(Decimal, (0, 1, 0, 0))
-        for a, b, c, d in map(terms, range(int(n))):
-            factor = a * point + b
-            slope_before, slope = slope, (factor * slope + a * value - c * slope_before) / d
-            before, value = value, (factor * value - c * before) / d
-        return mp.mpf(str(value)), mp.mpf(str(slope))
-
-
-def gegenbauer(twice_lambda: int) -> Terms:
-    return lambda k: (2 * k + twice_lambda, 0, k + twice_lambda - 1, k + 1)
 
 
 def jacobi_floor(alpha: float, beta: float, n: Any, x: Any, value: Any, slope: Any) -> list[Any]:
@@ -72,17 +30,6 @@ def jacobi_floor(alpha: float, beta: float, n: Any, x: Any, value: Any, slope: A
         return ((total + 2) * x + alpha - beta) / (2 - 2 * x * x), n * (n + total + 1) / (1 - x * x)
 
     return envelopes(value, slope, equation, x, abs(x) if alpha == beta else mp.inf) if abs(x) < 1 else [0, 0]
-
-
-def degree(p: Points, greatest: int) -> int:
-    """Each run of the unrolled degrees, the first ones past them, and then any."""
-    high = p.either(*[p.power(1.3, math.log10(greatest))] * 4, p.between(0.5, 1) * greatest, greatest)
-    return int(p.either(p.whole(0, 10), p.whole(0, 20), p.whole(12, 40), high))
-
-
-def overflow(p: Points) -> float:
-    """The logarithm of the greatest float."""
-    return 88.7 if p.single else 709.8
 
 
 def on_interval(p: Points, n: int, is_shifted: bool = False) -> float:
@@ -204,70 +151,6 @@ def legendre_point(p: Points) -> list[float]:
     return [n, on_interval(p, n)]
 
 
-@cache
-def polar(n: Any, m: Any, theta: Any) -> tuple[Any, Any]:
-    """The harmonic at φ = 0, and its slope."""
-    order, sin, cos = abs(m), mp.sin(theta), mp.cos(theta)
-    value, slope = three_terms(gegenbauer(int(2 * order + 1)), n - order, cos)
-    with mp.workdps(60):
-        norm = mp.sqrt((2 * n + 1) / (4 * mp.pi) * mp.factorial(n - order) / mp.factorial(n + order))
-        factor = (-1) ** max(m, 0) * norm * mp.fac2(2 * order - 1) * abs(sin) ** order
-        return factor * value, factor * (order * cos / sin * value - sin * slope)
-
-
-def harmonic_point(p: Points) -> list[float]:
-    n = degree(p, MAX_DEGREE)
-    m = p.either(p.whole(0, n), p.whole(0, n), min(n, p.whole(0, 3)), max(0, n - p.whole(0, 3)))
-    turning = math.asin(max(m, 0.5) / (n + 0.5))
-    # Before its turning point it falls as θ^m, and this goes on to underflow.
-    falling = turning * math.exp(-p.between(0, 0.99 if m < 2 else 1.1) * overflow(p) / max(m, 1))
-    north = p.either(p.beside(turning), falling, p.power(-3, 1.5) / (n + 11), p.beside(math.pi / 2))
-    rare = p.either(p.between(-7, 7), p.sign() * p.wide(), p.beside(math.pi / 4, 3 * math.pi / 4))
-    theta = p.either(p.between(0, math.pi), p.between(0, math.pi), north, north, math.pi - north, rare)
-    # The `f32` nearest to π is past it, and has a test of its own.
-    theta = 3.1415925 if math.pi < p.rounded(theta) < 3.1415928 else theta
-    rare = p.sign() * p.either(p.wide(), p.beside(math.pi, 32_768 / max(m, 1)))
-    return [n, p.sign() * m, theta, p.either(p.between(0, 2 * math.pi), p.between(-math.pi, math.pi), rare)]
-
-
-def harmonic(part: int) -> Table:
-    """The real part, or the imaginary one."""
-
-    def results(n: Any, m: Any, theta: Any, phi: Any) -> list[Any]:
-        value, slope = polar(n, m, theta)
-        cos, sin = mp.cos_sin(m * phi)
-        wave, turned = [(cos, -sin), (sin, cos)][part]
-        return [value * wave, 0, 0, slope * wave, m * value * turned]
-
-    def floor(n: Any, m: Any, theta: Any, phi: Any) -> list[Any]:
-        """The envelope in θ, times that of the cosine or sine of mφ. The sine's falls to 0 at φ = 0."""
-
-        def equation(theta: Any) -> tuple[Any, Any]:
-            return -mp.cot(theta) / 2, n * (n + 1) - (m / mp.sin(theta)) ** 2
-
-        pair = polar(n, m, theta)
-        waves = envelopes(*pair, equation, theta, abs(mp.cos(theta)))
-        size, slope_size = (max(abs(own), wave) for own, wave in zip(pair, waves, strict=True))
-        wave, turned = [1, min(1, abs(m * phi))][:: 1 - 2 * part]
-        return [size * wave, 0, 0, slope_size * wave, abs(m) * size * turned]
-
-    def edge(n: float, m: float, theta: float, phi: float) -> Any:
-        if not (n.is_integer() and m.is_integer() and math.isfinite(theta + phi)):
-            return math.nan
-        value = sp.sph_harm_y(int(n), int(m), theta, phi)
-        return [value.real, value.imag][part]
-
-    return special(
-        lambda *args: results(*args)[0],
-        harmonic_point,
-        slopes=lambda *args: results(*args)[1:],
-        floor=floor,
-        whole=(0, 1),
-        adaptive=False,
-        edge=edge,
-    )
-
-
 TABLES = {
     **{f"eval_cheby{kind}": chebyshev(kind, is_shifted=False) for kind in KINDS},
     **{f"eval_sh_cheby{kind}": chebyshev(kind, is_shifted=True) for kind in KINDS},
@@ -285,6 +168,5 @@ TABLES = {
         legendre_point,
         edge_of(sp.eval_legendre),
     ),
-    "sph_harm_y.re": harmonic(0),
-    "sph_harm_y.im": harmonic(1),
+    **harmonics.TABLES,
 }
