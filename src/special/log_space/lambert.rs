@@ -4,7 +4,7 @@
 //! Elsewhere a rough fit gives a guess, and one step of fourth order, or two in `f64`, gives the other digits.
 
 use crate::{
-    formula::{Condition, Domain, Operand, Real, branch, detached, epsilon, precision},
+    formula::{Condition, Domain, Operand, Real, branch, detached, epsilon, precision, storage},
     special::{apply, coefficients as table},
 };
 use burn::Tensor;
@@ -16,7 +16,7 @@ const NEAR: f64 = -0.3;
 functions! {
     /// Lambert's W₀(x): the w ≥ −1 for which w eʷ = x. It is NaN for `x` < −1/e, where no real w solves that.
     ///
-    /// The `f32` or `f64` nearest to −1/e lies just outside, and still gives −1, with gradient +∞.
+    /// The `f16`, `f32` or `f64` nearest to −1/e lies just outside, and still gives −1, with gradient +∞.
     /// [`lambertw_with`] has the other real branch.
     ///
     /// ```
@@ -97,8 +97,13 @@ fn lambert(x: Real, is_lower: Condition) -> Real {
         });
         slope.with_partials(&[x], |_, slope| -slope.mul_or_zero(slope * (1.0 + rise.recip())))
     });
-    let is_real = at.greater_equal(-table::INVERSE_E.of(precision())[0]) & !(is_lower & at.greater(0.0));
-    with_slope.nan_unless(is_real)
+    with_slope.nan_unless(at.greater_equal(least_argument()) & !(is_lower & at.greater(0.0)))
+}
+
+/// −1/e as it is computed with, or as it is stored if that is further out.
+fn least_argument() -> f64 {
+    let (inverse_e, spacing) = (table::INVERSE_E.of(precision())[0], 0.25 * storage().epsilon());
+    -inverse_e.max((inverse_e / spacing).round() * spacing)
 }
 
 impl Real {

@@ -34,6 +34,20 @@ fn the_branches_meet_at_the_nearest_float(device: &Device) {
 }
 
 #[test]
+fn the_half_floats_nearest_to_the_meeting_have_values() {
+    let at = |x: f64, dtype| {
+        read(lambertw_with(
+            vector(&[x], &Device::flex(), dtype),
+            vector(&[0.0, -1.0], &Device::flex(), dtype),
+        ))
+    };
+    assert_same(&at(-1.0 / E, DType::F16), &[-1.0, -1.0]);
+    assert_same(&at(-1.0 / E - 0.25 * epsilon(DType::F16), DType::F16), &[NAN, NAN]);
+    // This one is −0.3671875, which lies inside.
+    assert_close(&at(-1.0 / E, DType::BF16), &[-0.9399, -1.0626], epsilon(DType::BF16));
+}
+
+#[test]
 fn lambertw_at_its_ends() {
     check_cases(
         &Device::flex(),
