@@ -4,7 +4,9 @@ from fractions import Fraction
 from itertools import count, zip_longest
 from typing import Any
 
-from .rust import EPSILONS, constant, literals
+import mpmath as mp
+
+from .rust import EPSILONS, constant, fitted, literals, split, wide
 
 # The least s in `f32` and in `f64`.
 FROM = (14, 32)
@@ -53,6 +55,31 @@ def rows(polynomials: list[Polynomial]) -> str:
     return f"&[{', '.join(map(literals, polynomials))}]"
 
 
+def about_root(name: str, multiple: int, formula: str) -> list[str]:
+    """Debye's exponent plus a `multiple` of x, over v, as a function of r = x/v."""
+
+    def exponent(r: Any) -> Any:
+        return mp.hypot(1, r) - mp.asinh(1 / r) + multiple * r
+
+    def in_three(bits: int) -> list[Any]:
+        high, low = split(root, bits)
+        return [high, *split(low, bits)]
+
+    root = mp.findroot(exponent, 0.5)
+    slope = mp.hypot(1, root) / root + multiple
+    return [
+        constant(name, f"The root of {formula}, as a sum of three floats.", in_three(24), in_three(53)),
+        wide(f"{name}_SLOPE", "The slope there", slope),
+        fitted(
+            f"{name}_REST",
+            "What the function adds to its tangent at a distance u, over u², for |u| ≤ 1/8.",
+            lambda u: (exponent(root + u) / u - slope) / u,
+            -0.125,
+            0.125,
+        ),
+    ]
+
+
 def items() -> list[str]:
     values, slopes = (", ".join(pair) for pair in zip(*map(tables, EPSILONS, FROM), strict=True))
     return [
@@ -62,4 +89,6 @@ def items() -> list[str]:
         f"pub const DEBYE: [&[&[f64]]; 2] = [{values}];\n",
         "/// The same for s²/x times its derivative in x.\n"
         f"pub const DEBYE_SLOPE: [&[&[f64]]; 2] = [{slopes}];\n",
+        *about_root("PLAIN_ROOT", 0, "√(1 + r²) − asinh(1/r)"),
+        *about_root("SCALED_ROOT", 1, "√(1 + r²) − asinh(1/r) + r"),
     ]

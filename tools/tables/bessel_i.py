@@ -6,7 +6,7 @@ from typing import Any
 
 import mpmath as mp
 
-from .bessel_k import kv_ratio, ln_kve, on_debye_circle
+from .bessel_k import kv_ratio, ln_kve, log_floor, on_debye_circle
 from .points import Points
 from .table import Table, special
 
@@ -85,6 +85,7 @@ def log_iv(v: Any, x: Any) -> Results:
     # The value crosses 0, where v ln(x/2) and ln Γ(v + 1) cancel the rest of the series, or for large x
     # the terms of Debye's exponent cancel.
     floor = max(abs(v * mp.log(x / 2)), abs(mp.loggamma(abs(v) + 1))) if x < 32 else min(abs(v), x)
+    floor = log_floor(v, x, floor)
     if v >= 0:
         return own, [floor, 0, 0]
     (c, c_slope), (ln_k, k_in_order, k_in_x) = reflection(v), ln_kve(-v, x)

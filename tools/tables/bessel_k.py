@@ -66,6 +66,11 @@ def log_kv(v: Any, x: Any) -> list[Any]:
     return [ln - x, in_order, in_x - 1]
 
 
+def log_floor(v: Any, x: Any, elsewhere: Any) -> Any:
+    """Beside the root of Debye's exponent, all that cancels in ln Iᵥ(x) or ln Kᵥ(x) is it and ½ ln v."""
+    return mp.log(abs(v)) / 2 if abs(v) > 64 and abs(x / abs(v) - 0.6627) < 0.12 else elsewhere
+
+
 def on_debye_circle(p: Points) -> list[float]:
     radius, angle = p.beside(14 if p.single else 32), p.between(0, 1.57)
     return [radius * math.sin(angle), radius * math.cos(angle)]
@@ -110,7 +115,7 @@ def table(name: str, results: Any, floor: Any) -> Table:
 TABLES = {
     "kve": table("kve", kve, None),
     # The value crosses 0, as the difference of ln(eˣ Kᵥ(x)) and x.
-    "log_kv": table("log_kv", log_kv, lambda v, x: [max(1, x), 0, 0]),
+    "log_kv": table("log_kv", log_kv, lambda v, x: [log_floor(v, x, max(1, x)), 0, 0]),
     # The derivative in x is R² - (2v + 1) R/x - 1, which crosses 0 at v = -1/2, where R is 1.
     "kv_ratio": table("kv_ratio", kv_ratio, lambda v, x: [0, 0, int(abs(v + 0.5) < 0.25 and x < 0.5)]),
 }

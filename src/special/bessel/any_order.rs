@@ -91,7 +91,9 @@ fn scaled_slope(v: Real, x: Real, value: Real) -> Real {
         // Beside x = 0 the value may underflow, or v/x overflow, though their product does neither.
         let beside_zero = || {
             let ln = near::ln_first_term(v, x, true) + near::ln_normalized_scaled(v, x);
-            v.mul_or_zero(ln.exp()) - value * complement
+            // A logarithm of 0 has lost the slope of x¹, which is I₂″(0).
+            let first = (v.equal(2.0) & x.equal(0.0)).select(0.25 * x, v.mul_or_zero(ln.exp()));
+            first - value * complement
         };
         let is_lost = x.less(0.5) & (value.less(precision().min_positive()) | !(v / x).is_finite());
         when(is_lost, beside_zero, value.mul_or_zero(pole(v, x) - complement))
@@ -131,7 +133,7 @@ impl Real {
     pub fn log_iv(self, x: impl Into<Real>) -> Self {
         let (a, x) = (self * self.side_of_zero(), x.into() + 0.0);
         let near = || near::ln_first_term(a, x, false) + near::ln_normalized(a, x);
-        let far = |debye: Debye| x.is_finite().select(x + debye.ln_scaled(), x);
+        let far = |debye: Debye| x.is_finite().select(debye.ln(), x);
         let (second, ratio) = (SecondKind::new(a, x, 0), ratio(a, x, false.into()));
         let (ln, slope) = (detached(|| by_method(a, x, near, far)), order_slope(a, x, second));
         let reflected = || Mixture::new(self, x, second, ratio).ln(a, ln, slope);

@@ -5,7 +5,7 @@
 //! That of Kᵥ(x)/π (DLMF 10.41.4) has the opposite sign in the first two terms, and for each odd k.
 //! All of it is in terms of v/s, x/s and 1/s, which cannot overflow.
 
-use super::second_kind::SecondKind;
+use super::{root::Root, second_kind::SecondKind};
 use crate::{
     formula::{Condition, Real, detached, jvp, precision, when},
     special::{LN_SQRT_TAU, Wide, coefficients as table, series::surface},
@@ -108,6 +108,17 @@ impl Debye {
         self.amplitude_order_slope() - self.any_angle() - when(self.v.less(0.5), at_zero, 0.0.into())
     }
 
+    /// s − v asinh(v/x), from that `angle`. It has no derivatives.
+    fn plain_exponent(self, angle: Real) -> Real {
+        let elsewhere = self.x + self.v * (self.excess() - angle);
+        Root::PLAIN.exponent(self.v, self.x, elsewhere.into()).value()
+    }
+
+    /// ln Iᵥ(x), for a finite x ≥ 1. It has no derivatives.
+    pub fn ln(self) -> Real {
+        detached(|| self.plain_exponent(self.angle()) + self.ln_amplitude())
+    }
+
     /// ln Iᵥ(x) − x, for x ≥ 1.
     pub fn ln_scaled(self) -> Real {
         self.v * (self.excess() - self.angle()) + self.ln_amplitude()
@@ -143,8 +154,12 @@ impl Debye {
         // Against a multiple of x the exponent may cancel, so its logarithm must be finer.
         let own =
             plain.exponent(if power == 1 { ln_1p } else { |rise: Wide| (rise + 1.0).normalized().fine_ln() });
-        let exponent =
-            (power..1).fold(-own, |sum, _| sum - plain.x).normalized() + plain.series(table::DEBYE);
+        let exponent = match power {
+            1 => own,
+            0 => Root::PLAIN.exponent(plain.v, plain.x, own + plain.x),
+            _ => Root::SCALED.exponent(plain.v, plain.x, own + plain.x + plain.x),
+        };
+        let exponent = -exponent.normalized() + plain.series(table::DEBYE);
         // The square of v/x would overflow, as the function long since has.
         let is_endless = (plain.v / plain.x).greater(1e18);
         let [near, far] = exponent.exp_in_parts();
@@ -162,7 +177,7 @@ impl Debye {
         let (fall, fall_slope) = (v * own.excess() + value, own.share(0) + in_order);
         SecondKind {
             factors: own.second_kind_factors(power),
-            ln: v * (angle - own.excess()) - x + (own.ln_amplitude() + PI.ln()),
+            ln: own.ln_amplitude() + PI.ln() - own.plain_exponent(angle),
             order_slope: angle + own.amplitude_order_slope(),
             fall,
             fall_slope,

@@ -6,6 +6,7 @@ mod first_orders;
 mod near;
 mod recurrence;
 mod reflection;
+mod root;
 mod second_kind;
 
 pub use any_order::{iv_ratio, ive, log_iv};

@@ -1,7 +1,8 @@
 //! The modified Bessel function of the second kind, of any order.
 
 use super::{debye::Debye, recurrence};
-use crate::formula::{Condition, Domain, Real, branch, precision};
+use crate::formula::{Condition, Domain, Real, branch, precision, when};
+use std::f64::consts::LN_2;
 
 functions! {
     /// eˣ Kᵥ(x), for any finite order `v` and `x` ≥ 0. Kᵥ(x) = ∫ exp(−x cosh t) cosh(vt) dt over t ≥ 0 is the modified
@@ -147,12 +148,31 @@ impl Real {
         let (v, x) = (self * unit, x * unit);
         // K is even, so the ratios at v and at −v − 1 are each other's reciprocals.
         let (is_reflected, is_one) = (v.less(-0.5), v.equal(-0.5) & x.equal(0.0));
-        let k = SecondKind::new(is_reflected.select(-1.0 - v, v), x, 1);
-        let (ratio, sum) = (1.0 + k.gap / x, x + k.gap);
+        let order = is_reflected.select(-1.0 - v, v);
+        // Beside the order −½ the gap is about x, and would underflow with it. The ratio goes as x⁻²ᵛ⁻¹ there.
+        let (bits, least) = precision().pick((64, 2f64.powi(-100)), (128, 2f64.powi(-950)));
+        let is_faint = order.less(-0.375) & x.less(least) & x.greater(0.0);
+        let raise = || {
+            [
+                2f64.powi(bits).into(),
+                ((2.0 * order + 1.0) * bits).exp2(),
+                (2.0 * LN_2 * f64::from(bits)).into(),
+            ]
+        };
+        let [lift, gain, gain_rate] = when(is_faint, raise, [1.0, 1.0, 0.0].map(Real::from));
+        let at = x * lift;
+        let k = SecondKind::new(order, at, 1);
+        let (ratio, sum) = ((1.0 + k.gap / at) * gain, at + k.gap);
         let value = is_one.select(1.0, is_reflected.select(ratio.recip(), ratio));
         let slope = |i, value: Real| match i {
-            0 => is_reflected.select(value.mul_or_zero(k.gap_slope / sum), k.gap_slope / x),
-            _ => is_one.select(0.0, is_reflected.select(k.bend / sum / sum, -(k.bend / x / x))),
+            0 => {
+                let own = is_reflected.select(value.mul_or_zero(k.gap_slope / sum), k.gap_slope / at * gain);
+                own + gain_rate.mul_or_zero(value)
+            }
+            _ => {
+                let own = is_reflected.select(k.bend / sum / sum, -(k.bend / x / x));
+                is_one.select(0.0, when(is_faint, || -(2.0 * v + 1.0) * value / x, own))
+            }
         };
         value.detach().with_partials(&[v, x], slope).nan_unless(is_valid)
     }
