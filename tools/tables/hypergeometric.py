@@ -81,11 +81,18 @@ def beside_a_zero(a: float, b: float, c: float, x: float) -> float:
     return x
 
 
+def small_pair(p: Points, deepest: int) -> list[float]:
+    """F is nearly 1, and a pole of c magnifies what is left. The product of a and b may underflow."""
+    a, b = (p.sign() * p.either(p.power(-12, -5), p.power(-25, -2), p.beside(1 / 128)) for _ in range(2))
+    gap = p.either(p.power(-6 if p.single else -14, -3), p.power(-6, -3), p.beside(128**-0.5))
+    return [a, b, p.sign() * gap - p.whole(1, deepest)]
+
+
 def in_the_box(p: Points) -> list[float]:
     while True:
         a, b, c, x = parameter(p), parameter(p), parameter(p), place(p)
         whole = nearly_whole(p, -50, 50)
-        match p.whole(0, 15):
+        match p.whole(0, 18):
             case 0 | 1:
                 return [p.between(0.1, 5), p.between(0.1, 5), p.between(0.1, 5), p.between(-2, 0.9)]
             case 2:
@@ -110,13 +117,19 @@ def in_the_box(p: Points) -> list[float]:
             case 11 if p.whole(0, 1):
                 a, b, c = p.between(-BOX, -10), p.between(10, BOX), p.rounded(p.between(-10, 10))
                 x = beside_a_zero(p.rounded(a), p.rounded(b), c, p.between(0.1, 0.9))
+            case 16 | 17:
+                a, b, c = small_pair(p, 49)
+                x = p.either(-p.power(-0.6, 0.3), -p.power(-0.6, 1.69), x)
+            case 18 if p.whole(0, 1):
+                a = p.sign() * p.power(-33, -20)
+                c = a * p.either(1, p.sign() * p.power(-3, 3))
         if max(abs(a), abs(b), abs(c)) <= BOX:
             return [a, b, c, x] if p.whole(0, 1) else [b, a, c, x]
 
 
 def outside(p: Points) -> list[float]:
     a, b, c = parameter(p), parameter(p), parameter(p)
-    match p.whole(0, 4):
+    match p.whole(0, 5):
         case 0:
             return [*(p.between(-5, 5) for _ in range(3)), -p.power(1.7, 25)]
         case 1:
@@ -126,6 +139,10 @@ def outside(p: Points) -> list[float]:
         case 3:
             a, b = p.sign() * p.power(2, 7), p.sign() * p.power(0, 2)
             return [a, b, c, p.sign() * p.power(-2, 1.5) / abs(a)]
+        case 4:
+            if p.whole(0, 1):
+                return [*small_pair(p, 200), -p.power(-0.6, 2)]
+            return [*small_pair(p, 20), -p.power(1.7, 17)]
     return [*(p.between(-300, 300) for _ in range(3)), p.between(-3, 0.95)]
 
 

@@ -6,13 +6,14 @@
 
 use super::{
     Results, Wanted,
-    series::{MOST_TERMS, Series, is_pole_of_gamma},
+    series::{MOST_TERMS, Series},
 };
 use crate::{
     formula::{Condition, Real, epsilon, precision, record_loop},
     special::{
         Wide,
-        long::{Format, Long, times_exp},
+        hypergeometric::results::is_pole,
+        long::{Format, Long, scale::times_exp},
     },
 };
 use std::array;
@@ -159,8 +160,7 @@ pub fn in_pairs(series: &Series, found: Results, wanted: Wanted) -> Results {
 pub fn in_full(series: &Series, found: Results, wanted: Wanted) -> Results {
     let Series { a, b, c, y, is_transformed, .. } = *series;
     let format = Format { limbs: 6, is_scaled: true };
-    let is_polynomial =
-        is_pole_of_gamma(c.high) & c.low().equal(0.0) & c.high.greater(-f64::from(MOST_TERMS));
+    let is_polynomial = is_pole(c.high) & c.low().equal(0.0) & c.high.greater(-f64::from(MOST_TERMS));
     let only_grows = c.high.greater(0.0) & b.greater(0.0) & y.greater(0.0) & !is_transformed;
     let is_hopeful = can_converge(series, MOST_TERMS) | only_grows | y.equal(0.0);
     let divisor = format.float(b);

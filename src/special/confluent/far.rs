@@ -6,11 +6,12 @@
 
 use super::{Results, Wanted, series::REACH};
 use crate::{
-    formula::{Condition, Real, epsilon, precision, repeat},
+    formula::{Condition, Real, epsilon, precision},
     special::{
         Wide,
         gamma::{Product, ReducedArgument, digamma_difference},
-        long::{split, times_exp},
+        hypergeometric::state::State,
+        long::scale::{split, times_exp},
         sinc::Turns,
     },
 };
@@ -31,11 +32,10 @@ struct Sums {
 fn sum(c: Wide, d: Wide, y: Real, wanted: Wanted, is_hopeful: Condition) -> Sums {
     let in_parameters = wanted[1] || wanted[2];
     let awaited = [true, in_parameters, in_parameters, in_parameters || wanted[3]];
-    // The count, the size, whether it has converged, and then three terms and four sums, in pairs.
-    let first = array::from_fn(|i| Real::from(u32::from([1, 3, 9].contains(&i))));
-    let pair = |state: &[Real; 17], i: usize| Wide::new(state[3 + 2 * i], state[4 + 2 * i]);
-    let last = repeat(MOST_TERMS, first, |state| {
-        let ([n, size, ..], [term, in_p, in_q]) = (state, array::from_fn(|i| pair(&state, i)));
+    // The count, the size, whether it has converged, and then three terms and four sums.
+    let first = ([0, 1, 0].map(Real::from), ([1, 0, 0].map(Wide::from), [1, 0, 0, 0].map(Wide::from)));
+    let ([_, size, has_converged], (_, totals)) = first.repeat(MOST_TERMS, |state| {
+        let ([n, size, _], ([term, in_p, in_q], totals)) = state;
         let next = n + 1.0;
         let (p, q) = ((Wide::from(next) - c).normalized(), (d + n).normalized());
         let (left, right) = (p.over(next), q.over(y));
@@ -44,23 +44,16 @@ fn sum(c: Wide, d: Wide, y: Real, wanted: Wanted, is_hopeful: Condition) -> Sums
         let in_q = (in_q * ratio + (term * left).over(y)).normalized();
         let term = (term * ratio).normalized();
         let terms = [term, in_p, in_q, term * next];
-        let totals: [Wide; 4] = array::from_fn(|i| pair(&state, 3 + i) + terms[i]);
+        let totals: [Wide; 4] = array::from_fn(|i| totals[i] + terms[i]);
         // A term may be small only because p or q is. This ratio overlooks that.
         let slack = 1.0 - (p.high.abs() + 1.0) / next * ((q.high.abs() + 1.0) / y);
         let has_converged = (0..4).filter(|i| awaited[*i]).fold(slack.greater(0.0), |all, i| {
             all & terms[i].high.abs().less_equal(slack * (epsilon() / 8.0) * totals[i].value().abs())
         });
-        let pairs = terms[..3].iter().chain(&totals).flat_map(|pair| [pair.high, pair.low()]);
-        let state = Vec::from_iter(
-            [next, size + term.high.abs(), has_converged.select(1.0, 0.0)].into_iter().chain(pairs),
-        );
-        (array::from_fn(|i| state[i]), is_hopeful & !has_converged & size.is_finite() & n.less(y))
+        let counters = [next, size + term.high.abs(), has_converged.select(1.0, 0.0)];
+        ((counters, ([term, in_p, in_q], totals)), is_hopeful & !has_converged & size.is_finite() & n.less(y))
     });
-    Sums {
-        totals: array::from_fn(|i| pair(&last, 3 + i).value()),
-        size: last[1],
-        has_converged: last[2].equal(1.0),
-    }
+    Sums { totals: totals.map(Wide::value), size, has_converged: has_converged.equal(1.0) }
 }
 
 /// 1/Γ(z) is this times an envelope that has no zeros.

@@ -1,10 +1,7 @@
 //! The poles in b, and arguments that are not finite.
 
-use super::{
-    Results,
-    series::{Series, is_pole_of_gamma},
-};
-use crate::formula::Real;
+use super::{Results, series::Series};
+use crate::{formula::Real, special::hypergeometric::results::is_pole};
 
 /// The limit, or NaN if there is none. The partials are 0.
 pub fn evaluate(series: &Series, x: Real) -> Results {
@@ -12,12 +9,12 @@ pub fn evaluate(series: &Series, x: Real) -> Results {
     let (infinity, nan) = (f64::INFINITY, f64::NAN);
     // The sign of Γ, which at a pole is that on its right.
     let sign = |z: Real| z.less(0.0).select(z.floor().minus_one_to_it(), 1.0);
-    let is_polynomial = is_pole_of_gamma(a);
+    let is_polynomial = is_pole(a);
 
     // The leading term of a polynomial is xⁿ (−1)ⁿ/(b)ₙ. Otherwise M goes as Γ(b)/Γ(a) eˣ xᵃ⁻ᵇ or Γ(b)/Γ(b − a) (−x)⁻ᵃ.
     let left = sign(b) * sign(b - a);
     let on_right = is_polynomial.select(left * a.minus_one_to_it(), sign(b) * sign(a)) * infinity;
-    let decays = a.greater(0.0) | (is_pole_of_gamma(b - a) & !is_polynomial);
+    let decays = a.greater(0.0) | (is_pole(b - a) & !is_polynomial);
     let in_x = x.greater(0.0).select(on_right, decays.select(0.0, left * infinity));
     // As |a| grows, M becomes a Bessel function of 2√|ax|, times |ax| to the power (1 − b)/2.
     let grows = (a * x).greater(0.0) & (x.is_finite() | x.greater(0.0));

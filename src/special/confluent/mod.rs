@@ -9,13 +9,14 @@ mod limits;
 mod quick;
 mod series;
 
-use crate::formula::{Condition, Real, scattered};
+use super::hypergeometric::results::{complete, wanted_for};
+use crate::formula::Real;
 use series::Series;
 use std::array;
 
 /// The value, and its partials in a, b and x.
 type Results = [Real; 4];
-/// Which of the [`Results`] are needed. The others may hold anything.
+/// Which of the [`Results`] are needed.
 type Wanted = [bool; 4];
 
 functions! {
@@ -45,7 +46,7 @@ impl Real {
     pub fn hyp1f1(self, b: impl Into<Real>, x: impl Into<Real>) -> Self {
         let arguments = [self, b.into(), x.into()];
         // One pass over the terms gives the value and the partials.
-        let wanted = array::from_fn(|i| i == 0 || arguments[i - 1].is_moving());
+        let wanted = wanted_for(&arguments);
         let found = evaluate(arguments.map(Real::steady), wanted);
         let [a, b, x] = arguments.map(|argument| argument.exactly().is_held());
         let is_defined = a & b & x & !found[0].is_nan();
@@ -74,15 +75,4 @@ fn evaluate([a, b, x]: [Real; 3], wanted: Wanted) -> Results {
         found[0] = (is_regular & a.equal(0.0)).select(1.0, found[0]);
         found
     })
-}
-
-/// Where a wanted result is still NaN, and `method` applies, takes it from there.
-fn complete(found: Results, wanted: Wanted, applies: Condition, method: impl FnOnce() -> Results) -> Results {
-    let lacks =
-        (0..4).filter(|i| wanted[*i]).fold(false.into(), |lacks: Condition, i| lacks | found[i].is_nan());
-    let fill = || {
-        let more = method();
-        array::from_fn(|i| found[i].is_nan().select(more[i], found[i]))
-    };
-    scattered(lacks & applies, fill, || found)
 }

@@ -1,7 +1,10 @@
 //! The series in plain floats.
 
 use super::{Results, Wanted, series::Series};
-use crate::formula::{Condition, Real, epsilon, precision, repeat};
+use crate::{
+    formula::{Condition, Real, epsilon, precision},
+    special::hypergeometric::state::State,
+};
 use std::array;
 
 /// Terms between two tests for the end.
@@ -25,11 +28,10 @@ fn sum(series: &Series, wanted: Wanted, rounds: u32, is_hopeful: Condition) -> S
     let whole = c.high.round();
     let fraction = (c.high - whole + c.low()) * y;
     let growth = is_transformed.select(0.0, 1.0);
-    let first = [0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0].map(Real::from);
-    let last = repeat(rounds, first, |state| {
-        let [mut n, mut term, mut in_a, mut in_b, .., mut a_size, mut b_size] = state;
-        let [mut totals, mut sizes, mut latest]: [Results; 3] =
-            [4, 8, 0].map(|at| array::from_fn(|i| state[at + i]));
+    let first = ([0, 1, 0, 0, 0, 0].map(Real::from), [[1, 0, 0, 0].map(Real::from); 2]);
+    let ([terms, ..], [totals, sizes]) = first.repeat(rounds, |(state, [mut totals, mut sizes])| {
+        let [mut n, mut term, mut in_a, mut in_b, mut a_size, mut b_size] = state;
+        let mut latest = [term; 4];
         for _ in 0..STRIDE {
             let next = n + 1.0;
             let divisor = b * next + (n * next).rounded();
@@ -45,11 +47,9 @@ fn sum(series: &Series, wanted: Wanted, rounds: u32, is_hopeful: Condition) -> S
         let may_grow = series.slack(n).less(LEAST_SLACK);
         let goes_on =
             (0..4).filter(|i| wanted[*i]).fold(may_grow, |on, i| on | latest[i].still_changes(totals[i]));
-        let next = [&[n, term, in_a, in_b][..], &totals, &sizes, &[a_size, b_size]].concat();
-        (array::from_fn(|i| next[i]), goes_on & is_hopeful)
+        (([n, term, in_a, in_b, a_size, b_size], [totals, sizes]), goes_on & is_hopeful)
     });
-    let [totals, sizes] = [4, 8].map(|at| array::from_fn(|i| last[at + i]));
-    Sums { totals, sizes, terms: last[0], has_converged: is_hopeful & last[0].less(rounds * STRIDE) }
+    Sums { totals, sizes, terms, has_converged: is_hopeful & terms.less(rounds * STRIDE) }
 }
 
 /// For b > 0, and sums that hardly cancel.

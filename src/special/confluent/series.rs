@@ -9,7 +9,7 @@
 
 use crate::{
     formula::{Condition, Real},
-    special::Wide,
+    special::{Wide, hypergeometric::results::is_pole},
 };
 
 /// The most terms that are summed, so that two calls with gradients fit in one formula. Products n(n + 1) are exact in `f32`.
@@ -31,19 +31,17 @@ pub struct Series {
     pub is_cut_short: Condition,
 }
 
-pub fn is_pole_of_gamma(z: Real) -> Condition {
-    z.less_equal(0.0) & z.equal(z.floor())
-}
-
 impl Series {
     pub fn new([a, b, x]: [Real; 3]) -> Self {
-        let is_at_pole = is_pole_of_gamma(b);
-        let is_cut_short = is_at_pole & is_pole_of_gamma(a) & a.less(0.0) & a.greater_equal(b);
+        let is_at_pole = is_pole(b);
+        let is_cut_short = is_at_pole & is_pole(a) & a.less(0.0) & a.greater_equal(b);
         // Where b is much the greatest, the terms fall from the start, and it would only add to their number.
         let is_brief = x.less(-50.0)
             & (b.greater(-2.0 * x) | b.less(8.0 * x - 200.0))
             & (a * x).abs().less(4.0 * b.abs());
-        let is_transformed = x.less(0.0) & x.greater(-REACH) & !is_brief & !is_at_pole;
+        // Here each term that alternates is under a quarter of the one before, so they hardly cancel either.
+        let is_safe = b.greater(-4.0 * x * a.greater(1.0).select(a, 1.0));
+        let is_transformed = x.less(0.0) & x.greater(-REACH) & !is_brief & !is_safe & !is_at_pole;
         let c = Wide::select(is_transformed, Wide::from(b) - a, a);
         Self { a, b, c, y: is_transformed.select(-x, x), is_transformed, is_at_pole, is_cut_short }
     }

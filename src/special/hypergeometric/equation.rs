@@ -11,7 +11,7 @@ use crate::{
     special::Wide,
 };
 
-const MOST_TERMS: u32 = 700;
+pub const MOST_TERMS: u32 = 700;
 /// From this term on, each is at most `LATE_RATIO` of the one before, wherever the series is used.
 const LATE: f64 = 250.0;
 const LATE_RATIO: f64 = 0.85;

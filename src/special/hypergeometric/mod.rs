@@ -8,20 +8,23 @@ mod dual;
 mod equation;
 mod gammas;
 mod quick;
+pub(super) mod results;
 mod route;
 mod small;
+mod small_pair;
 mod split;
-mod state;
+pub(super) mod state;
+mod total;
 mod walk;
 
-use crate::formula::{Condition, Real, partials, precision, scattered};
-use careful::is_pole;
+use crate::formula::{Real, partials, precision, scattered};
 use quick::Transformed;
+use results::{complete, is_pole, lacks, wanted_for};
 use std::array;
 
 /// The value, and its partials in a, b, c and x.
 type Results = [Real; 5];
-/// Which of the [`Results`] are needed. The others may hold anything.
+/// Which of the [`Results`] are needed.
 type Wanted = [bool; 5];
 
 /// The most steps of 1 that a parameter may take, in a recurrence.
@@ -31,15 +34,14 @@ functions! {
     /// Gauss's function F(a, b; c; x) = ₂F₁(a, b; c; x) = Σ (a)ₙ (b)ₙ xⁿ/((c)ₙ n!), continued to every real `x` up to 1.
     ///
     /// It is accurate wherever |a|, |b| and |c| are at most 50 and −50 ≤ x < 1, and far beyond that for most arguments. Where
-    /// it cannot be, it is NaN. One corner loses digits of the derivatives, which are tiny there: |a| and |b| both below 10⁻⁵, c
-    /// within 10⁻³ of a negative whole number, and x < −1/4. Their absolute error is about 10⁻¹¹ (10⁻¹⁹ in `f64`).
+    /// it cannot be, it is NaN.
     ///
     /// At x = 1 it is Gauss's sum if c > a + b, and otherwise +∞, as in SciPy. Above 1 it is NaN. At c = 0, −1, −2, … it is
     /// +∞ unless x is 0.
     ///
     /// A whole a or b that is at most 0 makes it a polynomial, with its true derivatives. That is also the value at a pole of
-    /// c that it ends before, at 1, and above 1 unless its terms cancel too far there. Where only the polynomial is finite, the
-    /// derivative in the parameter that ends it is 0, and so is that in c at a pole.
+    /// c that it ends before, at 1, and above 1 unless its terms cancel too far there. Where only a polynomial is finite, the
+    /// derivative in the parameter that ends it first is 0.
     ///
     /// ```
     /// use burn_prob::special::hyp2f1;
@@ -61,7 +63,7 @@ impl Real {
     pub fn hyp2f1(self, b: impl Into<Real>, c: impl Into<Real>, x: impl Into<Real>) -> Self {
         let arguments = [self, b.into(), c.into(), x.into()];
         // One pass gives the value and the partials.
-        let wanted = array::from_fn(|i| i == 0 || arguments[i - 1].is_moving());
+        let wanted = wanted_for(&arguments);
         let found = evaluate(arguments.map(Real::steady), wanted);
         found[0].with_gradient(arguments, |wanted, _| {
             let (_, rough) = partials(|moving| Transformed::new(moving).differentiable(), arguments, wanted);
@@ -75,12 +77,13 @@ fn evaluate(arguments: [Real; 4], wanted: Wanted) -> Results {
         return anywhere(arguments, wanted);
     }
     let series = Transformed::new(arguments);
-    let value = series.in_floats();
-    let value = scattered(value.is_nan() & series.is_promising(), || series.in_pairs(), || value);
-    [scattered(value.is_nan(), || anywhere(arguments, wanted)[0], || value); 5]
+    let value = complete([series.in_floats()], [true], series.is_promising(), || [series.in_pairs()]);
+    let [value] = complete(value, [true], true.into(), || [anywhere(arguments, wanted)[0]]);
+    [value; 5]
 }
 
 fn anywhere(arguments @ [a, b, c, x]: [Real; 4], wanted: Wanted) -> Results {
+    let is_pole = |x: Real| is_pole(x) & x.is_finite();
     let ends_before =
         |limit: Real| (is_pole(a) & a.greater_equal(limit)) | (is_pole(b) & b.greater_equal(limit));
     let is_polynomial = ends_before(f64::NEG_INFINITY.into());
@@ -98,7 +101,7 @@ fn anywhere(arguments @ [a, b, c, x]: [Real; 4], wanted: Wanted) -> Results {
     // The term in (1 − x)^excess has an infinite slope.
     let steep = a.gammasgn() * b.gammasgn() * c.gammasgn() * f64::INFINITY;
     found[4] = (diverges & over_one.less_equal(0.0)).select(steep, found[4]);
-    let lacks = (0..5).filter(|i| wanted[*i]).fold(false.into(), |any: Condition, i| any | found[i].is_nan());
+    let lacks = lacks(found, wanted);
 
     let is_bounded = a.is_finite() & b.is_finite() & x.is_finite() & is_real;
     let is_constant =

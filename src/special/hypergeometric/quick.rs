@@ -1,8 +1,8 @@
 //! The power series of the value, after the transformation that suits it, with a bound on its error.
 
 use super::{
-    careful::is_pole,
     dual::{greater, lesser, settled},
+    results::is_pole,
     state::State,
 };
 use crate::{

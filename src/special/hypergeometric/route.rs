@@ -33,8 +33,8 @@ pub fn distance_from_poles(x: Dual) -> Real {
 pub struct Request {
     pub equation: Equation,
     pub point: Point,
-    /// F is a polynomial, at a point beyond 1.
-    pub is_beyond_one: Condition,
+    /// F is a polynomial whose terms are to be added up, wherever the point is.
+    pub is_finite_sum: Condition,
     /// F is wanted at 1, and `point` is 0. The result has F′ in place of wF′, as far as that is finite.
     pub is_at_one: Condition,
     pub wants_slopes: bool,
@@ -66,9 +66,9 @@ state! {
 
 impl Route {
     pub fn new(request: Request) -> Self {
-        let Request { equation: given, point, is_beyond_one, is_at_one, wants_slopes } = request;
+        let Request { equation: given, point, is_finite_sum, is_at_one, wants_slopes } = request;
         let (z, reach) = (point.z.high, given.reach(point.z.high));
-        let is_far = z.abs().greater(reach) & !is_beyond_one;
+        let is_far = z.abs().greater(reach) & !is_finite_sum;
         let is_steep = given.c.high().less_equal(-1.0);
         let is_beside_pole = distance_from_poles(given.c).less(NEAR_POLE);
         let least_excess = is_beside_pole.select(LOW_EXCESS, HIGH_EXCESS);
@@ -119,7 +119,7 @@ impl Route {
         let (starts, _) = ([blank; 3], is_split.select(0.0, 2.0)).repeat(3, |([_, second, third], turn)| {
             let is_own = turn.equal(2.0);
             let goal = split.point.unless(turn.equal(1.0), split.meeting).mirrored().unless(is_own, goal);
-            let found = set_out(recessive.unless(is_own, raised), goal, request.is_beyond_one);
+            let found = set_out(recessive.unless(is_own, raised), goal, request.is_finite_sum);
             (([second, third, found], turn + 1.0), !is_own)
         });
         let is_there = starts[2].0.z.high.equal(goal.z.high) & starts[2].0.z.low().equal(goal.z.low());

@@ -12,9 +12,12 @@ use super::{
     split::Split,
     state::State,
 };
-use crate::special::{
-    Wide,
-    gamma::{digamma_difference, digamma_step},
+use crate::{
+    formula::precision,
+    special::{
+        Wide,
+        gamma::{digamma_difference, digamma_step},
+    },
 };
 
 /// Above this, the terms lose no more than pairs of floats can spare.
@@ -61,6 +64,10 @@ pub fn integrate(
     let Split { point, is_mirrored, .. } = *split;
     let (zero, c) = (equation.c.constant(0.0), Scaled::new(equation.c, 0.0.into()));
     let [over_adjoint, over_c] = [adjoint.value, c.mantissa].map(|x| (x.constant(1.0) / x).normalized());
+    // With a and c both tiny, so are the mantissas, and their products with a would underflow.
+    let headroom = precision().pick(64, 500);
+    let [roomy_over_adjoint, over_c] = [over_adjoint, over_c].map(|x| x.scaled(2f64.powi(headroom).into()));
+    let [adjoint_power, c_power] = [adjoint.power, c.power].map(|power| power + f64::from(headroom));
     let by_side = |at_zero: Wide, at_one: Wide| at_one.unless(is_mirrored, at_zero);
     let to_value = (adjoint.slope * over_adjoint).times(by_side(point.w, -point.w)).normalized() * over_c;
     let to_slope = equation.a.value * (equation.b.value * over_c.value) * by_side(point.z, point.w);
@@ -68,13 +75,16 @@ pub fn integrate(
         let solution = Solution {
             value: value * to_value.normalized(),
             slope: value.times(to_slope),
-            power: power - c.power,
+            power: power - c_power,
         };
         Term { solution, exponent }
     });
     let one = Gammas { factor: Scaled { mantissa: zero.constant(1.0), power: 0.0.into() }, exponent: zero };
     let Gammas { factor, exponent } = at_one.unless(is_mirrored, one);
-    let solution =
-        Solution { value: factor.mantissa * over_adjoint, slope: zero, power: factor.power - adjoint.power };
+    let solution = Solution {
+        value: factor.mantissa * roomy_over_adjoint,
+        slope: zero,
+        power: factor.power - adjoint_power,
+    };
     [first, second, Term { solution, exponent }]
 }

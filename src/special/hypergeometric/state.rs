@@ -4,6 +4,7 @@ use crate::{
     formula::{Condition, Real, record_branch, record_loop},
     special::Wide,
 };
+use std::cell::Cell;
 
 /// Two values that meet in a choice or a loop must visit as many `Real`s.
 pub trait State: Copy {
@@ -42,6 +43,17 @@ pub trait State: Copy {
             (next.reals(), again)
         }))
     }
+}
+
+/// `rare()` where `condition` holds and `usual()` elsewhere. Each is computed only there.
+pub fn either<S: State>(condition: Condition, rare: impl Fn() -> S, usual: impl Fn() -> S) -> S {
+    let structure = Cell::new(None);
+    let record = |state: S| {
+        structure.set(Some(state));
+        state.reals()
+    };
+    let reals = record_branch(condition, true, &mut || record(rare()), &mut || record(usual()));
+    structure.get().expect("an arm was recorded").holding(reals)
 }
 
 impl State for Real {

@@ -129,6 +129,22 @@ fn tiny_parameters_keep_their_ratio() {
 }
 
 #[test]
+fn a_large_b_keeps_its_digits_left_of_zero() {
+    // The terms fall from the start, so their plain sum in `f64` is a reference.
+    let rows =
+        combinations(&[&[-0.5, 2.5], &[1000.25, 19_204.298_828_125], &[-45.125, -17.593_866_348_266_6]]);
+    let inputs = columns(&rows, 3, &Device::flex(), DType::F32);
+    let sum = |row: &Vec<f64>| {
+        (0..20)
+            .rev()
+            .map(f64::from)
+            .fold(1.0, |rest, n| 1.0 + rest * (row[0] + n) * row[2] / ((row[1] + n) * (n + 1.0)))
+    };
+    let found = read(hyp1f1(&inputs[0], &inputs[1], &inputs[2]));
+    assert_close(&found, &Vec::from_iter(rows.iter().map(sum)), 1.5 * epsilon(DType::F32));
+}
+
+#[test]
 fn the_corners_of_the_promised_range_have_values() {
     let ends = [-50.0, -49.99999, -49.5, -1e-30, 1e-30, 49.5, 50.0];
     let rows = combinations(&[&ends, &ends[1..], &ends]);

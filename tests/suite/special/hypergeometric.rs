@@ -125,14 +125,59 @@ fn a_pole_is_infinite_unless_the_series_ends_before_it() {
     check(&[
         ([0.5, 1.0, -3.0, -0.5], &[INF, 0.0, 0.0, 0.0, 0.0]),
         ([-3.0, 1.0, -2.0, 0.5], &[INF, 0.0, 0.0, 0.0, 0.0]),
-        ([-1.0, 3.0, -2.0, 0.5], &[1.75, 0.0, 0.25, 0.0, 1.5]),
-        ([3.0, -1.0, -1.0, -8.0], &[-23.0, -8.0, 0.0, 0.0, 3.0]),
+        ([-1.0, 3.0, -2.0, 0.5], &[1.75, 0.0, 0.25, 0.375, 1.5]),
+        ([3.0, -1.0, -1.0, -8.0], &[-23.0, -8.0, 0.0, -24.0, 3.0]),
         ([-5.0, -9.0, -9.0, 1.0 - 2f64.powi(-20)], &[2f64.powi(-100)]),
     ]);
     // These two polynomials make the Padé approximant of √(1 − x).
     let x = spread(-3.0, 0.75, 0);
     let [above, below] = [-0.5, 0.5].map(|shift| hyp2f1(-25.0, shift - 25.0, -50.0, &x));
     assert_identity(above / below, (-x + 1.0).sqrt(), 0.0, 4.0);
+}
+
+#[test]
+fn a_polynomial_at_a_pole_has_its_derivatives_in_b_c_and_x() {
+    // The terms have one sign, or the last outweighs the others, or they fall. So their plain sums are references.
+    let places = [-32.0, -0.375, 0.75, 1.0];
+    for [a, c] in [[-1.0, -2.0], [-2.0, -2.0], [-7.0, -7.0], [-26.0, -27.0]] {
+        for row in combinations(&[&[2f64.powi(-60), 2f64.powi(-17), 0.5], &places]) {
+            let (b, x) = (row[0], row[1]);
+            let (mut term, mut rates, mut sums) = (1.0, [0.0; 3], [1.0, 0.0, 0.0, 0.0, 0.0]);
+            for k in (0..-a as i32).map(f64::from) {
+                term *= (a + k) * (b + k) * x / ((c + k) * (k + 1.0));
+                rates = [rates[0] + 1.0 / (b + k), rates[1] - 1.0 / (c + k), (k + 1.0) / x];
+                let factors = [1.0, 0.0, rates[0], rates[1], rates[2]];
+                sums = std::array::from_fn(|i| sums[i] + term * factors[i]);
+            }
+            for dtype in [DType::F32, DType::F64] {
+                let found =
+                    with_gradients(&columns(&[[a, b, c, x]], 4, &Device::flex(), dtype), call).concat();
+                for (found, sum) in found.into_iter().zip(sums) {
+                    let (expected, tolerance) = (rounded(sum, dtype), 2.0 * epsilon(dtype) + 1e-14);
+                    let is_right = found == expected || (found / expected - 1.0).abs() < tolerance;
+                    assert!(is_right, "{:?} in {dtype:?}: {found:e}, not {sum:e}", [a, b, c, x]);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn round_arguments_have_values_and_partials() {
+    let whole = [-50.0, -3.0, -1.0, 0.0];
+    let others = [-2.5, -0.5, 0.5, 1.0, 2.0, 10.0, 50.0];
+    let all = [&whole[..], &others].concat();
+    let rows = combinations(&[&all, &all, &others, &[-50.0, -1.0, 0.0, 0.5, 0.75]]);
+    let [single, double] = [DType::F32, DType::F64]
+        .map(|dtype| with_gradients(&columns(&rows, 4, &Device::flex(), dtype), call));
+    for (single, double) in single.iter().zip(&double) {
+        for ((row, single), double) in rows.iter().zip(single).zip(double) {
+            // Some of these are exact zeros, of which each type keeps an error of its own.
+            let expected = rounded(*double, DType::F32);
+            let agrees = *single == expected || (single - expected).abs() < 1e-6 * double.abs() + 1e-10;
+            assert!(agrees, "{row:?}: {single:e}, not {double:e}");
+        }
+    }
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! Arithmetic on sums of several floats, for series whose terms cancel by more than a [`Wide`] can bear.
 //!
-//! With u = ε/2, limb k is of the order of uᵏ times the first. An operation sorts its pieces by that order, and adds up
-//! each order exactly, handing the rounding errors on to the next (Ogita, Rump and Oishi, 2005). Only the last order
-//! rounds. Nothing here has derivatives.
+//! With u = ε/2, limb k is of the order of uᵏ times the first. Nothing here has derivatives.
 
-use super::{Wide, coefficients::LN_2};
+mod orders;
+pub mod scale;
+
+use super::Wide;
 use crate::formula::{Condition, Real, epsilon, precision};
-use std::{f64::consts, ops};
+use orders::{Orders, carried};
+use scale::{fours, ln_of_scale, root_of_scale};
+use std::ops;
 
 /// A rescaled number is near 4 to this power, so that six limbs of an `f32` are all normal numbers.
 const HEADROOM: f64 = 12.0;
@@ -28,73 +31,6 @@ pub struct Long {
     /// What it would be if nothing had cancelled. Each operation errs by about u to the number of limbs, times this.
     size: Real,
     power: Real,
-}
-
-/// The pieces of each order.
-struct Orders(Vec<Vec<Real>>);
-
-impl Orders {
-    fn new(format: Format) -> Self {
-        Self(vec![Vec::new(); format.limbs])
-    }
-
-    fn add(&mut self, order: usize, piece: Real) {
-        if let Some(pieces) = self.0.get_mut(order) {
-            pieces.push(piece);
-        }
-    }
-
-    fn add_limbs(&mut self, limbs: &[Real]) {
-        limbs.iter().enumerate().for_each(|(order, limb)| self.add(order, *limb));
-    }
-
-    fn add_product(&mut self, order: usize, x: Real, y: Real) {
-        if order + 1 < self.0.len() {
-            let product = Wide::from(x) * y;
-            self.add(order, product.high);
-            self.add(order + 1, product.low());
-        } else if order < self.0.len() {
-            self.add(order, x * y);
-        }
-    }
-
-    /// The rounded sum of one order, if it has any pieces.
-    fn settle(&mut self, order: usize) -> Option<Real> {
-        std::mem::take(&mut self.0[order]).into_iter().reduce(|sum, piece| {
-            let sum = Wide::from(sum) + piece;
-            self.add(order + 1, sum.low());
-            sum.high
-        })
-    }
-
-    fn limbs(mut self) -> Vec<Real> {
-        (0..self.0.len()).map_while(|order| self.settle(order)).collect()
-    }
-}
-
-/// The nearest whole logarithm to base 4, and 0 for 0.
-fn fours(x: Real) -> Real {
-    let power = (x.abs().ln() * (0.5 * consts::LOG2_E)).round();
-    power.is_finite().select(power, 0.0)
-}
-
-/// 2ⁿ, for a whole n that may be too low. A factor of 4ⁿ is this twice, which spans all floats.
-fn root_of_scale(n: Real) -> Real {
-    let least = precision().pick(-126.0, -1022.0);
-    n.greater(least).select(n, least).power_of_two()
-}
-
-/// x as a factor near 1 or −1, and the logarithm of the power of two that is left.
-pub fn split(x: Real) -> (Real, Wide) {
-    let power = fours(x);
-    let root = root_of_scale(-power);
-    ((x * root).rounded() * root, Wide::constant(&LN_2) * (2.0 * power))
-}
-
-/// `factor` · exp(`exponent`), where each may be far outside the range of the result.
-pub fn times_exp(factor: Real, exponent: Wide) -> Real {
-    let (mantissa, ln_scale) = split(factor);
-    (exponent + ln_scale).exp_times(mantissa)
 }
 
 impl Format {
@@ -128,7 +64,7 @@ impl Format {
     /// A float or a normalized pair, plus `n`. It has three limbs at most, and nothing is lost to cancellation.
     pub fn sum(self, parts: &[Real], n: Real) -> Long {
         let format = Self { limbs: self.limbs.min(3), ..self };
-        let mut orders = Orders::new(format);
+        let mut orders = Orders::new(format.limbs);
         orders.add_limbs(parts);
         orders.add(0, n);
         let limbs = orders.limbs();
@@ -141,15 +77,6 @@ impl Format {
         let (size, power) = (next(), next());
         Long { format: self, size, power, limbs: (0..self.limbs).map(|_| next()).collect() }
     }
-}
-
-/// The same sum, with each limb moved into the one before it as far as it fits.
-fn carried(mut limbs: Vec<Real>) -> Vec<Real> {
-    for order in (1..limbs.len()).rev() {
-        let sum = Wide::from(limbs[order - 1]) + limbs[order];
-        (limbs[order - 1], limbs[order]) = (sum.high, sum.low());
-    }
-    limbs
 }
 
 impl Long {
@@ -200,7 +127,7 @@ impl Long {
 
     /// The logarithm of the factor that [`Self::mantissa`] leaves out.
     pub fn ln_scale(&self) -> Wide {
-        Wide::constant(&LN_2) * (2.0 * self.power)
+        ln_of_scale(self.power)
     }
 
     /// Of the mantissa, had nothing cancelled.
@@ -224,7 +151,7 @@ impl ops::Add<&Long> for Long {
         let format = self.longer_format(other);
         let power = self.power.greater(other.power).select(self.power, other.power);
         let (own, other) = (self.with_power(power), other.with_power(power));
-        let mut orders = Orders::new(format);
+        let mut orders = Orders::new(format.limbs);
         orders.add_limbs(&own.limbs);
         orders.add_limbs(&other.limbs);
         Long { format, limbs: orders.limbs(), size: own.size + other.size, power }
@@ -235,7 +162,7 @@ impl ops::Mul<&Long> for Long {
     type Output = Long;
     fn mul(self, other: &Long) -> Long {
         let format = self.longer_format(other);
-        let mut orders = Orders::new(format);
+        let mut orders = Orders::new(format.limbs);
         for (i, x) in self.limbs.iter().enumerate() {
             other.limbs.iter().enumerate().for_each(|(j, y)| orders.add_product(i + j, *x, *y));
         }
@@ -249,7 +176,7 @@ impl ops::Div<&Long> for Long {
     type Output = Long;
     fn div(self, divisor: &Long) -> Long {
         let (format, head) = (self.longer_format(divisor), divisor.limbs[0]);
-        let mut rest = Orders::new(format);
+        let mut rest = Orders::new(format.limbs);
         rest.add_limbs(&self.limbs);
         let digit = |order: usize| {
             let left = rest.settle(order)?;
