@@ -16,7 +16,7 @@ special_functions! {
     log_i0 "log_i0" [3, 3], |x| special::log_i0(x);
     ive "ive" [4, 4] * ln, |v, x| special::ive(v, x);
     // Of these two, only the derivatives that hold a Kᵥ(x)/Iᵥ(x) need the allowance for a large exponent.
-    log_iv "log_iv" [4, 4] * ln <= [4, 16], |v, x| special::log_iv(v, x);
+    log_iv "log_iv" [5, 4] * ln <= [5, 16], |v, x| special::log_iv(v, x);
     iv_ratio "iv_ratio" [4, 7] * ln <= [4, 13], |v, x| special::iv_ratio(v, x);
     kve "kve" [4, 7] * ln, |v, x| special::kve(v, x);
     log_kv "log_kv" [4, 8], |v, x| special::log_kv(v, x);

@@ -14,7 +14,7 @@ special_functions! {
     eval_sh_chebyv "eval_sh_chebyv" [7, 3] * ln, |n, x| special::eval_sh_chebyv(n, x);
     eval_sh_chebyw "eval_sh_chebyw" [11, 3] * ln, |n, x| special::eval_sh_chebyw(n, x);
     eval_hermite "eval_hermite" [7, 7], |n, x| special::eval_hermite(n, x);
-    eval_hermitenorm "eval_hermitenorm" [6, 6], |n, x| special::eval_hermitenorm(n, x);
+    eval_hermitenorm "eval_hermitenorm" [7, 7], |n, x| special::eval_hermitenorm(n, x);
     eval_laguerre "eval_laguerre" [10, 10], |n, x| special::eval_laguerre(n, x);
     eval_legendre "eval_legendre" [7, 6], |n, x| special::eval_legendre(n, x);
     sph_harm_y_re "sph_harm_y.re" [8, 8], |n, m, theta, phi| special::sph_harm_y(n, m, theta, phi).0;
