@@ -45,7 +45,7 @@ def plot(panels: list[Panel], path: Path) -> None:
             axes.set_axis_off()
         keys = [Line2D([], [], marker="o", linestyle="", color=c, label=name) for name, c in COLOURS.items()]
         figure.legend(handles=keys[::-1], loc="outside upper center", ncols=len(keys), frameon=False)
-        figure.supylabel("error in f32, in ε × max(1, |ln result|)", fontsize=8.5)
+        figure.supylabel("error in f32, in\nε × max(1, |ln result|)", fontsize=8.5, multialignment="center")
         figure.supxlabel("last argument, spaced by rank", fontsize=8.5)
         save(figure, path)
         plt.close(figure)
