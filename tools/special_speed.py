@@ -21,19 +21,20 @@ import torch
 
 from benches import build
 from exact import Function
+from peers import MODES
 from report.names import TORCH_POLYNOMIALS, in_jax, in_scipy, in_torch
+from rows import POSITIVE, REAL
 from timing import best
 
 PAGE = Path(__file__).parent.parent / "book" / "src" / "speed" / "special.md"
 ELEMENTS = 1 << 18
-MODES = ("value", "grad")
 PEERS = ("SciPy", "torch", "JAX")
 # These take a step or two, so every library waits on memory. They are left out of the means.
 TRIVIAL = ("exp2", "log1p")
 
 # An argument is uniform between the ends of a pair, or over the whole numbers of a range.
 Range = tuple[float, float] | range
-POSITIVE, REAL, ORDER, DEGREE = (0.1, 20.0), (-5.0, 5.0), (0.0, 10.0), range(11)
+ORDER, DEGREE = (0.0, 10.0), range(11)
 CASES: dict[str, list[Range]] = {
     **{name: [ORDER, POSITIVE] for name in ("ive", "kve", "log_iv", "log_kv", "iv_ratio", "kv_ratio")},
     **{name: [POSITIVE] for name in ("j0", "j1", "y0", "y1")},

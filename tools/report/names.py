@@ -48,13 +48,13 @@ def parts(z: Any) -> tuple[Any, Any]:
     return z.real, z.imag
 
 
-def spelling(name: str, own: dict[str, Function | None], *modules: Any) -> Function | None:
-    """`own` has the functions that are called in another way, and `None` for a namesake that is no peer."""
+def spelling(name: str, own: dict[str, Function], *modules: Any) -> Function | None:
+    """`own` has the functions that are called in another way."""
     function, _, part = name.partition(".")
     if function in PAIRS and part:
         pair = spelling(function, own, *modules)
         return (lambda *arguments: pair(*arguments)[PARTS[part]]) if pair else None
-    return own[name] if name in own else find(name, *modules)
+    return own.get(name) or find(name, *modules)
 
 
 def in_scipy(name: str) -> Function | None:
@@ -68,7 +68,7 @@ def in_scipy(name: str) -> Function | None:
         return f(n.astype(int), x)
 
     whole = ["spherical_jn", "expn", *(known for known in TORCH_POLYNOMIALS if hasattr(special, known))]
-    own: dict[str, Function | None] = {
+    own: dict[str, Function] = {
         **{known: partial(of_whole, getattr(special, known)) for known in whole},
         **{known: partial(of_complex, getattr(special, known)) for known in ("wofz", "loggamma")},
         "sph_harm_y": lambda n, m, *angles: parts(special.sph_harm_y(n.astype(int), m.astype(int), *angles)),
@@ -87,7 +87,7 @@ def in_torch(name: str) -> Function | None:
     def swapped(f: Function, n: Any, x: Any) -> Any:
         return f(x, n)
 
-    own: dict[str, Function | None] = {
+    own: dict[str, Function] = {
         **{ours: partial(swapped, getattr(torch.special, its)) for ours, its in TORCH_POLYNOMIALS.items()},
         "softplus": torch.nn.functional.softplus,
         "log_expit": torch.nn.functional.logsigmoid,
@@ -117,7 +117,7 @@ def in_jax(name: str, first: Any) -> Function | None:
     def sph_harm_y(n: Any, m: Any, *angles: Any) -> tuple[Any, Any]:
         return parts(special.sph_harm_y(n.astype(int), m.astype(int), *angles, n_max=degree()))
 
-    own: dict[str, Function | None] = {
+    own: dict[str, Function] = {
         "wofz": lambda x, y: parts(special.wofz(jax.lax.complex(x, y))),
         "loggamma": lambda x, y: parts(special.loggamma(jax.lax.complex(x, y))),
         **{known: partial(one_by_one, getattr(special, known)) for known in ("expi", "exp1")},
