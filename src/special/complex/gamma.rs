@@ -7,7 +7,9 @@ use super::number::{Complex, Parts, pack, unpack};
 use crate::{
     formula::{Call, Operand, Real, branch, epsilon, precision, when},
     program::Table,
-    special::{LN_SQRT_TAU, coefficients as table, sinc::Turns, trigonometry::has_minus_sign},
+    special::{
+        LN_SQRT_TAU, coefficients as table, gamma::is_pole, sinc::Turns, trigonometry::has_minus_sign,
+    },
 };
 use burn::Tensor;
 use std::f64::consts::{PI, TAU};
@@ -46,7 +48,7 @@ impl Real {
     pub fn loggamma((x, y): (Real, Real)) -> (Real, Real) {
         let side = has_minus_sign(y).select(-1.0, 1.0);
         let z = Complex::new(x, side * y);
-        let is_pole = y.equal(0.0) & x.less_equal(0.0) & x.equal(x.round());
+        let is_pole = y.equal(0.0) & is_pole(x);
         let parts = when(is_pole | !(x.is_finite() & y.is_finite()), || limits(z), above_axis(z));
         let (value, slope) = unpack(parts);
         let value = value.with_slope(z, || slope);

@@ -12,7 +12,7 @@ use crate::{
     formula::{Condition, Real, epsilon, precision, record_loop},
     special::{
         Wide,
-        hypergeometric::results::is_pole,
+        gamma::is_pole,
         long::{Format, Long, scale::times_exp},
     },
 };

@@ -1,7 +1,7 @@
 //! The poles in b, and arguments that are not finite.
 
 use super::{Results, series::Series};
-use crate::{formula::Real, special::hypergeometric::results::is_pole};
+use crate::{formula::Real, special::gamma::is_pole};
 
 /// The limit, or NaN if there is none. The partials are 0.
 pub fn evaluate(series: &Series, x: Real) -> Results {

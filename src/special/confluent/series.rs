@@ -9,7 +9,7 @@
 
 use crate::{
     formula::{Condition, Real},
-    special::{Wide, hypergeometric::results::is_pole},
+    special::{Wide, gamma::is_pole},
 };
 
 /// The most terms that are summed, so that two calls with gradients fit in one formula. Products n(n + 1) are exact in `f32`.

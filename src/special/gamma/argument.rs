@@ -33,3 +33,8 @@ impl ReducedArgument {
         Self { moved: moved.normalized(), reflected, raised, divisor, is_pole: poles.equal(1.0) }
     }
 }
+
+/// Whether it is 0, −1, −2, …, where Γ has its poles and a rising factorial ends, or −∞.
+pub fn is_pole(x: Real) -> Condition {
+    x.less_equal(0.0) & x.equal(x.floor())
+}

@@ -22,7 +22,7 @@ pub use polygamma::polygamma;
 pub use sequences::{bernoulli, factorial};
 pub use zeta::zeta;
 
-pub(crate) use argument::ReducedArgument;
+pub(crate) use argument::{ReducedArgument, is_pole};
 pub(crate) use difference::{digamma_difference, digamma_minus_ln_step, digamma_step, lgamma_step};
 pub(crate) use product::Product;
 pub(crate) use student::{student_constant, student_constant_slope};

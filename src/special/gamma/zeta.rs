@@ -1,5 +1,6 @@
 //! The Hurwitz zeta function.
 
+use super::is_pole;
 use crate::{
     formula::{Real, branch, detached, jvp, precision, repeat, when},
     special::{
@@ -27,7 +28,7 @@ impl Real {
     /// ζ(`self`, `q`). See [`zeta`].
     pub fn zeta(self, q: impl Into<Real>) -> Self {
         let (s, q) = (self, q.into());
-        let is_pole = s.equal(1.0) | (q.less_equal(0.0) & q.equal(q.floor()));
+        let is_pole = s.equal(1.0) | is_pole(q);
         let limit = q.greater(1.0).select(0.0, q.equal(1.0).select(1.0, f64::INFINITY));
         let regular =
             s.equal(f64::INFINITY).select(limit, hurwitz((s.exactly().wide() - 1.0).normalized(), q));
@@ -67,7 +68,7 @@ pub(super) fn across_poles(sign: Real, x: Real, positive: impl Fn(Real) -> Real)
         let nearer = below.less(above).select(sign, 1.0) * f64::INFINITY;
         ([(negative & next.is_nan()).select(nearer, next), term + 1.0], negative & term.less(2.0))
     });
-    (x.less_equal(0.0) & x.equal(x.floor())).select(f64::INFINITY, sum)
+    is_pole(x).select(f64::INFINITY, sum)
 }
 
 /// xⁿ ζ(n + 1, x), for n > 0 and x > 0. Terms are added until they vanish, or until the Euler–Maclaurin

@@ -4,7 +4,6 @@ use super::{
     Results, Wanted,
     dual::{Dual, Scaled, exponent_of, lesser},
     equation::{Equation, Point, Solution, Term, pole_scale},
-    results::is_pole,
     route::{Request, Route},
     small::SMALL,
     small_pair,
@@ -13,7 +12,7 @@ use super::{
 };
 use crate::{
     formula::{Real, precision},
-    special::Wide,
+    special::{Wide, gamma::is_pole},
 };
 use std::array;
 

@@ -17,9 +17,10 @@ pub(super) mod state;
 mod total;
 mod walk;
 
+use super::gamma::is_pole;
 use crate::formula::{Real, partials, precision, scattered};
 use quick::Transformed;
-use results::{complete, is_pole, lacks, wanted_for};
+use results::{complete, lacks, wanted_for};
 use std::array;
 
 /// The value, and its partials in a, b, c and x.

@@ -2,12 +2,11 @@
 
 use super::{
     dual::{greater, lesser, settled},
-    results::is_pole,
     state::State,
 };
 use crate::{
     formula::{Condition, Real, epsilon, precision, repeat},
-    special::Wide,
+    special::{Wide, gamma::is_pole},
 };
 
 /// Terms in one turn of the plain loop, which itself costs as much as a term or two.

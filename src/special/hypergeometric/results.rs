@@ -3,11 +3,6 @@
 use crate::formula::{Condition, Real, scattered};
 use std::array;
 
-/// Whether it is one of 0, −1, −2, …, or −∞. A parameter above the line then ends the series.
-pub fn is_pole(x: Real) -> Condition {
-    x.less_equal(0.0) & x.equal(x.floor())
-}
-
 /// Which results are needed: the value, and the partial in each argument that moves. The others may hold anything.
 pub fn wanted_for<const N: usize>(arguments: &[Real]) -> [bool; N] {
     array::from_fn(|i| i == 0 || arguments[i - 1].is_moving())
